@@ -1,0 +1,1 @@
+"""The Agent resource and the platform team's profiles, as pydantic models."""

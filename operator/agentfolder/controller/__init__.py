@@ -1,0 +1,1 @@
+"""The running operator: watches, work queue, Lease, API calls and metrics."""

@@ -1,0 +1,176 @@
+"""An agent as the server runs it. Formats differ only in the values of these fields."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
+
+from agentfolder.folder.template import Template
+
+NOTHING: Mapping[Any, Any] = MappingProxyType({})
+
+
+class CardSkill(NamedTuple):
+    id: str
+    name: str
+    description: str
+    tags: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+
+
+class Card(NamedTuple):
+    name: str
+    description: str
+    skills: tuple[CardSkill, ...] = ()
+
+
+class Limits(NamedTuple):
+    """None is no limit."""
+
+    max_turns: int | None = 50
+    max_tool_calls: int | None = 200
+    max_output_tokens: int | None = 4096
+    max_history_tokens: int | None = 100_000
+    at_turn_limit: Literal["fail", "wrap_up"] = "fail"
+    """`wrap_up` counts tool rounds, and ends the run well, with a note, after the last one."""
+    long_history: Literal["shorten", "compact"] = "shorten"
+    """Cut old tool results, or have the model summarise the conversation."""
+
+
+class FolderModel(NamedTuple):
+    """A model that the folder itself configures."""
+
+    name: str
+    api: Literal["openai", "anthropic"]
+    base_url: Template | None
+    """None is the provider's public address. With or without a trailing `/v1`."""
+    api_key: Template
+
+
+class Skill(NamedTuple):
+    name: str
+    description: str
+    body: str
+    """What `load_skill` returns."""
+    resources: Mapping[str, bytes] = NOTHING
+    preloaded: bool = False
+
+
+class StdioTransport(NamedTuple):
+    command: Template
+    args: tuple[Template, ...] = ()
+    env: Mapping[str, Template] = NOTHING
+    inherits_environment: bool = False
+    """The child gets what a shell command would, in place of a short list of variables."""
+
+
+class HttpTransport(NamedTuple):
+    url: Template
+    headers: Mapping[str, Template] = NOTHING
+    legacy_sse: bool = False
+
+
+class McpServer(NamedTuple):
+    name: str
+    path: str
+    line: int | None
+    transport: StdioTransport | HttpTransport
+    tool_prefix: str
+    """Put before each tool's name: `docs__`, `mcp__docs__` or nothing."""
+    allowed_tools: tuple[str, ...] | None = None
+    """Without the prefix. None allows all."""
+    allowed_tools_must_exist: bool = True
+    optional: bool = False
+    """Skipped with a warning when it cannot be reached or lacks a variable."""
+    connect_seconds: float = 30
+    call_seconds: float = 60
+
+
+class ScriptTool(NamedTuple):
+    name: str
+    description: str
+    script: str
+    """A path in the workspace, read at each call."""
+    bundled_source: bytes | None = None
+    """The folder's own file of that path, used when the workspace has none."""
+    allowed_tools: tuple[str, ...] = ()
+    timeout_ms: int = 30_000
+    max_tool_calls: int = 20
+    max_output_bytes: int = 65_536
+
+
+class RemoteAgent(NamedTuple):
+    name: str
+    description: str
+    path: str
+    line: int | None
+    card_url: str
+    token_variable: str | None = None
+
+
+class Schedule(NamedTuple):
+    """Has exactly one of `cron`, `at` and `after_seconds`."""
+
+    name: str
+    prompt: str
+    cron: str | None = None
+    """For croniter: five fields, or seconds first and an optional year last. Sunday is 0."""
+    either_day: bool = True
+    """Whether one of day of month and weekday is enough when both are restricted."""
+    at: str | None = None
+    """ISO 8601; in `timezone` unless it has an offset."""
+    after_seconds: int | None = None
+    """Counted from when the schedule was first stored."""
+    timezone: str = "UTC"
+    conversation: str | None = None
+    """The conversation that every tick continues. None starts a new one each time."""
+
+
+class HookEvent(StrEnum):
+    AGENT_SPAWN = "agentSpawn"
+    PRE_TURN = "preTurn"
+    POST_TURN = "postTurn"
+    PRE_TOOL = "preTool"
+    POST_TOOL = "postTool"
+    PRE_COMPACT = "preCompact"
+    POST_COMPACT = "postCompact"
+    TURN_ERROR = "turnError"
+
+
+class Definition(NamedTuple):
+    name: str
+    card: Card
+    """For a subagent, the description is that of its tool."""
+    prompt: Template
+    """The system prompt, before the list of skills. References never see the server's secrets."""
+    prompt_commands: tuple[str, ...] = ()
+    """Shell commands whose output follows `prompt`."""
+    model_alias: str | None = None
+    """None is the parent's, or the deployment's model."""
+    model: FolderModel | None = None
+    generation: Mapping[str, Any] = NOTHING
+    """Sampling settings under their OpenAI names, plus `top_k` and `thinking_budget`."""
+    limits: Limits = Limits()
+    builtin_tools: tuple[str, ...] = ()
+    """Names of the server's own tools that are on offer. Those that run a shell need allowShell."""
+    gated_tools: frozenset[str] = frozenset()
+    """Tools that would need a person's confirmation, and so are refused."""
+    tool_selection: tuple[str, ...] | None = None
+    """Names, with `*` for any run, of the built-in and MCP tools to keep. None keeps all."""
+    tool_selection_place: tuple[str, int | None] = (".", None)
+    """The path and line to blame when a live server lacks a selected tool."""
+    skills: tuple[Skill, ...] = ()
+    skill_argument: Literal["skill", "name"] = "skill"
+    """What `read_skill_file` calls the argument that names the skill."""
+    knowledge: Mapping[str, bytes] | None = None
+    """By path below `knowledge/`. None offers no knowledge tools."""
+    mcp_servers: tuple[McpServer, ...] = ()
+    scripts: tuple[ScriptTool, ...] = ()
+    subagents: tuple["Definition", ...] = ()
+    remote_agents: tuple[RemoteAgent, ...] = ()
+    schedules: tuple[Schedule, ...] = ()
+    hooks: Mapping[HookEvent, tuple[str, ...]] = NOTHING
+    hook_variable_prefix: str = ""
+    """Each key of a hook's payload is also exported, upper-cased, behind this prefix."""
+    directory_variables: Mapping[str, str] = NOTHING
+    """Variables for commands that name a directory of the folder, by its relative path."""

@@ -1,0 +1,33 @@
+"""Everything that loading a folder yields."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from agentfolder.folder.definition import Definition
+from agentfolder.folder.findings import Finding, errors_in
+from agentfolder.folder.requirements import Requirements
+
+
+class Format(StrEnum):
+    ADAM = "adam"
+    A3S = "a3s"
+    CLAUDE = "claude"
+    OLLIE = "ollie"
+    GIBSON = "gibson"
+
+
+class Report(NamedTuple):
+    format: Format | None
+    """None when it cannot be detected."""
+    name: str
+    """The key of the agent's stored runs; empty when it cannot be read."""
+    digest: str
+    findings: tuple[Finding, ...]
+    """About the files alone, errors first."""
+    requirements: Requirements = Requirements()
+    definition: Definition | None = None
+    """None when there are errors, and for a compiled program."""
+
+    @property
+    def valid(self) -> bool:
+        return not errors_in(self.findings)

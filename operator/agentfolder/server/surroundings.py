@@ -1,0 +1,25 @@
+"""What the process lends to tools, hooks and models."""
+
+import ssl
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from agentfolder.folder.requirements import Permission
+from agentfolder.server.redaction import Redactor
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    environment: Mapping[str, str]
+    """The whole environment, for a folder's `${VAR}` references."""
+    shell_environment: Mapping[str, str]
+    """What commands inherit: the environment less the server's own secrets."""
+    granted: frozenset[Permission]
+    folder: Path
+    """Where the agent's files are, read-only. Prompt commands, hooks and MCP servers start here."""
+    workspace: Path
+    """The one directory that tools may write to."""
+    tls: ssl.SSLContext
+    """Trusts the system's authorities and the CA bundle."""
+    redact: Redactor
