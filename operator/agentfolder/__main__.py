@@ -1,0 +1,3 @@
+from agentfolder.cli.main import main
+
+main()
