@@ -1,0 +1,67 @@
+"""`ask_user`: park the run until the person answers."""
+
+from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.tools.tool import (
+    CallContext,
+    Tool,
+    ToolError,
+    describe,
+    object_schema,
+    string,
+)
+
+_OPTION = object_schema(
+    {"label": string("What the person reads.")},
+    {"value": {"type": "string"}, "description": {"type": "string"}},
+)
+_CHOICE = object_schema(
+    {
+        "question": {"type": "string"},
+        "options": {
+            "type": "array",
+            "minItems": 2,
+            "maxItems": 8,
+            "items": {"anyOf": [{"type": "string"}, _OPTION]},
+        },
+    },
+    {
+        "id": {"type": "string"},
+        "multiple": {"type": "boolean", "description": "Several options may be picked."},
+        "allowOther": {"type": "boolean", "description": "Another answer may be given."},
+        "required": {"type": "boolean"},
+    },
+)
+
+
+async def _ask(arguments: Json, _: CallContext) -> ToolResult:
+    question = arguments["question"].strip()
+    if not question:
+        raise ToolError("The question is blank.")
+    choices = map(_choice_text, arguments.get("choices", ()))
+    return ToolResult(text="\n\n".join([question, *choices]), question=True)
+
+
+def _choice_text(choice: Json) -> str:
+    heading = choice["question"] + (" (pick one or more)" if choice.get("multiple") else "")
+    options = [_option_text(option) for option in choice["options"]]
+    if choice.get("allowOther"):
+        options.append("or give another answer")
+    return "\n- ".join([heading, *options])
+
+
+def _option_text(option: str | Json) -> str:
+    if isinstance(option, str):
+        return option
+    return ": ".join(filter(None, [option["label"], option.get("description")]))
+
+
+ASK_USER = Tool(
+    describe(
+        "ask_user",
+        "Ask the person a question and wait for the answer. Use it only when you cannot go on "
+        "without one. When the answer is one of a few options, pass them as choices.",
+        {"question": string("What you need to know.")},
+        {"choices": {"type": "array", "maxItems": 8, "items": _CHOICE}},
+    ),
+    _ask,
+)

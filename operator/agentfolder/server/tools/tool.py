@@ -1,0 +1,60 @@
+"""What every tool is made of."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from agentfolder.server.conversation import Json, ToolResult, ToolSpec
+
+MAX_FILE_BYTES = 256 * 1024
+"""The largest file that a tool returns whole."""
+
+
+@dataclass(frozen=True)
+class CallContext:
+    client_metadata: Json = field(default_factory=dict)
+    """The metadata of the client's message, which may describe its screen."""
+
+
+class ToolError(Exception):
+    """A failure whose message is written for the model to read."""
+
+
+class Tool(NamedTuple):
+    spec: ToolSpec
+    run: Callable[[Json, CallContext], Awaitable[ToolResult]]
+    """Gets arguments that fit the schema."""
+    place: tuple[str, int | None] = (".", None)
+    """The path and line that brought the tool in."""
+
+
+def describe(
+    name: str, description: str, required: Json | None = None, optional: Json | None = None
+) -> ToolSpec:
+    """A tool's specification, from the schemas of its arguments by name."""
+    return ToolSpec(
+        name=name, description=description, parameters=object_schema(required, optional)
+    )
+
+
+def object_schema(required: Json | None = None, optional: Json | None = None) -> Json:
+    schema: Json = {"type": "object", "properties": (required or {}) | (optional or {})}
+    return schema | {"required": list(required)} if required else schema
+
+
+def string(description: str, **constraints: object) -> Json:
+    return {"type": "string", "description": description, **constraints}
+
+
+def integer(description: str, **constraints: object) -> Json:
+    return {"type": "integer", "description": description, **constraints}
+
+
+def file_text(content: bytes, path: str) -> str:
+    """A file as a tool returns it."""
+    if len(content) > MAX_FILE_BYTES:
+        raise ToolError(f"{path} is too large to read: the limit is {MAX_FILE_BYTES // 1024} KiB.")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise ToolError(f"{path} is not a text file.") from None
