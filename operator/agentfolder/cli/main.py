@@ -59,8 +59,8 @@ def cli() -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # A file name or an answer that the locale cannot spell must not end the command.
+            # A file name or a message that the locale cannot spell must not end the command.
             stream.reconfigure(errors="backslashreplace")
     cli(prog_name="agentfolder" if sys.argv[0].endswith("__main__.py") else None)

@@ -10,6 +10,13 @@ import click
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+class Failure(click.ClickException):
+    """Ends the command with status 1. The message names the cause and the fix."""
+
+    def format_message(self) -> str:
+        return printable(self.message)
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that text cannot move the cursor or set the clipboard."""
     return _CONTROLS.sub(_spelled_out, text.replace("\r\n", "\n"))
