@@ -1,0 +1,1129 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: agents.agentfolder.dev
+spec:
+  group: agentfolder.dev
+  scope: Namespaced
+  names:
+    kind: Agent
+    listKind: AgentList
+    plural: agents
+    singular: agent
+    shortNames:
+    - af
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    additionalPrinterColumns:
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+    - name: Available
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Available")].status
+    - name: Format
+      type: string
+      jsonPath: .status.folder.format
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: URL
+      type: string
+      jsonPath: .status.url
+      priority: 1
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    subresources:
+      status: {}
+      scale:
+        specReplicasPath: .spec.replicas
+        statusReplicasPath: .status.replicas
+        labelSelectorPath: .status.selector
+    schema:
+      openAPIV3Schema:
+        type: object
+        description: An AI agent that is defined as a folder, validated and run as pods.
+        required:
+        - spec
+        properties:
+          apiVersion:
+            type: string
+            description: The version of this schema.
+          kind:
+            type: string
+            description: Agent.
+          metadata:
+            type: object
+          spec:
+            description: 'An agent: its folder, and how to run it. The usual one has just folder and model.'
+            properties:
+              model:
+                properties:
+                  name:
+                    maxLength: 512
+                    pattern: ^\S+$
+                    type: string
+                    description: The model's name at its provider (MODEL).
+                  baseURL:
+                    maxLength: 2048
+                    pattern: ^https?://[^\s/@?#]+([/?]\S*)?$
+                    type: string
+                    description: The address of the API, such as https://llm.example.com/v1 (MODEL_BASE_URL).
+                  apiKeySecretRef:
+                    properties:
+                      name:
+                        description: The name of the object, in the Agent's namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key whose value is used.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                    required: &id001
+                    - name
+                    - key
+                    type: object
+                    description: 'The Secret key that holds the API key (MODEL_API_KEY). Omitted: the
+                      key is empty.'
+                  api:
+                    description: The wire format (MODEL_API); openai when omitted.
+                    enum:
+                    - openai
+                    - anthropic
+                    type: string
+                type: object
+                description: The language model. The Agent's wins, then the folder's (a3s), then the profile's.
+              mcp:
+                properties:
+                  allowStdio:
+                    description: Let the folder start MCP servers as processes in the pod (MCP_ALLOW_STDIO).
+                    type: boolean
+                  allowInsecure:
+                    description: Let it reach MCP servers over plain http, in the cluster too (MCP_ALLOW_INSECURE).
+                    type: boolean
+                  allowURLVars:
+                    description: Let it use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS).
+                    type: boolean
+                type: object
+                description: What the folder's MCP servers may do. Everything is off unless turned on.
+              a2a:
+                properties:
+                  tokensSecretRef:
+                    properties:
+                      name:
+                        description: The name of the object, in the Agent's namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key whose value is used.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                    required: *id001
+                    type: object
+                    description: 'The Secret key that holds the callers'' bearer tokens, separated by
+                      commas. Omitted: one is generated, in the Secret <name>-token under the key token.'
+                  publicURL:
+                    maxLength: 2048
+                    pattern: ^https?://[^\s/@?#]+([/?]\S*)?$
+                    type: string
+                    description: 'The address on the agent''s card. Omitted: from expose, else the Service''s.'
+                  allowInsecureRemotes:
+                    description: Let the folder call remote subagents over plain http (A2A_ALLOW_INSECURE_REMOTES).
+                    type: boolean
+                  ui:
+                    description: Serve the built-in server's chat page at /ui.
+                    type: boolean
+                type: object
+                description: How the agent is called, and how it calls others.
+              allowShell:
+                description: 'Let the folder run a shell in the pod: prompt commands, hooks and shell
+                  tools.'
+                type: boolean
+              env:
+                description: Variables, as on a container, such as those that the folder names with ${VAR}.
+                  Names that the operator sets are refused.
+                items:
+                  properties:
+                    name:
+                      description: The name of the variable.
+                      maxLength: 253
+                      pattern: ^[ -<>-~]+$
+                      type: string
+                    value:
+                      type: string
+                      description: 'Its value, as text. Keep secrets out of it: use valueFrom.'
+                    valueFrom:
+                      properties:
+                        secretKeyRef:
+                          properties:
+                            name:
+                              description: The name of the object, in the Agent's namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            key:
+                              description: The key whose value is used.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            optional:
+                              description: Start without the variable when the object or the key is missing.
+                              type: boolean
+                          required: &id002
+                          - name
+                          - key
+                          type: object
+                          description: A key of a Secret. A change of its value rolls the pods.
+                        configMapKeyRef:
+                          properties:
+                            name:
+                              description: The name of the object, in the Agent's namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            key:
+                              description: The key whose value is used.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            optional:
+                              description: Start without the variable when the object or the key is missing.
+                              type: boolean
+                          required: *id002
+                          type: object
+                          description: A key of a ConfigMap. A change of its value rolls the pods.
+                        fieldRef:
+                          type: object
+                          description: A field of the pod, as on a container.
+                          x-kubernetes-preserve-unknown-fields: true
+                        resourceFieldRef:
+                          type: object
+                          description: A resource request or limit, as on a container.
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                      x-kubernetes-validations: &id005
+                      - message: set exactly one of secretKeyRef, configMapKeyRef, fieldRef and resourceFieldRef
+                        rule: '[has(self.secretKeyRef), has(self.configMapKeyRef), has(self.fieldRef),
+                          has(self.resourceFieldRef)].exists_one(given, given)'
+                      description: Where its value comes from.
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set value or valueFrom, not both
+                    rule: '!has(self.value) || !has(self.valueFrom)'
+                  - message: the operator sets this variable; use the Agent's own field for it (model,
+                      mcp, a2a, allowShell, database, caBundle)
+                    rule: '!(self.name in [''A2A_ALLOW_INSECURE_REMOTES'', ''A2A_BEARER_TOKENS'', ''ADAM_AGENT_DIR'',
+                      ''AGENT_ALLOW_SHELL'', ''AGENT_CA_BUNDLE'', ''AGENT_ENTRY'', ''AGENT_FORMAT'', ''AGENT_NAME'',
+                      ''AGENT_TERMINATION_LOG'', ''AGENT_UI'', ''AGENT_WORKSPACE'', ''DATABASE_URL'',
+                      ''GIBSON_HEALTH_PORT'', ''GIBSON_HOST_KEY_PATH'', ''HOME'', ''LISTEN_ADDR'', ''MCP_ALLOW_INSECURE'',
+                      ''MCP_ALLOW_STDIO'', ''MCP_ALLOW_URL_VARS'', ''METRICS_ADDR'', ''MODEL'', ''MODEL_API'',
+                      ''MODEL_API_KEY'', ''MODEL_BASE_URL'', ''PUBLIC_URL'', ''ROLE''])'
+                maxItems: 256
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
+              envFrom:
+                description: Secrets and ConfigMaps whose keys all become variables.
+                items:
+                  properties:
+                    secretRef:
+                      properties:
+                        name:
+                          description: The name of the object, in the Agent's namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        optional:
+                          description: Start without these variables when the object is missing.
+                          type: boolean
+                      required: &id003
+                      - name
+                      type: object
+                      description: A Secret whose keys all become variables.
+                    configMapRef:
+                      properties:
+                        name:
+                          description: The name of the object, in the Agent's namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        optional:
+                          description: Start without these variables when the object is missing.
+                          type: boolean
+                      required: *id003
+                      type: object
+                      description: A ConfigMap whose keys all become variables.
+                    prefix:
+                      description: Put before each key.
+                      type: string
+                  type: object
+                  x-kubernetes-validations: &id006
+                  - message: set exactly one of secretRef and configMapRef
+                    rule: has(self.secretRef) != has(self.configMapRef)
+                maxItems: 64
+                type: array
+              database:
+                properties:
+                  urlSecretRef:
+                    properties:
+                      name:
+                        description: The name of the object, in the Agent's namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key whose value is used.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                    required: *id001
+                    type: object
+                    description: The Secret key that holds a PostgreSQL URL (DATABASE_URL).
+                type: object
+                description: Keep runs in PostgreSQL. Without it, one pod runs at most.
+              storage:
+                properties:
+                  size:
+                    description: The size of the claim; 1Gi when omitted.
+                    pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                    x-kubernetes-int-or-string: true
+                  storageClassName:
+                    type: string
+                    description: Its storage class; the cluster's default when omitted.
+                type: object
+                description: Without a database, keep runs in SQLite on a claim, which outlives the Agent.
+                  With neither, runs last as long as their pod.
+              runtime:
+                properties:
+                  type:
+                    description: builtin, the default, is this project's server. adam is upstream's adam-agent.
+                    enum:
+                    - builtin
+                    - adam
+                    type: string
+                  image:
+                    maxLength: 512
+                    pattern: ^\S+$
+                    type: string
+                    description: Replaces the runtime's image. Required for a gibson folder, which is
+                      a program.
+                  grpcPort:
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                    description: 'For a gibson program that serves gRPC: the port of its Service and probes.'
+                type: object
+                description: The server that runs the folder.
+              suspend:
+                description: Run no pods, and keep everything else.
+                type: boolean
+              resources:
+                properties:
+                  requests:
+                    description: 'What the scheduler reserves, such as cpu: 100m.'
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      x-kubernetes-int-or-string: true
+                  limits:
+                    description: 'The most that the container may use, such as memory: 512Mi.'
+                    type: object
+                    additionalProperties:
+                      pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                      x-kubernetes-int-or-string: true
+                type: object
+                description: 'For the agent''s container. Omitted: requests of 50m and 192Mi, and a limit
+                  of 512Mi.'
+              caBundle:
+                properties:
+                  configMapKeyRef:
+                    properties:
+                      name:
+                        description: The name of the object, in the Agent's namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      key:
+                        description: The key whose value is used.
+                        maxLength: 253
+                        pattern: ^[-._a-zA-Z0-9]+$
+                        type: string
+                    required: *id001
+                    type: object
+                    description: The ConfigMap key that holds the certificates, in PEM.
+                required:
+                - configMapKeyRef
+                type: object
+                description: More certificate authorities to trust in calls to models, MCP servers and
+                  agents.
+              expose:
+                properties:
+                  host:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    description: The host name that callers outside the cluster use.
+                  ingress:
+                    properties:
+                      className:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                        description: The IngressClass; the cluster's default when omitted.
+                      tlsSecretName:
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                        description: The Secret that holds the host's certificate. With it, the agent's
+                          address is https.
+                      annotations:
+                        description: Annotations for the Ingress. Locked unless the profile says otherwise.
+                        type: object
+                        additionalProperties:
+                          type: string
+                    type: object
+                    description: Create an Ingress. This is the default.
+                  gateway:
+                    properties:
+                      parentRefs:
+                        description: The Gateways that the HTTPRoute attaches to.
+                        items:
+                          properties:
+                            name:
+                              description: The name of the Gateway.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            namespace:
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                              description: Its namespace; the Agent's when omitted.
+                            sectionName:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                              description: The listener to attach to.
+                            port:
+                              maximum: 65535
+                              minimum: 1
+                              type: integer
+                              description: The listener's port.
+                            group:
+                              type: string
+                              description: The parent's API group, when it is not a Gateway.
+                            kind:
+                              minLength: 1
+                              type: string
+                              description: The parent's kind, when it is not a Gateway.
+                          required:
+                          - name
+                          type: object
+                        type: array
+                    type: object
+                    description: Create an HTTPRoute instead. The agent's address is then https.
+                type: object
+                x-kubernetes-validations:
+                - message: set ingress or gateway, not both
+                  rule: '!has(self.ingress) || !has(self.gateway)'
+                description: Make the agent reachable from outside the cluster.
+              allowFrom:
+                items:
+                  properties:
+                    podSelector:
+                      type: object
+                      description: A label selector for pods; in the Agent's namespace unless namespaceSelector
+                        is set.
+                      x-kubernetes-preserve-unknown-fields: true
+                    namespaceSelector:
+                      type: object
+                      description: A label selector for namespaces.
+                      x-kubernetes-preserve-unknown-fields: true
+                    ipBlock:
+                      type: object
+                      description: 'A range of addresses: cidr, and optionally except.'
+                      x-kubernetes-preserve-unknown-fields: true
+                  type: object
+                type: array
+                description: 'Who may connect, as the peers of a NetworkPolicy. Omitted: no policy. Empty:
+                  nobody.'
+              pod:
+                properties:
+                  labels:
+                    description: Labels for the pods. Those in the Deployment's selector are reserved.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  annotations:
+                    description: Annotations for the pods. Those under agentfolder.dev/ are reserved.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  nodeSelector:
+                    description: As on a pod.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  tolerations:
+                    description: As on a pod.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                  affinity:
+                    type: object
+                    description: As on a pod.
+                    x-kubernetes-preserve-unknown-fields: true
+                  topologySpreadConstraints:
+                    description: As on a pod.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                  priorityClassName:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    description: As on a pod.
+                  runtimeClassName:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    description: As on a pod. Consider a sandbox for agents with allowShell or mcp.allowStdio.
+                  serviceAccountName:
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                    type: string
+                    description: The pods' service account. Its token is not mounted. Locked by default.
+                  imagePullSecrets:
+                    description: Secrets for pulling the images.
+                    items:
+                      properties:
+                        name:
+                          description: The name of the object, in the Agent's namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  securityContext:
+                    type: object
+                    description: Laid over a pod context that passes Pod Security restricted. An empty
+                      one leaves every user and group id to the cluster, as OpenShift needs. Locked by
+                      default.
+                    x-kubernetes-preserve-unknown-fields: true
+                  volumes:
+                    description: More volumes, as on a pod. Locked by default.
+                    items:
+                      properties:
+                        name:
+                          description: The name that mounts refer to. Names that start with agentfolder-
+                            are reserved.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        configMap:
+                          properties:
+                            name:
+                              description: The name of the ConfigMap or Secret.
+                              type: string
+                            items:
+                              description: The keys to mount, each with its path. All of them when omitted.
+                              items:
+                                properties:
+                                  key:
+                                    description: The key to mount.
+                                    minLength: 1
+                                    type: string
+                                required: &id004
+                                - key
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            optional:
+                              description: Start although the object or a key is missing.
+                              type: boolean
+                          type: object
+                          description: A ConfigMap. A change of a mounted value rolls the pods.
+                          x-kubernetes-preserve-unknown-fields: true
+                        secret:
+                          properties:
+                            secretName:
+                              description: The name of the Secret.
+                              type: string
+                            items:
+                              description: The keys to mount, each with its path. All of them when omitted.
+                              items:
+                                properties:
+                                  key:
+                                    description: The key to mount.
+                                    minLength: 1
+                                    type: string
+                                required: *id004
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                            optional:
+                              description: Start although the object or a key is missing.
+                              type: boolean
+                          type: object
+                          description: A Secret. A change of a mounted value rolls the pods.
+                          x-kubernetes-preserve-unknown-fields: true
+                        projected:
+                          properties:
+                            sources:
+                              description: What the volume is made of.
+                              items:
+                                properties:
+                                  configMap:
+                                    properties:
+                                      name:
+                                        description: The name of the ConfigMap or Secret.
+                                        type: string
+                                      items:
+                                        description: The keys to mount, each with its path. All of them
+                                          when omitted.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The key to mount.
+                                              minLength: 1
+                                              type: string
+                                          required: *id004
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        type: array
+                                      optional:
+                                        description: Start although the object or a key is missing.
+                                        type: boolean
+                                    type: object
+                                    description: A ConfigMap. A change of a mounted value rolls the pods.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  secret:
+                                    properties:
+                                      name:
+                                        description: The name of the ConfigMap or Secret.
+                                        type: string
+                                      items:
+                                        description: The keys to mount, each with its path. All of them
+                                          when omitted.
+                                        items:
+                                          properties:
+                                            key:
+                                              description: The key to mount.
+                                              minLength: 1
+                                              type: string
+                                          required: *id004
+                                          type: object
+                                          x-kubernetes-preserve-unknown-fields: true
+                                        type: array
+                                      optional:
+                                        description: Start although the object or a key is missing.
+                                        type: boolean
+                                    type: object
+                                    description: A Secret. A change of a mounted value rolls the pods.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                              type: array
+                          type: object
+                          description: Several sources in one directory.
+                          x-kubernetes-preserve-unknown-fields: true
+                        image:
+                          properties:
+                            reference:
+                              description: The image, which the profile's limits must allow.
+                              minLength: 1
+                              type: string
+                          required:
+                          - reference
+                          type: object
+                          description: The files of an image.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  volumeMounts:
+                    description: Where the agent's container mounts them. The operator's own paths are
+                      reserved.
+                    items:
+                      properties:
+                        name:
+                          description: The name of the volume.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        mountPath:
+                          description: Where it appears in the container.
+                          pattern: ^/
+                          type: string
+                      required: &id007
+                      - name
+                      - mountPath
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
+                  sidecars:
+                    description: Containers that start before the agent and stop after it, such as MCP
+                      servers.
+                    items:
+                      properties:
+                        name:
+                          description: The container's name.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        image:
+                          description: Its image, which the profile's limits must allow.
+                          minLength: 1
+                          type: string
+                        imagePullPolicy:
+                          enum:
+                          - Always
+                          - IfNotPresent
+                          - Never
+                          type: string
+                          description: When the image is pulled.
+                        command:
+                          description: Replaces the image's entry point.
+                          items:
+                            type: string
+                          type: array
+                        args:
+                          description: Arguments for the entry point.
+                          items:
+                            type: string
+                          type: array
+                        workingDir:
+                          type: string
+                          description: The directory that it starts in.
+                        env:
+                          description: Variables, as on a container.
+                          items:
+                            properties:
+                              name:
+                                description: The name of the variable.
+                                maxLength: 253
+                                pattern: ^[ -<>-~]+$
+                                type: string
+                              value:
+                                type: string
+                                description: 'Its value, as text. Keep secrets out of it: use valueFrom.'
+                              valueFrom:
+                                properties:
+                                  secretKeyRef:
+                                    properties:
+                                      name:
+                                        description: The name of the object, in the Agent's namespace.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      key:
+                                        description: The key whose value is used.
+                                        maxLength: 253
+                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        type: string
+                                      optional:
+                                        description: Start without the variable when the object or the
+                                          key is missing.
+                                        type: boolean
+                                    required: *id002
+                                    type: object
+                                    description: A key of a Secret. A change of its value rolls the pods.
+                                  configMapKeyRef:
+                                    properties:
+                                      name:
+                                        description: The name of the object, in the Agent's namespace.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                        type: string
+                                      key:
+                                        description: The key whose value is used.
+                                        maxLength: 253
+                                        pattern: ^[-._a-zA-Z0-9]+$
+                                        type: string
+                                      optional:
+                                        description: Start without the variable when the object or the
+                                          key is missing.
+                                        type: boolean
+                                    required: *id002
+                                    type: object
+                                    description: A key of a ConfigMap. A change of its value rolls the
+                                      pods.
+                                  fieldRef:
+                                    type: object
+                                    description: A field of the pod, as on a container.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                  resourceFieldRef:
+                                    type: object
+                                    description: A resource request or limit, as on a container.
+                                    x-kubernetes-preserve-unknown-fields: true
+                                type: object
+                                x-kubernetes-validations: *id005
+                                description: Where its value comes from.
+                            required:
+                            - name
+                            type: object
+                            x-kubernetes-validations:
+                            - message: set value or valueFrom, not both
+                              rule: '!has(self.value) || !has(self.valueFrom)'
+                          maxItems: 256
+                          type: array
+                          x-kubernetes-list-map-keys:
+                          - name
+                          x-kubernetes-list-type: map
+                        envFrom:
+                          description: Secrets and ConfigMaps whose keys all become variables.
+                          items:
+                            properties:
+                              secretRef:
+                                properties:
+                                  name:
+                                    description: The name of the object, in the Agent's namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  optional:
+                                    description: Start without these variables when the object is missing.
+                                    type: boolean
+                                required: *id003
+                                type: object
+                                description: A Secret whose keys all become variables.
+                              configMapRef:
+                                properties:
+                                  name:
+                                    description: The name of the object, in the Agent's namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  optional:
+                                    description: Start without these variables when the object is missing.
+                                    type: boolean
+                                required: *id003
+                                type: object
+                                description: A ConfigMap whose keys all become variables.
+                              prefix:
+                                description: Put before each key.
+                                type: string
+                            type: object
+                            x-kubernetes-validations: *id006
+                          maxItems: 64
+                          type: array
+                        ports:
+                          description: The ports that it listens on. The agent reaches them at localhost.
+                          items:
+                            properties:
+                              containerPort:
+                                description: The port's number.
+                                maximum: 65535
+                                minimum: 1
+                                type: integer
+                              name:
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                type: string
+                                description: Its name, for probes.
+                              protocol:
+                                description: TCP when omitted.
+                                enum:
+                                - TCP
+                                - UDP
+                                - SCTP
+                                type: string
+                            required:
+                            - containerPort
+                            type: object
+                          type: array
+                        resources:
+                          properties:
+                            requests:
+                              description: 'What the scheduler reserves, such as cpu: 100m.'
+                              type: object
+                              additionalProperties:
+                                pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                x-kubernetes-int-or-string: true
+                            limits:
+                              description: 'The most that the container may use, such as memory: 512Mi.'
+                              type: object
+                              additionalProperties:
+                                pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$
+                                x-kubernetes-int-or-string: true
+                          type: object
+                          description: Requests and limits.
+                        volumeMounts:
+                          description: Volumes to mount.
+                          items:
+                            properties:
+                              name:
+                                description: The name of the volume.
+                                maxLength: 63
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                                type: string
+                              mountPath:
+                                description: Where it appears in the container.
+                                pattern: ^/
+                                type: string
+                            required: *id007
+                            type: object
+                            x-kubernetes-preserve-unknown-fields: true
+                          type: array
+                        securityContext:
+                          description: Laid over a context that passes Pod Security restricted.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                        startupProbe:
+                          type: object
+                          description: The agent starts once this probe passes.
+                          x-kubernetes-preserve-unknown-fields: true
+                        readinessProbe:
+                          type: object
+                          description: As on a container.
+                          x-kubernetes-preserve-unknown-fields: true
+                        livenessProbe:
+                          type: object
+                          description: As on a container.
+                          x-kubernetes-preserve-unknown-fields: true
+                        lifecycle:
+                          type: object
+                          description: As on a container.
+                          x-kubernetes-preserve-unknown-fields: true
+                        restartPolicy:
+                          description: 'Always: sidecars are native ones.'
+                          type: string
+                          enum:
+                          - Always
+                      required:
+                      - name
+                      - image
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                type: object
+                description: Placement, identity and additions for the pods.
+              folder:
+                properties:
+                  configMaps:
+                    description: 'ConfigMaps that hold the files. In a key, __ stands for /: skills__triage__SKILL.md.'
+                    items:
+                      properties:
+                        name:
+                          description: The name of the object, in the Agent's namespace.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                          type: string
+                        path:
+                          description: The directory of the folder that this ConfigMap's files go under;
+                            the top when omitted.
+                          maxLength: 1024
+                          pattern: ^((\.?[^./][^/]*)(/(\.?[^./][^/]*))*/?)?$
+                          type: string
+                      required:
+                      - name
+                      type: object
+                    maxItems: 2000
+                    type: array
+                  files:
+                    description: Files written inline, by path, for small agents.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  format:
+                    enum:
+                    - adam
+                    - a3s
+                    - claude
+                    - ollie
+                    - gibson
+                    type: string
+                    description: The folder's format; detected when omitted.
+                  entry:
+                    maxLength: 255
+                    minLength: 1
+                    type: string
+                    description: Which agent to run, where the files define several.
+                  digest:
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                    description: Use the files only once they have this digest. `agentfolder pack` writes
+                      it, so that a folder edit also changes the Agent and deploy tools wait for the new
+                      verdict.
+                type: object
+                x-kubernetes-validations:
+                - message: set configMaps, files or both
+                  rule: (has(self.configMaps) && size(self.configMaps) > 0) || (has(self.files) && size(self.files)
+                    > 0)
+                description: 'The agent''s files. They are checked first: a folder with errors never reaches
+                  a pod.'
+              profile:
+                description: The platform team's set of defaults and limits; default when omitted.
+                maxLength: 63
+                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                type: string
+              replicas:
+                description: How many pods to run. More than one needs a database. Autoscalers target
+                  the Agent.
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                default: 1
+            required:
+            - folder
+            type: object
+          status:
+            description: What the operator found, and what is running.
+            properties:
+              observedGeneration:
+                description: The generation of the spec that this status is about; -1 until the operator
+                  has seen it.
+                type: integer
+              conditions:
+                description: The state, as Flux and Helm read it.
+                items:
+                  properties:
+                    type:
+                      description: Ready, FolderValid, Available, and while not ready one of Reconciling
+                        and Stalled.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: Why, in one stable word.
+                      type: string
+                    message:
+                      description: Why, and what to do about it.
+                      type: string
+                    lastTransitionTime:
+                      description: When status last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that it is about.
+                      type: integer
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              findings:
+                description: Every problem, errors first; at most 50.
+                items:
+                  properties:
+                    severity:
+                      description: An error keeps the Agent from being ready; a warning does not.
+                      enum:
+                      - error
+                      - warning
+                      type: string
+                    code:
+                      description: The kind of problem, in one stable word.
+                      type: string
+                    path:
+                      description: A file of the folder, or a field of the Agent.
+                      type: string
+                    line:
+                      type: integer
+                      description: The line in that file.
+                    message:
+                      description: The cause and the fix.
+                      type: string
+                  required:
+                  - severity
+                  - code
+                  - path
+                  - message
+                  type: object
+                maxItems: 50
+                type: array
+              errors:
+                description: How many errors there are in all.
+                type: integer
+              warnings:
+                description: How many warnings there are in all.
+                type: integer
+              folder:
+                properties:
+                  format:
+                    description: The format, given or detected.
+                    type: string
+                  name:
+                    description: The agent's name in its files, under which its runs are stored.
+                    type: string
+                  digest:
+                    description: The digest of all paths, bytes and executable bits.
+                    type: string
+                type: object
+                description: The folder that was last read, valid or not.
+              servingDigest:
+                description: 'The digest of the last good folder: the one last fully rolled out.'
+                type: string
+              rollout:
+                properties:
+                  snapshot:
+                    description: The snapshot of the last good folder.
+                    type: string
+                  name:
+                    description: The agent's name in that folder.
+                    type: string
+                  template:
+                    description: A hash of the pod template, once it is fully rolled out.
+                    type: string
+                type: object
+                description: The operator's own record of the last finished rollout.
+              url:
+                description: The address on the agent's card.
+                type: string
+              replicas:
+                description: How many pods exist.
+                type: integer
+              readyReplicas:
+                description: How many of them are ready.
+                type: integer
+              selector:
+                description: The label selector of the pods, for autoscalers.
+                type: string
+            type: object
+            default:
+              observedGeneration: -1
+        x-kubernetes-validations:
+        - rule: self.metadata.name.matches('^[a-z]([-a-z0-9]{0,50}[a-z0-9])?$')
+          message: the name must be a DNS label that starts with a letter, of at most 52 characters

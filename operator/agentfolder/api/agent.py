@@ -1,0 +1,268 @@
+"""The spec of an Agent. Each field's docstring is what `kubectl explain` prints."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from agentfolder.api.base import DNS_LABEL, Json, Model, ObjectName, Port, Rule
+from agentfolder.api.core import (
+    EnvFromList,
+    EnvVar,
+    KeyRef,
+    ListByName,
+    NameRef,
+    ParentRef,
+    Peer,
+    Quantity,
+    Resources,
+    Sidecar,
+    Volume,
+    VolumeMount,
+)
+
+# The variables that the operator sets, each with the field that decides it, if one does.
+OPERATOR_VARIABLES = {
+    "A2A_ALLOW_INSECURE_REMOTES": "a2a.allowInsecureRemotes",
+    "A2A_BEARER_TOKENS": "a2a.tokensSecretRef",
+    "ADAM_AGENT_DIR": "folder",
+    "AGENT_ALLOW_SHELL": "allowShell",
+    "AGENT_CA_BUNDLE": "caBundle",
+    "AGENT_ENTRY": "folder.entry",
+    "AGENT_FORMAT": "folder.format",
+    "AGENT_NAME": None,
+    "AGENT_TERMINATION_LOG": None,
+    "AGENT_UI": "a2a.ui",
+    "AGENT_WORKSPACE": None,
+    "DATABASE_URL": "database",
+    "GIBSON_HEALTH_PORT": None,
+    "GIBSON_HOST_KEY_PATH": None,
+    "HOME": None,
+    "LISTEN_ADDR": None,
+    "MCP_ALLOW_INSECURE": "mcp.allowInsecure",
+    "MCP_ALLOW_STDIO": "mcp.allowStdio",
+    "MCP_ALLOW_URL_VARS": "mcp.allowURLVars",
+    "METRICS_ADDR": None,
+    "MODEL": "model.name",
+    "MODEL_API": "model.api",
+    "MODEL_API_KEY": "model.apiKeySecretRef",
+    "MODEL_BASE_URL": "model.baseURL",
+    "PUBLIC_URL": "a2a.publicURL",
+    "ROLE": None,
+}
+
+# No user name or password: these addresses appear in the pod's spec and in status.
+HttpUrl = Annotated[str, Field(pattern=r"^https?://[^\s/@?#]+([/?]\S*)?$", max_length=2048)]
+_SEGMENT = r"(\.?[^./][^/]*)"
+
+
+class FolderConfigMap(NameRef):
+    path: Annotated[str, Field(pattern=rf"^({_SEGMENT}(/{_SEGMENT})*/?)?$", max_length=1024)] = ""
+    """The directory of the folder that this ConfigMap's files go under; the top when omitted."""
+
+
+class FolderSpec(Model):
+    config_maps: Annotated[list[FolderConfigMap], Field(max_length=2000)] = Field(
+        default_factory=list
+    )
+    """ConfigMaps that hold the files. In a key, __ stands for /: skills__triage__SKILL.md."""
+    files: dict[str, str] = Field(default_factory=dict)
+    """Files written inline, by path, for small agents."""
+    format: Literal["adam", "a3s", "claude", "ollie", "gibson"] | None = None
+    """The folder's format; detected when omitted."""
+    entry: Annotated[str, Field(min_length=1, max_length=255)] | None = None
+    """Which agent to run, where the files define several."""
+    digest: Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")] | None = None
+    """Use the files only once they have this digest. `agentfolder pack` writes it, so that a
+    folder edit also changes the Agent and deploy tools wait for the new verdict."""
+
+    rules = (
+        Rule(
+            "set configMaps, files or both",
+            "(has(self.configMaps) && size(self.configMaps) > 0)"
+            " || (has(self.files) && size(self.files) > 0)",
+            lambda folder: bool(folder.config_maps or folder.files),
+        ),
+    )
+
+
+class ModelSpec(Model):
+    name: Annotated[str, Field(pattern=r"^\S+$", max_length=512)] | None = None
+    """The model's name at its provider (MODEL)."""
+    base_url: HttpUrl | None = Field(None, alias="baseURL")
+    """The address of the API, such as https://llm.example.com/v1 (MODEL_BASE_URL)."""
+    api_key_secret_ref: KeyRef | None = None
+    """The Secret key that holds the API key (MODEL_API_KEY). Omitted: the key is empty."""
+    api: Literal["openai", "anthropic"] = "openai"
+    """The wire format (MODEL_API); openai when omitted."""
+
+
+class McpSpec(Model):
+    allow_stdio: bool = False
+    """Let the folder start MCP servers as processes in the pod (MCP_ALLOW_STDIO)."""
+    allow_insecure: bool = False
+    """Let it reach MCP servers over plain http, in the cluster too (MCP_ALLOW_INSECURE)."""
+    allow_url_vars: bool = Field(False, alias="allowURLVars")
+    """Let it use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS)."""
+
+
+class A2aSpec(Model):
+    tokens_secret_ref: KeyRef | None = None
+    """The Secret key that holds the callers' bearer tokens, separated by commas. Omitted: one
+    is generated, in the Secret <name>-token under the key token."""
+    public_url: HttpUrl | None = Field(None, alias="publicURL")
+    """The address on the agent's card. Omitted: from expose, else the Service's."""
+    allow_insecure_remotes: bool = False
+    """Let the folder call remote subagents over plain http (A2A_ALLOW_INSECURE_REMOTES)."""
+    ui: bool = False
+    """Serve the built-in server's chat page at /ui."""
+
+
+class DatabaseSpec(Model):
+    url_secret_ref: KeyRef | None = None
+    """The Secret key that holds a PostgreSQL URL (DATABASE_URL)."""
+
+
+class StorageSpec(Model):
+    size: Quantity = "1Gi"
+    """The size of the claim; 1Gi when omitted."""
+    storage_class_name: str | None = None
+    """Its storage class; the cluster's default when omitted."""
+
+
+class RuntimeSpec(Model):
+    type: Literal["builtin", "adam"] = "builtin"
+    """builtin, the default, is this project's server. adam is upstream's adam-agent."""
+    image: Annotated[str, Field(pattern=r"^\S+$", max_length=512)] | None = None
+    """Replaces the runtime's image. Required for a gibson folder, which is a program."""
+    grpc_port: Port | None = None
+    """For a gibson program that serves gRPC: the port of its Service and probes."""
+
+
+class CaBundleSpec(Model):
+    config_map_key_ref: KeyRef
+    """The ConfigMap key that holds the certificates, in PEM."""
+
+
+class IngressSpec(Model):
+    class_name: ObjectName | None = None
+    """The IngressClass; the cluster's default when omitted."""
+    tls_secret_name: ObjectName | None = None
+    """The Secret that holds the host's certificate. With it, the agent's address is https."""
+    annotations: dict[str, str] = Field(default_factory=dict)
+    """Annotations for the Ingress. Locked unless the profile says otherwise."""
+
+
+class GatewaySpec(Model):
+    parent_refs: list[ParentRef] = Field(default_factory=list)
+    """The Gateways that the HTTPRoute attaches to."""
+
+
+class ExposeSpec(Model):
+    host: ObjectName | None = None
+    """The host name that callers outside the cluster use."""
+    ingress: IngressSpec | None = None
+    """Create an Ingress. This is the default."""
+    gateway: GatewaySpec | None = None
+    """Create an HTTPRoute instead. The agent's address is then https."""
+
+    rules = (
+        Rule(
+            "set ingress or gateway, not both",
+            "!has(self.ingress) || !has(self.gateway)",
+            lambda expose: expose.ingress is None or expose.gateway is None,
+        ),
+    )
+
+
+class PodSpec(Model):
+    labels: dict[str, str] = Field(default_factory=dict)
+    """Labels for the pods. Those in the Deployment's selector are reserved."""
+    annotations: dict[str, str] = Field(default_factory=dict)
+    """Annotations for the pods. Those under agentfolder.dev/ are reserved."""
+    node_selector: dict[str, str] = Field(default_factory=dict)
+    """As on a pod."""
+    tolerations: list[Json] = Field(default_factory=list)
+    """As on a pod."""
+    affinity: Json | None = None
+    """As on a pod."""
+    topology_spread_constraints: list[Json] = Field(default_factory=list)
+    """As on a pod."""
+    priority_class_name: ObjectName | None = None
+    """As on a pod."""
+    runtime_class_name: ObjectName | None = None
+    """As on a pod. Consider a sandbox for agents with allowShell or mcp.allowStdio."""
+    service_account_name: ObjectName | None = None
+    """The pods' service account. Its token is not mounted. Locked by default."""
+    image_pull_secrets: ListByName[NameRef] = Field(default_factory=list)
+    """Secrets for pulling the images."""
+    security_context: Json | None = None
+    """Laid over a pod context that passes Pod Security restricted. An empty one leaves every
+    user and group id to the cluster, as OpenShift needs. Locked by default."""
+    volumes: ListByName[Volume] = Field(default_factory=list)
+    """More volumes, as on a pod. Locked by default."""
+    volume_mounts: list[VolumeMount] = Field(default_factory=list)
+    """Where the agent's container mounts them. The operator's own paths are reserved."""
+    sidecars: Annotated[ListByName[Sidecar], Field(max_length=16)] = Field(default_factory=list)
+    """Containers that start before the agent and stop after it, such as MCP servers."""
+
+
+class AgentEnvVar(EnvVar):
+    rules = (
+        *EnvVar.rules,
+        Rule(
+            "the operator sets this variable; use the Agent's own field for it (model, mcp, a2a,"
+            " allowShell, database, caBundle)",
+            f"!(self.name in {sorted(OPERATOR_VARIABLES)})",
+            lambda variable: variable.name not in OPERATOR_VARIABLES,
+        ),
+    )
+
+
+class Settings(Model):
+    """The part of the spec that a profile can supply."""
+
+    model: ModelSpec | None = None
+    """The language model. The Agent's wins, then the folder's (a3s), then the profile's."""
+    mcp: McpSpec = Field(default_factory=McpSpec)
+    """What the folder's MCP servers may do. Everything is off unless turned on."""
+    a2a: A2aSpec = Field(default_factory=A2aSpec, alias="a2a")
+    """How the agent is called, and how it calls others."""
+    allow_shell: bool = False
+    """Let the folder run a shell in the pod: prompt commands, hooks and shell tools."""
+    env: ListByName[AgentEnvVar] = Field(default_factory=list)
+    """Variables, as on a container, such as those that the folder names with ${VAR}. Names
+    that the operator sets are refused."""
+    env_from: EnvFromList = Field(default_factory=list)
+    """Secrets and ConfigMaps whose keys all become variables."""
+    database: DatabaseSpec | None = None
+    """Keep runs in PostgreSQL. Without it, one pod runs at most."""
+    storage: StorageSpec | None = None
+    """Without a database, keep runs in SQLite on a claim, which outlives the Agent. With
+    neither, runs last as long as their pod."""
+    runtime: RuntimeSpec = Field(default_factory=RuntimeSpec)
+    """The server that runs the folder."""
+    suspend: bool = False
+    """Run no pods, and keep everything else."""
+    resources: Resources | None = None
+    """For the agent's container. Omitted: requests of 50m and 192Mi, and a limit of 512Mi."""
+    ca_bundle: CaBundleSpec | None = None
+    """More certificate authorities to trust in calls to models, MCP servers and agents."""
+    expose: ExposeSpec | None = None
+    """Make the agent reachable from outside the cluster."""
+    allow_from: list[Peer] | None = None
+    """Who may connect, as the peers of a NetworkPolicy. Omitted: no policy. Empty: nobody."""
+    pod: PodSpec = Field(default_factory=PodSpec)
+    """Placement, identity and additions for the pods."""
+
+
+class AgentSpec(Settings):
+    """An agent: its folder, and how to run it. The usual one has just folder and model."""
+
+    folder: FolderSpec
+    """The agent's files. They are checked first: a folder with errors never reaches a pod."""
+    profile: Annotated[str, Field(pattern=f"^{DNS_LABEL}$", max_length=63)] = "default"
+    """The platform team's set of defaults and limits; default when omitted."""
+    replicas: Annotated[int, Field(ge=0, le=2**31 - 1)] = 1
+    """How many pods to run. More than one needs a database. Autoscalers target the Agent."""
+
+

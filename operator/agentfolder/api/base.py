@@ -1,0 +1,72 @@
+"""What every model of the API shares: spelling, strictness and rules across fields."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic.alias_generators import to_camel
+
+Json = dict[str, Any]
+
+GROUP = "agentfolder.dev"
+VERSION = "v1alpha1"
+API_VERSION = f"{GROUP}/{VERSION}"
+KIND = "Agent"
+
+DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+Label = Annotated[str, Field(pattern=f"^{DNS_LABEL}$", max_length=63)]
+ObjectName = Annotated[str, Field(pattern=rf"^{DNS_LABEL}(\.{DNS_LABEL})*$", max_length=253)]
+Text = Annotated[str, Field(min_length=1)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+class Rule(NamedTuple):
+    """One constraint, written for the API server and for checks without a cluster."""
+
+    message: str
+    cel: str
+    holds: Callable[[Any], bool]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel,
+        defer_build=True,
+        extra="forbid",
+        frozen=True,
+        hide_input_in_errors=True,
+        strict=True,
+        use_attribute_docstrings=True,
+        json_schema_extra=lambda schema, model: schema.update(_validations(model.rules)),
+    )
+    rules: ClassVar[tuple[Rule, ...]] = ()
+
+    @model_validator(mode="after")
+    def _follow_rules(self) -> Self:
+        if broken := [rule.message for rule in self.rules if not rule.holds(self)]:
+            raise ValueError("; ".join(broken))
+        return self
+
+    def as_json(self) -> Json:
+        """The fields that were given, as the API spells them."""
+        return self.model_dump(by_alias=True, exclude_unset=True, exclude_none=True)
+
+
+class OpenModel(Model):
+    """A Kubernetes type of which only some fields matter here. The rest pass through."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+def _validations(rules: tuple[Rule, ...]) -> Json:
+    listed = [{"rule": rule.cel, "message": rule.message} for rule in rules]
+    return {"x-kubernetes-validations": listed} if listed else {}
+
+
+def without_nulls(value: Any) -> Any:
+    """The API server drops a field that is null, as in YAML's `env:` with nothing under it."""
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    if isinstance(value, list):
+        return [without_nulls(item) for item in value]
+    return value

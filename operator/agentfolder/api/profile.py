@@ -1,0 +1,79 @@
+"""Profiles: the platform team's defaults and limits for Agents."""
+
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from agentfolder.api.agent import AgentSpec, Settings
+from agentfolder.api.base import DNS_LABEL, Model, without_nulls
+from agentfolder.api.schema import check_fields, fields_at
+
+DEFAULT_PROFILE = "default"
+LOCKED_BY_DEFAULT = (
+    "pod.serviceAccountName",
+    "pod.volumes",
+    "pod.securityContext",
+    "expose.ingress.annotations",
+)
+PermissionName = Literal[
+    "mcp.allowStdio",
+    "mcp.allowInsecure",
+    "mcp.allowURLVars",
+    "a2a.allowInsecureRemotes",
+    "allowShell",
+]
+
+
+def _check_spec_path(path: str) -> str:
+    """A lock on a misspelt path would lock nothing."""
+    *parents, name = path.split(".")
+    if name not in fields_at(AgentSpec, tuple(parents)):
+        raise ValueError(f'"{path}" is not a field of the spec; write it like pod.volumes')
+    if path == "replicas":
+        raise ValueError("every Agent has replicas; limit them with maxReplicas")
+    return path
+
+
+class Limits(Model):
+    namespaces: list[str] | None = None
+    """Globs of the namespaces whose Agents may use the profile. Omitted: all."""
+    images: list[str] | None = None
+    """Globs of the images that an Agent may name, those of sidecars too. Omitted: any."""
+    permissions: list[PermissionName] | None = None
+    """The permissions that an Agent may turn on. Omitted: all."""
+    max_replicas: Annotated[int, Field(ge=0)] | None = None
+    """The most pods that an Agent may ask for. Omitted: no limit."""
+    locked: list[Annotated[str, AfterValidator(_check_spec_path)]] = Field(
+        default_factory=lambda: list(LOCKED_BY_DEFAULT)
+    )
+    """Paths in the spec that an Agent may not set."""
+
+
+class Profile(Model):
+    defaults: Settings = Field(default_factory=Settings)
+    """A partial spec, which the Agent's own is laid over."""
+    limits: Limits = Field(default_factory=Limits)
+    """What an Agent may not do."""
+
+
+class ProfileError(ValueError):
+    pass
+
+
+def load_profiles(document: object) -> dict[str, Profile]:
+    """Read the chart's `profiles` value. The default profile exists even when it is not listed."""
+    if not isinstance(document, dict | None):
+        raise ProfileError("profiles: must be a map from a name to its defaults and limits")
+    given = {name: without_nulls(profile or {}) for name, profile in (document or {}).items()}
+    problems = []
+    for name, profile in given.items():
+        if not (isinstance(name, str) and re.fullmatch(DNS_LABEL, name)):
+            problems.append((f"profiles.{name}", "the name must be a DNS label"))
+        problems += check_fields(Profile, profile, f"profiles.{name}")
+    if problems:
+        raise ProfileError("\n".join(f"{path}: {message}" for path, message in problems))
+    return {
+        name: Profile.model_validate(profile)
+        for name, profile in ({DEFAULT_PROFILE: {}} | given).items()
+    }

@@ -1,0 +1,80 @@
+"""Check a manifest as the API server would, without one."""
+
+import difflib
+import re
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from agentfolder.api.agent import AgentSpec
+from agentfolder.api.base import API_VERSION, Json, Model, Rule, without_nulls
+
+# 52 characters leave room for the suffixes of the objects that are named after an Agent.
+_NAME = "^[a-z]([-a-z0-9]{0,50}[a-z0-9])?$"
+NAME_RULE = Rule(
+    "the name must be a DNS label that starts with a letter, of at most 52 characters",
+    f"self.metadata.name.matches('{_NAME}')",
+    lambda name: isinstance(name, str) and re.fullmatch(_NAME, name) is not None,
+)
+_TOP_LEVEL = {"apiVersion", "kind", "metadata", "spec", "status"}
+_WORDING = {
+    "missing": "is required",
+    "model_type": "must be a map",
+    "dict_type": "must be a map",
+    "list_type": "must be a list",
+    "bool_type": "must be true or false, without quotes",
+    "int_type": "must be a whole number, without quotes",
+    "string_type": "must be text; put it in quotes",
+}
+
+
+def check_manifest(agent: Json) -> list[tuple[str, str]]:
+    """Each field that `kubectl apply` would refuse, and why. Values are never repeated."""
+    agent = without_nulls(agent)
+    problems = [(str(key), "unknown field") for key in agent if key not in _TOP_LEVEL]
+    if agent.get("apiVersion") != API_VERSION:
+        problems.append(("apiVersion", f"must be {API_VERSION}"))
+    metadata = agent.get("metadata")
+    if not NAME_RULE.holds(metadata.get("name") if isinstance(metadata, dict) else None):
+        problems.append(("metadata.name", NAME_RULE.message))
+    if "spec" not in agent:
+        return [*problems, ("spec", _WORDING["missing"])]
+    return problems + check_fields(AgentSpec, agent["spec"], "spec")
+
+
+def check_fields(model: type[Model], value: object, path: str) -> list[tuple[str, str]]:
+    try:
+        model.model_validate(value)
+    except ValidationError as invalid:
+        return [(_spell(path, error["loc"]), _explain(model, error)) for error in invalid.errors()]
+    return []
+
+
+def fields_at(model: type[Model], path: tuple[int | str, ...]) -> dict[str, Any]:
+    """The types of the fields below a path, by name; none where the path leaves the models."""
+    fields = {field.alias or name: field.annotation for name, field in model.model_fields.items()}
+    steps = tuple(step for step in path if isinstance(step, str))
+    if not steps:
+        return fields
+    inner = _model_in(fields.get(steps[0]))
+    return fields_at(inner, steps[1:]) if inner else {}
+
+
+def _model_in(annotation: Any) -> type[Model] | None:
+    if isinstance(annotation, type) and issubclass(annotation, Model):
+        return annotation
+    return next(filter(None, map(_model_in, get_args(annotation))), None)
+
+
+def _spell(path: str, steps: tuple[int | str, ...]) -> str:
+    return path + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+
+
+def _explain(model: type[Model], error: ErrorDetails) -> str:
+    if error["type"] == "extra_forbidden":
+        known = {name.lower(): name for name in fields_at(model, error["loc"][:-1])}
+        close = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, n=1)
+        return f'unknown field; did you mean "{known[close[0]]}"?' if close else "unknown field"
+    message = re.sub(r"^Value error, ", "", error["msg"])
+    return _WORDING.get(error["type"], re.sub(r"^\w+ should", "must", message))

@@ -1,0 +1,99 @@
+"""The codes of findings about an Agent's spec, its references and its pods."""
+
+from enum import StrEnum
+
+
+class Code(StrEnum):
+    SPEC_INVALID = "SpecInvalid"
+    """A field of the Agent does not fit the schema. Correct the field that the finding names."""
+    SPEC_INCOMPLETE = "SpecIncomplete"
+    """A section lacks a field that neither the Agent nor its profile gives. Add it."""
+    FIELD_IGNORED = "FieldIgnored"
+    """A field of the Agent has no effect with this folder or runtime. Remove it."""
+
+    PROFILE_UNKNOWN = "ProfileUnknown"
+    """The operator has no profile of that name. Choose one of the chart's `profiles`."""
+    NAMESPACE_NOT_ALLOWED = "NamespaceNotAllowed"
+    """The profile is not for this namespace, or the namespace is the operator's own. Move the
+    Agent, or choose another profile."""
+    IMAGE_NOT_ALLOWED = "ImageNotAllowed"
+    """The profile's `limits.images` has no glob for the image. Use an allowed image."""
+    PERMISSION_NOT_ALLOWED = "PermissionNotAllowed"
+    """The profile's `limits.permissions` does not list the permission. Turn it off, or ask for a
+    profile that has it."""
+    VARIABLE_NOT_ALLOWED = "VariableNotAllowed"
+    """The variable makes a process load other code, which would get around the profile's limits.
+    Remove it."""
+    TOO_MANY_REPLICAS = "TooManyReplicas"
+    """`replicas` is above the profile's `limits.maxReplicas`. Lower it."""
+    FIELD_LOCKED = "FieldLocked"
+    """The profile locks the field. Remove it from the Agent."""
+    RESERVED = "Reserved"
+    """The label, annotation, name or mount path belongs to the operator. Choose another."""
+
+    CONFIG_MAP_NOT_FOUND = "ConfigMapNotFound"
+    """A ConfigMap, or a key in it, does not exist. Create it in the Agent's namespace."""
+    SECRET_NOT_FOUND = "SecretNotFound"
+    """A Secret, or a key in it, does not exist. Create it in the Agent's namespace."""
+    VALUE_INVALID = "ValueInvalid"
+    """A Secret's value is empty or of the wrong form for its use. Correct it in the Secret."""
+    VARIABLE_SHADOWED = "VariableShadowed"
+    """`envFrom` brings a variable that the operator sets, so it is ignored. Use the Agent's own
+    field."""
+    DIGEST_MISMATCH = "DigestMismatch"
+    """The files do not have `folder.digest`. Apply the rest of them, or pack the folder again."""
+    PATH_REPEATED = "PathRepeated"
+    """Two sources give the same path. Remove the file from one."""
+    FILES_ANNOTATION_INVALID = "FilesAnnotationInvalid"
+    """A ConfigMap's `agentfolder.dev/files` annotation is not as documented. Correct it, or pack
+    the folder again."""
+
+    MODEL_MISSING = "ModelMissing"
+    """No model name or address is given. Set `model.name` and `model.baseURL`."""
+    MODEL_NOT_USED = "ModelNotUsed"
+    """A gibson agent gets its models from its platform. Remove the model and its variables."""
+    IMAGE_MISSING = "ImageMissing"
+    """A gibson folder is a program. Build its image and set `runtime.image`."""
+    DATABASE_MISSING = "DatabaseMissing"
+    """The adam runtime needs PostgreSQL. Set `database.urlSecretRef`, or use the built-in one."""
+    RUNTIME_MISMATCH = "RuntimeMismatch"
+    """The chosen runtime cannot do what the spec asks. Use the built-in runtime."""
+
+    RUNS_NOT_DURABLE = "RunsNotDurable"
+    """Runs are kept on an emptyDir and end with their pod. Set `storage` or `database`."""
+    REPLICAS_CAPPED = "ReplicasCapped"
+    """Only one pod runs, since SQLite or a host key cannot be shared. Set `database`, or ask for
+    one replica."""
+    RUNS_STRANDED = "RunsStranded"
+    """The folder's `name` changed, and runs are stored by name. Change it back to reach the
+    earlier runs."""
+    RUNS_SHARED = "RunsShared"
+    """Another Agent has the same `name` in its folder and the same database, so each takes the
+    other's runs. Rename one."""
+
+    NAME_CONFLICT = "NameConflict"
+    """An object that the operator did not make has the name that it needs. Delete that object,
+    or rename the Agent."""
+    APPLY_REJECTED = "ApplyRejected"
+    """The API server refused an object. Correct the field, quota or policy that its answer
+    names."""
+    GATEWAY_API_MISSING = "GatewayApiMissing"
+    """The cluster has no HTTPRoute resource. Install the Gateway API, or use `expose.ingress`."""
+    PODS_NOT_UPDATED = "PodsNotUpdated"
+    """Not even the last good folder can run with this spec, so the pods are left as they are and
+    miss rotated Secrets. Fix the errors."""
+
+    CONFIG_REJECTED = "ConfigRejected"
+    """The server exits with 78: it refuses its configuration. Read its findings or its log."""
+    DEPENDENCY_UNAVAILABLE = "DependencyUnavailable"
+    """The server exits with 69: its database or an MCP server is down. Bring that back."""
+    PROGRESS_DEADLINE_EXCEEDED = "ProgressDeadlineExceeded"
+    """A rollout has not finished in time. Fix the cause that the finding names."""
+    PODS_REJECTED = "PodsRejected"
+    """A quota, Pod Security or the kubelet refuses the pods. Change `resources` or `pod`."""
+    UNSCHEDULABLE = "Unschedulable"
+    """No node fits the pod, or its claim is unbound. Change `resources`, placement or `storage`."""
+    IMAGE_PULL_FAILED = "ImagePullFailed"
+    """The node cannot get an image. Check its name and `pod.imagePullSecrets`."""
+    CRASH_LOOP = "CrashLoop"
+    """A container keeps stopping. Read its log; when it ran out of memory, raise its limit."""

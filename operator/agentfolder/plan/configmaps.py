@@ -1,0 +1,186 @@
+"""A folder as the data of ConfigMaps, and back.
+
+A key cannot hold `/`, so `__` stands for it. What that cannot spell, and executable bits, go
+into one annotation.
+"""
+
+import base64
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from agentfolder.folder.files import Folder
+from agentfolder.folder.findings import Finding, error, warning
+from agentfolder.plan.codes import Code
+
+Json = dict[str, Any]
+
+FILES_ANNOTATION = "agentfolder.dev/files"
+# Client-side apply copies the object into an annotation, and annotations end at 256 KiB.
+CLIENT_SIDE_BYTES = 240_000
+SERVER_SIDE_BYTES = 1_000_000
+
+_KEY = re.compile(r"[-._a-zA-Z0-9]{1,253}")
+_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+class Entry(NamedTuple):
+    """One file of a ConfigMap."""
+
+    key: str
+    path: str
+    executable: bool
+    content: bytes
+
+
+def key_for(path: str) -> str:
+    key = path.replace("/", "__")
+    if _KEY.fullmatch(key) and key.replace("__", "/") == path:
+        return key
+    # Read plainly, a leading `__` is an absolute path. So this key can be no other file's, and
+    # a ConfigMap that lost its annotation is refused rather than misread.
+    digest = hashlib.sha256(path.encode()).hexdigest()[:12]
+    return f"__{digest}-{re.sub(r'[^-.a-zA-Z0-9]+', '_', path)[-40:]}"
+
+
+def annotation_for(path: str, executable: bool) -> Json:
+    """What the files annotation must say of a file; empty when its key says it all."""
+    if executable:
+        return {"path": path, "executable": True}
+    return {} if key_for(path).replace("__", "/") == path else {"path": path}
+
+
+def to_configmaps(folder: Folder, name: str, max_bytes: int = CLIENT_SIDE_BYTES) -> list[Json]:
+    """ConfigMaps called `name`, `name-2` and so on. A file above `max_bytes` gets its own."""
+    groups: list[list[Entry]] = [[]]
+    room = max_bytes
+    for path in sorted(folder.files):
+        entry = Entry(key_for(path), path, path in folder.executable, folder.files[path])
+        size = _size_in_request(entry)
+        if size > room and groups[-1]:
+            groups.append([])
+            room = max_bytes
+        groups[-1].append(entry)
+        room -= size
+    return [
+        _configmap(name if number == 1 else f"{name}-{number}", group)
+        for number, group in enumerate(groups, start=1)
+    ]
+
+
+def needs_server_side(configmap: Json) -> bool:
+    """Whether it is too large for a plain `kubectl apply`."""
+    entries, _ = entries_of(configmap)
+    return sum(map(_size_in_request, entries)) > CLIENT_SIDE_BYTES
+
+
+def from_configmaps(
+    sources: Iterable[tuple[Json, str]], inline: Mapping[str, str] | None = None
+) -> tuple[Folder, list[Finding]]:
+    """Join inline files and ConfigMaps, each of those with the directory that it goes under."""
+    files = {path: text.encode(errors="replace") for path, text in (inline or {}).items()}
+    origins = dict.fromkeys(files, "spec.folder.files")
+    executable, findings = set(), []
+    for configmap, directory in sources:
+        entries, faults = entries_of(configmap)
+        findings += faults
+        for entry in entries:
+            path = f"{directory.rstrip('/')}/{entry.path}" if directory else entry.path
+            origin = f'ConfigMap "{configmap["metadata"]["name"]}"'
+            if path in origins:
+                message = f"both {origins[path]} and {origin} give this file; remove it from one"
+                findings.append(error(Code.PATH_REPEATED, path, None, message))
+                continue
+            files[path], origins[path] = entry.content, origin
+            if entry.executable:
+                executable.add(path)
+    return Folder(files, frozenset(executable)), findings
+
+
+def entries_of(configmap: Json) -> tuple[list[Entry], list[Finding]]:
+    values = values_of(configmap)
+    notes, findings = _read_annotation(configmap, values)
+    entries = []
+    for key, content in sorted(values.items()):
+        note = notes.get(key, {})
+        path = note.get("path", key.replace("__", "/"))
+        entries.append(Entry(key, path, note.get("executable", False), content))
+    return entries, findings
+
+
+def values_of(source: Json) -> dict[str, bytes]:
+    """The bytes under each key of a ConfigMap or a Secret."""
+    secret = source["kind"] == "Secret"
+    encoded, plain = ("data", "stringData") if secret else ("binaryData", "data")
+    return {key: base64.b64decode(text or "") for key, text in _items(source, encoded)} | {
+        key: (text or "").encode(errors="replace") for key, text in _items(source, plain)
+    }
+
+
+def _items(source: Json, field: str) -> Iterator[tuple[str, str | None]]:
+    yield from (source.get(field) or {}).items()
+
+
+def _read_annotation(configmap: Json, keys: Iterable[str]) -> tuple[Json, list[Finding]]:
+    metadata = configmap["metadata"]
+    subject = f'the annotation {FILES_ANNOTATION} of ConfigMap "{metadata["name"]}"'
+    try:
+        notes = json.loads((metadata.get("annotations") or {}).get(FILES_ANNOTATION, "{}"))
+    except (ValueError, RecursionError):
+        notes = None
+    if not (isinstance(notes, dict) and all(map(_is_note, notes.values()))):
+        shape = '{"<key>": {"path": "<path>", "executable": true}}'
+        message = f"{subject} must be JSON of the form {shape}"
+        return {}, [error(Code.FILES_ANNOTATION_INVALID, ".", None, message)]
+    if unknown := sorted(notes.keys() - keys):
+        message = f"{subject} names the key {json.dumps(unknown[0][:253])}, which it does not hold"
+        return notes, [warning(Code.FILES_ANNOTATION_INVALID, ".", None, message)]
+    return notes, []
+
+
+def _is_note(note: object) -> bool:
+    kinds = {"path": str, "executable": bool}
+    return isinstance(note, dict) and all(type(note[key]) is kinds.get(key) for key in note)
+
+
+def _as_text(content: bytes) -> str | None:
+    try:
+        return None if _CONTROL_BYTES.search(content) else content.decode()
+    except UnicodeDecodeError:
+        return None
+
+
+def _size_in_request(entry: Entry) -> int:
+    """An upper bound of what a file adds to its ConfigMap, as JSON with all of its metadata."""
+    if _as_text(entry.content) is None:
+        size = len(entry.content) * 4 // 3
+    else:
+        size = _size_as_json(entry.content)
+    # A note stands in its annotation, and escaped once more in the last-applied one.
+    note = annotation_for(entry.path, entry.executable)
+    noted = 4 * _size_as_json(json.dumps({entry.key: note}).encode()) if note else 0
+    return size + noted + 2 * len(entry.key) + 16
+
+
+def _size_as_json(text: bytes) -> int:
+    """As Go writes it, which escapes more than JSON requires."""
+    doubled = sum(map(text.count, (b'"', b"\\", b"\n", b"\r", b"\t")))
+    spelled_out = sum(map(text.count, (b"<", b">", b"&", "\u2028".encode(), "\u2029".encode())))
+    return len(text) + doubled + 5 * spelled_out
+
+
+def _configmap(name: str, entries: list[Entry]) -> Json:
+    configmap: Json = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}
+    notes = {}
+    for key, path, executable, content in entries:
+        if (text := _as_text(content)) is not None:
+            configmap.setdefault("data", {})[key] = text
+        else:
+            configmap.setdefault("binaryData", {})[key] = base64.b64encode(content).decode()
+        if note := annotation_for(path, executable):
+            notes[key] = note
+    if notes:
+        configmap["metadata"]["annotations"] = {FILES_ANNOTATION: json.dumps(notes)}
+    return configmap

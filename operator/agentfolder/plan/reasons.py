@@ -1,0 +1,58 @@
+"""Why an Agent is ready or not."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import NamedTuple
+
+from agentfolder.folder.findings import Finding, Severity
+
+
+class Reason(StrEnum):
+    PROFILE_VIOLATION = "ProfileViolation"
+    CONFIG_MAP_NOT_FOUND = "ConfigMapNotFound"
+    DIGEST_MISMATCH = "DigestMismatch"
+    FOLDER_INVALID = "FolderInvalid"
+    SECRET_NOT_FOUND = "SecretNotFound"
+    REQUIREMENTS_NOT_MET = "RequirementsNotMet"
+    NAME_CONFLICT = "NameConflict"
+    APPLY_REJECTED = "ApplyRejected"
+    SUSPENDED = "Suspended"
+    CONFIG_REJECTED = "ConfigRejected"
+    PROGRESS_DEADLINE_EXCEEDED = "ProgressDeadlineExceeded"
+    DEPENDENCY_UNAVAILABLE = "DependencyUnavailable"
+    PODS_REJECTED = "PodsRejected"
+    UNSCHEDULABLE = "Unschedulable"
+    IMAGE_PULL_FAILED = "ImagePullFailed"
+    CRASH_LOOP = "CrashLoop"
+    ROLLING_OUT = "RollingOut"
+    READY = "Ready"
+
+
+READY_REASONS = frozenset({Reason.READY, Reason.SUSPENDED})
+# Waiting will not help. A missing reference is not among these: it is usually the order of apply.
+STALLED_REASONS = frozenset(
+    {
+        Reason.PROFILE_VIOLATION,
+        Reason.FOLDER_INVALID,
+        Reason.REQUIREMENTS_NOT_MET,
+        Reason.NAME_CONFLICT,
+        Reason.APPLY_REJECTED,
+        Reason.CONFIG_REJECTED,
+        Reason.PROGRESS_DEADLINE_EXCEEDED,
+    }
+)
+
+
+class Problem(NamedTuple):
+    """A finding, and the reason that it gives when it is the first error."""
+
+    reason: Reason
+    finding: Finding
+
+
+def problems(reason: Reason, findings: Iterable[Finding]) -> list[Problem]:
+    return [Problem(reason, finding) for finding in findings]
+
+
+def first_error(found: Iterable[Problem]) -> Problem | None:
+    return next((each for each in found if each.finding.severity is Severity.ERROR), None)
