@@ -52,10 +52,18 @@ async def run_shell(
     command: str, *, cwd: Path, environment: Mapping[str, str], timeout: float, stdin: bytes = b""
 ) -> ShellResult:
     """A timeout or cancellation kills the process group. After a normal exit it may live on."""
-    try:
-        transport, capture = await asyncio.get_running_loop().subprocess_exec(
+    starting = asyncio.create_task(
+        asyncio.get_running_loop().subprocess_exec(
             Capture, "/bin/sh", "-c", command, cwd=cwd, env=environment, start_new_session=True
         )
+    )
+    try:
+        transport, capture = await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        # Left to itself, asyncio would kill the shell and spare its children.
+        with suppress(OSError, ValueError):
+            await _finish(*await starting, kill=True)
+        raise
     except (OSError, ValueError) as error:
         reason = error.strerror if isinstance(error, OSError) else error
         return ShellResult(CANNOT_START, "", f"The command could not start: {reason}")

@@ -112,5 +112,6 @@ def _message(message: Message) -> Json:
             }
             for call in message.tool_calls
         ]
-        wire |= {REASONING: block[REASONING] for block in message.reasoning if REASONING in block}
+        if reasoning := "".join(block.get(REASONING, "") for block in message.reasoning):
+            wire[REASONING] = reasoning
     return wire

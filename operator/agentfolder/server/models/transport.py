@@ -26,13 +26,15 @@ KEPT_HEADERS = frozenset(
 
 
 class CappedStream(httpx2.AsyncByteStream):
-    def __init__(self, stream: httpx2.AsyncByteStream, max_bytes: int) -> None:
-        self._stream = stream
+    """The body of a response, counted after decompression."""
+
+    def __init__(self, source: httpx2.Response, max_bytes: int) -> None:
+        self._source = source
         self._max_bytes = max_bytes
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         size = 0
-        async for chunk in self._stream:
+        async for chunk in self._source.aiter_bytes():
             size += len(chunk)
             if size > self._max_bytes:
                 raise ModelError(
@@ -42,7 +44,7 @@ class CappedStream(httpx2.AsyncByteStream):
             yield chunk
 
     async def aclose(self) -> None:
-        await self._stream.aclose()
+        await self._source.aclose()
 
 
 def http_client(
@@ -55,8 +57,9 @@ def http_client(
         request.headers.update({**credentials, "accept-encoding": "identity"})
 
     async def cap(response: httpx2.Response) -> None:
-        assert isinstance(response.stream, httpx2.AsyncByteStream)
-        response.stream = CappedStream(response.stream, max_bytes)
+        encoding = {"content-encoding": response.headers.pop("content-encoding", "identity")}
+        source = httpx2.Response(response.status_code, headers=encoding, stream=response.stream)
+        response.stream = CappedStream(source, max_bytes)
 
     return httpx2.AsyncClient(
         verify=tls,

@@ -1,0 +1,30 @@
+import pytest
+
+from agentfolder.server.models import Endpoint, open_model
+from hack.scripted_model import ScriptedModel
+from tests.support.model_calls import surroundings_in
+
+
+@pytest.fixture(params=["openai", "anthropic"])
+def api(request):
+    return request.param
+
+
+@pytest.fixture
+def server():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+async def connect(api, server):
+    opened = []
+
+    def connect(url=server.url, key="test-key", tls=None, **options):
+        options = {"backoff_seconds": 0.001, **options}
+        opened.append(open_model(Endpoint(api, url, key), surroundings_in(tls=tls), **options))
+        return opened[-1]
+
+    yield connect
+    for model in opened:
+        await model.aclose()

@@ -1,0 +1,140 @@
+import asyncio
+import socket
+
+import pytest
+
+from agentfolder.server.conversation import Message
+from agentfolder.server.models import ModelError
+from hack.scripted_model import Cut, Endless, Hang, Raw, Status, in_turn
+from tests.support.model_calls import HELLO, SECRET, events, whole
+
+
+async def failure(model, request=HELLO, **callbacks):
+    with pytest.raises(ModelError) as caught:
+        await model.complete(request, **callbacks)
+    return caught.value
+
+
+async def test_passing_faults_are_retried(server, connect):
+    overloaded = events({"type": "error", "error": {"type": "overloaded_error"}})
+    server.script = in_turn(Status(429), Status(503), overloaded, events(), "At last.")
+    assert (await connect(attempts=5).complete(HELLO)).message.text == "At last."
+
+
+@pytest.mark.parametrize(
+    ("answer", "kind", "attempts", "words"),
+    [
+        (Status(429), "rate_limit", 4, "HTTP 429"),
+        (Status(500, "on fire"), "transient", 4, "on fire"),
+        (Status(401), "unknown", 1, "Check the API key"),
+        (Status(307, headers={"Location": "/v1/messages"}), "unknown", 1, "base URL"),
+        (Status(400, "prompt is too long: 9 tokens"), "context_overflow", 1, "too long"),
+        (Status(400, "maximum context length is 8"), "context_overflow", 1, "HTTP 400"),
+        (Status(400, "gemma does not support tools"), "tool_unsupported", 1, "gemma"),
+        (whole({"error": {"code": 429, "message": "slow"}}), "rate_limit", 4, "slow"),
+        (Raw(b"<html>", "text/html"), "unknown", 1, "not valid for its API"),
+        (Raw(b"\xff\x00"), "unknown", 1, "not valid for its API"),
+        (Raw(b"[" * 100_000), "unknown", 1, "not valid for its API"),
+        (whole({}), "unknown", 1, "not valid for its API"),
+        (events("nonsense"), "unknown", 1, "not valid for its API"),
+        (events({"choices": 1, "delta": 1}), "unknown", 1, "not valid for its API"),
+    ],
+)
+async def test_a_failure_is_named(server, connect, answer, kind, attempts, words):
+    server.script = in_turn(answer)
+    error = await failure(connect())
+    assert (error.kind, len(server.requests)) == (kind, attempts)
+    assert words in str(error)
+
+
+async def test_a_refused_connection_is_transient(connect):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        error = await failure(connect(f"http://127.0.0.1:{unused.getsockname()[1]}"))
+    assert error.kind == "transient"
+    assert "connection to the model failed" in str(error)
+
+
+@pytest.mark.parametrize(
+    ("header", "pause"),
+    [
+        ("0.05", 0.05),
+        ("86400", 0.1),
+        ("Fri, 01 Jan 2100 00:00:00 GMT", 0.1),
+        ("soon", 0),
+        ("nan", 0),
+    ],
+)
+async def test_retry_after_is_honoured_within_bounds(server, connect, caplog, header, pause):
+    server.script = in_turn(Status(429, headers={"Retry-After": header}), "Fine.")
+    await connect(backoff_seconds=0, max_backoff_seconds=0.1).complete(HELLO)
+    assert [record.args[1] for record in caplog.records if "Retrying" in record.msg] == [pause]
+
+
+async def test_a_wait_beyond_the_deadline_is_not_begun(server, connect):
+    server.script = in_turn(Status(429, headers={"Retry-After": "50"}))
+    assert (await failure(connect(timeout_seconds=40))).kind == "rate_limit"
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(("verdict", "attempts"), [(True, 4), (False, 1)])
+async def test_the_caller_decides_on_the_first_failure(server, connect, verdict, attempts):
+    server.script = in_turn(Status(429), Status(500))
+    heard = []
+
+    async def decide(error):
+        heard.append(error.kind)
+        return verdict
+
+    await failure(connect(), on_first_failure=decide)
+    assert (heard, len(server.requests)) == (["rate_limit"], attempts)
+
+
+@pytest.mark.parametrize(
+    ("second", "delivered"), [("one two three", "one two three"), ("one or two", "one tw")]
+)
+async def test_a_retry_never_repeats_text(server, connect, second, delivered):
+    server.script = in_turn(Cut("one tw"), Cut("one"), second)
+    pieces = []
+    reply = await connect().complete(HELLO, pieces.append)
+    assert ("".join(pieces), reply.message.text) == (delivered, second)
+
+
+@pytest.mark.parametrize("answer", [Hang(), Endless("more ")])
+async def test_the_deadline_ends_a_call(server, connect, answer):
+    server.script = in_turn(answer)
+    error = await failure(connect(timeout_seconds=0.1))
+    assert str(error) == "The model did not finish within 0.1 seconds."
+
+
+@pytest.mark.parametrize(
+    "answer", [Endless("more "), Raw(b" " * 50_000), Status(400, "x" * 50_000)]
+)
+async def test_the_size_cap_ends_a_call(server, connect, answer):
+    server.script = in_turn(answer)
+    assert "cut off at 10,000 bytes" in str(await failure(connect(max_response_bytes=10_000)))
+
+
+async def test_messages_are_short_single_lines_without_secrets(server, connect, caplog):
+    server.script = in_turn(Status(500, f"bad test-key\n\0and {SECRET} " + "x" * 9000))
+    message = str(await failure(connect()))
+    assert message.startswith("The model answered HTTP 500. bad [redacted] and [redacted] x")
+    assert len(message) == 500
+    assert "[redacted]" in caplog.text
+    assert SECRET not in caplog.text
+
+
+async def test_text_that_cannot_be_sent_is_named(connect):
+    request = HELLO._replace(messages=[Message.model_construct(role="user", text="\ud800")])
+    assert "not valid Unicode" in str(await failure(connect(), request))
+
+
+async def test_a_cancelled_call_leaves_the_model_usable(server, connect):
+    server.script = in_turn(hang := Hang(), "Still here.")
+    model = connect()
+    call = asyncio.create_task(model.complete(HELLO))
+    assert await asyncio.to_thread(hang.reached.wait, 60)
+    call.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await call
+    assert (await model.complete(HELLO)).message.text == "Still here."

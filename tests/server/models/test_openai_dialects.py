@@ -1,0 +1,111 @@
+import pytest
+
+from agentfolder.server.conversation import Usage
+from agentfolder.server.models import ModelError
+from hack.scripted_model import Status, in_turn
+from tests.support.model_calls import HELLO, events, whole
+
+LIMITED = HELLO._replace(max_output_tokens=50)
+
+
+@pytest.fixture
+def api():
+    return "openai"
+
+
+def delta(**fields):
+    return {"choices": [{"delta": fields}]}
+
+
+def call(name, arguments, **fields):
+    return {"function": {"name": name, "arguments": arguments}, **fields}
+
+
+def refusing(*names):
+    def script(request):
+        refused = [name for name in names if name in request.body]
+        return Status(400, f"Unsupported parameter: '{refused[0]}'") if refused else "Fine."
+
+    return script
+
+
+async def test_plain_json_without_usage_or_ids(server, connect):
+    message = {"content": "Hi", "tool_calls": [call("a", {"x": 1}), call("a", "")]}
+    server.script = in_turn(whole({"choices": [{"message": message, "finish_reason": "stop"}]}))
+    pieces = []
+    reply = await connect().complete(HELLO, pieces.append)
+    first, second = reply.message.tool_calls
+    assert (pieces, reply.stop, reply.usage) == (["Hi"], "tool_use", Usage())
+    assert (first.arguments, second.arguments) == ('{"x": 1}', "{}")
+    assert "" != first.id != second.id != ""
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "rest"),
+    [
+        ({"index": 0}, {"index": 1}, {"index": 1}),
+        ({}, {}, {}),
+        ({"index": 0, "id": "x"}, {"index": 0, "id": "y"}, {"index": 0}),
+        ({"index": 0, "id": "x"}, {"index": 1, "id": "x"}, {"index": 1, "id": "x"}),
+    ],
+)
+async def test_streamed_calls_are_told_apart(server, connect, first, second, rest):
+    parts = [call("a", "{}", **first), call("b", '{"x"', **second), call(None, ":1}", **rest)]
+    server.script = in_turn(events(*(delta(tool_calls=[part]) for part in parts), "[DONE]"))
+    calls = (await connect().complete(HELLO)).message.tool_calls
+    assert [(each.name, each.arguments) for each in calls] == [("a", "{}"), ("b", '{"x":1}')]
+    assert calls[0].id != calls[1].id
+
+
+async def test_cached_tokens_are_counted_apart(server, connect):
+    cached = {"cached_tokens": 60}
+    usage = {"prompt_tokens": 100, "completion_tokens": 2, "prompt_tokens_details": cached}
+    server.script = in_turn(events(delta(content="Hi"), {"usage": usage}, "[DONE]"))
+    assert (await connect().complete(HELLO)).usage == Usage(input=40, output=2, cache_read=60)
+
+
+async def test_reasoning_is_hidden_and_handed_back(server, connect):
+    thought = delta(reasoning_content="Hmm.")
+    server.script = in_turn(events(thought, delta(tool_calls=[call("a", "{}")]), "[DONE]"))
+    model = connect()
+    message = (await model.complete(HELLO)).message
+    await model.complete(HELLO._replace(messages=[message]))
+    assert message.text == ""
+    assert server.requests[1].body["messages"][-1]["reasoning_content"] == "Hmm."
+
+
+async def test_a_server_is_spoken_to_in_its_own_words_from_then_on(server, connect):
+    server.script = refusing("max_tokens", "stream_options")
+    model = connect(attempts=1)
+    await model.complete(LIMITED)
+    await model.complete(LIMITED)
+    assert len(server.requests) == 4
+    assert server.requests[-1].body["max_completion_tokens"] == 50
+
+
+async def test_the_newer_name_for_the_limit_falls_back_too(server, connect):
+    server.script = refusing("max_completion_tokens")
+    await connect().complete(LIMITED._replace(generation={"max_completion_tokens": 70}))
+    assert [sent.body.get("max_tokens") for sent in server.requests] == [None, 70]
+
+
+async def test_the_limit_is_never_dropped(server, connect):
+    server.script = refusing("max_tokens", "max_completion_tokens")
+    with pytest.raises(ModelError, match="Unsupported parameter"):
+        await connect().complete(LIMITED)
+
+
+async def test_generation_settings(server, connect):
+    kept = {"temperature": 0, "top_k": 4, "reasoning_effort": "low"}
+    changed = {"stop": ("END",), "response_format": "json_object", "thinking_budget": 2000}
+    await connect().complete(HELLO._replace(generation=kept | changed))
+    body = server.requests[0].body
+    del body["messages"]
+    assert body == {
+        **kept,
+        "stop": ["END"],
+        "response_format": {"type": "json_object"},
+        "model": "small",
+        "stream": True,
+        "stream_options": {"include_usage": True},
+    }
