@@ -272,7 +272,7 @@ def _anthropic_events(say: Say, body: Json, words: Iterable[str]) -> Iterator[st
         return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
 
     usage = {"input_tokens": say.input_tokens, "output_tokens": 0}
-    start = {**body, "content": [], "stop_reason": None, "usage": usage}
+    start: Json = {**body, "content": [], "stop_reason": None, "usage": usage}
     yield event("message_start", message=start)
     calls = iter(say.calls)
     for index, block in enumerate(body["content"]):
