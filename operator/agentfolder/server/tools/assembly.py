@@ -1,14 +1,26 @@
 """Gather the tools that a definition asks for."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from fnmatch import fnmatchcase
 
-from agentfolder.folder.definition import Definition
+from agentfolder.folder.definition import Definition, McpServer
+from agentfolder.folder.findings import Finding, error
+from agentfolder.folder.requirements import Permission
+from agentfolder.server.codes import Code
+from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.knowledge import knowledge_tools
 from agentfolder.server.tools.questions import ASK_USER
+from agentfolder.server.tools.screen import SCREEN_TOOLS
+from agentfolder.server.tools.scripts import script_tool
 from agentfolder.server.tools.skills import skill_tools, skills_prompt
+from agentfolder.server.tools.tool import Tool
 from agentfolder.server.tools.toolbox import Toolbox
+from agentfolder.server.tools.workspace.commands import command_tools
+from agentfolder.server.tools.workspace.files import file_tools
+from agentfolder.server.tools.workspace.root import Workspace
+from agentfolder.server.tools.workspace.search import search_tools
 
 
 @asynccontextmanager
@@ -16,12 +28,100 @@ async def open_toolbox(
     definition: Definition, surroundings: Surroundings
 ) -> AsyncIterator[Toolbox]:
     """One agent's own tools and its remote agents. Raises StartupError."""
-    tools = [tool for tool in [ASK_USER] if tool.spec.name in definition.builtin_tools]
-    if definition.knowledge is not None:
-        tools += knowledge_tools(definition.knowledge)
-    yield Toolbox(
-        tools + skill_tools(definition),
-        gated=definition.gated_tools,
-        redact=surroundings.redact,
-        prompt=skills_prompt(definition.skills),
-    )
+    workspace = Workspace(surroundings.workspace)
+    gated, redact = definition.gated_tools, surroundings.redact
+    async with AsyncExitStack() as stack:
+        remote = _remote_tools(definition, surroundings)
+        by_server = await _mcp_tools(definition, surroundings, stack)
+        from_servers = [tool for offered in by_server.values() for tool in offered]
+        tools = [
+            *_selected(definition, _builtin_tools(definition, workspace, surroundings)),
+            *(() if definition.knowledge is None else knowledge_tools(definition.knowledge)),
+            *skill_tools(definition),
+            *_selected(definition, from_servers),
+            *remote,
+        ]
+        # A script can neither wait for a person nor start another script.
+        for_scripts = Toolbox([t for t in tools if t is not ASK_USER], gated=gated, redact=redact)
+        scripts = [script_tool(script, workspace, for_scripts) for script in definition.scripts]
+        tools = scripts + tools
+        if findings := _unmet_selection(definition, by_server, tools) + _clashes(definition, tools):
+            raise StartupError(ExitCode.CONFIGURATION, *findings)
+        yield Toolbox(tools, gated=gated, redact=redact, prompt=skills_prompt(definition.skills))
+
+
+def _builtin_tools(
+    definition: Definition, workspace: Workspace, surroundings: Surroundings
+) -> list[Tool]:
+    tools = [ASK_USER, *SCREEN_TOOLS, *file_tools(workspace), *search_tools(workspace)]
+    if Permission.SHELL in surroundings.granted:
+        tools += command_tools(workspace, surroundings)
+    by_name = {tool.spec.name: tool for tool in tools}
+    return [by_name[name] for name in definition.builtin_tools if name in by_name]
+
+
+# The two protocol libraries are slow to import, and many agents need neither.
+def _remote_tools(definition: Definition, surroundings: Surroundings) -> list[Tool]:
+    if not definition.remote_agents:
+        return []
+    from agentfolder.server.tools.remote_agents import remote_tools
+
+    return remote_tools(definition.remote_agents, surroundings)
+
+
+async def _mcp_tools(
+    definition: Definition, surroundings: Surroundings, stack: AsyncExitStack
+) -> dict[str, list[Tool]]:
+    if not definition.mcp_servers:
+        return {}
+    from agentfolder.server.tools.mcp.servers import connect
+
+    return await connect(definition.mcp_servers, surroundings, stack)
+
+
+def _selects(pattern: str, name: str) -> bool:
+    """Only `*` is special."""
+    return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
+
+
+def _selected(definition: Definition, tools: Sequence[Tool]) -> list[Tool]:
+    patterns = ("*",) if definition.tool_selection is None else definition.tool_selection
+    return [tool for tool in tools if any(_selects(p, tool.spec.name) for p in patterns)]
+
+
+def _unmet_selection(
+    definition: Definition, by_server: Mapping[str, Sequence[Tool]], tools: Sequence[Tool]
+) -> list[Finding]:
+    """What only a live server could tell; the folder's other names were checked with its files."""
+    names = [*definition.builtin_tools, *(tool.spec.name for tool in tools)]
+    findings = []
+    for pattern in definition.tool_selection or ():
+        if pattern == "*" or any(_selects(pattern, name) for name in names):
+            continue
+        servers = [server.name for server in definition.mcp_servers if _may_mean(pattern, server)]
+        # An optional server that was skipped gets the benefit of the doubt.
+        if servers and all(name in by_server for name in servers):
+            offered = ", ".join([t.spec.name for name in servers for t in by_server[name]][:20])
+            message = f'no MCP server offers "{pattern}"; there is: {offered or "no tool"}'
+            findings.append(error(Code.MCP_TOOL_MISSING, *definition.tool_selection_place, message))
+    return findings
+
+
+def _may_mean(pattern: str, server: McpServer) -> bool:
+    start, star, _ = pattern.partition("*")
+    prefix = server.tool_prefix
+    return start.startswith(prefix) or (bool(star) and prefix.startswith(start))
+
+
+def _clashes(definition: Definition, tools: Sequence[Tool]) -> list[Finding]:
+    taken = {subagent.name for subagent in definition.subagents}
+    findings = []
+    for tool in tools:
+        if tool.spec.name in taken:
+            message = (
+                f'"{tool.spec.name}" is also the name of another tool or a subagent of '
+                f'"{definition.name}"; rename one, or leave one out'
+            )
+            findings.append(error(Code.TOOL_NAME_CLASH, *tool.place, message))
+        taken.add(tool.spec.name)
+    return findings

@@ -8,6 +8,9 @@ from agentfolder.server.conversation import Json, ToolResult, ToolSpec
 
 MAX_FILE_BYTES = 256 * 1024
 """The largest file that a tool returns whole."""
+MAX_MESSAGE_BYTES = 8 * 1024 * 1024
+"""The most that is read of one answer from another process."""
+TOO_LARGE = f"its answer is larger than {MAX_MESSAGE_BYTES // 1024**2} MiB"
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,10 @@ def file_text(content: bytes, path: str) -> str:
     """A file as a tool returns it."""
     if len(content) > MAX_FILE_BYTES:
         raise ToolError(f"{path} is too large to read: the limit is {MAX_FILE_BYTES // 1024} KiB.")
+    return decode_text(content, path)
+
+
+def decode_text(content: bytes, path: str) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:

@@ -1,0 +1,102 @@
+"""Calls to one MCP server, across as many sessions as its restarts take."""
+
+import asyncio
+import json
+from contextlib import suppress
+from functools import partial
+
+from mcp import types
+from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+
+from agentfolder.folder.definition import McpServer
+from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.tools.mcp.endpoints import Address, Program
+from agentfolder.server.tools.mcp.session import Session, UnavailableError, list_tools
+from agentfolder.server.tools.tool import ToolError
+
+
+class Connection:
+    def __init__(
+        self, server: McpServer, endpoint: Program | Address, surroundings: Surroundings
+    ) -> None:
+        self.server = server
+        self._new_session = partial(Session, server, endpoint, surroundings)
+        self._session = self._new_session()
+        self._in_doubt = False
+        self._renewing = asyncio.Lock()
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def tools(self) -> list[types.Tool]:
+        """Raises UnavailableError."""
+        session = self._session
+        client = await session.client()
+        try:
+            async with asyncio.timeout(self.server.connect_seconds):
+                return await list_tools(client)
+        except Exception as error:
+            raise UnavailableError(await session.explain(error)) from None
+
+    async def call(self, name: str, arguments: Json) -> ToolResult:
+        try:
+            try:
+                result = await self._call_once(name, arguments)
+            except SessionNotFoundError:
+                # The one failure that proves the tool did not run, so a second try is safe.
+                result = await self._call_once(name, arguments)
+        except (UnavailableError, SessionNotFoundError) as error:
+            raise ToolError(f'MCP server "{self.server.name}" failed: {error}.') from None
+        return ToolResult(text=_result_text(result), is_error=result.is_error)
+
+    async def _call_once(self, name: str, arguments: Json) -> types.CallToolResult:
+        session = await self._usable_session()
+        client = await session.client()
+        try:
+            async with asyncio.timeout(self.server.call_seconds):
+                return await client.call_tool(name, arguments)
+        except SessionNotFoundError:
+            session.end()
+            raise
+        except TimeoutError:
+            self._in_doubt = True
+            seconds = self.server.call_seconds
+            raise UnavailableError(f"it did not answer within {seconds:g} s") from None
+        except Exception as error:
+            self._in_doubt |= isinstance(error, ConnectionClosedError)
+            raise UnavailableError(await session.explain(error)) from None
+
+    async def _usable_session(self) -> Session:
+        async with self._renewing:
+            if self._in_doubt and not self._session.ended:
+                await self._end_unless_it_answers()
+            self._in_doubt = False
+            if self._session.ended:
+                await self._session.close()
+                self._session = self._new_session()
+            return self._session
+
+    async def _end_unless_it_answers(self) -> None:
+        """One slow tool must not cost a server its state, and a hung server must not stay."""
+        with suppress(UnavailableError):
+            await self.tools()
+            return
+        self._session.end()
+
+
+def _result_text(result: types.CallToolResult) -> str:
+    if not result.content and result.structured_content is not None:
+        return json.dumps(result.structured_content, ensure_ascii=False)
+    return "\n".join(map(_block_text, result.content))
+
+
+def _block_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text):
+            return text
+        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"[{block.name}: {block.uri}]"
+    return f"[{block.type} left out: only text reaches the model]"

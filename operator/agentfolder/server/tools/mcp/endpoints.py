@@ -1,0 +1,102 @@
+"""Fill variables into a server's settings, and hold the result against what is permitted."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
+from agentfolder.folder.requirements import Permission
+from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.tools.network import needs, url_problem
+
+INHERITED_VARIABLES = ("HOME", "LANG", "PATH", "TMPDIR")
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+_NOT_IN_A_HEADER = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
+_PROTOCOL_HEADERS = ("accept", "last-event-id", "mcp-session-id")
+
+
+class Program(NamedTuple):
+    arguments: tuple[str, ...]
+    environment: Mapping[str, str]
+    directory: Path
+
+
+class Address(NamedTuple):
+    url: str
+    headers: Mapping[str, str]
+    legacy_sse: bool
+
+
+class MisconfiguredError(Exception):
+    """Its message follows the server's name, and holds no value."""
+
+
+class VariableLackingError(MisconfiguredError):
+    pass
+
+
+def resolve(server: McpServer, surroundings: Surroundings) -> Program | Address:
+    transport = server.transport
+    _require_permissions(transport, surroundings)
+    # What a required server needs is among the folder's requirements, which were met.
+    if server.optional and (lacking := _lacking_variables(transport, surroundings.environment)):
+        raise VariableLackingError(f"needs a value for {', '.join(sorted(lacking))}")
+    if isinstance(transport, StdioTransport):
+        return _program(transport, surroundings)
+    return _address(transport, surroundings)
+
+
+def _require_permissions(
+    transport: StdioTransport | HttpTransport, surroundings: Surroundings
+) -> None:
+    if isinstance(transport, StdioTransport):
+        if Permission.MCP_STDIO not in surroundings.granted:
+            raise MisconfiguredError(f"starts a local process, {needs(Permission.MCP_STDIO)}")
+    elif transport.url.references and Permission.MCP_URL_VARS not in surroundings.granted:
+        raise MisconfiguredError(f"has a variable in its URL, {needs(Permission.MCP_URL_VARS)}")
+
+
+def _lacking_variables(
+    transport: StdioTransport | HttpTransport, environment: Mapping[str, str]
+) -> set[str]:
+    if isinstance(transport, StdioTransport):
+        templates = [transport.command, *transport.args, *transport.env.values()]
+        given = set(environment)
+    else:
+        templates = [transport.url, *transport.headers.values()]
+        given = {name for name, value in environment.items() if value}
+    return {r.name for t in templates for r in t.references if r.default is None} - given
+
+
+def _program(transport: StdioTransport, surroundings: Surroundings) -> Program:
+    variables = surroundings.environment
+    arguments = tuple(part.expand(variables) for part in (transport.command, *transport.args))
+    own = {name: value.expand(variables) for name, value in transport.env.items()}
+    if not arguments[0].strip():
+        raise MisconfiguredError("has an empty command")
+    if "\0" in "".join([*arguments, *own, *own.values()]) or "=" in "".join(own):
+        raise MisconfiguredError("has a NUL character in its settings, or = in a variable's name")
+    inherited = {
+        name: value
+        for name, value in surroundings.shell_environment.items()
+        if transport.inherits_environment or name in INHERITED_VARIABLES
+    }
+    return Program(arguments, inherited | own, surroundings.folder)
+
+
+def _address(transport: HttpTransport, surroundings: Surroundings) -> Address:
+    variables = surroundings.environment
+    url = transport.url.expand(variables).strip()
+    if problem := url_problem(url, Permission.MCP_INSECURE, surroundings):
+        raise MisconfiguredError(f"has a URL that {problem}")
+    # A Secret made from a file often ends in a newline.
+    headers = {name: value.expand(variables).strip() for name, value in transport.headers.items()}
+    for name, value in headers.items():
+        if not _HEADER_NAME.fullmatch(name):
+            raise MisconfiguredError("has a header whose name HTTP does not allow")
+        if name.lower() in _PROTOCOL_HEADERS:
+            raise MisconfiguredError(f"sets the header {name}, which belongs to the protocol")
+        if _NOT_IN_A_HEADER.search(value):
+            raise MisconfiguredError(f"has a control character in the value of its header {name}")
+    return Address(url, headers, transport.legacy_sse)

@@ -1,0 +1,186 @@
+"""One session with an MCP server, from its handshake until either side ends it."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any
+
+import anyio
+import httpx2
+from mcp import Client, types
+from mcp.client import Transport
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+
+from agentfolder import __version__
+from agentfolder.folder.definition import McpServer
+from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.tools.mcp.endpoints import Address, Program
+from agentfolder.server.tools.mcp.stdio import CannotStartError, Incoming, stdio_transport
+from agentfolder.server.tools.network import causes, http_client, network_reason, status_reason
+from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
+
+log = logging.getLogger(__name__)
+
+CLOSE_SECONDS = 3
+MAX_PAGES = 100
+
+
+class UnavailableError(Exception):
+    """Its message is a clause that is safe to show."""
+
+
+class Session:
+    """Lives in a task of its own, because the SDK cancels the task that holds a failed session."""
+
+    def __init__(
+        self, server: McpServer, endpoint: Program | Address, surroundings: Surroundings
+    ) -> None:
+        self._server = server
+        self._endpoint = endpoint
+        self._surroundings = surroundings
+        self._client: Client | None = None
+        self._settled = asyncio.Event()
+        self._ended = asyncio.Event()
+        self._failure: Exception | None = None
+        self._last_status = 200
+        self._scope = anyio.CancelScope()
+        self._task = asyncio.create_task(self._hold())
+
+    @property
+    def ended(self) -> bool:
+        return self._ended.is_set()
+
+    async def client(self) -> Client:
+        await self._settled.wait()
+        if self._client is None:
+            raise UnavailableError(await self.explain(self._failure or TimeoutError()))
+        return self._client
+
+    def end(self) -> None:
+        self._ended.set()
+        # Only a session that is still shaking hands, or hangs in closing, meets this deadline.
+        grace = CLOSE_SECONDS if self._client else 0
+        self._scope.deadline = min(self._scope.deadline, anyio.current_time() + grace)
+
+    async def close(self) -> None:
+        self.end()
+        await asyncio.shield(self._task)
+
+    async def explain(self, error: Exception) -> str:
+        """Why a request failed, as a clause."""
+        if self.ended:
+            await self.close()  # The transport gives its reason as it closes.
+            error = self._failure or error
+        if reason := network_reason(error):
+            return reason
+        return next(filter(None, map(self._reason, causes(error))), "its answer is not valid MCP")
+
+    def _reason(self, error: BaseException) -> str | None:
+        match error:
+            case CannotStartError() | UnavailableError():
+                return str(error)
+            case TimeoutError():
+                return f"it did not answer within {self._server.connect_seconds:g} s"
+            case httpx2.SSEError() if "exceed" in str(error):
+                return TOO_LARGE
+            case ConnectionClosedError() if isinstance(self._endpoint, Program):
+                return "its process ended; the agent's log has what it printed"
+            case ConnectionClosedError():
+                return "the connection was lost"
+            case MCPError() if self._client is None and self._last_status >= 300:
+                return status_reason(self._last_status)
+            case MCPError():
+                return self._surroundings.redact(error.message)[:1000]
+        return None
+
+    async def _hold(self) -> None:
+        identity = types.Implementation(name="agentfolder", version=__version__)
+        self._scope.deadline = min(
+            self._scope.deadline, anyio.current_time() + self._server.connect_seconds
+        )
+        try:
+            with self._scope:
+                async with Client(
+                    self._watched_transport(),
+                    mode="legacy" if self._is_legacy_sse() else "auto",
+                    client_info=identity,
+                    cache=None,
+                    # Results go to a model as text, so their schemas need not be applied.
+                    validate_tool_results=False,
+                ) as self._client:
+                    self._scope.deadline = float("inf")
+                    self._settled.set()
+                    await self._ended.wait()
+        except Exception as error:
+            self._failure = error
+        finally:
+            self._ended.set()
+            self._settled.set()
+
+    def _is_legacy_sse(self) -> bool:
+        return isinstance(self._endpoint, Address) and self._endpoint.legacy_sse
+
+    @asynccontextmanager
+    async def _watched_transport(self) -> AsyncIterator[Any]:
+        """Notices an end between calls, when the next call can safely start a new session."""
+        deliver, relayed = anyio.create_memory_object_stream[Incoming]()
+
+        async def relay() -> None:
+            with deliver, suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+                try:
+                    async for message in incoming:
+                        await deliver.send(message)
+                finally:
+                    self._ended.set()
+
+        async with AsyncExitStack() as stack:
+            incoming, outgoing = await stack.enter_async_context(self._transport(stack))
+            relaying = await stack.enter_async_context(anyio.create_task_group())
+            stack.callback(relaying.cancel_scope.cancel)
+            relaying.start_soon(relay)
+            yield relayed, outgoing
+
+    def _transport(self, stack: AsyncExitStack) -> Transport:
+        endpoint = self._endpoint
+        if isinstance(endpoint, Program):
+            return stdio_transport(endpoint, self._log_line)
+        http = http_client(self._surroundings, endpoint.headers)
+        http.event_hooks["response"].append(self._note_status)
+        stack.push_async_callback(http.aclose)
+        if endpoint.legacy_sse:
+            return sse_client(
+                endpoint.url,
+                httpx_client_factory=lambda headers=None, timeout=None, auth=None: http,
+                max_sse_event_size=MAX_MESSAGE_BYTES,
+            )
+        return streamable_http_client(
+            endpoint.url,
+            http_client=http,
+            max_sse_event_size=MAX_MESSAGE_BYTES,
+            keep_open_on_network_error=True,
+        )
+
+    async def _note_status(self, response: httpx2.Response) -> None:
+        if response.status_code == 400 and "Mcp-Session-Id" in response.request.headers:
+            # Many servers answer so for a session that they lost, where the protocol says 404.
+            response.status_code = 404
+        self._last_status = response.status_code
+
+    def _log_line(self, line: str) -> None:
+        log.info('MCP server "%s": %s', self._server.name, self._surroundings.redact(line))
+
+
+async def list_tools(client: Client) -> list[types.Tool]:
+    if client.server_capabilities.tools is None:
+        return []
+    tools: list[types.Tool] = []
+    cursor = None
+    for _ in range(MAX_PAGES):
+        page = await client.list_tools(cursor=cursor)
+        tools += page.tools
+        if not (cursor := page.next_cursor):
+            return tools
+    raise UnavailableError(f"its list of tools has more than {MAX_PAGES} pages")

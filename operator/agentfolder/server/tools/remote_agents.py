@@ -1,0 +1,218 @@
+"""Subagents that run elsewhere, called over A2A."""
+
+import asyncio
+import re
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+
+import httpx2
+from a2a.client import A2ACardResolver, Client, ClientConfig, ClientFactory
+from a2a.types import (
+    AgentCard,
+    CancelTaskRequest,
+    GetTaskRequest,
+    Message,
+    Part,
+    Role,
+    SendMessageRequest,
+    Task,
+    TaskState,
+)
+from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
+from a2a.utils.errors import A2AError
+from google.protobuf.json_format import MessageToJson
+
+from agentfolder.folder.definition import RemoteAgent
+from agentfolder.folder.findings import error
+from agentfolder.folder.requirements import Permission
+from agentfolder.server.codes import Code
+from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.tools.network import (
+    causes,
+    http_client,
+    is_local,
+    network_reason,
+    url_problem,
+)
+from agentfolder.server.tools.tool import CallContext, Tool, ToolError, describe, string
+
+TASK_SECONDS = 900.0
+REQUEST_SECONDS = 30.0
+OUTAGE_SECONDS = 60.0
+CANCEL_SECONDS = 3.0
+_BINDINGS = ["JSONRPC", "HTTP+JSON"]
+_UNDER_WAY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
+_WAITING = (TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED)
+
+
+class RemoteError(Exception):
+    """Its message is a clause that is safe to show."""
+
+
+def remote_tools(agents: Sequence[RemoteAgent], surroundings: Surroundings) -> list[Tool]:
+    """Dials nothing, so agents that call each other can start in any order."""
+    findings = [
+        error(Code.SETTING_INVALID, agent.path, agent.line, f'subagent "{agent.name}": {problem}')
+        for agent in agents
+        if (problem := _setting_problem(agent, surroundings))
+    ]
+    if findings:
+        raise StartupError(ExitCode.CONFIGURATION, *findings)
+    return [_tool(agent, surroundings) for agent in agents]
+
+
+def _token(agent: RemoteAgent, surroundings: Surroundings) -> str:
+    return surroundings.environment.get(agent.token_variable or "", "").strip()
+
+
+def _setting_problem(agent: RemoteAgent, surroundings: Surroundings) -> str | None:
+    if problem := url_problem(agent.card_url, Permission.INSECURE_REMOTES, surroundings):
+        return f"its URL {problem}"
+    if agent.token_variable and not re.fullmatch("[!-~]+", _token(agent, surroundings)):
+        return f"{agent.token_variable} must hold a token of printable ASCII without spaces"
+    return None
+
+
+def _tool(agent: RemoteAgent, surroundings: Surroundings) -> Tool:
+    token = _token(agent, surroundings)
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+
+    async def run(arguments: Json, _: CallContext) -> ToolResult:
+        if not arguments["message"].strip():
+            raise ToolError("The message is blank.")
+        try:
+            async with http_client(surroundings, headers) as http, asyncio.timeout(TASK_SECONDS):
+                card = await _fetch_card(agent, http)
+                _keep_permitted_interfaces(card, agent, surroundings)
+                config = ClientConfig(
+                    streaming=False,
+                    polling=True,
+                    httpx_client=http,
+                    supported_protocol_bindings=_BINDINGS,
+                )
+                text = await _delegate(ClientFactory(config).create(card), arguments["message"])
+        except Exception as failure:
+            raise ToolError(f'Subagent "{agent.name}" failed: {_reason(failure)}') from None
+        return ToolResult(text=text)
+
+    message = string("The whole task: the subagent sees nothing of this conversation.")
+    spec = describe(agent.name, agent.description, {"message": message})
+    return Tool(spec, run, (agent.path, agent.line))
+
+
+def _reason(failure: Exception) -> str:
+    if isinstance(failure, RemoteError):
+        return str(failure)
+    if isinstance(failure, TimeoutError):
+        return "it did not answer in time"
+    if reason := network_reason(failure):
+        return reason
+    # An error without a cause is the agent's own reply; the others wrap a parser's.
+    own_words = isinstance(failure, A2AError) and not failure.__cause__
+    return str(failure) if own_words else "its answer is not valid A2A"
+
+
+async def _fetch_card(agent: RemoteAgent, http: httpx2.AsyncClient) -> AgentCard:
+    url = httpx2.URL(agent.card_url)
+    if url.path == "/":
+        url = url.copy_with(path=AGENT_CARD_WELL_KNOWN_PATH)
+    async with asyncio.timeout(REQUEST_SECONDS):
+        return await A2ACardResolver(http, str(url), agent_card_path="").get_agent_card()
+
+
+def _keep_permitted_interfaces(
+    card: AgentCard, agent: RemoteAgent, surroundings: Surroundings
+) -> None:
+    """The card is another party's word: it may not send us, or the token, just anywhere."""
+    spoken = [i for i in card.supported_interfaces if i.protocol_binding in _BINDINGS]
+    if not spoken:
+        raise RemoteError(f"its card offers neither {' nor '.join(_BINDINGS)}")
+    problems = [_interface_problem(i.url, agent, surroundings) for i in spoken]
+    if all(problems):
+        raise RemoteError(f"the URL on its card {problems[0]}")
+    del card.supported_interfaces[:]
+    card.supported_interfaces.extend(i for i, p in zip(spoken, problems, strict=True) if not p)
+
+
+def _interface_problem(text: str, agent: RemoteAgent, surroundings: Surroundings) -> str | None:
+    if problem := url_problem(text, Permission.INSECURE_REMOTES, surroundings):
+        return problem
+    url, home = httpx2.URL(text), httpx2.URL(agent.card_url)
+    if is_local(url.host) and not is_local(home.host):
+        return "points at this host; correct that agent's public URL"
+    same_origin = (url.scheme, url.host, url.port) == (home.scheme, home.host, home.port)
+    if agent.token_variable and not same_origin:
+        return (
+            f"is at {url.scheme}://{url.netloc.decode()}, and the token goes only to the card's "
+            "own origin; give the card's URL at that origin"
+        )
+    return None
+
+
+async def _delegate(client: Client, text: str) -> str:
+    message = Message(message_id=str(uuid.uuid4()), role=Role.ROLE_USER, parts=[Part(text=text)])
+    [response] = [event async for event in client.send_message(SendMessageRequest(message=message))]
+    if response.HasField("message"):
+        return _text(response.message.parts)
+    task = response.task
+    try:
+        pause = 0.05
+        while task.status.state in _UNDER_WAY:
+            await asyncio.sleep(pause)
+            pause = min(pause * 1.5, 1)
+            task = await _look_up(client, task.id)
+        return _answer(task)
+    finally:
+        if task.status.state in _UNDER_WAY + _WAITING:
+            with suppress(Exception):
+                async with asyncio.timeout(CANCEL_SECONDS):
+                    await client.cancel_task(CancelTaskRequest(id=task.id))
+
+
+async def _look_up(client: Client, task_id: str) -> Task:
+    """Sits out a restart of the remote agent, whose task may well survive it."""
+    clock = asyncio.get_running_loop().time
+    give_up = clock() + OUTAGE_SECONDS
+    while True:
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                return await client.get_task(GetTaskRequest(id=task_id))
+        except (A2AError, TimeoutError) as failure:
+            if clock() >= give_up or not any(map(_is_outage, causes(failure))):
+                raise
+        await asyncio.sleep(0.5)
+
+
+def _is_outage(failure: BaseException) -> bool:
+    if isinstance(failure, httpx2.HTTPStatusError):
+        return failure.response.status_code in (502, 503, 504)
+    return isinstance(failure, httpx2.TransportError | TimeoutError)
+
+
+def _answer(task: Task) -> str:
+    note = _text(task.status.message.parts)
+    if task.status.state in _WAITING:
+        raise RemoteError(f"it needs more to go on, so call it again with that. It says: {note}")
+    if task.status.state != TaskState.TASK_STATE_COMPLETED:
+        state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
+        raise RemoteError(f"its task ended as {state}. {note}".strip())
+    artifacts = "\n\n".join(filter(None, (_text(artifact.parts) for artifact in task.artifacts)))
+    said = [_text(message.parts) for message in task.history if message.role == Role.ROLE_AGENT]
+    return artifacts or note or "".join(said[-1:])
+
+
+def _text(parts: Sequence[Part]) -> str:
+    # Streamed text arrives as many parts, cut at any character.
+    return "".join(map(_part_text, parts))
+
+
+def _part_text(part: Part) -> str:
+    match part.WhichOneof("content"):
+        case "text":
+            return part.text
+        case "data":
+            return f"\n{MessageToJson(part.data, ensure_ascii=False)}\n"
+    return f"\n[file: {part.url or part.filename or 'unnamed'}]\n"

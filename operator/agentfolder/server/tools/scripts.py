@@ -1,0 +1,83 @@
+"""Tools written in JavaScript, which combine other tools."""
+
+import asyncio
+import json
+import re
+
+from agentfolder.folder.definition import ScriptTool
+from agentfolder.server.conversation import Json, ToolCall, ToolResult
+from agentfolder.server.tools.children import run_child
+from agentfolder.server.tools.tool import CallContext, Tool, ToolError, describe, file_text
+from agentfolder.server.tools.toolbox import Toolbox
+from agentfolder.server.tools.workspace.root import Workspace
+
+MAX_SOURCE_BYTES = 128 * 1024
+# The engine offers no way out with or without these. Refusing them keeps scripts portable.
+_FORBIDDEN = ("import ", "import(", "eval(", "Function(", "Worker(", "WebSocket", "fetch(")
+_EXPORT = re.compile(r"\bexport\s+(default\s+)?(?=(async\s+)?function\s+run\b)")
+
+
+def script_tool(script: ScriptTool, workspace: Workspace, others: Toolbox) -> Tool:
+    async def run(arguments: Json, context: CallContext) -> ToolResult:
+        source = await asyncio.to_thread(_source, script, workspace)
+        job = {"source": source, "inputs": json.dumps(arguments.get("inputs", {}))}
+        calls = _InnerCalls(script, others, context)
+        try:
+            async with run_child("javascript.py", script.timeout_ms / 1000) as child:
+                message = await child.exchange(job)
+                while "tool" in message:
+                    reply = await calls.make(message["tool"], message["arguments"])
+                    message = await child.exchange(reply)
+        except TimeoutError:
+            raise ToolError(f"The script timed out after {script.timeout_ms} ms.") from None
+        if "error" in message:
+            raise ToolError(f"The script failed: {message['error']}")
+        return ToolResult(text=_report(message, calls.record))
+
+    inputs = {"type": "object", "description": "Passed to the script."}
+    return Tool(describe(script.name, script.description, optional={"inputs": inputs}), run)
+
+
+class _InnerCalls:
+    def __init__(self, script: ScriptTool, tools: Toolbox, context: CallContext) -> None:
+        self._script = script
+        self._tools = tools
+        self._context = context
+        self.record: list[str] = []
+
+    async def make(self, name: str, arguments: str) -> Json:
+        if name not in self._script.allowed_tools:
+            return {"refused": f"tool {name!r} is not among the script's allowed_tools"}
+        if len(self.record) >= self._script.max_tool_calls:
+            return {"refused": f"over the limit of {self._script.max_tool_calls} tool calls"}
+        call = ToolCall(id=str(len(self.record)), name=name, arguments=arguments)
+        result = await self._tools.call(call, self._context)
+        output = result.text.encode()[: self._script.max_output_bytes]
+        self.record.append(f"{name} ({'failed' if result.is_error else 'ok'}, {len(output)} bytes)")
+        return {
+            "name": name,
+            "output": output.decode(errors="ignore"),
+            "exitCode": int(result.is_error),
+            "metadata": None,
+        }
+
+
+def _source(script: ScriptTool, workspace: Workspace) -> str:
+    with workspace.reach(script.script) as path:
+        content = workspace.read(path) if path.exists() else script.bundled_source
+    if content is None:
+        raise ToolError(f"{script.script} is in neither the workspace nor the agent's folder.")
+    if len(content) > MAX_SOURCE_BYTES:
+        raise ToolError(f"{script.script} is larger than {MAX_SOURCE_BYTES // 1024} KiB.")
+    source = file_text(content, script.script)
+    for word in _FORBIDDEN:
+        if word in source:
+            raise ToolError(f"{script.script} contains {word!r}, which a script may not use.")
+    return _EXPORT.sub("", source)
+
+
+def _report(outcome: Json, calls: list[str]) -> str:
+    summary = [outcome["summary"]] if "summary" in outcome else []
+    numbered = [f"{number}. {call}" for number, call in enumerate(calls, start=1)]
+    lines = ["The script finished.", *summary, "", f"Tool calls: {len(calls)}", *numbered]
+    return "\n".join([*lines, "", "Result:", outcome["result"]])

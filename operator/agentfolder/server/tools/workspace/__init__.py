@@ -1,0 +1,1 @@
+"""Tools that work in the workspace, the one directory that an agent may change."""

@@ -1,0 +1,91 @@
+"""`bash` and `execute_code`. Commands start in the workspace, but nothing confines them to it."""
+
+import shlex
+import shutil
+
+from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.shell import run_shell
+from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.tools.tool import (
+    CallContext,
+    Tool,
+    describe,
+    integer,
+    object_schema,
+    string,
+)
+from agentfolder.server.tools.workspace.root import Workspace
+
+MAX_SECONDS = 600
+BASH_MILLISECONDS = 120_000
+STEP_SECONDS = 30
+_INTERPRETERS = {
+    "bash": ("bash", "-c"),
+    "sh": ("sh", "-c"),
+    "python3": ("python3", "-c"),
+    "perl": ("perl", "-e"),
+}
+
+BASH = describe(
+    "bash",
+    "Run a shell command in the workspace and return what it prints.",
+    {"command": string("The command line.", minLength=1)},
+    {
+        "timeout": integer(
+            f"In milliseconds; {BASH_MILLISECONDS} by default.",
+            minimum=1,
+            maximum=MAX_SECONDS * 1000,
+        )
+    },
+)
+_STEP = object_schema(
+    {"code": string("The program's text.", minLength=1)},
+    {"language": string("bash by default.", enum=list(_INTERPRETERS))},
+)
+EXECUTE_CODE = describe(
+    "execute_code",
+    "Run short programs in the workspace, in order, until one fails, and return what they print.",
+    {"steps": {"type": "array", "minItems": 1, "maxItems": 20, "items": _STEP}},
+    {
+        "timeout": integer(
+            f"Seconds for each step; {STEP_SECONDS} by default.", minimum=1, maximum=MAX_SECONDS
+        )
+    },
+)
+
+
+def command_tools(workspace: Workspace, surroundings: Surroundings) -> list[Tool]:
+    environment = surroundings.shell_environment
+
+    async def run(language: str, code: str, seconds: float) -> ToolResult:
+        if language == "bash" and not shutil.which("bash", path=environment.get("PATH")):
+            language = "sh"
+        command = f"exec {shlex.join([*_INTERPRETERS[language], code])}"
+        with workspace.reach(".") as root:
+            done = await run_shell(command, cwd=root, environment=environment, timeout=seconds)
+        printed = done.stdout + done.stderr
+        if done.exit_code == 0:
+            return ToolResult(text=printed)
+        ending = (
+            f"The command timed out after {seconds:g} s."
+            if done.exit_code is None
+            else f"The command failed with exit code {done.exit_code}."
+        )
+        # The ending comes first, where a cut of long output cannot take it.
+        return ToolResult(text=f"{ending}\n{printed}", is_error=True)
+
+    async def bash(arguments: Json, _: CallContext) -> ToolResult:
+        seconds = arguments.get("timeout", BASH_MILLISECONDS) / 1000
+        return await run("bash", arguments["command"], seconds)
+
+    async def execute_code(arguments: Json, _: CallContext) -> ToolResult:
+        printed = ""
+        for step in arguments["steps"]:
+            seconds = arguments.get("timeout", STEP_SECONDS)
+            result = await run(step.get("language", "bash"), step["code"], seconds)
+            printed += result.text
+            if result.is_error:
+                return ToolResult(text=printed, is_error=True)
+        return ToolResult(text=printed)
+
+    return [Tool(BASH, bash), Tool(EXECUTE_CODE, execute_code)]

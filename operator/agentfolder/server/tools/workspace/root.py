@@ -1,0 +1,72 @@
+"""The workspace, and the one gate that keeps paths inside it."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, ToolError
+
+
+class Workspace:
+    def __init__(self, root: Path) -> None:
+        self.root = Path(os.path.realpath(root))
+
+    @contextmanager
+    def reach(self, wanted: str) -> Iterator[Path]:
+        """The real path of `wanted`. The system's errors within the block become ToolError."""
+        try:
+            path = None if "\0" in wanted else self._inside(self.root / wanted)
+            if path is None:
+                raise ToolError(f"{wanted} is outside the workspace.")
+            self.root.mkdir(parents=True, exist_ok=True)
+            yield path
+        except OSError as error:
+            raise ToolError(f"{wanted}: {error.strerror}.") from None
+
+    def _inside(self, path: Path) -> Path | None:
+        real = os.path.realpath(path)
+        # At a loop of links realpath gives up, and leaves the links behind it unresolved.
+        settled = os.path.realpath(real) == real
+        return Path(real) if settled and Path(real).is_relative_to(self.root) else None
+
+    def name(self, path: Path) -> str:
+        return str(path.relative_to(self.root))
+
+    def files(self, directory: Path) -> list[Path]:
+        """The regular files below a directory. Linked directories and `.git` are not entered."""
+        found = []
+        for parent, directories, names in os.walk(directory):
+            directories[:] = [name for name in directories if name != ".git"]
+            paths = (Path(parent, name) for name in names)
+            found += [path for path in paths if self._inside(path) and path.is_file()]
+        return sorted(found)
+
+    def read(self, path: Path) -> bytes:
+        size = path.stat().st_size
+        self._require_regular(path)
+        if size > MAX_MESSAGE_BYTES:
+            limit = MAX_MESSAGE_BYTES // 1024**2
+            raise ToolError(f"{self.name(path)} is larger than {limit} MiB; search it with grep.")
+        return path.read_bytes()
+
+    def write(self, path: Path, content: bytes) -> None:
+        """All or nothing: a full disk or a kill leaves the old file."""
+        if exists := path.exists():
+            self._require_regular(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+        try:
+            draft.write_bytes(content)
+            if exists:
+                shutil.copymode(path, draft)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _require_regular(self, path: Path) -> None:
+        # Opening a named pipe would wait for ever.
+        if not path.is_file():
+            raise ToolError(f"{self.name(path)} is not a regular file.")
