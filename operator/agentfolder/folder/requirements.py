@@ -4,7 +4,10 @@ from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from agentfolder.folder.findings import Finding
+from agentfolder.folder.codes import Code
+from agentfolder.folder.finding_log import FindingLog
+from agentfolder.folder.findings import Finding, Severity
+from agentfolder.folder.quoting import quoted
 
 
 class Runtime(StrEnum):
@@ -48,6 +51,20 @@ class VariableNeed(NamedTuple):
     may_be_empty: bool = True
     optional: bool = False
     """Without it the agent starts and lacks one thing, so its absence is only a warning."""
+    is_token: bool = False
+    """Sent as a bearer token, so once trimmed it must be printable ASCII without spaces."""
+
+    def problem(self, environment: Mapping[str, str | None]) -> tuple[Code, str] | None:
+        if self.name not in environment:
+            return Code.VARIABLE_MISSING, "is not set; add it to spec.env or spec.envFrom"
+        value = environment[self.name]
+        if value is None:
+            return None
+        if not self.may_be_empty and not value.strip():
+            return Code.VARIABLE_EMPTY, "is empty; give it a value"
+        if self.is_token and not all("!" <= character <= "~" for character in value.strip()):
+            return Code.VARIABLE_INVALID, "is not ASCII without spaces; set it to the bare token"
+        return None
 
 
 class Requirements(NamedTuple):
@@ -71,4 +88,16 @@ class Requirements(NamedTuple):
         model_given: bool,
     ) -> list[Finding]:
         """Findings for what a deployment lacks. In `environment`, None is set but unknown."""
-        raise NotImplementedError
+        log = FindingLog()
+        for permission, path, line, reason in self.permissions:
+            if permission not in granted:
+                variable = PERMISSION_VARIABLES[permission]
+                message = f"{reason}; set spec.{permission} to true (outside a cluster, {variable})"
+                log.add(Severity.ERROR, Code.PERMISSION_MISSING, path, line, message)
+        for need in self.variables + (() if model_given else self.model_variables):
+            if problem := need.problem(environment):
+                code, fix = problem
+                severity = Severity.WARNING if need.optional else Severity.ERROR
+                message = f"{need.reason} uses the variable {quoted(need.name)}, which {fix}"
+                log.add(severity, code, need.path, need.line, message)
+        return log.findings + [found for where, found in self.runtime_findings if where == runtime]

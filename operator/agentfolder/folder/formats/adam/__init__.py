@@ -1,0 +1,5 @@
+"""The adam format: `instructions.md` with frontmatter, and the directories beside it."""
+
+from agentfolder.folder.formats.adam.layout import load
+
+__all__ = ["load"]

@@ -1,0 +1,228 @@
+"""An agent's directory, and those of its subagents within it."""
+
+from collections.abc import Iterator
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.definition import Card, Definition, RemoteAgent
+from agentfolder.folder.detection import INSTRUCTIONS
+from agentfolder.folder.formats.adam.later import check_commands, check_modes, warn_of_reserved
+from agentfolder.folder.formats.adam.mcp import read_servers
+from agentfolder.folder.formats.adam.names import (
+    AGENT_NAME,
+    AGENT_NAME_RULE,
+    entries_of,
+    is_markdown_file,
+)
+from agentfolder.folder.formats.adam.prompt import read_prompt
+from agentfolder.folder.formats.adam.remote import read_remote
+from agentfolder.folder.formats.adam.settings import Settings, check_model_alias, read_settings
+from agentfolder.folder.formats.adam.skills import read_skills, select_skills, skill_tools
+from agentfolder.folder.formats.adam.tools import BUILTIN_TOOLS, select_tools
+from agentfolder.folder.formats.loader import Loaded, report_missing
+from agentfolder.folder.formats.references import literal
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.review import Review
+from agentfolder.folder.syntax.fields import Fields
+from agentfolder.folder.syntax.markdown import Document, read_document
+from agentfolder.folder.tree import Directory
+
+_FILES = (INSTRUCTIONS, "mcp.json")
+_DIRECTORIES = ("instructions", "skills", "subagents")
+_ROOT_DIRECTORIES = ("schedules", "commands", "modes")
+_RESERVED_AT_ROOT = {f"subagent_{verb}" for verb in ("start", "send", "read", "close", "list")}
+
+
+def load_root(review: Review, directory: Directory, directory_name: str | None = None) -> Loaded:
+    """`directory_name` is given for `agents/<name>/`, where it names the agent."""
+    _check_entries(review, directory, is_root=True)
+    check_commands(review, directory.below("commands"))
+    check_modes(review, directory.below("modes"))
+    name, definition = "", None
+    if document := _instructions(review, directory):
+        name = _root_name(document.fields, directory_name)
+        settings = read_settings(document.fields)
+        card = _card(document.fields, settings, name)
+        for key in ("a2a", "auth"):
+            if key in document.fields:
+                document.fields.error(Code.MISPLACED_KEY, key, "is only for a subagent; remove it")
+        definition = _assemble(document, settings, directory, name, card, is_root=True)
+    else:
+        _check_without_instructions(review, directory)
+    if home := directory.directories.get("schedules"):
+        from agentfolder.folder.formats.adam.schedules import read_schedules  # most have none
+
+        schedules = read_schedules(review, home, name)
+        definition = definition and definition._replace(schedules=schedules)
+    return Loaded(name, definition)
+
+
+def _check_entries(review: Review, directory: Directory, *, is_root: bool) -> None:
+    directories = _DIRECTORIES + _ROOT_DIRECTORIES * is_root
+    stand_in = directory.lookalike(INSTRUCTIONS)  # the error for the missing file names it
+    for name in entries_of(directory):
+        is_file = name in directory.files
+        if name in (_FILES if is_file else directories) or name == stand_in:
+            continue
+        entry = review.at(directory.path_of(name))
+        if name in _FILES or name in directories:
+            fix = f"it must be a {'directory' if is_file else 'file'}"
+        elif name in _ROOT_DIRECTORIES:
+            fix = "only the root agent has it, so move it there"
+        else:
+            fix = entry.suggest(name, (*_FILES, *directories), "move or remove it")
+        entry.warn(Code.FILE_IGNORED, None, f"{quoted(name)} is ignored; {fix}")
+
+
+def _instructions(review: Review, directory: Directory) -> Document | None:
+    if INSTRUCTIONS not in directory.files:
+        report_missing(review, directory, INSTRUCTIONS, directory.lookalike(INSTRUCTIONS))
+        return None
+    return _agent_file(review, directory, INSTRUCTIONS)
+
+
+def _agent_file(review: Review, directory: Directory, name: str) -> Document | None:
+    file = review.at(directory.path_of(name))
+    document = read_document(file, directory.files[name])
+    if document and document.near_miss:
+        message = f"the agent has no name or description: {document.near_miss}"
+        file.error(Code.INVALID_FRONTMATTER, 1, message)
+        return None
+    return document
+
+
+def _check_without_instructions(review: Review, directory: Directory) -> None:
+    """The files beside an unreadable `instructions.md` have findings of their own."""
+    read_servers(review, directory)
+    read_skills(review, directory.below("skills"))
+    _subagents(review, directory.below("subagents"), set(), of_root=False)
+
+
+def _root_name(fields: Fields, directory_name: str | None) -> str:
+    if directory_name is None:
+        name = fields.required_text("name", "set it in frontmatter, between two lines of ---")
+    else:
+        name = directory_name
+        if (fields.text("name") or name).strip() != name:
+            message = f"differs from the directory's name; set it to {quoted(name)}"
+            fields.error(Code.NAME_MISMATCH, "name", message)
+    if name and not AGENT_NAME.fullmatch(name):
+        message = f"invalid agent name {quoted(name)}; {AGENT_NAME_RULE}"
+        fields.file.error(Code.INVALID_NAME, fields.line("name"), message)
+        return ""
+    return name
+
+
+def _card(fields: Fields, settings: Settings, name: str) -> Card:
+    source = settings.card if "description" in settings.card else fields
+    if source is not fields or fields.is_wrong("card"):
+        fields.text("description")
+    description = ""
+    if not fields.is_wrong("card"):
+        description = source.required_text("description", "the agent's card needs one")
+    return Card(settings.card.text("name") or name, description, settings.card_skills)
+
+
+def _assemble(
+    document: Document,
+    settings: Settings,
+    directory: Directory,
+    name: str,
+    card: Card,
+    *,
+    is_root: bool,
+) -> Definition:
+    fields = document.fields
+    file, review = fields.file, fields.file.review
+    check_model_alias(fields, settings.model)
+    parts = directory.below("instructions")
+    prompt = read_prompt(file, document.body, parts, settings.variables, body_required=not is_root)
+    servers = read_servers(review, directory)
+    tools = select_tools(fields, settings.tools, servers, is_root=is_root)
+    skills = select_skills(
+        file,
+        read_skills(review, directory.below("skills")),
+        settings.skills,
+        settings.preload_skills,
+    )
+    taken = set() if fields.is_wrong("tools") else skill_tools(skills) | tools.names
+    subagents = _subagents(review, directory.below("subagents"), taken, of_root=is_root)
+    return Definition(
+        name,
+        card,
+        literal(prompt),
+        model_alias=settings.model,
+        limits=settings.limits,
+        builtin_tools=tuple(tool for tool in BUILTIN_TOOLS if tool in tools.names),
+        tool_selection=tools.patterns,
+        tool_selection_place=(file.path, fields.line("tools")),
+        skills=skills,
+        mcp_servers=servers.valid,
+        subagents=tuple(agent for agent in subagents if isinstance(agent, Definition)),
+        remote_agents=tuple(agent for agent in subagents if isinstance(agent, RemoteAgent)),
+    )
+
+
+def _subagents(
+    review: Review, home: Directory, parent_tools: set[str], *, of_root: bool
+) -> list[Definition | RemoteAgent]:
+    agents: dict[str, Definition | RemoteAgent] = {}
+    for document, path_name, directory in _subagent_documents(review, home):
+        file, line = document.fields.file, document.fields.node.key_lines.get("name")
+        agent = _subagent(document, path_name, directory)
+        if agent.name in agents or agent.name in parent_tools:
+            other = "another subagent" if agent.name in agents else "a tool of its parent"
+            message = f"subagent {quoted(agent.name)} has the name of {other}; rename it"
+            file.error(Code.DUPLICATE_NAME, line, message)
+        elif agent.name.startswith("load__") or (of_root and agent.name in _RESERVED_AT_ROOT):
+            warn_of_reserved(file, line, agent.name)
+        agents[agent.name] = agent
+    return list(agents.values())
+
+
+def _subagent_documents(
+    review: Review, home: Directory
+) -> Iterator[tuple[Document, str, Directory | None]]:
+    """Each readable subagent, with the name that its path gives and any directory of its own."""
+    for entry in entries_of(home):
+        if directory := home.directories.get(entry):
+            _check_entries(review, directory, is_root=False)
+            if document := _instructions(review, directory):
+                yield document, entry, directory
+            else:
+                _check_without_instructions(review, directory)
+        elif is_markdown_file(home, entry) and (document := _agent_file(review, home, entry)):
+            yield document, entry.removesuffix(".md").removesuffix(".agent"), None
+
+
+def _subagent(
+    document: Document, path_name: str, directory: Directory | None
+) -> Definition | RemoteAgent:
+    fields = document.fields
+    name = _subagent_name(fields, path_name)
+    description = fields.required_text("description", "say when its parent should call it")
+    settings = read_settings(fields)
+    if "card" in fields:
+        fields.warn(Code.MISPLACED_KEY, "card", "is ignored in a subagent; remove it")
+    if "a2a" in fields:
+        if directory:
+            message = "is only for a flat subagent; move this file to subagents/<name>.md"
+            fields.error(Code.MISPLACED_KEY, "a2a", message)
+        return read_remote(document, settings, name, description)
+    if "auth" in fields:
+        fields.error(Code.MISPLACED_KEY, "auth", 'needs "a2a"; add that, or remove this')
+    card = Card(name, description)
+    return _assemble(document, settings, directory or Directory(), name, card, is_root=False)
+
+
+def _subagent_name(fields: Fields, path_name: str) -> str:
+    given = fields.text("name")
+    if given is not None and AGENT_NAME.fullmatch(given.strip()):
+        return given.strip()
+    name, line = path_name.lower(), fields.node.key_lines.get("name")
+    invalid = f"invalid subagent name {quoted(path_name if given is None else given)}"
+    if not AGENT_NAME.fullmatch(name):
+        fields.file.error(Code.INVALID_NAME, line, f"{invalid}; {AGENT_NAME_RULE}")
+    elif given is not None or name != path_name:
+        message = f"{invalid}, so {quoted(name)} is used; {AGENT_NAME_RULE}"
+        fields.file.warn(Code.INVALID_NAME, line, message)
+    return name

@@ -1,0 +1,172 @@
+"""An agent's `mcp.json`."""
+
+import re
+from typing import NamedTuple
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
+from agentfolder.folder.formats.adam.later import note_later_keys, warn_of_reserved
+from agentfolder.folder.formats.adam.names import SECRET_KEYS, squashed
+from agentfolder.folder.formats.references import with_defaults
+from agentfolder.folder.formats.transports import Dialect, TransportReader
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.review import Review
+from agentfolder.folder.syntax.fields import Fields, json_fields
+from agentfolder.folder.syntax.nodes import Kind
+from agentfolder.folder.tree import Directory
+
+_DIALECT = Dialect(with_defaults)
+_WORD = re.compile(r"[A-Za-z0-9_-]+")
+_KEYWORD_SERVER = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
+_LONGEST_NAME = 64
+_SERVED_LATER_KEYS = ("optional", "timeoutSecs", "connectTimeoutSecs")
+_LATER_FLAGS = ("files", "instructions", "prompts", "parallel")
+_KEYS = (
+    *("type", "command", "url", "args", "tools", "env", "headers", "when"),
+    *_SERVED_LATER_KEYS,
+    *_LATER_FLAGS,
+)
+
+
+class Servers(NamedTuple):
+    valid: tuple[McpServer, ...]
+    tools: dict[str, tuple[str, ...] | None] | None
+    """Each server's allow-list, valid or not. None when the file cannot be read."""
+
+
+def read_servers(review: Review, directory: Directory) -> Servers:
+    if "mcp.json" not in directory.files:
+        return Servers((), {})
+    top = json_fields(review.at(directory.path_of("mcp.json")), directory.files["mcp.json"])
+    if top is None:
+        return Servers((), None)
+    top.warn_of_unknown(("mcpServers",))
+    _check_repeats_and_nulls(top, ("mcpServers",), ("mcpServers",))
+    section = top.section("mcpServers")
+    servers, tools = [], dict[str, tuple[str, ...] | None]()
+    for name, node in section.node.entries.items():
+        tools[name] = None
+        if node.kind is not Kind.MAP:
+            section.wrong_type(name, "a map with a command, or with a type and a url")
+            continue
+        fields, line = section.section(name), section.line(name)
+        _check_name(fields, name, line)
+        _check_keys(fields)
+        tools[name] = _allow_list(fields, name)
+        if server := _server(fields, name, line, tools[name]):
+            servers.append(server)
+    return Servers(tuple(servers), None if top.is_wrong("mcpServers") else tools)
+
+
+def _check_repeats_and_nulls(fields: Fields, known: tuple[str, ...], maps: tuple[str, ...]) -> None:
+    for key, line in fields.node.repeats:
+        if key in known:
+            fields.file.error(
+                Code.DUPLICATE_KEY, line, f"duplicate key {fields.label(key)}; keep one"
+            )
+    for key in maps:
+        if key in fields.node.entries and key not in fields:
+            fields.wrong_type(key, "a value in place of null, or remove the key")
+
+
+def _check_name(fields: Fields, name: str, line: int) -> None:
+    if not _WORD.fullmatch(name) or len(name) > _LONGEST_NAME or "__" in name or name[-1] == "_":
+        rule = f"use up to {_LONGEST_NAME} letters, digits, - and _, without __ or a final _"
+        fields.file.error(Code.INVALID_NAME, line, f"invalid server name {quoted(name)}; {rule}")
+    elif "when" in fields and (len(name) > 40 or not _KEYWORD_SERVER.fullmatch(name)):
+        rule = 'with "when", use up to 40 of a-z, 0-9 and single _'
+        fields.file.error(Code.INVALID_NAME, line, f"invalid server name {quoted(name)}; {rule}")
+    elif name == "load":
+        warn_of_reserved(fields.file, line, name)
+
+
+def _check_keys(fields: Fields) -> None:
+    _check_repeats_and_nulls(fields, _KEYS, ("args", "env", "headers"))
+    for key in fields:
+        if squashed(key) in (*SECRET_KEYS, "accesstoken"):
+            fix = "pass it as ${NAME} in headers or env"
+            fields.error(Code.SECRET_IN_FILE, key, f"does not belong in a file; {fix}")
+        elif key not in _KEYS:
+            fields.unknown(key, _KEYS)
+    note_later_keys(fields, *_SERVED_LATER_KEYS, served=True)
+    note_later_keys(fields, *_LATER_FLAGS, "when")
+    for key in _LATER_FLAGS:
+        fields.boolean(key)
+    when = fields.section("when")
+    when.warn_of_unknown(("keywords",))
+    keywords = when.texts("keywords") or []
+    fits = 1 <= len(keywords) <= 16 and all(1 <= len(word.text) <= 64 for word in keywords)
+    if "when" in fields and not (fits or fields.is_wrong("when") or when.is_wrong("keywords")):
+        when.error(Code.INVALID_VALUE, "keywords", "must be 1 to 16 texts of 1 to 64 characters")
+
+
+def _allow_list(fields: Fields, server: str) -> tuple[str, ...] | None:
+    items = fields.texts("tools")
+    for tool, line in items or ():
+        if not _WORD.fullmatch(tool) or tool[0] == "_":
+            fix = "use letters, digits, - and _, with no _ first and no pattern"
+        elif len(server) + len("__") + len(tool) > _LONGEST_NAME:
+            fix = (
+                f"shorten the server's name, as <server>__<tool> is over {_LONGEST_NAME} characters"
+            )
+        else:
+            continue
+        fields.file.error(Code.INVALID_NAME, line, f"invalid tool name {quoted(tool)}; {fix}")
+    return None if items is None else tuple(item.text for item in items)
+
+
+def _server(
+    fields: Fields, name: str, line: int, allowed: tuple[str, ...] | None
+) -> McpServer | None:
+    optional = bool(fields.boolean("optional"))
+    connect_seconds = fields.integer("connectTimeoutSecs", 1)
+    call_seconds = fields.integer("timeoutSecs", 1)
+    transport = _transport(fields, name, line, optional)
+    if transport is None:
+        return None
+    server = McpServer(
+        name, fields.file.path, line, transport, f"{name}__", allowed, optional=optional
+    )
+    return server._replace(
+        connect_seconds=connect_seconds or server.connect_seconds,
+        call_seconds=call_seconds or server.call_seconds,
+    )
+
+
+def _transport(
+    fields: Fields, name: str, line: int, optional: bool
+) -> StdioTransport | HttpTransport | None:
+    kind, command, url = (_trimmed(fields.text(key)) for key in ("type", "command", "url"))
+    args, env, headers = fields.texts("args"), fields.text_map("env"), fields.text_map("headers")
+    reader = TransportReader(fields, name, _DIALECT, optional)
+    if fields.is_wrong("type", "command", "url"):
+        return None
+    if kind == "sse":
+        fields.error(Code.INVALID_TRANSPORT, "type", 'is sse, which is not served; use "http"')
+    elif kind not in (None, "stdio", "http", "streamable-http"):
+        message = "is unknown; write stdio, http or streamable-http, in lower case"
+        fields.error(Code.INVALID_TRANSPORT, "type", message)
+    elif problem := _mismatch(kind, command, url):
+        fields.file.error(Code.INVALID_TRANSPORT, line, f"server {quoted(name)} {problem}")
+    elif command:
+        return reader.stdio(command, args or [], env)
+    if url is None or command is not None:
+        return None
+    if not url.startswith(("http://", "https://", "${")):
+        fields.error(Code.INVALID_URL, "url", "must start with https:// or http://, in lower case")
+        url = "https://unread"  # so that the headers are still checked
+    return reader.http(url, headers)
+
+
+def _mismatch(kind: str | None, command: str | None, url: str | None) -> str | None:
+    if command is not None and url is not None:
+        return 'has both "command" and "url"; keep one'
+    if kind not in (None, "stdio"):
+        return None if url is not None else f'is of type {kind}; give it a "url" and no "command"'
+    if url is not None:
+        return 'has a "url"; set its "type" to "http"'
+    return None if command else 'has no "command" or "url"; give it one'
+
+
+def _trimmed(text: str | None) -> str | None:
+    return None if text is None else text.strip()

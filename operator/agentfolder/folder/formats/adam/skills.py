@@ -1,0 +1,129 @@
+"""An agent's `skills/`, and its choice among them."""
+
+import re
+from collections.abc import Mapping
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.definition import Skill
+from agentfolder.folder.formats.adam.names import entries_of, is_markdown_file
+from agentfolder.folder.formats.loader import warn_of_misspelling
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.review import FileReview, Review
+from agentfolder.folder.syntax.fields import Fields, Item
+from agentfolder.folder.syntax.markdown import Document, read_document
+from agentfolder.folder.tree import Directory
+
+_SKILL_FILE = "SKILL.md"
+_NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
+_MAX_RESOURCE_BYTES = 1024 * 1024
+_MAX_RESOURCE_DEPTH = 8
+
+
+def read_skills(review: Review, home: Directory) -> dict[str, Skill]:
+    """Skills in error are there too, so that selecting one is no second error."""
+    skills: dict[str, Skill] = {}
+    for entry in entries_of(home):
+        directory = home.below(entry)
+        if _SKILL_FILE in directory.files:
+            file = review.at(directory.path_of(_SKILL_FILE))
+            skill = _skill(file, entry, directory.files[_SKILL_FILE], is_flat=False)
+            skill = skill._replace(resources=_resources(file, directory))
+        elif is_markdown_file(home, entry):
+            file = review.at(home.path_of(entry))
+            skill = _skill(file, entry.removesuffix(".md"), home.files[entry], is_flat=True)
+        else:
+            warn_of_misspelling(review, directory, _SKILL_FILE)
+            continue
+        if skill.name in skills:
+            message = f"skill {quoted(skill.name)} is defined twice; keep the file or the directory"
+            file.error(Code.DUPLICATE_NAME, None, message)
+        skills[skill.name] = skill
+    return skills
+
+
+def select_skills(
+    file: FileReview, skills: Mapping[str, Skill], chosen: list[Item] | None, preload: list[Item]
+) -> tuple[Skill, ...]:
+    for name, line in (*(chosen or ()), *preload):
+        if name not in skills:
+            fix = file.suggest(name, skills, "add it under skills/, or remove it here")
+            file.error(Code.UNKNOWN_SKILL, line, f"unknown skill {quoted(name)}; {fix}")
+    selected = dict.fromkeys(skills if chosen is None else (item.text for item in chosen))
+    for name, line in preload:
+        if name in skills and name not in selected:
+            message = f"preloaded skill {quoted(name)} is not selected; add it to skills"
+            file.error(Code.SKILL_NOT_SELECTED, line, message)
+    preloaded = {item.text for item in preload}
+    return tuple(
+        skills[name]._replace(preloaded=name in preloaded) for name in selected if name in skills
+    )
+
+
+def skill_tools(skills: tuple[Skill, ...]) -> set[str]:
+    needed = {
+        "load_skill": any(not skill.preloaded for skill in skills),
+        "read_skill_file": any(skill.resources for skill in skills),
+    }
+    return {tool for tool, is_needed in needed.items() if is_needed}
+
+
+def _skill(file: FileReview, name: str, content: bytes, *, is_flat: bool) -> Skill:
+    if (document := read_document(file, content)) is None:
+        return Skill(name, "", "")
+    if is_flat and not document.has_frontmatter:
+        return Skill(name, _first_line(document), document.body.text)
+    fields = document.fields
+    description = fields.required_text("description", document.near_miss or "say when to use it")
+    _check_name(fields, name, required=not is_flat and not document.near_miss)
+    for key, text, most in (
+        ("description", description, 1024),
+        ("compatibility", fields.text("compatibility") or "", 500),
+    ):
+        if len(text) > most:
+            fields.warn(Code.INVALID_VALUE, key, f"is over {most} characters; shorten it")
+    fields.text("license")
+    fields.section("metadata")
+    fields.names("allowed-tools")
+    return Skill(name, description, document.body.text)
+
+
+def _first_line(document: Document) -> str:
+    file = document.fields.file
+    lines = (line.strip().lstrip("#").strip() for line in document.body.text.split("\n"))
+    description = next(filter(None, lines), "")
+    fix = document.near_miss or "add frontmatter with a description"
+    if description:
+        file.warn(Code.MISSING_KEY, 1, f"the first line serves as the skill's description; {fix}")
+    else:
+        file.error(Code.MISSING_KEY, 1, f"the skill is empty, so it has no description; {fix}")
+    return description
+
+
+def _check_name(fields: Fields, path_name: str, *, required: bool) -> None:
+    name = fields.text("name")
+    if name is None:
+        if required and not fields.is_wrong("name"):
+            fields.warn(Code.MISSING_KEY, "name", f"is missing; set it to {quoted(path_name)}")
+    elif name != path_name:
+        message = (
+            f"is {quoted(name)}, but the path gives {quoted(path_name)}, which wins; match them"
+        )
+        fields.warn(Code.NAME_MISMATCH, "name", message)
+    elif not _NAME.fullmatch(name):
+        fields.warn(Code.INVALID_NAME, "name", "should be up to 64 of a-z, 0-9 and single hyphens")
+
+
+def _resources(file: FileReview, directory: Directory) -> dict[str, bytes]:
+    resources = {}
+    for path, content in directory.walk():
+        if path == _SKILL_FILE or "/." in f"/{path}":
+            continue
+        if path.count("/") > _MAX_RESOURCE_DEPTH:
+            message = f"ignored, as it is over {_MAX_RESOURCE_DEPTH} directories deep; move it up"
+            file.review.at(directory.path_of(path)).warn(Code.FILE_IGNORED, None, message)
+        else:
+            resources[path] = content
+    if sum(map(len, resources.values())) > _MAX_RESOURCE_BYTES:
+        message = "the skill's resources are over 1 MiB (1,048,576 bytes); remove or shrink some"
+        file.error(Code.SKILL_TOO_LARGE, None, message)
+    return resources

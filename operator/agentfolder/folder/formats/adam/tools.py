@@ -1,0 +1,127 @@
+"""Hold an agent's `tools` against what it could have."""
+
+import re
+from typing import NamedTuple
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.formats.adam.later import note_later
+from agentfolder.folder.formats.adam.mcp import Servers
+from agentfolder.folder.quoting import listed, quoted
+from agentfolder.folder.review import FileReview
+from agentfolder.folder.syntax.fields import Fields, Item
+
+BUILTIN_TOOLS = ("ask_user", "show", "ui_catalog")
+PLAN_TOOLS = ("plan_work", "plan_check", "plan_add")
+_ADDED_AFTERWARDS = ("load_skill", "read_skill_file", "read_output", "si_recall", "si_record")
+_TOOL = re.compile(r"[a-z][a-z0-9_]{0,63}")
+_WORD = re.compile(r"[A-Za-z0-9_-]+")
+
+
+class Selection(NamedTuple):
+    patterns: tuple[str, ...] | None
+    """None keeps all."""
+    names: frozenset[str]
+    """The tools that are known to be kept."""
+
+
+def select_tools(
+    fields: Fields, items: list[Item] | None, servers: Servers, *, is_root: bool
+) -> Selection:
+    file = fields.file
+    catalogue = _Catalogue(file, servers)
+    withheld = {*PLAN_TOOLS} if is_root else {*PLAN_TOOLS, "ask_user"}
+    patterns: tuple[str, ...] | None = None
+    names = set(catalogue.names)
+    if items is None and not is_root:
+        return Selection((), frozenset())
+    if items is not None and all(item.text != "*" for item in items):
+        _warn_of_odd_items(fields, items)
+        found = {item.text: catalogue.resolve(item) for item in items}
+        names = set().union(*found.values())
+        patterns = tuple(p for p in found if found[p] - withheld or catalogue.may_gain(p))
+        for tool in sorted(names.intersection(PLAN_TOOLS)):
+            note_later(file, fields.line("tools"), f"tool {quoted(tool)}")
+    if not is_root and "ask_user" in names:
+        message = "selects ask_user, which a subagent never gets; list only the other tools"
+        fields.warn(Code.TOOL_UNAVAILABLE, "tools", message)
+        file.adam_may_differ(
+            fields.line("tools"), "early adam images refuse ask_user in a subagent"
+        )
+    return Selection(patterns, frozenset(names - withheld))
+
+
+def _warn_of_odd_items(fields: Fields, items: list[Item]) -> None:
+    if odd := [text for text, _ in items if not _is_well_formed(text)]:
+        fix = "write a lower-case name, <server>__<tool> or <server>__*"
+        fields.warn(Code.INVALID_NAME, "tools", f"has unusual items ({listed(odd)}); {fix}")
+
+
+def _is_well_formed(item: str) -> bool:
+    if item.endswith("__*"):
+        return bool(_WORD.fullmatch(item[:-3]))
+    return bool(_TOOL.fullmatch(item) or (_WORD.fullmatch(item) and "__" in item[1:-1]))
+
+
+class _Catalogue:
+    def __init__(self, file: FileReview, servers: Servers) -> None:
+        self._file = file
+        self._servers_known = servers.tools is not None
+        lists = servers.tools or {}
+        served = (f"{server[:64]}__{tool}" for server in lists for tool in lists[server] or ())
+        self.names = dict.fromkeys((*BUILTIN_TOOLS, *PLAN_TOOLS, *served))
+        # Servers without an allow-list, whose tools only they can tell.
+        self._open = {f"{server[:64]}__" for server, tools in lists.items() if tools is None}
+        self._open_starts = {prefix[:end] for prefix in self._open for end in range(len(prefix))}
+
+    def may_gain(self, pattern: str) -> bool:
+        """Whether a live server could have a tool that matches."""
+        head, star, _ = pattern.partition("*")
+        server, separator, tool = head.partition("__")
+        if not self._servers_known:
+            return bool(star or separator)
+        if star and head in self._open_starts:
+            return True
+        return server + separator in self._open and bool(star or tool)
+
+    def resolve(self, item: Item) -> set[str]:
+        """The known tools that an item selects."""
+        pattern, line = item
+        found = self._matching(item) if "*" in pattern else self.names.keys() & {pattern}
+        if found or self.may_gain(pattern) or self._file.review.pattern_checks_left < 0:
+            return found
+        if "*" in pattern:
+            message = f"tool pattern {quoted(pattern)} matches nothing; correct or remove it"
+        elif pattern in _ADDED_AFTERWARDS:
+            message = f"tool {quoted(pattern)} is added by itself when needed; remove it from tools"
+        else:
+            fix = f"tools are {', '.join(BUILTIN_TOOLS)} and those of this agent's own mcp.json"
+            message = (
+                f"unknown tool {quoted(pattern)}; {self._file.suggest(pattern, self.names, fix)}"
+            )
+        self._file.error(Code.UNKNOWN_TOOL, line, message)
+        return found
+
+    def _matching(self, item: Item) -> set[str]:
+        review = self._file.review
+        if review.pattern_checks_left < 0:
+            return set()
+        head, *middle, tail = item.text.split("*")
+        middle = [piece for piece in middle if piece]
+        review.pattern_checks_left -= len(self.names) * (1 + len(middle))
+        if review.pattern_checks_left < 0:
+            message = "there are too many tool patterns for this many tools; use fewer"
+            self._file.error(Code.TOO_COMPLEX, item.line, message)
+            return set()
+        return {name for name in self.names if _matches(name[:64], head, middle, tail)}
+
+
+def _matches(name: str, head: str, middle: list[str], tail: str) -> bool:
+    """Takes each piece at its first place, so that nothing is ever tried twice."""
+    position, end = len(head), len(name) - len(tail)
+    if position > end or not name.startswith(head) or not name.endswith(tail):
+        return False
+    for piece in middle:
+        if (position := name.find(piece, position, end)) < 0:
+            return False
+        position += len(piece)
+    return True

@@ -1,0 +1,69 @@
+"""What each format's `load` takes and gives, and the steps that they all share."""
+
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.definition import Definition
+from agentfolder.folder.quoting import listed, quoted
+from agentfolder.folder.review import Review
+from agentfolder.folder.tree import Directory
+
+
+class Request(NamedTuple):
+    root: Directory
+    review: Review
+    entry: str | None
+    default_name: str
+
+
+class Loaded(NamedTuple):
+    name: str = ""
+    definition: Definition | None = None
+    """As far as it could be read. It is dropped when there are errors."""
+
+
+Loader = Callable[[Request], Loaded]
+
+
+def load_entry(
+    request: Request, home: str, names: Collection[str], load_one: Callable[[str], Loaded]
+) -> Loaded:
+    """Loads the agent that `entry` chooses, or the only one."""
+    if request.entry is not None:
+        return load_one(request.entry) if check_entry(request, home, names) else Loaded()
+    agents = [load_one(name) for name in names]
+    if len(agents) == 1:
+        return agents[0]
+    message = f"there are several agents ({listed(names)}); choose one with entry"
+    request.review.at(home).error(Code.ENTRY_REQUIRED, None, message)
+    return Loaded()
+
+
+def check_entry(request: Request, home: str, names: Collection[str]) -> bool:
+    if request.entry is None or request.entry in names:
+        return True
+    place = request.review.at(home)
+    fix = place.suggest(request.entry, names, f"the folder has {listed(names)}")
+    place.error(Code.ENTRY_NOT_FOUND, None, f"entry {quoted(request.entry)} is no agent; {fix}")
+    return False
+
+
+def only_agent(request: Request, loaded: Loaded) -> Loaded:
+    """For a layout that holds one agent, which `entry` may name."""
+    if loaded.name:
+        check_entry(request, ".", [loaded.name])
+    return loaded
+
+
+def report_missing(review: Review, directory: Directory, wanted: str, found: str | None) -> None:
+    fix = f"rename {quoted(found)} to exactly that (case counts)" if found else "add it"
+    review.at(directory.path).error(Code.FILE_MISSING, None, f"{wanted} is missing; {fix}")
+
+
+def warn_of_misspelling(review: Review, directory: Directory, wanted: str) -> None:
+    """For a file that may be absent, and so would be missed in silence."""
+    found = directory.lookalike(wanted)
+    if found and found != wanted:
+        message = f"{quoted(found)} is ignored; rename it to exactly {wanted} (case counts)"
+        review.at(directory.path_of(found)).warn(Code.FILE_IGNORED, None, message)

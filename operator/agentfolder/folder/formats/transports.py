@@ -1,0 +1,110 @@
+"""How an MCP server is reached: the rules and requirements that all formats share."""
+
+import re
+from typing import NamedTuple
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.definition import HttpTransport, StdioTransport
+from agentfolder.folder.formats.references import Syntax
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.requirements import Permission, VariableNeed
+from agentfolder.folder.syntax.fields import Fields, Item
+from agentfolder.folder.template import Template
+from agentfolder.folder.urls import check_url
+
+_SECRET_LIKE = re.compile("authorization|token|secret|password|api[-_]?key|credential")
+_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
+_CONTROL_BUT_TAB = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_CLIENT_HEADERS = ("accept", "mcp-session-id", "last-event-id")
+_LOGIN = re.compile(r"[A-Za-z]+://([^/?#]*)@")
+
+
+class Dialect(NamedTuple):
+    syntax: Syntax
+    empty_is_unset: bool = False
+    """Otherwise only a header needs its variable to have a value."""
+
+
+class TransportReader:
+    def __init__(self, fields: Fields, name: str, dialect: Dialect, optional: bool = False) -> None:
+        self._fields = fields
+        self._file = fields.file
+        self._owner = f"server {quoted(name)}"
+        self._dialect = dialect
+        self._optional = optional
+
+    def stdio(self, command: str, args: list[Item], env: dict[str, Item]) -> StdioTransport:
+        line = self._fields.line("command")
+        self._file.needs(Permission.MCP_STDIO, line, f"{self._owner} starts a local process")
+        for text, text_line in (Item(command, line), *args, *env.values()):
+            if "\0" in text:
+                message = f"{self._owner} has a NUL character, which no process takes; remove it"
+                self._file.error(Code.INVALID_VALUE, text_line, message)
+        for name, value in env.items():
+            if not name or "=" in name or "\0" in name:
+                message = f"{quoted(name)} cannot name a variable; put the value after the name"
+                self._file.error(Code.INVALID_NAME, value.line, message)
+            if _is_literal(value.text) and _SECRET_LIKE.search(name.lower()):
+                self._warn_of_secret(value.line, f"variable {quoted(name)}")
+        return StdioTransport(
+            self._template(Item(command, line)),
+            tuple(map(self._template, args)),
+            {name: self._template(value) for name, value in env.items()},
+        )
+
+    def http(self, url: str, headers: dict[str, Item]) -> HttpTransport:
+        line = self._fields.line("url")
+        template = self._template(Item(url, line))
+        check_url(self._file, line, self._owner, template, Permission.MCP_INSECURE)
+        if template.references:
+            self._file.needs(
+                Permission.MCP_URL_VARS, line, f"{self._owner} has a variable in its URL"
+            )
+        if (login := _LOGIN.match(url)) and _is_literal(login[1]):
+            self._warn_of_secret(line, "the login in the URL")
+        for pair in url.partition("#")[0].partition("?")[2].split("&"):
+            name, _, value = pair.partition("=")
+            if _is_literal(value) and _SECRET_LIKE.search(name.lower()):
+                self._warn_of_secret(line, f"query parameter {quoted(name)}")
+        return HttpTransport(
+            template, {name: self._header(name, headers[name]) for name in headers}
+        )
+
+    def _header(self, name: str, value: Item) -> Template:
+        header = f"header {quoted(name)}"
+        if not _HEADER_NAME.fullmatch(name):
+            message = f"{header} has an invalid name; use letters, digits and -"
+            self._file.error(Code.INVALID_HEADER, value.line, message)
+        elif name.lower() in _CLIENT_HEADERS:
+            message = f"{header} is set by the MCP client itself; remove it"
+            self._file.error(Code.INVALID_HEADER, value.line, message)
+        if _CONTROL_BUT_TAB.search(value.text):
+            message = f"{header} holds a line break or control character; remove it"
+            self._file.error(Code.INVALID_HEADER, value.line, message)
+        has_scheme = value.text.lstrip().lower().startswith(("bearer ", "basic ", "token "))
+        if _is_literal(value.text) and (has_scheme or _SECRET_LIKE.search(name.lower())):
+            self._warn_of_secret(value.line, header)
+        return self._template(value, in_header=True)
+
+    def _template(self, item: Item, *, in_header: bool = False) -> Template:
+        template = self._dialect.syntax(item.text)
+        if any(isinstance(part, str) and "${" in part for part in template.parts):
+            message = f"a ${{ in {self._owner} is no reference and stays as it is; write ${{NAME}}"
+            self._file.warn(Code.INVALID_REFERENCE, item.line, message)
+        may_be_empty = not (in_header or self._dialect.empty_is_unset)
+        self._file.review.variables += (
+            VariableNeed(
+                name, self._file.path, item.line, self._owner, may_be_empty, self._optional
+            )
+            for name, default in dict.fromkeys(template.references)
+            if default is None
+        )
+        return template
+
+    def _warn_of_secret(self, line: int, what: str) -> None:
+        message = f"{what} of {self._owner} looks like a credential; use ${{NAME}} and a Secret"
+        self._file.warn(Code.SECRET_IN_FILE, line, message)
+
+
+def _is_literal(value: str) -> bool:
+    return bool(value.strip()) and "${" not in value and not value.startswith("$")

@@ -1,0 +1,19 @@
+"""Bounds that keep the time and memory spent on any folder small."""
+
+MAX_FOLDER_BYTES = 16 * 1024 * 1024
+MAX_FILES = 2_000
+MAX_PATH_NAME_BYTES = 128 * 1024
+MAX_FILE_BYTES = 1_000_000
+MAX_PATH_DEPTH = 16
+MAX_SEGMENT_BYTES = 255
+
+MAX_NESTING = 64
+"""Levels in YAML, JSON or ACL."""
+MAX_ALIAS_VALUES = 100_000
+"""Values that the aliases of one YAML document stand for."""
+MAX_VALUES = 500_000
+"""Values in all the YAML, JSON and ACL of a folder."""
+MAX_PATTERN_CHECKS = 500_000
+"""Comparisons of a tool pattern with a tool name in a folder."""
+MAX_FINDINGS_PER_FILE = 100
+"""For each severity."""

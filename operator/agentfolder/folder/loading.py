@@ -1,0 +1,64 @@
+"""The validator's one entrance, for a laptop, the operator and a pod alike."""
+
+from importlib import import_module
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.detection import detect
+from agentfolder.folder.files import Folder
+from agentfolder.folder.findings import errors_in, in_order
+from agentfolder.folder.formats.loader import Loaded, Loader, Request
+from agentfolder.folder.paths import check_paths
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.report import Format, Report
+from agentfolder.folder.review import Review
+from agentfolder.folder.tree import Directory
+
+
+def load(
+    folder: Folder,
+    *,
+    format: Format | None = None,
+    entry: str | None = None,
+    default_name: str = "agent",
+) -> Report:
+    """Whatever the files hold, the answer is findings and never an exception."""
+    findings = check_paths(folder)
+    root = Directory.of(folder)
+    format = format or detect(root)
+    review = Review()
+    loaded = Loaded()
+    if all(finding.code != Code.FOLDER_TOO_LARGE for finding in findings):
+        loaded = _load_as(format, Request(root, review, entry or None, default_name))
+    findings += review.log.findings
+    definition = loaded.definition
+    requirements = review.requirements(
+        names_model=definition is not None and definition.model is not None,
+        own_image=format == Format.GIBSON,
+    )
+    if errors_in(findings):
+        definition = None
+    return Report(
+        format, loaded.name, folder.digest(), in_order(findings), requirements, definition
+    )
+
+
+def _load_as(format: Format | None, request: Request) -> Loaded:
+    whole = request.review.at(".")
+    if format is None:
+        whole.error(Code.FORMAT_UNKNOWN, None, _no_agent_message(request.root))
+        return Loaded()
+    if format != Format.ADAM:
+        whole.adam_refuses(None, f"the adam image reads only adam folders, and this is {format}")
+    # Imported by name, so that a command pays only for the format that it reads.
+    loader: Loader = import_module(f"agentfolder.folder.formats.{format}").load
+    return loader(request)
+
+
+def _no_agent_message(root: Directory) -> str:
+    for name, directory in root.directories.items():
+        if detect(directory):
+            return f"no agent found here, but {quoted(name)} looks like one; use that directory"
+    return (
+        "no agent found; add instructions.md (adam, a3s), AGENTS.md (claude), "
+        "<name>.json (ollie) or component.yaml (gibson)"
+    )

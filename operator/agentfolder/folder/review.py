@@ -1,0 +1,102 @@
+"""What a loader gathers as it goes through a folder: findings and requirements."""
+
+from collections.abc import Iterable
+
+from agentfolder.folder import limits
+from agentfolder.folder.codes import Code
+from agentfolder.folder.finding_log import FindingLog, shown_path
+from agentfolder.folder.findings import Severity
+from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
+from agentfolder.folder.requirements import (
+    Permission,
+    PermissionNeed,
+    Requirements,
+    Runtime,
+    VariableNeed,
+)
+from agentfolder.folder.suggestion import Suggester
+
+
+class Review:
+    def __init__(self) -> None:
+        self.log = FindingLog()
+        self.runtime_logs = {runtime: FindingLog() for runtime in Runtime}
+        self.permissions: list[PermissionNeed] = []
+        self.variables: list[VariableNeed] = []
+        self.model_variables: list[VariableNeed] = []
+        self.suggester = Suggester()
+        # Allowances for the whole folder, so that many small files cannot add up to a hang.
+        self.values_left = limits.MAX_VALUES
+        self.pattern_checks_left = limits.MAX_PATTERN_CHECKS
+        self.prompt_characters_left = limits.MAX_FOLDER_BYTES
+
+    def at(self, path: str) -> "FileReview":
+        return FileReview(self, path)
+
+    def requirements(self, *, names_model: bool, own_image: bool) -> Requirements:
+        return Requirements(
+            permissions=tuple(dict.fromkeys(self.permissions)),
+            variables=tuple(dict.fromkeys(self.variables)),
+            model_variables=tuple(self.model_variables),
+            names_model=names_model,
+            own_image=own_image,
+            runtime_findings=tuple(
+                (runtime, finding)
+                for runtime, log in self.runtime_logs.items()
+                for finding in log.findings
+            ),
+        )
+
+
+class FileReview:
+    """The review, as seen from one file or directory."""
+
+    def __init__(self, review: Review, path: str, *, skipped_on_error: bool = False) -> None:
+        self.review = review
+        self.path = shown_path(path)
+        self.failed = False
+        self._skipped_on_error = skipped_on_error
+
+    @property
+    def is_full(self) -> bool:
+        """Further errors would not be listed, so a long scan can stop."""
+        return self.review.log.is_full(Severity.ERROR, self.path)
+
+    def error(self, code: Code, line: int | None, message: str) -> None:
+        self.failed = True
+        if self._skipped_on_error:
+            self.warn(code, line, f"the file is skipped: {message}")
+        else:
+            self._add(Severity.ERROR, code, line, message)
+
+    def warn(self, code: Code, line: int | None, message: str) -> None:
+        self._add(Severity.WARNING, code, line, message)
+
+    def suggest(self, wanted: str, candidates: Iterable[str], otherwise: str) -> str:
+        """The fix for a name that is not known."""
+        closest = self.review.suggester.closest(wanted, candidates)
+        return otherwise if closest is None else f"did you mean {quoted(closest)}?"
+
+    def needs(self, permission: Permission, line: int | None, reason: str) -> None:
+        self.review.permissions.append(PermissionNeed(permission, self.path, line, reason))
+
+    def no_effect(self, line: int | None, what: str) -> None:
+        message = f"{what} has no effect in the built-in runtime; it can be removed"
+        log = self.review.runtime_logs[Runtime.BUILTIN]
+        log.add(Severity.WARNING, Code.NO_EFFECT, self.path, line, message)
+
+    def adam_may_differ(self, line: int | None, message: str) -> None:
+        log = self.review.runtime_logs[Runtime.ADAM]
+        message = f"{message}; check the image's version, or use runtime.type builtin"
+        log.add(Severity.WARNING, Code.RUNTIME_MAY_DIFFER, self.path, line, message)
+
+    def adam_refuses(self, line: int | None, message: str) -> None:
+        log = self.review.runtime_logs[Runtime.ADAM]
+        message = f"{message}; use runtime.type builtin"
+        log.add(Severity.ERROR, Code.RUNTIME_UNSUPPORTED, self.path, line, message)
+
+    def _add(self, severity: Severity, code: Code, line: int | None, message: str) -> None:
+        # Curly quotes can only have come in with a quoted name, which they then explain.
+        if CURLY_QUOTES.search(message):
+            message = f"{message} ({CURLY_QUOTES_FIX})"
+        self.review.log.add(severity, code, self.path, line, message)

@@ -1,0 +1,1 @@
+"""From bytes to values that know their lines. No message here quotes the source text."""

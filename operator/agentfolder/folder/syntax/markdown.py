@@ -1,0 +1,85 @@
+"""Markdown files with YAML frontmatter."""
+
+import re
+from typing import NamedTuple
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.review import FileReview
+from agentfolder.folder.syntax.fields import Fields
+from agentfolder.folder.syntax.nodes import Kind, Node
+from agentfolder.folder.syntax.text import decode
+from agentfolder.folder.syntax.yaml_nodes import parse_yaml
+
+_DELIMITER = re.compile(r"^---[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
+_NEAR_MISSES = (
+    (r"[^\S\n]*+\n\s*+---", "remove the blank line before it"),
+    (r"---\r", "save the file with LF or CRLF line endings, not CR"),
+    (r"[\s\ufeff\u200b]++---", "remove the space or invisible character before it"),
+    (r"--|[\u2013\u2014]", "write three plain hyphens and nothing else"),
+    (r"(name|description|cron):", "add that line"),
+)
+
+
+class Body(NamedTuple):
+    text: str
+    line: int
+    """Where `text` starts in the file."""
+
+
+class Document(NamedTuple):
+    fields: Fields
+    body: Body
+    has_frontmatter: bool
+    near_miss: str | None = None
+    """Why what looks like frontmatter is not, and the fix."""
+
+
+def near_miss_in(text: str) -> str | None:
+    for pattern, fix in _NEAR_MISSES:
+        if re.match(pattern, text):
+            return f"frontmatter is read only when the first line is exactly ---, so {fix}"
+    return None
+
+
+def body_of(text: str, line: int = 1) -> Body:
+    """Without leading blank lines and trailing space. The first line keeps its indent."""
+    text = text.rstrip()
+    start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+    return Body(text[start:], line + text.count("\n", 0, start))
+
+
+def read_document(
+    file: FileReview, content: bytes, *, leading_space: bool = False
+) -> Document | None:
+    """None when the frontmatter cannot be read. `leading_space` may stand before it."""
+    if (text := decode(file, content)) is None:
+        return None
+    start = len(text) - len(text.lstrip()) if leading_space else 0
+    line = text.count("\n", 0, start) + 1
+    text = text[start:]
+    if not (opening := _DELIMITER.match(text)):
+        nothing = Fields(file, Node(Kind.MAP, 1), strict=False)
+        return Document(nothing, body_of(text, line), False, near_miss_in(text))
+    if not (closing := _DELIMITER.search(text, opening.end())):
+        message = "the frontmatter is never closed; end it with a line of exactly ---"
+        file.error(Code.INVALID_FRONTMATTER, line, message)
+        return None
+    fields = yaml_fields(file, text[opening.end() : closing.start()], line + 1)
+    if fields is None:
+        return None
+    body = body_of(text[closing.end() :], line + text.count("\n", 0, closing.start()) + 1)
+    return Document(fields, body, True)
+
+
+def yaml_fields(file: FileReview, text: str, first_line: int = 1) -> Fields | None:
+    """The map that some YAML holds. None after an error."""
+    if (root := parse_yaml(file, text, first_line)) is None:
+        return None
+    if root.kind is Kind.NULL:
+        root = Node(Kind.MAP, 1)
+    if root.kind is not Kind.MAP:
+        message = 'expected lines of "key: value"; put a colon and a space after each key'
+        file.error(Code.WRONG_TYPE, root.line, message)
+        return None
+    root.line = 1  # where a missing key is reported
+    return Fields(file, root, strict=False)

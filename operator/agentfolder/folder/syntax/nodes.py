@@ -1,0 +1,73 @@
+"""The values of YAML, JSON and ACL in one shape."""
+
+from collections.abc import Callable
+from enum import Enum
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.limits import MAX_NESTING, MAX_VALUES
+from agentfolder.folder.review import FileReview, Review
+
+
+class Kind(Enum):
+    NULL = "null"
+    BOOLEAN = "true or false"
+    NUMBER = "a number"
+    TEXT = "text"
+    LIST = "a list"
+    MAP = "a map"
+
+
+class Node:
+    __slots__ = ("entries", "items", "key_lines", "kind", "line", "repeats", "text")
+
+    entries: dict[str, "Node"]
+    items: list["Node"]
+    key_lines: dict[str, int]
+    repeats: list[tuple[str, int]]
+    """Keys that a map sets again, with the line. The last value is kept."""
+
+    def __init__(self, kind: Kind, line: int, text: str = "") -> None:
+        self.kind = kind
+        self.line = line
+        self.text = text
+        if kind is Kind.LIST:
+            self.items = []
+        elif kind is Kind.MAP:
+            self.entries, self.key_lines, self.repeats = {}, {}, []
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.kind not in (Kind.LIST, Kind.MAP)
+
+    def put(self, key: str, line: int, value: "Node") -> None:
+        if key in self.entries:
+            self.repeats.append((key, line))
+        self.entries[key] = value
+        self.key_lines[key] = line
+
+
+class ParseError(Exception):
+    def __init__(self, code: Code, line: int, message: str) -> None:
+        self.code, self.line, self.message = code, line, message
+
+
+def count_values(review: Review, line: int, depth: int, values: int = 1) -> None:
+    """Parsers call this for each value, with the number of collections that are then open."""
+    review.values_left -= values
+    if depth > MAX_NESTING:
+        message = f"values are nested more than {MAX_NESTING} levels deep; flatten them"
+        raise ParseError(Code.TOO_COMPLEX, line, message)
+    if review.values_left < 0:
+        message = f"the folder's settings hold more than {MAX_VALUES:,} values; remove some"
+        raise ParseError(Code.TOO_COMPLEX, line, message)
+
+
+def parsed(file: FileReview, parse: Callable[[], Node]) -> Node | None:
+    """Runs a parser. None after an error."""
+    if file.review.values_left < 0:
+        return None  # the file that used up the allowance has the error
+    try:
+        return parse()
+    except ParseError as failure:
+        file.error(failure.code, failure.line, failure.message)
+        return None

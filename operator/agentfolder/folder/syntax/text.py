@@ -1,0 +1,44 @@
+"""From bytes to text."""
+
+import codecs
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.limits import MAX_FILE_BYTES
+from agentfolder.folder.review import FileReview
+
+_SAMPLE_BYTES = 4096
+
+
+def decode(file: FileReview, content: bytes) -> str | None:
+    """UTF-8 text without BOM or CRLF. None after an error."""
+    if len(content) > MAX_FILE_BYTES:
+        return None  # check_paths has said so
+    if wide := _wide_encoding(content):
+        file.error(Code.INVALID_ENCODING, 1, f"the file is {wide[:6].upper()}; save it as UTF-8")
+        return None
+    try:
+        text = content.decode()
+    except UnicodeDecodeError as failure:
+        line = content.count(b"\n", 0, failure.start) + 1
+        message = "the file is not UTF-8 (perhaps Windows-1252, or not text); save it as UTF-8"
+        file.error(Code.INVALID_ENCODING, line, message)
+        return None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def opening(content: bytes) -> str:
+    """The start of a file in any encoding, to tell its format by."""
+    encoding = _wide_encoding(content) or "utf-8"
+    return content[:_SAMPLE_BYTES].decode(encoding, errors="replace").lstrip("\ufeff")
+
+
+def _wide_encoding(content: bytes) -> str | None:
+    if content.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        return "utf-32"
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    sample = content[:_SAMPLE_BYTES]
+    for offset, encoding in enumerate(("utf-16-be", "utf-16-le")):
+        if sample[offset::2].count(0) > len(sample) // 8:
+            return encoding
+    return None

@@ -1,0 +1,64 @@
+"""A folder's files arranged as directories."""
+
+from collections.abc import Iterator
+
+from agentfolder.folder.files import Folder
+from agentfolder.folder.paths import is_env_file, is_litter, path_problem
+
+
+class Directory:
+    def __init__(self, path: str = "") -> None:
+        self.path = path
+        self.files: dict[str, bytes] = {}
+        self.directories: dict[str, Directory] = {}
+
+    @classmethod
+    def of(cls, folder: Folder) -> "Directory":
+        """Without litter, `.env` files and invalid paths, which no format ever sees."""
+        root = cls()
+        for path in sorted(folder.files):
+            *parents, name = segments = path.split("/")
+            if path_problem(path) or any(is_litter(s) or is_env_file(s) for s in segments):
+                continue
+            directory = root
+            for parent in parents:
+                if parent not in directory.directories:
+                    directory.directories[parent] = cls(directory.path_of(parent))
+                directory = directory.directories[parent]
+            directory.files[name] = folder.files[path]
+        return root
+
+    def path_of(self, name: str) -> str:
+        return f"{self.path}/{name}" if self.path else name
+
+    def names(self) -> list[str]:
+        return sorted({*self.files, *self.directories})
+
+    def below(self, path: str) -> "Directory":
+        """The directory at a relative path; an empty one if there is none."""
+        directory = self
+        for name in path.split("/"):
+            if name not in directory.directories:
+                return Directory(self.path_of(path))
+            directory = directory.directories[name]
+        return directory
+
+    def content(self, path: str) -> bytes | None:
+        parent, _, name = path.rpartition("/")
+        return (self.below(parent) if parent else self).files.get(name)
+
+    def walk(self) -> Iterator[tuple[str, bytes]]:
+        """Every file at any depth, by its path relative to this directory."""
+        yield from self.files.items()
+        for name, directory in self.directories.items():
+            for path, content in directory.walk():
+                yield f"{name}/{path}", content
+
+    def lookalike(self, wanted: str) -> str | None:
+        """The file `wanted`, or else one that its author probably meant to be it."""
+        if wanted in self.files:
+            return wanted
+        stem, _, extension = wanted.lower().rpartition(".")
+        endings = (extension, f"{extension}.txt", f"{extension}.{extension}", "txt", "markdown")
+        spellings = {f"{s}.{end}" for s in (stem, stem.removesuffix("s")) for end in endings}
+        return next((name for name in self.files if name.lower().strip() in spellings), None)
