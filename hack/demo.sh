@@ -1,0 +1,134 @@
+#!/usr/bin/env bash
+# The demo: an agent in a throwaway cluster, and what happens when its folder breaks.
+#
+#   demo.sh up             start afresh and tell the story (make demo)
+#   demo.sh run CMD...     run a command, or a shell, against the demo's cluster
+#   demo.sh down           remove the cluster (make demo-down)
+#
+# DEMO_CLUSTER=kind|node|control-plane chooses the kind of cluster. MODEL, MODEL_BASE_URL,
+# MODEL_API_KEY and MODEL_API (openai or anthropic) name a real model.
+set -euo pipefail
+# shellcheck source=hack/tools.sh
+source "$(dirname "$0")/tools.sh"
+# shellcheck source=hack/demo/narration.sh
+source "$ROOT/hack/demo/narration.sh"
+# shellcheck source=hack/demo/cluster.sh
+source "$ROOT/hack/demo/cluster.sh"
+# shellcheck source=hack/demo/model.sh
+source "$ROOT/hack/demo/model.sh"
+
+STATE=$CACHE/demo
+LOG=$STATE/demo.log
+FOLDER=examples/assistant/agent
+QUESTION="What can you do for me?"
+
+install_operator() {
+  local install=(helm install agentfolder helm/agentfolder -n agentfolder --create-namespace)
+  if has_pods; then
+    step "Build the image"
+    task "building $IMAGE (minutes the first time)" build_image
+    task "loading it into the cluster" load_image
+    install+=(--wait --timeout 3m)
+  fi
+  step "Install the operator"
+  show_command "${install[@]}"
+  task "installing the chart" in_cluster "${install[@]}"
+  task "waiting for the CRD" \
+    in_cluster kubectl wait crd/agents.agentfolder.dev --for=condition=Established
+  has_pods || task "starting the operator on this machine" start_local_operator
+}
+
+# await CONDITION[=VALUE]
+await() {
+  task "waiting for $1" in_cluster kubectl wait agent/assistant --for="condition=$1" --timeout=3m || {
+    in_cluster agentfolder status assistant >&2
+    return 1
+  }
+}
+
+apply_example() {
+  step "Turn a folder into an agent"
+  show cat "$FOLDER/instructions.md"
+  show_command "agentfolder pack $FOLDER --name assistant --values model.yaml | kubectl apply -f -"
+  agentfolder pack "$FOLDER" --name assistant --values "$STATE/model.yaml" 2>>"$LOG" |
+    in_cluster kubectl apply -f - | indent
+  if has_pods; then await Ready; else await FolderValid; fi
+  show kubectl get agents
+}
+
+ask() { show agentfolder chat assistant "$QUESTION" </dev/null; }
+
+break_folder() {
+  step "Break the folder"
+  say "Someone edits the ConfigMap by hand, and writes ask_usr for ask_user."
+  {
+    # pack pins the folder by its digest, which alone would keep this edit out.
+    in_cluster kubectl patch agent assistant --type json \
+      -p '[{"op": "remove", "path": "/spec/folder/digest"}]'
+    local files
+    files=$(in_cluster kubectl get agent assistant -o 'jsonpath={.spec.folder.configMaps[0].name}')
+    in_cluster kubectl get configmap "$files" -o json | sed 's/\[ask_user\]/[ask_usr]/' |
+      in_cluster kubectl replace -f -
+  } >>"$LOG"
+  await FolderValid=False
+  show kubectl get agents
+  # It exits 1 for an Agent that is not ready, which is the point here.
+  show agentfolder status assistant || true
+}
+
+farewell() {
+  step "Your turn"
+  say "The cluster is still running, apart from your own kube context."
+  echo
+  has_pods && suggest "hack/demo.sh run agentfolder chat assistant" "talk to the agent"
+  suggest "hack/demo.sh run kubectl edit configmap assistant" "fix the folder"
+  suggest "hack/demo.sh run bash" "a shell with kubectl and helm"
+  suggest "make demo-down" "remove it all"
+  echo
+}
+
+cmd_up() {
+  cd "$ROOT"
+  remove_cluster
+  mkdir -p "$CACHE"
+  mkdir -m 700 "$STATE"
+  trap 'echo "The demo stopped. Its log is $LOG; make demo-down cleans up." >&2' EXIT
+
+  step "Start a throwaway cluster"
+  choose_cluster
+  task "starting it" start_cluster
+  install_operator
+  step "Choose a model"
+  choose_model
+  apply_example
+  if has_pods; then
+    step "Ask it something"
+    ask
+  fi
+  break_folder
+  if has_pods; then
+    step "Ask again"
+    say "The broken folder never reached a pod, so the last good one still answers."
+    ask
+  fi
+  farewell
+  trap - EXIT
+}
+
+cmd_run() {
+  [[ -s $STATE/kind-of-cluster ]] || { echo "No demo is running. Start it with: make demo" >&2; exit 1; }
+  resume_cluster
+  in_cluster "$@"
+}
+
+cmd_down() {
+  [[ -d $STATE ]] || { echo "No demo is running."; return; }
+  remove_cluster
+  echo "The demo is removed. Downloads stay in $CACHE for the next time."
+}
+
+case ${1:-}:$# in
+  up:1 | down:1) "cmd_$1" ;;
+  run:*) shift; cmd_run "${@:-bash}" ;;
+  *) sed -n '4,6s/^# *//p' "$0" >&2; exit 2 ;;
+esac

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Build the image with no Docker engine and no registry. Needs root.
+#
+#   image.sh TAG OUT.tar
+#
+# The base is Debian 12 with its Python 3.11, made once and kept with the layers in the user's cache.
+set -euo pipefail
+# shellcheck source=hack/tools.sh
+source "$(dirname "$0")/tools.sh"
+BASE=localhost/python-base:bookworm
+
+(($# == 2)) || { echo "usage: $0 TAG OUT.tar" >&2; exit 2; }
+need_builder || { echo "Cannot build the image without Docker: $LACKING." >&2; exit 1; }
+# A private mount namespace, so that an interrupted build leaves nothing mounted.
+[[ -n ${IMAGE_UNSHARED:-} ]] || IMAGE_UNSHARED=1 exec unshare --mount bash "$0" "$@"
+cache=$CACHE/images tag=$1 out=$2
+mkdir -p "$cache" "$(dirname "$out")"
+
+buildah() {
+  command buildah --root "$cache/storage" --runroot "$cache/run" --storage-driver overlay "$@"
+}
+
+make_base() {
+  local root=$cache/rootfs container
+  # On tmpfs, dpkg's many fsync calls cost nothing.
+  mount --no-mtab --mkdir -t tmpfs -o mode=755 tmpfs "$root"
+  debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates bookworm "$root"
+  rm -rf "$root"/var/cache/apt/archives/*.deb "$root"/var/lib/apt/lists/* \
+    "$root"/usr/share/{doc,man,locale}/* "${root:?}"/dev/*
+  container=$(buildah from scratch)
+  buildah add -q "$container" "$root" /
+  buildah config --env PATH=/usr/local/bin:/usr/local/sbin:/usr/bin:/usr/sbin:/bin:/sbin "$container"
+  buildah commit -q --rm "$container" "$BASE"
+}
+
+build() {
+  # During RUN steps only, pip uses this machine's index and trusts its certificates.
+  printf '[global]\ncert = /run/build/ca.crt\n%s\n' "${PIP_INDEX_URL:+index-url = $PIP_INDEX_URL}" |
+    install -m 600 /dev/stdin "$cache/pip.conf"
+  # chroot isolation needs no runtime, cgroups or network set-up. Its default limits are higher
+  # than the current ones, which is refused without CAP_SYS_RESOURCE.
+  buildah bud --pull-never --isolation chroot --layers \
+    --ulimit "nofile=$(ulimit -Hn):$(ulimit -Hn)" --ulimit nproc=4096:4096 \
+    -v "${PIP_CERT:-/etc/ssl/certs/ca-certificates.crt}:/run/build/ca.crt:ro" \
+    -v "$cache/pip.conf:/etc/pip.conf:ro" \
+    --build-arg "BASE_IMAGE=$BASE" -t "$tag" "$ROOT"
+  rm -f "$out"
+  buildah push -q --disable-compression "$tag" "oci-archive:$out:$tag"
+}
+
+# Every checkout shares the cache, and so the tag.
+exec 9>"$cache/lock"
+flock 9
+buildah inspect --type image "$BASE" >/dev/null 2>&1 || make_base
+build

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Set up one tier of tests and run it. The Makefile calls this once .venv is there.
+#
+#   test.sh unit|cluster|e2e [PYTEST ARGUMENT...]
+#
+# A tier that this machine cannot run is skipped, with the reason. So is one whose set-up goes
+# wrong, unless CI=true.
+set -euo pipefail
+# shellcheck source=hack/tools.sh
+source "$(dirname "$0")/tools.sh"
+cd "$ROOT"
+
+# prepare WHAT COMMAND...: fails, saying why, if WHAT has to be skipped.
+prepare() {
+  local what=$1 status=0
+  shift
+  "$@" && return || status=$?
+  if [[ ${CI:-} == true && $status != "$UNFIT" ]]; then
+    echo "Cannot run $what: $LACKING." >&2
+    exit 1
+  fi
+  echo "Skipping $what: $LACKING."
+  return 1
+}
+
+# Each of these tests skips itself when its program is missing.
+run_unit() {
+  prepare "the tests of charts and kustomizations" need_clients || true
+  prepare "the tests of the alert rules" need_system promtool=prometheus || true
+  prepare "the tests on PostgreSQL" need_postgresql || true
+  prepare "the tests of the chat page" need_system chromium=chromium || true
+  pytest "$@"
+}
+
+run_cluster() {
+  prepare "the cluster tests" need_control_plane || return 0
+  pytest "$@"
+}
+
+run_e2e() {
+  prepare "the end-to-end tests, which run a real node" need_node || return 0
+  NODE=$CACHE/e2e/$(cksum <<<"$ROOT" | cut -d' ' -f1)
+  mkdir -p "$NODE"
+  echo "Building $IMAGE (minutes the first time, then seconds); logs are in $NODE"
+  hack/image.sh "$IMAGE" "$NODE/image.tar" >"$NODE/image.log" 2>&1 ||
+    { tail -n 30 "$NODE/image.log" >&2; return 1; }
+  trap 'hack/node.sh down "$NODE/node"; rm -f "$NODE/image.tar"' EXIT
+  hack/node.sh down "$NODE/node"
+  hack/node.sh up "$NODE/node"
+  hack/node.sh load "$NODE/node" "$NODE/image.tar" >>"$NODE/image.log"
+  hack/node.sh exec "$NODE/node" -- env E2E_NODE="$NODE/node" pytest "$@"
+}
+
+[[ ${1:-} =~ ^(unit|cluster|e2e)$ ]] || { sed -n '4s/^# */usage: /p' "$0" >&2; exit 2; }
+"run_$1" "${@:2}"

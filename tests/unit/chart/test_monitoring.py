@@ -1,0 +1,55 @@
+"""The alert rules fire when they should, and the dashboard's queries are valid."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.chart import program, render, the
+
+EVERYTHING = {part: {"enabled": True} for part in ("serviceMonitor", "prometheusRule", "dashboard")}
+
+
+@pytest.fixture(scope="module")
+def objects():
+    return render(monitoring=EVERYTHING)
+
+
+def promtool(*arguments, cwd):
+    command = [program("promtool"), *arguments]
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_nothing_needs_the_prometheus_operator_by_default():
+    assert not [item for item in render() if item["apiVersion"].startswith("monitoring.")]
+
+
+def test_the_service_monitor_finds_the_metrics_port(objects):
+    monitor, service = the("ServiceMonitor", objects)["spec"], the("Service", objects)
+    assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    assert monitor["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
+
+
+def test_alerts(objects, tmp_path):
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(the("PrometheusRule", objects)["spec"]))
+    (tmp_path / "cases.yaml").write_text(Path(__file__).with_name("alert_cases.yaml").read_text())
+    promtool("check", "rules", "rules.yaml", cwd=tmp_path)
+    promtool("test", "rules", "cases.yaml", cwd=tmp_path)
+
+
+def test_the_dashboards_queries_parse(objects, tmp_path):
+    [holder] = [o for o in objects if "grafana_dashboard" in o["metadata"].get("labels", {})]
+    panels = json.loads(holder["data"]["agentfolder.json"])["panels"]
+    queries = [target["expr"] for panel in panels for target in panel["targets"]]
+    rules = [
+        {"record": f"query_{index}", "expr": query.replace("$__rate_interval", "5m")}
+        for index, query in enumerate(queries)
+    ]
+    assert len(rules) >= len(panels) > 0
+    (tmp_path / "rules.yaml").write_text(
+        yaml.safe_dump({"groups": [{"name": "q", "rules": rules}]})
+    )
+    promtool("check", "rules", "rules.yaml", cwd=tmp_path)
