@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from typing import Any
 
 MASK = "[redacted]"
 # Masking shorter values would mangle ordinary text, and reveal them by where it did.
@@ -11,8 +12,33 @@ SHORTEST_SECRET = 6
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         values = {value for secret in secrets if len(value := secret.strip()) >= SHORTEST_SECRET}
-        longest_first = sorted(values, key=len, reverse=True)
-        self._pattern = re.compile("|".join(map(re.escape, longest_first))) if values else None
+        self._secrets = sorted(values, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, self._secrets))) if values else None
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub(MASK, text) if self._pattern else text
+
+    def within(self, value: Any) -> Any:
+        """Redact every string of a JSON value."""
+        match value:
+            case str():
+                return self(value)
+            case list():
+                return [self.within(item) for item in value]
+            case dict():
+                return {self(key): self.within(item) for key, item in value.items()}
+        return value
+
+    def split(self, text: str) -> tuple[str, str]:
+        """For a stream: what can go out now, redacted, and an end that may yet become a secret."""
+        if not self._pattern:
+            return text, ""
+        starts = range(max(0, len(text) - len(self._secrets[0])), len(text))
+        cut = next((start for start in starts if self._begins_secret(text[start:])), len(text))
+        for found in self._pattern.finditer(text):
+            if found.start() < cut < found.end():
+                cut = found.start()
+        return self(text[:cut]), text[cut:]
+
+    def _begins_secret(self, text: str) -> bool:
+        return any(secret.startswith(text) for secret in self._secrets)

@@ -1,0 +1,1 @@
+"""The run loop: what an agent does with a message."""

@@ -1,0 +1,57 @@
+"""What outlives a run: each agent with its tools, and what all of them share."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from agentfolder.folder.definition import Definition
+from agentfolder.server.conversation import ToolSpec
+from agentfolder.server.hooks import Hooks, prompt_from_commands
+from agentfolder.server.models import Model
+from agentfolder.server.settings import Prices
+from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.telemetry import Telemetry
+from agentfolder.server.tools import Toolbox
+
+SUBAGENT_PARAMETERS = {
+    "type": "object",
+    "properties": {
+        "message": {
+            "type": "string",
+            "minLength": 1,
+            "description": "The whole task: the subagent sees nothing of this conversation.",
+        }
+    },
+    "required": ["message"],
+}
+
+
+class Services(NamedTuple):
+    model: Model
+    surroundings: Surroundings
+    telemetry: Telemetry
+    prices: Prices | None
+    budget: float | None
+
+
+class Agent(NamedTuple):
+    definition: Definition
+    model: str
+    toolbox: Toolbox
+    hooks: Hooks
+    subagents: Mapping[str, "Agent"]
+
+    def as_tool(self) -> ToolSpec:
+        name, description = self.definition.name, self.definition.card.description
+        return ToolSpec(name=name, description=description, parameters=SUBAGENT_PARAMETERS)
+
+    def tools(self) -> list[ToolSpec]:
+        return [*self.toolbox.specs, *(child.as_tool() for child in self.subagents.values())]
+
+    async def system_prompt(self, surroundings: Surroundings) -> str:
+        definition = self.definition
+        parts = (
+            definition.prompt.expand(surroundings.shell_environment),
+            await prompt_from_commands(definition.prompt_commands, definition, surroundings),
+            self.toolbox.prompt,
+        )
+        return "\n\n".join(filter(None, parts))

@@ -1,0 +1,59 @@
+"""Connect an agent, and its subagents, to their tools and the model."""
+
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from functools import partial
+
+from agentfolder.folder.definition import Definition
+from agentfolder.folder.findings import error
+from agentfolder.server.codes import Code
+from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.hooks import Hooks
+from agentfolder.server.loop.agent import Agent, Services
+from agentfolder.server.loop.executor import execute
+from agentfolder.server.models import Model, ModelError, open_model
+from agentfolder.server.runs.run import Executor
+from agentfolder.server.settings import WorkerSettings
+from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.telemetry import Telemetry
+from agentfolder.server.tools import open_toolbox
+
+
+@asynccontextmanager
+async def open_executor(
+    definition: Definition,
+    settings: WorkerSettings,
+    surroundings: Surroundings,
+    telemetry: Telemetry,
+) -> AsyncIterator[Executor]:
+    if settings.max_turns:
+        limits = definition.limits._replace(max_turns=settings.max_turns)
+        definition = definition._replace(limits=limits)
+    async with aclosing(_model(settings, surroundings)) as model, AsyncExitStack() as stack:
+        root = await _open_agent(stack, definition, settings.model, surroundings)
+        services = Services(model, surroundings, telemetry, settings.prices, settings.budget)
+        yield partial(execute, services, root)
+
+
+def _model(settings: WorkerSettings, surroundings: Surroundings) -> Model:
+    try:
+        return open_model(settings.endpoint, surroundings, timeout_seconds=settings.model_seconds)
+    except ModelError as problem:
+        finding = error(Code.SETTING_INVALID, "MODEL", None, str(problem))
+        raise StartupError(ExitCode.CONFIGURATION, finding) from problem
+
+
+async def _open_agent(
+    stack: AsyncExitStack, definition: Definition, parent_model: str, surroundings: Surroundings
+) -> Agent:
+    model = definition.model_alias or parent_model
+    toolbox = await stack.enter_async_context(open_toolbox(definition, surroundings))
+    subagents = {
+        child.name: await _open_agent(stack, child, model, surroundings)
+        for child in definition.subagents
+    }
+    if clashes := [spec.name for spec in toolbox.specs if spec.name in subagents]:
+        message = f'"{clashes[0]}" is both a tool and a subagent of "{definition.name}"; rename one'
+        finding = error(Code.TOOL_NAME_CLASH, *definition.tool_selection_place, message)
+        raise StartupError(ExitCode.CONFIGURATION, finding)
+    return Agent(definition, model, toolbox, Hooks(definition, surroundings), subagents)

@@ -1,0 +1,128 @@
+"""One run's calls to the model and to tools: measured, redacted and held to the budget."""
+
+from collections.abc import Awaitable, Callable
+from uuid import uuid4
+
+from a2a.types import Artifact, Part, Role
+from google.protobuf.json_format import MessageToDict, ParseDict
+from opentelemetry.trace import StatusCode
+
+from agentfolder.server.conversation import Json, Reply, ToolResult
+from agentfolder.server.loop.agent import Services
+from agentfolder.server.loop.endings import TurnFailedError
+from agentfolder.server.models import ModelError, ModelRequest
+from agentfolder.server.redaction import Redactor
+from agentfolder.server.runs.feed import Chunk
+from agentfolder.server.runs.messages import agent_message
+from agentfolder.server.runs.run import Run
+from agentfolder.server.runs.tally import Tally
+from agentfolder.server.tools import CallContext
+
+
+class Draft:
+    """Streams one response, holding back what may be the start of a secret."""
+
+    def __init__(self, run: Run, redact: Redactor) -> None:
+        self._run = run
+        self._redact = redact
+        self._held = ""
+        self._first = True
+
+    def write(self, text: str) -> None:
+        ready, self._held = self._redact.split(self._held + text)
+        self._send(ready)
+
+    def finish(self) -> None:
+        self._send(self._redact(self._held))
+
+    def _send(self, text: str) -> None:
+        if text:
+            self._run.stream(Chunk(text, self._first))
+            self._first = False
+
+
+class Calls:
+    def __init__(self, run: Run, services: Services) -> None:
+        self.run = run
+        self.services = services
+        self._redact = services.surroundings.redact
+        self._tally = Tally.of(run.task)
+
+    def context(self) -> CallContext:
+        metadata: Json = {}
+        for message in self.run.task.history:
+            if message.role == Role.ROLE_USER:
+                metadata |= MessageToDict(message.metadata)
+        return CallContext(metadata)
+
+    def check_budget(self) -> None:
+        """Only before new work: a final answer may overshoot, and a replay spends nothing."""
+        budget = self.services.budget
+        if budget is not None and self._tally.cost >= budget:
+            message = f"The run reached its budget of ${budget:g} (AGENT_MAX_BUDGET_USD)."
+            raise TurnFailedError("error_max_budget_usd", message)
+
+    def note_failure(self, word: str) -> None:
+        self._tally.error = word
+        self._tally.write_to(self.run.task)
+
+    async def model(
+        self,
+        request: ModelRequest,
+        may_retry: Callable[[ModelError], Awaitable[bool]],
+        *,
+        aloud: bool,
+    ) -> Reply:
+        """What is said `aloud` streams to the caller and joins the task's history."""
+        self.check_budget()
+        telemetry, draft = self.services.telemetry, Draft(self.run, self._redact)
+        with telemetry.span("chat", request.model) as span, telemetry.model_seconds.time():
+            try:
+                on_text = draft.write if aloud else None
+                reply = await self.services.model.complete(request, on_text, may_retry)
+            except ModelError as problem:
+                span.set_status(StatusCode.ERROR, problem.kind)
+                telemetry.model_calls.labels(request.model, "error").inc()
+                raise TurnFailedError("failed", str(problem)) from problem
+            span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input)
+            span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output)
+        draft.finish()
+        self._count(request.model, reply)
+        reply = self._redacted(reply)
+        if aloud and reply.message.text.strip():
+            self.run.task.history.append(agent_message(self.run.task, reply.message.text))
+        return reply
+
+    async def tool(self, label: str, call: Callable[[], Awaitable[ToolResult]]) -> ToolResult:
+        self.check_budget()
+        telemetry = self.services.telemetry
+        with telemetry.span("execute_tool", label) as span, telemetry.tool_seconds.time():
+            result = await call()
+            if result.is_error:
+                span.set_status(StatusCode.ERROR)
+        telemetry.tool_calls.labels(label, "error" if result.is_error else "success").inc()
+        self._tally.files_read += result.files_read
+        self._tally.write_to(self.run.task)
+        if result.ui is not None:
+            screen = ParseDict({"data": result.ui, "mediaType": "application/a2ui+json"}, Part())
+            artifact = Artifact(artifact_id=str(uuid4()), name="ui", parts=[screen])
+            self.run.task.artifacts.append(artifact)
+        return result
+
+    def _count(self, model: str, reply: Reply) -> None:
+        self.services.telemetry.model_calls.labels(model, "success").inc()
+        for kind, count in reply.usage.model_dump().items():
+            self.services.telemetry.tokens.labels(model, kind).inc(max(0, count))
+            self._tally.tokens += count
+        if self.services.prices:
+            self._tally.cost += self.services.prices.of(reply.usage)
+        self._tally.write_to(self.run.task)
+
+    def _redacted(self, reply: Reply) -> Reply:
+        message = reply.message
+        calls = tuple(
+            call.model_copy(update={"arguments": self._redact(call.arguments)})
+            for call in message.tool_calls
+        )
+        changes = {"text": self._redact(message.text), "tool_calls": calls}
+        return reply.model_copy(update={"message": message.model_copy(update=changes)})

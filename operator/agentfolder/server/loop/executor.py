@@ -1,0 +1,37 @@
+"""Run an A2A task as one turn of the root agent."""
+
+from a2a.types import Role, TaskState
+
+from agentfolder.server.loop.agent import Agent, Services
+from agentfolder.server.loop.calls import Calls
+from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
+from agentfolder.server.loop.history import shortened
+from agentfolder.server.loop.turn import Turn
+from agentfolder.server.runs.messages import answer_artifact, text_of
+from agentfolder.server.runs.run import Outcome, Run
+
+
+async def execute(services: Services, agent: Agent, run: Run) -> Outcome:
+    prompt, *answers = (text_of(m) for m in run.task.history if m.role == Role.ROLE_USER)
+    calls = Calls(run, services)
+    turn = Turn(agent, calls, run.conversation(), answers=iter(answers))
+    try:
+        answer = await turn.take(prompt)
+    except UnansweredError as question:
+        return Outcome(TaskState.TASK_STATE_INPUT_REQUIRED, str(question))
+    except TurnRefusedError as refusal:
+        return Outcome(TaskState.TASK_STATE_REJECTED, str(refusal))
+    except TurnFailedError as failure:
+        calls.note_failure(failure.word)
+        return Outcome(TaskState.TASK_STATE_FAILED, str(failure))
+    run.task.artifacts.append(answer_artifact(answer))
+    conversation = shortened(turn.messages, _stored_tokens(agent))
+    return Outcome(TaskState.TASK_STATE_COMPLETED, conversation=conversation)
+
+
+def _stored_tokens(agent: Agent) -> int | None:
+    """A history that awaits compaction is kept longer, yet bounded: a hook may always refuse."""
+    limits = agent.definition.limits
+    if limits.max_history_tokens and limits.long_history == "compact":
+        return 4 * limits.max_history_tokens
+    return limits.max_history_tokens

@@ -1,0 +1,1 @@
+"""Queue runs, work on them durably and follow their progress."""

@@ -1,0 +1,81 @@
+"""Where every way in hands over its tasks, and follows them."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+
+from a2a.types import Message, Task
+from a2a.utils.constants import INTERRUPTED_TASK_STATES, TERMINAL_TASK_STATES
+from google.protobuf.json_format import MessageToDict, ParseDict
+
+from agentfolder.server import conversation
+from agentfolder.server.redaction import Redactor
+from agentfolder.server.runs.feed import Chunk, Feed
+from agentfolder.server.runs.messages import encode_conversation, new_task
+from agentfolder.server.runs.workers import Workers
+from agentfolder.server.store import tasks
+from agentfolder.server.store.database import Database
+from agentfolder.server.store.records import Caller, Snapshot
+from agentfolder.server.telemetry import Telemetry
+
+SETTLED = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
+
+
+class Desk:
+    def __init__(
+        self,
+        database: Database,
+        feed: Feed,
+        workers: Workers | None,
+        telemetry: Telemetry,
+        redact: Redactor,
+    ) -> None:
+        self.database = database
+        self._feed = feed
+        self._workers = workers
+        self._telemetry = telemetry
+        self._redact = redact
+
+    async def send(
+        self,
+        caller: Caller,
+        message: Message,
+        *,
+        history: Sequence[conversation.Message] = (),
+        traceparent: str = "",
+    ) -> Snapshot:
+        """Start a task, or answer the one that the message names."""
+        message = self._redacted(message)
+        if message.task_id:
+            snapshot = await self.database.transact(tasks.answer, caller, message)
+        else:
+            earlier = [m.model_copy(update={"text": self._redact(m.text)}) for m in history]
+            snapshot = await self.database.transact(
+                tasks.submit, caller, new_task(message), encode_conversation(earlier), traceparent
+            )
+        self._feed.publish(snapshot)
+        if self._workers:
+            self._workers.wake()
+        return snapshot
+
+    async def cancel(self, caller: Caller, task_id: str) -> Task:
+        snapshot = await self.database.transact(tasks.cancel, caller, task_id)
+        self._feed.publish(snapshot)
+        self._telemetry.runs.labels("canceled").inc()
+        if self._workers:
+            self._workers.interrupt(task_id)
+        return snapshot.task
+
+    async def follow(self, since: Snapshot, *, drafts: bool) -> AsyncGenerator[Task | Chunk]:
+        """What happens next, until the task ends or waits for an answer."""
+        async with aclosing(self._feed.watch(since, drafts=drafts)) as changes:
+            async for change in changes:
+                yield change
+                if isinstance(change, Task) and change.status.state in SETTLED:
+                    return
+
+    def _redacted(self, message: Message) -> Message:
+        fields = MessageToDict(message)
+        for name in fields.keys() & {"parts", "metadata"}:
+            fields[name] = self._redact.within(fields[name])
+        redacted: Message = ParseDict(fields, Message())
+        return redacted

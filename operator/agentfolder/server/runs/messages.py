@@ -1,0 +1,61 @@
+"""Build and read the A2A messages of a task."""
+
+import json
+from collections.abc import Sequence
+from uuid import uuid4
+
+from a2a.types import Artifact, Message, Part, Role, Task
+from google.protobuf.json_format import MessageToDict
+from pydantic import TypeAdapter
+
+from agentfolder.server import conversation
+
+ANSWER = "answer"
+"""The id and name of the artifact that holds the agent's answer."""
+
+_CONVERSATION = TypeAdapter(list[conversation.Message])
+
+
+def user_message(text: str, context_id: str = "") -> Message:
+    return Message(
+        message_id=str(uuid4()), context_id=context_id, role=Role.ROLE_USER, parts=[Part(text=text)]
+    )
+
+
+def agent_message(task: Task, text: str) -> Message:
+    return Message(
+        message_id=str(uuid4()),
+        context_id=task.context_id,
+        task_id=task.id,
+        role=Role.ROLE_AGENT,
+        parts=[Part(text=text)],
+    )
+
+
+def new_task(message: Message) -> Task:
+    task = Task(id=str(uuid4()), context_id=message.context_id or str(uuid4()), history=[message])
+    task.history[0].task_id = task.id
+    task.history[0].context_id = task.context_id
+    return task
+
+
+def answer_artifact(text: str) -> Artifact:
+    return Artifact(artifact_id=ANSWER, name=ANSWER, parts=[Part(text=text)])
+
+
+def text_of(message: Message) -> str:
+    """The text parts, and the data parts as JSON."""
+    return "\n".join(
+        json.dumps(MessageToDict(part.data), ensure_ascii=False)
+        if part.HasField("data")
+        else part.text
+        for part in message.parts
+    )
+
+
+def encode_conversation(messages: Sequence[conversation.Message]) -> str:
+    return json.dumps([message.model_dump(exclude_defaults=True) for message in messages])
+
+
+def decode_conversation(stored: str) -> list[conversation.Message]:
+    return _CONVERSATION.validate_python(json.loads(stored))

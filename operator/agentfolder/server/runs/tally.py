@@ -1,0 +1,23 @@
+"""What a run has used so far, subagents included. It is kept as the task's metadata."""
+
+from typing import Self
+
+from a2a.types import Task
+from google.protobuf.json_format import MessageToDict
+from pydantic import BaseModel, Field
+
+
+class Tally(BaseModel):
+    tokens: int = 0
+    cost: float = 0
+    """In dollars; nothing without prices."""
+    files_read: list[str] = Field([], alias="filesRead")
+    error: str = ""
+    """Why the run failed, as a word for programs."""
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        return cls.model_validate(MessageToDict(task.metadata))
+
+    def write_to(self, task: Task) -> None:
+        task.metadata.update(self.model_dump(by_alias=True, exclude_defaults=True))

@@ -1,0 +1,148 @@
+"""Claim runs, hold their leases and hand them to the executor."""
+
+import asyncio
+import logging
+import secrets
+from contextlib import suppress
+
+from a2a.types import TaskState
+from a2a.utils.constants import TERMINAL_TASK_STATES
+
+from agentfolder.server.runs.chores import repeat
+from agentfolder.server.runs.feed import Feed
+from agentfolder.server.runs.run import Executor, HandoverError, Outcome, Run
+from agentfolder.server.settings import WorkerSettings
+from agentfolder.server.store import leases
+from agentfolder.server.store.database import Database, DatabaseError
+from agentfolder.server.store.leases import Claim, Lease, LeaseLostError
+from agentfolder.server.store.records import now, state_name
+from agentfolder.server.telemetry import Telemetry
+
+# Work that this process queues wakes it at once; polling finds the rest.
+POLL_SECONDS = 0.5
+RENEWALS_PER_LEASE = 4
+# A run that takes its worker down, by exhausting memory say, must not do so for ever.
+MOST_ATTEMPTS = 5
+
+log = logging.getLogger(__name__)
+
+
+class Workers:
+    def __init__(
+        self,
+        agent: str,
+        settings: WorkerSettings,
+        executor: Executor,
+        database: Database,
+        feed: Feed,
+        telemetry: Telemetry,
+    ) -> None:
+        self._agent = agent
+        self._settings = settings
+        self._executor = executor
+        self._database = database
+        self._feed = feed
+        self._telemetry = telemetry
+        # Two processes may be given one WORKER_ID.
+        self._holder = f"{settings.id}/{secrets.token_hex(4)}"
+        self._lease_ms = int(settings.lease_seconds * 1000)
+        self._jobs: set[asyncio.Task[None]] = set()
+        self._executing: dict[Lease, asyncio.Task[None]] = {}
+        self._claiming = asyncio.Lock()
+        self._wake = asyncio.Event()
+        self._stopping = asyncio.Event()
+
+    async def work(self) -> None:
+        """Runs until cancelled, which abandons the steps in flight: `drain` first."""
+        async with asyncio.TaskGroup() as self._group:
+            interval = self._settings.lease_seconds / RENEWALS_PER_LEASE
+            self._group.create_task(repeat(self._renew, interval))
+            await repeat(self._claim, POLL_SECONDS, self._wake)
+
+    async def drain(self) -> None:
+        """Let each run finish its step, and leave the rest of it to another worker."""
+        async with self._claiming:
+            self._stopping.set()
+        if self._jobs:
+            await asyncio.wait(self._jobs)
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def interrupt(self, task_id: str) -> None:
+        for lease, job in self._executing.items():
+            if lease.id == task_id:
+                job.cancel()
+        self.wake()
+
+    async def _claim(self) -> None:
+        async with self._claiming:
+            free = self._settings.workers - len(self._jobs)
+            if free <= 0 or self._stopping.is_set():
+                return
+            for claim in await self._database.transact(
+                leases.claim, self._agent, self._holder, free, self._lease_ms
+            ):
+                job = self._group.create_task(self._see_through(claim))
+                self._jobs.add(job)
+                self._executing[claim.lease] = job
+                job.add_done_callback(self._free)
+
+    def _free(self, job: asyncio.Task[None]) -> None:
+        self._jobs.discard(job)
+        self.wake()
+
+    async def _renew(self) -> None:
+        if held := set(self._executing):
+            ids = [lease.id for lease in held]
+            kept = await self._database.transact(leases.renew, ids, self._holder, self._lease_ms)
+            for lost in held - kept:
+                if job := self._executing.pop(lost, None):
+                    job.cancel()
+
+    async def _see_through(self, claim: Claim) -> None:
+        fields = {"task": claim.lease.id, "context": claim.snapshot.task.context_id}
+        with self._feed.working_on(claim.snapshot) as progress:
+            run = Run(claim, self._database, progress, self._stopping, self._settings.lease_seconds)
+            try:
+                outcome = await self._execute(claim, run)
+                await run.settle(outcome)
+            except HandoverError:
+                log.info("run handed over", extra=fields)
+                with suppress(DatabaseError):  # The lease then lapses by itself.
+                    await self._database.transact(leases.release, claim.lease)
+            except LeaseLostError:
+                log.info("run cancelled or taken over", extra=fields)
+            except DatabaseError as problem:
+                log.warning("run left for a later attempt", extra=fields | {"error": str(problem)})
+            except Exception:
+                log.exception("run left for a later attempt", extra=fields)
+            else:
+                self._report(claim, outcome, fields)
+
+    async def _execute(self, claim: Claim, run: Run) -> Outcome:
+        try:
+            if claim.attempts > MOST_ATTEMPTS:
+                message = f"The run was cut off {MOST_ATTEMPTS} times at one step, and is given up."
+                return Outcome(TaskState.TASK_STATE_FAILED, message)
+            with self._telemetry.run(self._agent, run.task, claim.traceparent):
+                return await self._executor(run)
+        except (HandoverError, LeaseLostError, DatabaseError):
+            raise
+        except Exception:
+            log.exception("internal fault in a run", extra={"task": claim.lease.id})
+            return Outcome(
+                TaskState.TASK_STATE_FAILED, "Internal error. The server's log has more."
+            )
+        finally:
+            self._executing.pop(claim.lease, None)
+
+    def _report(self, claim: Claim, outcome: Outcome, fields: dict[str, str]) -> None:
+        state = state_name(outcome.state)
+        if outcome.state == TaskState.TASK_STATE_FAILED:
+            log.warning("run failed", extra=fields | {"error": outcome.message})
+        else:
+            log.info(f"run {state}", extra=fields)
+        if outcome.state in TERMINAL_TASK_STATES:
+            self._telemetry.runs.labels(state).inc()
+            self._telemetry.run_seconds.observe((now() - claim.created_at) / 1000)

@@ -1,0 +1,114 @@
+"""Read the folder and the environment, and find everything that is wrong with either."""
+
+import logging
+import ssl
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from agentfolder.folder.definition import Definition
+from agentfolder.folder.directory import load_directory
+from agentfolder.folder.findings import Finding, error, errors_in, in_order
+from agentfolder.folder.report import Format, Report
+from agentfolder.folder.requirements import Runtime
+from agentfolder.server import credentials
+from agentfolder.server.codes import Code
+from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.redaction import Redactor
+from agentfolder.server.settings import Settings, WorkerSettings, read_settings
+from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.variables import Variables
+
+log = logging.getLogger(__name__)
+
+
+class Setup(NamedTuple):
+    settings: Settings
+    definition: Definition
+    environment: Mapping[str, str]
+    redact: Redactor
+    surroundings: Surroundings | None
+    """For a role with workers."""
+
+
+def prepare(environment: Mapping[str, str], directory: Path | None = None) -> Setup:
+    """`directory` is a folder named on the command line. Raises StartupError."""
+    variables = Variables(environment)
+    folder, report = _load(variables, directory)
+    settings = read_settings(variables, folder, report, by_hand=directory is not None)
+    worker = settings.worker
+    tls = _tls(variables) if worker else None
+    findings = in_order([*variables.problems, *report.findings, *_unmet(report, worker, variables)])
+    definition = report.definition
+    if errors_in(findings) or definition is None:
+        raise StartupError(ExitCode.CONFIGURATION, *findings)
+
+    fields = {"source": "folder", "path": str(folder), "digest": report.digest}
+    log.info("agent files", extra=fields | {"agent": definition.name, "warnings": len(findings)})
+    for finding in findings:
+        log.warning("agent files warning", extra={"warning": str(finding)})
+
+    tokens = settings.api.tokens if settings.api else ()
+    key = worker.endpoint.api_key if worker else ""
+    redact = credentials.redactor(definition, environment, key, *tokens)
+    if not (worker and tls):
+        return Setup(settings, definition, environment, redact, None)
+    surroundings = Surroundings(
+        environment=environment,
+        shell_environment=credentials.shell_environment(definition, environment),
+        granted=worker.granted,
+        folder=folder,
+        workspace=_made(worker.workspace),
+        tls=tls,
+        redact=redact,
+    )
+    return Setup(settings, definition, environment, redact, surroundings)
+
+
+def _load(variables: Variables, directory: Path | None) -> tuple[Path, Report]:
+    chosen = variables.choice("AGENT_FORMAT", {format.value: format for format in Format}, None)
+    given = str(directory or variables.require("ADAM_AGENT_DIR", "the agent's folder"))
+    folder = Path(given).resolve()
+    if given and folder.is_dir():
+        entry, name = variables.text("AGENT_ENTRY"), variables.text("AGENT_NAME")
+        _, report = load_directory(
+            folder, format=chosen, entry=entry or None, default_name=name or None
+        )
+        return folder, report
+    if given:
+        variables.refuse("ADAM_AGENT_DIR", "must name a directory that exists")
+    return Path("/nonexistent"), Report(None, "", "", ())
+
+
+def _unmet(report: Report, worker: WorkerSettings | None, variables: Variables) -> list[Finding]:
+    if report.requirements.own_image:
+        message = "this folder is a compiled program; build its image and run that"
+        return [error(Code.NOT_SERVABLE, ".", None, message)]
+    if worker is None:
+        return []
+    return report.requirements.unmet(
+        runtime=Runtime.BUILTIN,
+        granted=worker.granted,
+        environment=variables.environment,
+        model_given=bool(variables.text("MODEL")),
+    )
+
+
+def _tls(variables: Variables) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    if bundle := variables.text("AGENT_CA_BUNDLE"):
+        try:
+            context.load_verify_locations(bundle)
+        except OSError:
+            variables.refuse("AGENT_CA_BUNDLE", "must name a readable file of PEM certificates")
+    return context
+
+
+def _made(workspace: Path) -> Path:
+    try:
+        workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as problem:
+        message = f"cannot make {workspace} ({problem.strerror}); name a writable directory"
+        finding = error(Code.SETTING_INVALID, "AGENT_WORKSPACE", None, message)
+        raise StartupError(ExitCode.CONFIGURATION, finding) from problem
+    return workspace.resolve()

@@ -1,0 +1,1 @@
+"""The durable store: the same SQL on SQLite and PostgreSQL."""

@@ -1,0 +1,174 @@
+"""Transactions on SQLite or PostgreSQL. A transaction is a plain function of a connection."""
+
+import asyncio
+import fcntl
+import logging
+import sqlite3
+from collections.abc import AsyncIterator, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import (
+    Connection,
+    CursorResult,
+    StaticPool,
+    TextClause,
+    bindparam,
+    create_engine,
+    event,
+    text,
+)
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+from sqlalchemy.ext.asyncio import create_async_engine
+
+from agentfolder.folder.findings import error
+from agentfolder.server.codes import Code
+from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.store.schema import migrate
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Runner = Callable[[Callable[[Connection], Any]], Awaitable[Any]]
+
+POOL_SIZE = 10
+TIMEOUT_SECONDS = 10
+
+log = logging.getLogger(__name__)
+
+
+class DatabaseError(Exception):
+    """The database did not do it, for now. The text is for the log, not for callers."""
+
+
+class Database:
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    async def transact(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        try:
+            result: T = await self._runner(lambda connection: work(connection, *args, **kwargs))
+        except (SQLAlchemyError, OSError) as problem:
+            cause = getattr(problem, "orig", None) or problem
+            raise DatabaseError(str(cause) or type(cause).__name__) from problem
+        return result
+
+    async def ping(self) -> None:
+        await self.transact(lambda connection: execute(connection, "SELECT 1").one())
+
+
+def execute(connection: Connection, sql: str, /, **values: Any) -> CursorResult[Any]:
+    """A list among the values fills an `IN :name`."""
+    lists = tuple(name for name, value in values.items() if isinstance(value, list))
+    return connection.execute(_statement(sql, lists), values)
+
+
+@cache
+def _statement(sql: str, lists: tuple[str, ...]) -> TextClause:
+    return text(sql).bindparams(*(bindparam(name, expanding=True) for name in lists))
+
+
+@asynccontextmanager
+async def open_database(address: Path | str, *, lock_seconds: float) -> AsyncIterator[Database]:
+    """Open and migrate a SQLite file, which may be locked for a while, or a PostgreSQL URL."""
+    opening = _sqlite(address, lock_seconds) if isinstance(address, Path) else _postgresql(address)
+    async with AsyncExitStack() as stack:
+        try:
+            database = Database(await stack.enter_async_context(opening))
+            await database.transact(migrate)
+        except (DatabaseError, OSError) as problem:
+            message = f"cannot open the database ({problem}); check that it is up and the URL right"
+            raise _unavailable(Code.DATABASE_UNAVAILABLE, message) from problem
+        yield database
+
+
+def _unavailable(code: Code, message: str) -> StartupError:
+    return StartupError(ExitCode.UNAVAILABLE, error(code, "DATABASE_URL", None, message))
+
+
+@asynccontextmanager
+async def _sqlite(path: Path, lock_seconds: float) -> AsyncIterator[Runner]:
+    """One thread runs whole transactions: SQLite has one writer, and a hop a statement is slow."""
+
+    def connect() -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            path, isolation_level=None, check_same_thread=False, timeout=TIMEOUT_SECONDS
+        )
+        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        return connection
+
+    def run(work: Callable[[Connection], Any]) -> Any:
+        with engine.begin() as connection:
+            return work(connection)
+
+    engine = create_engine("sqlite://", creator=connect, poolclass=StaticPool, hide_parameters=True)
+    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with path.with_name(f"{path.name}.lock").open("a") as lock:
+        await _acquire(lock, lock_seconds)
+        try:
+            with ThreadPoolExecutor(1, "sqlite") as thread:
+                yield lambda work: asyncio.get_running_loop().run_in_executor(thread, run, work)
+        finally:
+            engine.dispose()
+
+
+async def _acquire(lock: IO[str], seconds: float) -> None:
+    """Wait, because a deleted pod overlaps its replacement."""
+    for attempt in range(int(seconds * 10) + 1):
+        try:
+            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if attempt == 0:
+                log.warning("waiting for another server to let go of the database")
+            await asyncio.sleep(0.1)
+    message = "another server is using this SQLite file; stop it, or share a PostgreSQL database"
+    raise _unavailable(Code.DATABASE_IN_USE, message)
+
+
+@asynccontextmanager
+async def _postgresql(url: str) -> AsyncIterator[Runner]:
+    import asyncpg
+
+    async def connect() -> Any:
+        # asyncpg reads the URL itself, so that `sslmode` and the like mean what they do in libpq.
+        try:
+            connection = await asyncpg.connect(
+                url, timeout=TIMEOUT_SECONDS, command_timeout=TIMEOUT_SECONDS
+            )
+            # A replica that vanishes inside a transaction must not keep its runs locked.
+            await connection.execute(
+                f"SET idle_in_transaction_session_timeout = '{TIMEOUT_SECONDS}s'"
+            )
+        except (asyncpg.PostgresError, asyncpg.InterfaceError) as problem:
+            raise ConnectionError(str(problem)) from problem
+        except ValueError as problem:
+            raise ConnectionError("the URL is malformed") from problem
+        return connection
+
+    async def run(work: Callable[[Connection], Any]) -> Any:
+        async with engine.begin() as connection:
+            try:
+                return await connection.run_sync(work)
+            except DBAPIError as problem:
+                if not problem.connection_invalidated:
+                    raise
+        # A restart of the database left a dead connection in the pool. Nothing was committed.
+        async with engine.begin() as connection:
+            return await connection.run_sync(work)
+
+    engine = create_async_engine(
+        "postgresql+asyncpg://",
+        async_creator=connect,
+        pool_size=POOL_SIZE,
+        max_overflow=0,
+        hide_parameters=True,
+    )
+    try:
+        yield run
+    finally:
+        await engine.dispose()

@@ -1,0 +1,177 @@
+"""Transactions of workers: claim a run, keep it, journal its steps and let it go.
+
+Each claim, answer and cancellation raises the run's fence. A write names the fence of its claim, so
+a worker that lost the run, and does not know it yet, changes nothing.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from a2a.types import Task
+from a2a.utils.constants import TERMINAL_TASK_STATES
+from sqlalchemy import Connection
+
+from agentfolder.server.store.database import execute
+from agentfolder.server.store.records import (
+    ACTIVE,
+    Caller,
+    Snapshot,
+    decode,
+    encode,
+    now,
+    state_name,
+)
+from agentfolder.server.store.tasks import drop_journal
+
+HELD = "id = :id AND fence = :fence AND state = 'working'"
+
+
+class LeaseLostError(Exception):
+    """The run was cancelled, or another worker has it."""
+
+
+class Lease(NamedTuple):
+    id: str
+    fence: int
+
+
+class Claim(NamedTuple):
+    lease: Lease
+    caller: Caller
+    snapshot: Snapshot
+    conversation: str
+    steps: dict[str, str]
+    attempts: int
+    """Claims since the run last made progress, this one included."""
+    created_at: int
+    traceparent: str
+
+
+def claim(connection: Connection, agent: str, holder: str, most: int, lease_ms: int) -> list[Claim]:
+    """Take the oldest runs that nobody holds and that are next in their conversation."""
+    skip_locked = "FOR UPDATE OF run SKIP LOCKED" if connection.dialect.name == "postgresql" else ""
+    due = execute(
+        connection,
+        f"""SELECT id FROM agentfolder_runs AS run
+        WHERE agent = :agent AND state IN {ACTIVE} AND lease_until < :now AND NOT EXISTS (
+            SELECT 1 FROM agentfolder_runs AS ahead
+            WHERE ahead.agent = run.agent AND ahead.owner = run.owner
+            AND ahead.context_id = run.context_id AND ahead.state IN {ACTIVE}
+            AND ahead.place < run.place)
+        ORDER BY updated_at LIMIT :most {skip_locked}""",
+        agent=agent,
+        now=now(),
+        most=most,
+    )
+    ids = list(due.scalars())
+    return _take(connection, ids, holder, lease_ms) if ids else []
+
+
+def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) -> list[Claim]:
+    rows = execute(
+        connection,
+        """UPDATE agentfolder_runs
+        SET state = 'working', holder = :holder, fence = fence + 1, lease_until = :until,
+            attempts = attempts + 1, revision = revision + 1, updated_at = :now
+        WHERE id IN :ids RETURNING *, (
+            SELECT messages FROM agentfolder_conversations AS its
+            WHERE its.agent = agentfolder_runs.agent AND its.owner = agentfolder_runs.owner
+            AND its.context_id = agentfolder_runs.context_id) AS messages""",
+        ids=ids,
+        holder=holder,
+        now=now(),
+        until=now() + lease_ms,
+    ).all()
+    steps: dict[str, dict[str, str]] = defaultdict(dict)
+    if resumed := [row.id for row in rows if row.fence > 1]:
+        sql = "SELECT * FROM agentfolder_steps WHERE run_id IN :ids"
+        for step in execute(connection, sql, ids=resumed):
+            steps[step.run_id][step.name] = step.result
+    return [
+        Claim(
+            Lease(row.id, row.fence),
+            Caller(row.agent, row.owner),
+            decode(row),
+            row.messages,
+            steps[row.id],
+            row.attempts,
+            row.created_at,
+            row.traceparent,
+        )
+        for row in rows
+    ]
+
+
+def renew(connection: Connection, ids: list[str], holder: str, lease_ms: int) -> set[Lease]:
+    """Returns the leases that still stand."""
+    rows = execute(
+        connection,
+        """UPDATE agentfolder_runs SET lease_until = :until
+        WHERE id IN :ids AND holder = :holder AND state = 'working' RETURNING id, fence""",
+        ids=ids,
+        holder=holder,
+        until=now() + lease_ms,
+    )
+    return {Lease(row.id, row.fence) for row in rows}
+
+
+def record(connection: Connection, lease: Lease, name: str, result: str, task: str) -> Snapshot:
+    """Journal a finished step, together with what it did to the task."""
+    row = execute(
+        connection,
+        f"""UPDATE agentfolder_runs SET task = :task, revision = revision + 1, attempts = 0
+        WHERE {HELD} RETURNING *""",
+        **lease._asdict(),
+        task=task,
+    ).one_or_none()
+    if row is None:
+        raise LeaseLostError
+    execute(
+        connection,
+        """INSERT INTO agentfolder_steps (run_id, name, result) VALUES (:id, :name, :result)
+        ON CONFLICT DO NOTHING""",
+        id=lease.id,
+        name=name,
+        result=result,
+    )
+    return decode(row)
+
+
+def settle(connection: Connection, claim: Claim, task: Task, conversation: str | None) -> Snapshot:
+    """Finish or park the run, as its task's status says."""
+    row = execute(
+        connection,
+        f"""UPDATE agentfolder_runs
+        SET state = :state, task = :task, revision = revision + 1, updated_at = :now,
+            holder = '', lease_until = 0, attempts = 0
+        WHERE {HELD} RETURNING *""",
+        **claim.lease._asdict(),
+        state=state_name(task.status.state),
+        task=encode(task),
+        now=now(),
+    ).one_or_none()
+    if row is None:
+        raise LeaseLostError
+    if task.status.state in TERMINAL_TASK_STATES:
+        drop_journal(connection, task.id)
+    if conversation is not None:
+        execute(
+            connection,
+            """UPDATE agentfolder_conversations SET messages = :messages, updated_at = :now
+            WHERE agent = :agent AND owner = :owner AND context_id = :context""",
+            **claim.caller._asdict(),
+            context=task.context_id,
+            messages=conversation,
+            now=now(),
+        )
+    return decode(row)
+
+
+def release(connection: Connection, lease: Lease) -> None:
+    sql = f"UPDATE agentfolder_runs SET holder = '', lease_until = 0, attempts = 0 WHERE {HELD}"
+    execute(connection, sql, **lease._asdict())
+
+
+def break_all(connection: Connection) -> None:
+    """For a process that has the database to itself, and so knows every holder to be dead."""
+    execute(connection, "UPDATE agentfolder_runs SET lease_until = 0 WHERE state = 'working'")

@@ -1,0 +1,45 @@
+"""A run's row as the rest of the server sees it."""
+
+import json
+import time
+from typing import Any, NamedTuple
+
+from a2a.types import Task, TaskState
+from google.protobuf.json_format import MessageToDict, Parse
+from sqlalchemy import Row
+
+ACTIVE = "('submitted', 'working')"
+FINISHED = "('completed', 'failed', 'canceled', 'rejected')"
+
+
+class Caller(NamedTuple):
+    """Whose tasks and conversations these are."""
+
+    agent: str
+    owner: str
+
+
+class Snapshot(NamedTuple):
+    task: Task
+    revision: int
+    """Grows with every change of the task."""
+
+
+def now() -> int:
+    return time.time_ns() // 1_000_000
+
+
+def state_name(state: int) -> str:
+    return str(TaskState.Name(state)).removeprefix("TASK_STATE_").lower()
+
+
+def encode(task: Task) -> str:
+    return json.dumps(MessageToDict(task), separators=(",", ":"))
+
+
+def decode(row: Row[Any]) -> Snapshot:
+    """The columns rule over the stored status, so that a claim need not rewrite the task."""
+    task = Parse(row.task, Task(), ignore_unknown_fields=True)
+    task.status.state = TaskState.Value(f"TASK_STATE_{row.state.upper()}")
+    task.status.timestamp.FromMilliseconds(row.updated_at)
+    return Snapshot(task, row.revision)

@@ -1,0 +1,83 @@
+"""The tables, as the migrations that make them. Times are milliseconds since the epoch."""
+
+from sqlalchemy import Connection, text
+
+from agentfolder.folder.findings import error
+from agentfolder.server.codes import Code
+from agentfolder.server.failures import ExitCode, StartupError
+
+# A released migration never changes: append another. The version is how many have been applied.
+MIGRATIONS = (
+    """
+    CREATE TABLE agentfolder_conversations (
+        agent TEXT NOT NULL,
+        owner TEXT NOT NULL,
+        context_id TEXT NOT NULL,
+        messages TEXT NOT NULL,
+        last_place BIGINT NOT NULL,
+        updated_at BIGINT NOT NULL,
+        PRIMARY KEY (agent, owner, context_id)
+    );
+    CREATE TABLE agentfolder_runs (
+        id TEXT PRIMARY KEY,
+        agent TEXT NOT NULL,
+        owner TEXT NOT NULL,
+        context_id TEXT NOT NULL,
+        place BIGINT NOT NULL,
+        state TEXT NOT NULL,
+        task TEXT NOT NULL,
+        revision BIGINT NOT NULL DEFAULT 0,
+        traceparent TEXT NOT NULL DEFAULT '',
+        holder TEXT NOT NULL DEFAULT '',
+        fence BIGINT NOT NULL DEFAULT 0,
+        lease_until BIGINT NOT NULL DEFAULT 0,
+        attempts BIGINT NOT NULL DEFAULT 0,
+        created_at BIGINT NOT NULL,
+        updated_at BIGINT NOT NULL
+    );
+    CREATE INDEX agentfolder_runs_by_state ON agentfolder_runs (agent, state, updated_at);
+    CREATE INDEX agentfolder_runs_by_owner ON agentfolder_runs (agent, owner, updated_at);
+    CREATE INDEX agentfolder_runs_by_context ON agentfolder_runs (agent, owner, context_id, state);
+    CREATE TABLE agentfolder_steps (
+        run_id TEXT NOT NULL,
+        name TEXT NOT NULL,
+        result TEXT NOT NULL,
+        PRIMARY KEY (run_id, name)
+    );
+    CREATE TABLE agentfolder_schedules (
+        agent TEXT NOT NULL,
+        name TEXT NOT NULL,
+        created_at BIGINT NOT NULL,
+        PRIMARY KEY (agent, name)
+    );
+    CREATE TABLE agentfolder_ticks (
+        agent TEXT NOT NULL,
+        schedule TEXT NOT NULL,
+        tick BIGINT NOT NULL,
+        run_id TEXT NOT NULL,
+        PRIMARY KEY (agent, schedule, tick)
+    )
+    """,
+)
+MIGRATION_LOCK = 0x6167656E74
+
+
+def migrate(connection: Connection) -> None:
+    if connection.dialect.name == "postgresql":
+        connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": MIGRATION_LOCK})
+    connection.execute(
+        text("CREATE TABLE IF NOT EXISTS agentfolder_schema (version BIGINT PRIMARY KEY)")
+    )
+    found = connection.scalar(text("SELECT max(version) FROM agentfolder_schema")) or 0
+    if found > len(MIGRATIONS):
+        message = (
+            f"the database has schema version {found}, and this release knows up to "
+            f"{len(MIGRATIONS)}; run the release that migrated it, or use another database"
+        )
+        raise StartupError(
+            ExitCode.CONFIGURATION, error(Code.DATABASE_TOO_NEW, "DATABASE_URL", None, message)
+        )
+    for version, migration in enumerate(MIGRATIONS[found:], start=found + 1):
+        for statement in migration.split(";"):
+            connection.execute(text(statement))
+        connection.execute(text("INSERT INTO agentfolder_schema VALUES (:n)"), {"n": version})

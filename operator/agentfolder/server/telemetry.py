@@ -1,0 +1,79 @@
+"""Metrics, and spans when the OTEL variables name a collector."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from a2a.types import Task
+from opentelemetry import trace
+from opentelemetry.context import Context
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+
+from agentfolder import __version__
+
+SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900)
+COLLECTOR_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
+
+
+class Telemetry:
+    def __init__(self, tracer: trace.Tracer) -> None:
+        self._tracer = tracer
+        self.registry = CollectorRegistry()
+        ProcessCollector(registry=self.registry)
+        self.runs = self._counter("runs", "Runs that ended.", "state")
+        self.run_seconds = self._histogram("run", "From a task's creation to its end.")
+        self.model_calls = self._counter("model_calls", "Model calls.", "model", "result")
+        self.model_seconds = self._histogram("model_call", "A model call, retries included.")
+        self.tokens = self._counter("tokens", "Tokens that the model reported.", "model", "kind")
+        self.tool_calls = self._counter("tool_calls", "Tool calls.", "tool", "result")
+        self.tool_seconds = self._histogram("tool_call", "A tool call.")
+        self._active = Gauge("agentfolder_runs_active", "Runs in work.", registry=self.registry)
+
+    def _counter(self, name: str, text: str, *labels: str) -> Counter:
+        return Counter(f"agentfolder_{name}_total", text, labels, registry=self.registry)
+
+    def _histogram(self, name: str, text: str) -> Histogram:
+        name = f"agentfolder_{name}_duration_seconds"
+        return Histogram(name, text, buckets=SECONDS, registry=self.registry)
+
+    @contextmanager
+    def run(self, agent: str, task: Task, traceparent: str) -> Iterator[None]:
+        parent = TraceContextTextMapPropagator().extract({"traceparent": traceparent})
+        with self._active.track_inprogress(), self.span("invoke_agent", agent, parent) as span:
+            span.set_attributes({"a2a.task.id": task.id, "gen_ai.conversation.id": task.context_id})
+            yield
+
+    @contextmanager
+    def span(
+        self, operation: str, subject: str, parent: Context | None = None
+    ) -> Iterator[trace.Span]:
+        """Spans hold names and numbers, never the text of a message or of an error."""
+        with self._tracer.start_as_current_span(
+            f"{operation} {subject}",
+            parent,
+            attributes={"gen_ai.operation.name": operation},
+            record_exception=False,
+            set_status_on_exception=False,
+        ) as span:
+            yield span
+
+
+@contextmanager
+def open_telemetry(agent: str, environment: Mapping[str, str]) -> Iterator[Telemetry]:
+    wanted = any(environment.get(name, "").strip() for name in COLLECTOR_VARIABLES)
+    if not wanted or environment.get("OTEL_TRACES_EXPORTER") == "none":
+        yield Telemetry(trace.NoOpTracer())
+        return
+
+    from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk.resources import OTELResourceDetector, Resource
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    resource = Resource.create({"service.name": agent}).merge(OTELResourceDetector().detect())
+    provider = TracerProvider(resource=resource)
+    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    try:
+        yield Telemetry(provider.get_tracer("agentfolder", __version__))
+    finally:
+        provider.shutdown()

@@ -1,0 +1,90 @@
+"""Read environment variables, collecting every problem. No message repeats a value."""
+
+import ipaddress
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
+from urllib.parse import urlsplit
+
+from agentfolder.folder.findings import Finding, error
+from agentfolder.server.codes import Code
+
+T = TypeVar("T")
+Default = TypeVar("Default")
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
+
+
+class Variables:
+    """A blank value counts as unset. A bad one is noted in `problems` and gives the default."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self.environment = environment
+        self.problems: list[Finding] = []
+
+    def refuse(self, name: str, complaint: str) -> None:
+        self.problems.append(error(Code.SETTING_INVALID, name, None, f"{name} {complaint}"))
+
+    def text(self, name: str) -> str:
+        return self.environment.get(name, "").strip()
+
+    def require(self, name: str, what: str) -> str:
+        if not self.text(name):
+            self.refuse(name, f"is not set; set it to {what}")
+        return self.text(name)
+
+    def parsed(
+        self, name: str, parse: Callable[[str], T], what: str, default: Default
+    ) -> T | Default:
+        try:
+            return parse(self.text(name)) if self.text(name) else default
+        except (ValueError, KeyError):
+            self.refuse(name, f"must be {what}")
+            return default
+
+    def choice(self, name: str, choices: Mapping[str, T], default: Default) -> T | Default:
+        what = f"one of {', '.join(choices)}"
+        return self.parsed(name, lambda text: choices[text.lower()], what, default)
+
+    def flag(self, name: str, default: bool = False) -> bool:
+        return self.choice(name, {"true": True, "false": False, "1": True, "0": False}, default)
+
+    def integer(self, name: str, least: int, default: Default) -> int | Default:
+        what = f"a whole number from {least} to a billion"
+        return self.parsed(name, lambda text: int(_between(int(text), least, 1e9)), what, default)
+
+    def number(self, name: str, least: float, default: Default) -> float | Default:
+        what = f"a number from {least:g} to a billion"
+        return self.parsed(name, lambda text: _between(float(text), least, 1e9), what, default)
+
+    def address(self, name: str, default: Default) -> Address | Default:
+        return self.parsed(name, _address, "an IP address and a port, like 0.0.0.0:8080", default)
+
+    def url(self, name: str) -> str:
+        return self.parsed(name, _http_url, "an http:// or https:// URL", "")
+
+
+def _between(number: float, least: float, most: float) -> float:
+    if not least <= number <= most:
+        raise ValueError
+    return number
+
+
+def _address(text: str) -> Address:
+    host, _, port = text.rpartition(":")
+    ip = ipaddress.ip_address(host.removeprefix("[").removesuffix("]"))
+    return Address(str(ip), int(_between(int(port), 0, 65535)))
+
+
+def _http_url(text: str) -> str:
+    url = urlsplit(text)
+    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+        raise ValueError
+    if " " in text or not text.isprintable():
+        raise ValueError
+    return text

@@ -1,0 +1,100 @@
+"""/api/agents: a plain event stream for applications that keep the history themselves."""
+
+import itertools
+import json
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from typing import Annotated, Literal
+
+from a2a.types import Role, Task, TaskState
+from a2a.utils.errors import TaskNotCancelableError
+from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from sse_starlette import EventSourceResponse
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from agentfolder.server.conversation import Json, Message
+from agentfolder.server.runs.desk import Desk
+from agentfolder.server.runs.messages import text_of, user_message
+from agentfolder.server.runs.tally import Tally
+from agentfolder.server.store.database import DatabaseError
+from agentfolder.server.store.records import Caller, Snapshot
+
+
+class Turn(BaseModel):
+    role: Literal["user", "assistant"]
+    content: Annotated[str, StringConstraints(max_length=8000)]
+
+
+class Question(BaseModel):
+    agent: str
+    prompt: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+    history: list[Turn] = Field([], max_length=20)
+
+    def conversation(self) -> list[Message]:
+        said = (Message(role=t.role, text=t.content) for t in self.history if t.content.strip())
+        return list(itertools.dropwhile(lambda message: message.role != "user", said))
+
+
+class AgentsApi:
+    def __init__(self, agent: str, desk: Desk) -> None:
+        self._agent = agent
+        self._desk = desk
+
+    def routes(self) -> list[Route]:
+        return [Route("/api/agents", self._respond, methods=["GET", "POST"])]
+
+    async def _respond(self, request: Request) -> Response:
+        host = request.headers.get("host", "")
+        if request.headers.get("origin", host).rpartition("://")[2].lower() != host.lower():
+            return PlainTextResponse("Requests from another origin are refused.", 403)
+        if request.method != "POST":
+            return JSONResponse({"agents": [self._agent]})
+        with suppress(ValidationError):
+            question = Question.model_validate_json(await request.body())
+            if question.agent == self._agent:
+                return await self._ask(Caller(self._agent, request.user.username), question)
+        return JSONResponse({"error": "invalid request"}, 400)
+
+    async def _ask(self, caller: Caller, question: Question) -> Response:
+        try:
+            snapshot = await self._desk.send(
+                caller, user_message(question.prompt), history=question.conversation()
+            )
+        except DatabaseError:
+            return JSONResponse({"error": "unavailable"}, 503)
+        events = (
+            json.dumps(e, separators=(",", ":")) async for e in self._events(caller, snapshot)
+        )
+        headers = {"Cache-Control": "no-cache, no-transform"}
+        return EventSourceResponse(events, headers=headers, sep="\n")
+
+    async def _events(self, caller: Caller, since: Snapshot) -> AsyncIterator[Json]:
+        started, task = time.monotonic(), since.task
+        async with aclosing(self._desk.follow(since, drafts=False)) as changes:
+            async for change in changes:
+                if isinstance(change, Task):
+                    for message in change.history[len(task.history) :]:
+                        if message.role == Role.ROLE_AGENT:
+                            yield {"text": text_of(message)}
+                    task = change
+        if task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
+            # The answer will come as the prompt of another request.
+            with suppress(TaskNotCancelableError, DatabaseError):
+                await self._desk.cancel(caller, task.id)
+        yield self._ending(task, round((time.monotonic() - started) * 1000))
+
+    def _ending(self, task: Task, duration_ms: int) -> Json:
+        tally = Tally.of(task)
+        well = TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED
+        if task.status.state not in well:
+            return {"error": tally.error or "failed", "agent": self._agent}
+        metadata = {
+            "cost": tally.cost,
+            "duration_ms": duration_ms,
+            "filesRead": tally.files_read,
+            "tokens": tally.tokens,
+        }
+        return {"done": True, "agent": self._agent, "metadata": metadata}

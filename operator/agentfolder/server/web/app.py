@@ -1,0 +1,69 @@
+"""The routes of the main port."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from a2a.server.request_handlers import build_error_response
+from a2a.server.routes import create_agent_card_routes
+from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
+from a2a.utils.errors import ContentTypeNotSupportedError
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from agentfolder.server import ui
+from agentfolder.server.runs.desk import Desk
+from agentfolder.server.startup import Setup
+from agentfolder.server.store.database import Database, DatabaseError
+from agentfolder.server.web.agents_api import AgentsApi
+from agentfolder.server.web.auth import BearerAuth
+from agentfolder.server.web.card import agent_card
+from agentfolder.server.web.handler import Handler
+
+READY_SECONDS = 2
+CARD_CACHING = "public, max-age=60"
+
+
+def application(setup: Setup, desk: Desk, local_url: str) -> ASGIApp:
+    public, api = _probes(desk.database), setup.settings.api
+    if api is None:
+        return Starlette(routes=public)
+    card = agent_card(setup.definition, api.public_url or local_url)
+    public += create_agent_card_routes(card, cache_control=CARD_CACHING)
+    public += ui.routes() if api.ui else []
+    agent = setup.definition.name
+    private = [
+        Route("/", _json_rpc(Handler(agent, desk)), methods=["POST"]),
+        *AgentsApi(agent, desk).routes(),
+    ]
+    app = Starlette(routes=[*private, *public], max_body_size=api.max_request_bytes)
+    return BearerAuth(app, api.tokens, {route.path for route in public})
+
+
+def _probes(database: Database) -> list[Route]:
+    async def healthy(_: Request) -> Response:
+        return PlainTextResponse("ok")
+
+    async def ready(_: Request) -> Response:
+        try:
+            await asyncio.wait_for(database.ping(), READY_SECONDS)
+        except (DatabaseError, TimeoutError):
+            return PlainTextResponse("the database is unavailable", 503)
+        return PlainTextResponse("ok")
+
+    return [Route("/healthz", healthy), Route("/readyz", ready)]
+
+
+def _json_rpc(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+    dispatcher = JsonRpcDispatcher(handler, enable_v0_3_compat=True)
+
+    async def respond(request: Request) -> Response:
+        media_type = request.headers.get("content-type", "json").partition(";")[0]
+        if not media_type.strip().lower().endswith("json"):
+            refusal = ContentTypeNotSupportedError("Send 'Content-Type: application/json'.")
+            return JSONResponse(build_error_response(None, refusal))
+        return await dispatcher.handle_requests(request)
+
+    return respond

@@ -1,0 +1,76 @@
+"""Open a port, and serve an application on it."""
+
+import asyncio
+import ipaddress
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from agentfolder.folder.findings import error
+from agentfolder.server.codes import Code
+from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.variables import Address
+
+GRACE_SECONDS = 10
+# Longer than proxies keep an idle connection, so that they close it first.
+KEEP_ALIVE_SECONDS = 75
+
+
+def listen(address: Address, variable: str) -> socket.socket:
+    six = ":" in address.host
+    try:
+        port = socket.create_server(
+            address,
+            family=socket.AF_INET6 if six else socket.AF_INET,
+            dualstack_ipv6=six and socket.has_dualstack_ipv6(),
+        )
+    except OSError as problem:
+        reason = str(problem.strerror).partition(" (")[0]
+        message = f"cannot listen on {address} ({reason}); free it, or change {variable}"
+        finding = error(Code.ADDRESS_UNAVAILABLE, variable, None, message)
+        raise StartupError(ExitCode.OS_ERROR, finding) from problem
+    # Connections inherit it. asyncio sets it only on sockets that it made itself.
+    port.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return port
+
+
+def address_of(port: socket.socket) -> Address:
+    return Address(*port.getsockname()[:2])
+
+
+def local_url(port: socket.socket) -> str:
+    address = address_of(port)
+    if ipaddress.ip_address(address.host).is_unspecified:
+        address = address._replace(host="localhost")
+    return f"http://{address}/"
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """The process has more to stop than this, so it handles them."""
+        yield
+
+
+@asynccontextmanager
+async def serving(app: ASGIApp, port: socket.socket) -> AsyncIterator[None]:
+    """When the block ends, open connections get their grace."""
+    config = uvicorn.Config(
+        app,
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    server = _Server(config)
+    async with asyncio.TaskGroup() as group:
+        group.create_task(server.serve([port]))
+        yield
+        server.should_exit = True

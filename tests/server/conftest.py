@@ -1,0 +1,35 @@
+import pytest
+
+from hack.scripted_model import ScriptedModel
+from tests.support.agent_servers import instructions, server_environment, write_folder
+from tests.support.postgresql import started_postgresql
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def environment(tmp_path, model):
+    """Writes a folder, a plain one unless given files, and makes the environment that serves it."""
+
+    def make(files=None, **changes):
+        folder = write_folder(tmp_path / "agent", files or {"instructions.md": instructions()})
+        return server_environment(folder, model.url, tmp_path, **changes)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    with started_postgresql() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite://{tmp_path}/runs.db"
+    return request.getfixturevalue("postgresql").new_database()
