@@ -2,11 +2,11 @@
 
 import base64
 
+from agentfolder.api.base import Json
 from agentfolder.cli.a2a import Endpoint
-from agentfolder.cli.cluster import Cluster, Object
+from agentfolder.cli.cluster import Cluster
 from agentfolder.cli.terminal import Failure
-
-PORT = 8080
+from agentfolder.plan.names import HTTP_PORT
 
 
 def agent_endpoint(cluster: Cluster, name: str, token: str | None) -> Endpoint:
@@ -15,15 +15,19 @@ def agent_endpoint(cluster: Cluster, name: str, token: str | None) -> Endpoint:
     token = token or _token(cluster, _serving_pod(cluster, agent))
     # The pod is chosen for each message, so that a conversation outlives a rollout.
     return Endpoint(
-        f"http://{name}.{cluster.namespace}.svc:{PORT}/",
+        f"http://{name}.{cluster.namespace}.svc:{HTTP_PORT}/",
         token,
-        tunnel=lambda: cluster.forward(_serving_pod(cluster, agent)["metadata"]["name"], PORT),
+        tunnel=lambda: cluster.forward(_serving_pod(cluster, agent)["metadata"]["name"], HTTP_PORT),
     )
 
 
-def _serving_pod(cluster: Cluster, agent: Object) -> Object:
+def _serving_pod(cluster: Cluster, agent: Json) -> Json:
     selector = agent.get("status", {}).get("selector")
-    if pods := [pod for pod in cluster.select("pods", selector) if _serves(pod)] if selector else []:
+    if (
+        pods := [pod for pod in cluster.select("pods", selector) if _serves(pod)]
+        if selector
+        else []
+    ):
         return max(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
     name = agent["metadata"]["name"]
     raise Failure(
@@ -32,13 +36,13 @@ def _serving_pod(cluster: Cluster, agent: Object) -> Object:
     )
 
 
-def _serves(pod: Object) -> bool:
+def _serves(pod: Json) -> bool:
     conditions = pod["status"].get("conditions", [])
     ready = any(c["type"] == "Ready" and c["status"] == "True" for c in conditions)
     return ready and "deletionTimestamp" not in pod["metadata"]
 
 
-def _token(cluster: Cluster, pod: Object) -> str:
+def _token(cluster: Cluster, pod: Json) -> str:
     """The pod names its Secret, whether that came from the Agent, a profile or the operator."""
     references = [
         variable["valueFrom"]["secretKeyRef"]

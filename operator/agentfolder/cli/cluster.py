@@ -14,11 +14,10 @@ import urllib3
 import yaml
 from kubernetes import client, config, stream
 
+from agentfolder.api.base import API_VERSION, GROUP, Json
 from agentfolder.cli.terminal import Failure
 
-Object = dict[str, Any]
-
-AGENTS_API = "/apis/agentfolder.dev/v1alpha1"
+AGENTS_API = f"/apis/{API_VERSION}"
 TIMEOUT_SECONDS = 15
 POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
@@ -37,18 +36,18 @@ class Cluster:
         self.namespace = namespace or own_namespace
         self._client = client.ApiClient(settings)
 
-    def agent(self, name: str) -> Object:
-        name = name.removeprefix("agent/").removeprefix("agent.agentfolder.dev/")
+    def agent(self, name: str) -> Json:
+        name = name.removeprefix("agent/").removeprefix(f"agent.{GROUP}/")
         if agent := self._read(f"{self._path('agents', AGENTS_API)}/{quote(name, safe='')}"):
             return agent
         if self._read(AGENTS_API) is None:
             raise Failure("this cluster has no Agent resource; install the agentfolder chart first")
         raise Failure(f'no Agent "{name}" in namespace "{self.namespace}"; {self._hint(name)}')
 
-    def get(self, resource: str, name: str) -> Object | None:
+    def get(self, resource: str, name: str) -> Json | None:
         return self._read(f"{self._path(resource)}/{quote(name, safe='')}")
 
-    def select(self, resource: str, selector: str) -> list[Object]:
+    def select(self, resource: str, selector: str) -> list[Json]:
         return self._items(f"{self._path(resource)}?{urlencode({'labelSelector': selector})}")
 
     def forward(self, pod: str, port: int) -> socket.socket:
@@ -76,10 +75,10 @@ class Cluster:
             return f"it has {', '.join(here[:10])}"
         return "check the name and -n, or list them with kubectl get agents -A"
 
-    def _items(self, path: str) -> list[Object]:
+    def _items(self, path: str) -> list[Json]:
         return list((self._read(path) or {}).get("items") or [])
 
-    def _read(self, path: str) -> Object | None:
+    def _read(self, path: str) -> Json | None:
         """None when there is no such object."""
         host = self._client.configuration.host
         try:

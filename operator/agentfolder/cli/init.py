@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from agentfolder.cli.naming import agent_name
+from agentfolder.cli.naming import agent_name, directory_name
 from agentfolder.cli.options import FORMATS
 from agentfolder.cli.starters import starter
 from agentfolder.cli.terminal import Failure, one_line
@@ -25,7 +25,7 @@ def command(directory: Path, format: Format, name: str | None) -> None:
       agentfolder init helper
       agentfolder init support --format claude
     """
-    starters = starter(format, agent_name(name or _own_name(directory)))
+    starters = starter(format, agent_name(name or directory_name(directory)))
     files = {directory / path: text for path, text in starters.items()}
     if taken := [path for path in files if os.path.lexists(path)]:
         raise Failure(f"{taken[0]} exists already; choose a new or empty directory")
@@ -37,12 +37,6 @@ def command(directory: Path, format: Format, name: str | None) -> None:
             raise Failure(f"cannot write {path}: {problem.strerror}") from None
         click.echo(f"created {one_line(str(path))}")
     click.echo(_next_steps(one_line(shlex.quote(str(directory))), format))
-
-
-def _own_name(directory: Path) -> str:
-    """`support/agent` is named for `support`."""
-    path = Path(os.path.abspath(directory))
-    return path.parent.name if path.name == "agent" else path.name
 
 
 def _next_steps(directory: str, format: Format) -> str:

@@ -1,7 +1,9 @@
 """Making an Agent's name out of a folder's."""
 
+import os
 import re
 import unicodedata
+from pathlib import Path
 
 MAX_LENGTH = 52
 
@@ -13,3 +15,9 @@ def agent_name(text: str) -> str:
     if not label[:1].isalpha():
         label = f"agent-{label}"
     return label[:MAX_LENGTH].rstrip("-")
+
+
+def directory_name(directory: Path) -> str:
+    """`support/agent` and `support/folder` are both named for `support`."""
+    path = Path(os.path.abspath(directory))
+    return path.parent.name if path.name in ("agent", "folder") else path.name

@@ -1,6 +1,8 @@
 """Flags that several commands share."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -19,6 +21,17 @@ def _together(*options: Decorator) -> Decorator:
     return decorate
 
 
+class _AgentFolder(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if os.path.isfile(value):
+            parent = os.path.dirname(value) or "."
+            is_manifest = str(value).endswith((".yaml", ".yml"))
+            fix = f"for manifests, use validate -f {value}" if is_manifest else f"try {parent}"
+            self.fail(f"{value} is a file, not an agent's directory; {fix}", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+FOLDER = _AgentFolder(exists=True, file_okay=False, path_type=Path)
 FORMATS = click.Choice(Format, case_sensitive=False)
 
 folder_options = _together(
@@ -35,5 +48,28 @@ cluster_options = _together(
         "--kubeconfig",
         type=click.Path(exists=True, dir_okay=False),
         help="The kubeconfig file.  [default: $KUBECONFIG, else ~/.kube/config]",
+    ),
+)
+
+manifest_options = _together(
+    click.option(
+        "-f",
+        "--filename",
+        "files",
+        metavar="FILE|DIR|-",
+        multiple=True,
+        type=click.Path(exists=True, allow_dash=True),
+        help="Manifests with Agents, their ConfigMaps and perhaps Secrets. May be repeated.",
+    ),
+    click.option(
+        "-n",
+        "--namespace",
+        metavar="NAME",
+        help="The namespace of manifests that name none.  [default: default]",
+    ),
+    click.option(
+        "--profiles",
+        type=click.Path(exists=True, dir_okay=False),
+        help="The operator's profiles: its chart's values file, or that file's profiles map.",
     ),
 )

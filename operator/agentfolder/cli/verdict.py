@@ -1,6 +1,6 @@
 """What was found in one folder or one Agent, ready to be shown."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,20 +11,27 @@ from agentfolder.folder.report import Format, Report
 from agentfolder.folder.requirements import Runtime, VariableNeed
 
 
+class Place(NamedTuple):
+    """Where the user can edit what a finding is about."""
+
+    file: str
+    line: int | None
+    is_manifest: bool = False
+
+
 class Verdict(NamedTuple):
     subject: str
-    """The directory as it was typed, or the Agent's name."""
+    """The directory as it was typed, or the Agent."""
     findings: tuple[Finding, ...]
     folder: Folder
     report: Report
+    locate: Callable[[Finding], Place]
+    unchecked: tuple[str, ...] = ()
+    """The Secrets that an Agent refers to and that were not at hand."""
 
     @property
     def valid(self) -> bool:
         return not errors_in(self.findings)
-
-    def place(self, finding: Finding) -> tuple[str, int | None]:
-        """The file and line to open, from the working directory."""
-        return (Path(self.subject) / finding.path).as_posix(), finding.line
 
     def variables(self) -> Iterator[VariableNeed]:
         requirements = self.report.requirements
@@ -47,8 +54,21 @@ class Verdict(NamedTuple):
 
 
 def judge_directory(
-    directory: Path, *, format: Format | None, entry: str | None, runtime: Runtime
+    directory: Path,
+    *,
+    format: Format | None,
+    entry: str | None,
+    runtime: Runtime,
+    default_name: str | None = None,
 ) -> Verdict:
-    folder, report = load_directory(directory, format=format, entry=entry)
+    folder, report = load_directory(
+        directory, format=format, entry=entry, default_name=default_name
+    )
     of_runtime = [f for where, f in report.requirements.runtime_findings if where is runtime]
-    return Verdict(str(directory), in_order([*report.findings, *of_runtime]), folder, report)
+    return Verdict(
+        str(directory),
+        in_order([*report.findings, *of_runtime]),
+        folder,
+        report,
+        lambda finding: Place((directory / finding.path).as_posix(), finding.line),
+    )

@@ -1,0 +1,12 @@
+# Part of every Agent's spec, unless the agent's own spec says otherwise.
+defaults:
+  model:
+    name: my-model
+    baseURL: https://llm.example.com/v1
+
+# Each key names an Agent and its folder, agents/<key>/.
+agents:
+  glossary:
+    spec: {}
+    # Helm drops file modes. List the paths in the folder that must be executable.
+    executable: []

@@ -1,0 +1,15 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - agent.yaml
+configurations:
+  - name-references.yaml
+# Written by `agentfolder pack agent --kustomize`. Write it again when a file is added or removed.
+configMapGenerator:
+  - name: greeter
+    files:
+      - instructions.md=agent/instructions.md
+      - skills__first-day__SKILL.md=agent/skills/first-day/SKILL.md
+    options:
+      annotations:
+        kustomize.toolkit.fluxcd.io/substitute: disabled

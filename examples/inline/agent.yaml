@@ -1,0 +1,18 @@
+# yaml-language-server: $schema=../../schemas/agent.json
+apiVersion: agentfolder.dev/v1alpha1
+kind: Agent
+metadata:
+  name: translator
+spec:
+  folder:
+    files:
+      instructions.md: |
+        ---
+        name: translator
+        description: Translates into French.
+        ---
+        Translate each message into French. Answer with the translation only.
+  model:
+    name: my-model
+    baseURL: https://llm.example.com/v1
+    apiKeySecretRef: {name: llm, key: apiKey}
