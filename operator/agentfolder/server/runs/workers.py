@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import time
 from contextlib import suppress
 
 from a2a.types import TaskState
@@ -46,6 +47,8 @@ class Workers:
         # Two processes may be given one WORKER_ID.
         self._holder = f"{settings.id}/{secrets.token_hex(4)}"
         self._lease_ms = int(settings.lease_seconds * 1000)
+        self._renewal_seconds = settings.lease_seconds / RENEWALS_PER_LEASE
+        self._renewed_at = time.monotonic()
         self._jobs: set[asyncio.Task[None]] = set()
         self._executing: dict[Lease, asyncio.Task[None]] = {}
         self._claiming = asyncio.Lock()
@@ -55,15 +58,14 @@ class Workers:
     async def work(self) -> None:
         """Runs until cancelled, which abandons the steps in flight: `drain` first."""
         async with asyncio.TaskGroup() as self._group:
-            interval = self._settings.lease_seconds / RENEWALS_PER_LEASE
-            self._group.create_task(repeat(self._renew, interval))
-            await repeat(self._claim, POLL_SECONDS, self._wake)
+            await repeat(self._tend, min(POLL_SECONDS, self._renewal_seconds), self._wake)
 
     async def drain(self) -> None:
         """Let each run finish its step, and leave the rest of it to another worker."""
         async with self._claiming:
             self._stopping.set()
         if self._jobs:
+            log.info("draining", extra={"runs": len(self._jobs)})
             await asyncio.wait(self._jobs)
 
     def wake(self) -> None:
@@ -74,6 +76,13 @@ class Workers:
             if lease.id == task_id:
                 job.cancel()
         self.wake()
+
+    async def _tend(self) -> None:
+        """Renewing comes first, or after an outage this worker would take over its own runs."""
+        if (moment := time.monotonic()) - self._renewed_at >= self._renewal_seconds:
+            await self._renew()
+            self._renewed_at = moment
+        await self._claim()
 
     async def _claim(self) -> None:
         async with self._claiming:
@@ -111,7 +120,7 @@ class Workers:
                 log.info("run handed over", extra=fields)
                 with suppress(DatabaseError):  # The lease then lapses by itself.
                     await self._database.transact(leases.release, claim.lease)
-            except LeaseLostError:
+            except (LeaseLostError, asyncio.CancelledError):
                 log.info("run cancelled or taken over", extra=fields)
             except DatabaseError as problem:
                 log.warning("run left for a later attempt", extra=fields | {"error": str(problem)})

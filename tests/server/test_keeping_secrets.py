@@ -1,0 +1,103 @@
+"""No secret shows in a reply, the store, a log or a command's environment."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentfolder.server.redaction import MASK, Redactor
+from agentfolder.server.startup import prepare
+from hack.scripted_model import Call, Say, Status, in_turn
+from tests.support.agent_servers import (
+    MODEL_KEY,
+    OTHER_TOKEN,
+    TOKEN,
+    ServerProcess,
+    instructions,
+    message,
+    state_of,
+)
+from tests.support.postgresql import NOBODY, PASSWORD
+from tests.support.stored_runs import everything_stored
+
+
+async def test_nothing_that_a_server_emits_holds_a_secret(environment, model, postgresql, tmp_path):
+    secrets = [TOKEN, OTHER_TOKEN, MODEL_KEY, PASSWORD]
+    leak, url = " ".join(secrets), postgresql.new_database()
+    model.script = in_turn(Say(leak, [Call("ask_user", {"question": leak})]), Status(400, leak))
+    with ServerProcess(environment(DATABASE_URL=url, RUST_LOG="debug"), tmp_path) as server:
+        agent = await server.ready()
+        first = message(leak, metadata={"note": [leak]})
+        events = [event async for event in agent.stream("SendStreamingMessage", message=first)]
+        stored = await everything_stored(url)
+        failed = await agent.send(leak, taskId=events[0]["task"]["id"])
+
+    assert state_of(failed) == "FAILED"
+    for output in (str(events), stored, str(failed), server.stdout + server.stderr):
+        assert MASK in output
+        assert [secret for secret in secrets if secret in output] == []
+
+
+def test_a_folders_credentials_are_masked_but_not_its_plain_values(environment):
+    servers = {
+        "web": {"type": "http", "url": "http://localhost/", "headers": {"X-Pass": "${IN_HEADER}"}},
+        "local": {
+            "command": "true",
+            "args": ["${SOME_TOKEN}", "${DIRECTORY}"],
+            "env": {"API_KEY": "${IN_ENV}", "REGION": "${REGION}"},
+        },
+    }
+    files = {
+        "instructions.md": instructions(),
+        "subagents/far.md": instructions("a2a: http://localhost/\nauth: bearer:FAR", name="far"),
+        "subagents/near/instructions.md": instructions(name="near"),
+        "subagents/near/mcp.json": {"mcpServers": servers},
+    }
+    secret = {name: f"{name}-value" for name in ("IN_HEADER", "SOME_TOKEN", "IN_ENV", "FAR")}
+    plain = {"DIRECTORY": "/srv/files", "REGION": "eu-central-1"}
+    proxy = "http://user:proxy%40password@localhost:3128"
+    variables = environment(files, MCP_ALLOW_STDIO=1, HTTPS_PROXY=proxy, **secret, **plain)
+    redact = prepare(variables).redact
+
+    assert {redact(value) for value in [*secret.values(), "proxy@password"]} == {MASK}
+    assert [redact(value) for value in plain.values()] == list(plain.values())
+
+
+def test_commands_get_the_environment_without_the_servers_secrets(environment):
+    variables = environment(OPENAI_API_KEY=MODEL_KEY, PGPASSWORD="x", GITHUB_TOKEN="for-the-hooks")
+    hidden = variables.keys() - prepare(variables).surroundings.shell_environment.keys()
+    own = {"A2A_BEARER_TOKENS", "MODEL_API_KEY", "DATABASE_URL", "PGPASSWORD"}
+    assert hidden == own | {"OPENAI_API_KEY"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /proc/PID/environ")
+def test_a_child_cannot_read_the_servers_environment():
+    program = f"""
+import ctypes, os, subprocess
+from agentfolder.server.credentials import PR_SET_DUMPABLE, hide_process
+if os.geteuid() == 0:  # Root reads anything. Leaving root hides the process, so undo that.
+    os.setgid({NOBODY}), os.setuid({NOBODY})
+    ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, ctypes.c_ulong(1), 0, 0, 0)
+for prepare in (int, hide_process):
+    prepare()
+    print(subprocess.run(["cat", f"/proc/{{os.getpid()}}/environ"], capture_output=True).returncode)
+"""
+    bare = {"PATH": os.defpath}
+    assert subprocess.check_output([sys.executable, "-c", program], env=bare).split() == [
+        b"0",
+        b"1",
+    ]
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@given(st.lists(st.sampled_from(["abc", "def", "ab", "gh", "x", "abcdef"]), max_size=12))
+def test_a_stream_is_redacted_like_the_whole_text(chunks):
+    redact = Redactor(["abcdef", "abcdefgh", "defabc"])
+    sent, held = "", ""
+    for chunk in chunks:
+        ready, held = redact.split(held + chunk)
+        sent += ready
+    assert sent + redact(held) == redact("".join(chunks))

@@ -1,0 +1,97 @@
+"""Histories that outgrow their limit are shortened or compacted."""
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentfolder.folder.definition import HookEvent, Limits
+from agentfolder.server.conversation import Message, ToolCall
+from agentfolder.server.loop.history import CUT, REMOVED, SUMMARY_PROMPT, excess, shortened
+from tests.support.agent_servers import instructions, serve
+
+COMPACTING = Limits(max_history_tokens=50, long_history="compact")
+
+
+def exchange(question, *results):
+    messages = [Message(role="user", text=question)]
+    for result in results:
+        call = ToolCall(id="id", name="t", arguments="{}")
+        messages += [
+            Message(role="assistant", tool_calls=(call,)),
+            Message(role="tool", text=result),
+        ]
+    return messages
+
+
+def texts(messages):
+    return [message.text for message in messages if message.text]
+
+
+def test_old_results_go_first_and_only_as_needed():
+    messages = exchange("q", "a" * 400, "b" * 400, "c" * 400)
+    assert shortened(messages, None) == shortened(messages, 400) == messages
+    assert texts(shortened(messages, 250)) == ["q", REMOVED, "b" * 400, "c" * 400]
+
+
+def test_then_the_oldest_exchanges_and_last_the_newest_result():
+    messages = exchange("x" * 400, "a") + exchange("y" * 100, "b") + exchange("q", "c" * 400)
+    assert texts(shortened(messages, 150)) == ["y" * 100, "b", "q", "c" * 400]
+    cut = shortened(messages, 50)
+    assert texts(cut)[0] == "q"
+    assert cut[-1].text.endswith(f"ccc{CUT}")
+    assert not excess(cut, 50)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@given(
+    st.lists(st.lists(st.integers(0, 900), min_size=1, max_size=3), min_size=1, max_size=4),
+    st.integers(1, 600),
+)
+def test_a_shortened_history_is_still_a_conversation(sizes, limit):
+    messages = [
+        m for n, each in enumerate(sizes) for m in exchange(str(n), *("r" * s for s in each))
+    ]
+    kept = shortened(messages, limit)
+    assert [m.role for m in kept] == [m.role for m in messages[-len(kept) :]]
+    assert kept[0].role == "user"
+    assert str(len(sizes) - 1) in texts(kept)
+    assert excess(kept, limit) <= excess(messages, limit)
+
+
+async def converse(agent, *prompts):
+    for prompt in prompts:
+        task = await agent.send(prompt, contextId="c")
+    return task
+
+
+async def test_the_model_gets_a_shortened_history(environment, model):
+    model.script = lambda _: "ok"
+    folder = {"instructions.md": instructions("limits: {max_history_tokens: 50}")}
+    async with serve(environment(folder)) as agent:
+        await converse(agent, "a" * 120, "b" * 120, "c")
+    assert texts(model.requests[-1].messages) == ["b" * 120, "ok", "c"]
+
+
+async def test_compaction_puts_a_summary_and_the_hooks_output_first(environment, model):
+    model.script = lambda request: "In short." if request.system == SUMMARY_PROMPT else "ok"
+    hooks = {
+        HookEvent.AGENT_SPAWN: ("echo spawned",),
+        HookEvent.PRE_COMPACT: ("echo before $TRIGGER",),
+        HookEvent.POST_COMPACT: ("echo after",),
+    }
+    async with serve(environment(AGENT_ALLOW_SHELL=1), limits=COMPACTING, hooks=hooks) as agent:
+        task = await converse(agent, "a" * 170, "b" * 40)
+        await converse(agent, "c")
+
+    assert "a" * 170 in model.requests[1].prompt
+    summary, *rest = texts(model.requests[-1].messages)
+    assert summary.endswith("In short.")
+    assert rest == ["before auto", "spawned", "after", "b" * 40, "ok", "c"]
+    assert "In short." not in str(task)
+
+
+async def test_a_hook_can_cancel_compaction(environment, model):
+    model.script = lambda _: "ok"
+    hooks = {HookEvent.PRE_COMPACT: ("exit 2",)}
+    async with serve(environment(AGENT_ALLOW_SHELL=1), limits=COMPACTING, hooks=hooks) as agent:
+        await converse(agent, "a" * 170, "b" * 40)
+    assert [request.prompt for request in model.requests] == ["a" * 170, "b" * 40]
