@@ -6,6 +6,7 @@ import yaml
 from click.testing import CliRunner
 
 from agentfolder.cli.main import cli
+from agentfolder.plan.configmaps import from_configmaps
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples"
@@ -37,3 +38,28 @@ def documents(text):
 
 def of_kind(kind, objects):
     return [item for item in objects if item["kind"] == kind]
+
+
+def unpacked(objects):
+    """The folder that the one Agent among these objects would get."""
+    [agent] = of_kind("Agent", objects)
+    by_name = {item["metadata"]["name"]: item for item in of_kind("ConfigMap", objects)}
+    references = agent["spec"]["folder"]["configMaps"]
+    folder, findings = from_configmaps((by_name[each["name"]], "") for each in references)
+    assert findings == []
+    return folder
+
+
+def awkward_folder(directory):
+    """A valid folder with the names, bytes and modes that tend to get lost on the way."""
+    files = {
+        "instructions.md": INSTRUCTIONS,
+        "skills/kit/SKILL.md": "---\r\nname: kit\r\ndescription: A kit.\r\n---\r\n Use it. \r\n",
+        "skills/kit/__init__.py": "",
+        "skills/kit/caf\u00e9 menu.txt": "\tcr\u00e8me \U0001f600  \n{{ .Values.x }} ${HOME}\n\n",
+        "skills/kit/logo.png": bytes(range(256)),
+        "skills/kit/run.sh": "  #!/bin/sh\n---\necho <no value>",
+    }
+    write_folder(directory, files)
+    (directory / "skills/kit/run.sh").chmod(0o755)
+    return directory

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -38,9 +37,8 @@ DEFAULT_KEY = "apiKey"
 @click.option(
     "--values",
     metavar="SPEC.yaml",
-    multiple=True,
     type=click.Path(exists=True, dir_okay=False, allow_dash=True),
-    help="More of the Agent's spec. May be repeated; later files win, and flags win over all.",
+    help="The rest of the Agent's spec, such as env and permissions. Flags win over it.",
 )
 @folder_options
 @click.option("--kustomize", is_flag=True, help="Print a configMapGenerator that lists the files.")
@@ -51,7 +49,7 @@ def command(
     model: str | None,
     base_url: str | None,
     api_key_secret: str | None,
-    values: tuple[str, ...],
+    values: str | None,
     format: Format | None,
     entry: str | None,
     kustomize: bool,
@@ -103,17 +101,12 @@ def _key(reference: str | None) -> Json | None:
     return {"name": name, "key": key or DEFAULT_KEY} if reference else None
 
 
-def _settings(files: tuple[str, ...], flags: Json) -> Json:
+def _settings(file: str | None, flags: Json) -> Json:
     """All of the spec but the folder's files, checked against the schema."""
-    settings: Json = {}
-    for file in files:
-        given = read_map(file)
-        wrapped = given.keys() == {"spec"} or given.get("kind") == KIND
-        settings = _merged(settings, without_nulls(given.get("spec") if wrapped else given))
-    settings = _merged(settings, {key: part for key, part in without_nulls(flags).items() if part})
-    folder = settings.get("folder", {}) if isinstance(settings, dict) else None
-    if not isinstance(folder, dict) or folder.keys() - {"format", "entry"}:
-        raise Failure("--values holds an Agent's spec, and of its folder only format and entry")
+    settings = _spec_in(file) if file else {}
+    for section, fields in without_nulls(flags).items():
+        if fields and isinstance(given := settings.get(section, {}), dict):
+            settings[section] = given | fields
     trial = packing.agent_for("a", None, [{"metadata": {"name": "a"}}], f"sha256:{0:064}", settings)
     if problems := check_manifest(trial):
         listed = "".join(f"\n  {path}: {message}" for path, message in problems)
@@ -121,10 +114,14 @@ def _settings(files: tuple[str, ...], flags: Json) -> Json:
     return settings
 
 
-def _merged(below: Any, above: Any) -> Any:
-    if not (isinstance(below, dict) and isinstance(above, dict)):
-        return above
-    return below | {key: _merged(below.get(key), value) for key, value in above.items()}
+def _spec_in(file: str) -> Json:
+    given = without_nulls(read_map(file))
+    is_wrapped = given.keys() == {"spec"} or given.get("kind") == KIND
+    spec = given.get("spec") if is_wrapped else given
+    folder = spec.get("folder", {}) if isinstance(spec, dict) else None
+    if not isinstance(folder, dict) or folder.keys() - {"format", "entry"}:
+        raise Failure(f"{file} must hold an Agent's spec, and of folder only format and entry")
+    return dict(spec)
 
 
 def _judge(directory: Path, name: str | None, settings: Json) -> Verdict:
