@@ -2,11 +2,11 @@
 
 import json
 import logging
-from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NoReturn
+from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema.protocols import Validator
 from referencing import Registry
 
 from agentfolder.server.conversation import Json, ToolCall, ToolResult, ToolSpec
@@ -20,8 +20,9 @@ MAX_PROBLEM_CHARACTERS = 300
 def check_arguments(spec: ToolSpec, call: ToolCall) -> Json | ToolResult:
     """The call's arguments, or an error result that tells the model what to change."""
     try:
-        arguments = json.loads(call.arguments.strip() or "{}", parse_constant=_refuse_constant)
-        json.dumps(arguments, ensure_ascii=False).encode()  # Half a surrogate pair is not text.
+        arguments = json.loads(call.arguments.strip() or "{}")
+        # Python also reads NaN, infinity and half a surrogate pair, which no tool could pass on.
+        json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
     except (ValueError, RecursionError):
         return _refusal(spec, "they are not valid JSON")
     if not isinstance(arguments, dict):
@@ -29,10 +30,6 @@ def check_arguments(spec: ToolSpec, call: ToolCall) -> Json | ToolResult:
     if problems := _problems(spec, arguments):
         return _refusal(spec, "; ".join(problems))
     return arguments
-
-
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(name)
 
 
 def _refusal(spec: ToolSpec, reason: str) -> ToolResult:
@@ -49,18 +46,24 @@ def _problems(spec: ToolSpec, arguments: Json) -> list[str]:
         return []
 
 
-def _validator(schema: Json) -> Any:
+def _validator(schema: Json) -> Validator:
     dialect = validators.validator_for(schema, default=Draft202012Validator)
-    lenient = validators.extend(dialect, {"pattern": _unchecked})  # type: ignore[no-untyped-call]
-    # A reference back to a root that names its dialect would bring `pattern` back.
-    root = {key: value for key, value in schema.items() if key != "$schema"}
     # With a registry of its own, jsonschema never fetches a remote reference.
-    return lenient(root, registry=Registry())
+    return dialect(_without_patterns(schema), registry=Registry())
 
 
-def _unchecked(*_: object) -> Iterator[ValidationError]:
-    """Another party's pattern is in another dialect, and matching it could block the process."""
-    return iter(())
+def _without_patterns(node: Any) -> Any:
+    """Another party's patterns are in another dialect, and matching one could block the process."""
+    if isinstance(node, list):
+        return [_without_patterns(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    dropped = {"pattern"} if isinstance(node.get("pattern"), str) else set()
+    if "patternProperties" in node:
+        dropped |= {"patternProperties", "additionalProperties", "unevaluatedProperties"}
+    # Without their patterns, these could refuse what the whole schema allows.
+    dropped |= {key for key in ("oneOf", "not", "if") if '"pattern' in json.dumps(node.get(key))}
+    return {key: _without_patterns(value) for key, value in node.items() if key not in dropped}
 
 
 def _explain(error: ValidationError) -> str:

@@ -110,6 +110,8 @@ def _specific_reason(error: BaseException) -> str | None:
     match error:
         case UnreadableAnswerError():
             return str(error)
+        case httpx2.SSEError():
+            return TOO_LARGE if "exceeded" in str(error) else "its answer is not an event stream"
         case httpx2.HTTPStatusError():
             return status_reason(error.response.status_code)
         case httpx2.ProxyError():

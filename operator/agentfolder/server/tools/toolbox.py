@@ -35,7 +35,7 @@ class Toolbox:
             result = ToolResult(text="The tool failed unexpectedly.", is_error=True)
         # Redacting comes first: a cut through a secret would leave half of it unrecognised.
         text = _capped(_storable(self._redact(result.text)))
-        return result.model_copy(update={"text": text, "ui": self._redact_within(result.ui)})
+        return result.model_copy(update={"text": text, "ui": self._redact.within(result.ui)})
 
     async def _run(self, call: ToolCall, context: CallContext) -> ToolResult:
         tool = self._tools.get(call.name)
@@ -50,16 +50,6 @@ class Toolbox:
         if isinstance(arguments, ToolResult):
             return arguments
         return await tool.run(arguments, context)
-
-    def _redact_within(self, value: object) -> object:
-        match value:
-            case str():
-                return self._redact(value)
-            case list():
-                return [self._redact_within(item) for item in value]
-            case dict():
-                return {self._redact(key): self._redact_within(item) for key, item in value.items()}
-        return value
 
 
 def _storable(text: str) -> str:

@@ -79,8 +79,8 @@ class Connection:
 
     async def _end_unless_it_answers(self) -> None:
         """One slow tool must not cost a server its state, and a hung server must not stay."""
-        with suppress(UnavailableError):
-            await self.tools()
+        with suppress(UnavailableError, TimeoutError):
+            await asyncio.wait_for(self.tools(), self.server.call_seconds)
             return
         self._session.end()
 

@@ -20,7 +20,7 @@ from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.mcp.endpoints import Address, Program
 from agentfolder.server.tools.mcp.stdio import CannotStartError, Incoming, stdio_transport
 from agentfolder.server.tools.network import causes, http_client, network_reason, status_reason
-from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
+from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -84,8 +84,6 @@ class Session:
                 return str(error)
             case TimeoutError():
                 return f"it did not answer within {self._server.connect_seconds:g} s"
-            case httpx2.SSEError() if "exceed" in str(error):
-                return TOO_LARGE
             case ConnectionClosedError() if isinstance(self._endpoint, Program):
                 return "its process ended; the agent's log has what it printed"
             case ConnectionClosedError():
@@ -133,6 +131,8 @@ class Session:
                 try:
                     async for message in incoming:
                         await deliver.send(message)
+                    if self._client and not self.ended:
+                        log.warning('MCP server "%s" ended its session', self._server.name)
                 finally:
                     self._ended.set()
 

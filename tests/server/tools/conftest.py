@@ -1,0 +1,9 @@
+import pytest
+
+from tests.support.mcp_servers import HttpPeer
+
+
+@pytest.fixture(scope="session")
+def peer():
+    with HttpPeer() as running:
+        yield running

@@ -1,0 +1,114 @@
+import asyncio
+import json
+import logging
+import sys
+import tracemalloc
+
+import pytest
+
+from agentfolder.folder.definition import StdioTransport
+from agentfolder.folder.requirements import Permission
+from agentfolder.folder.template import Reference
+from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
+from tests.support.agent_servers import until
+from tests.support.loopback_peers import proxy_to
+from tests.support.mcp_servers import HTTP_DIALECTS, server, stdio
+from tests.support.toolboxes import SECRET, answer, failure, is_gone, template, toolbox
+
+STDIO = [Permission.MCP_STDIO]
+
+
+@pytest.fixture(params=[*HTTP_DIALECTS, "stdio"])
+def transport(request, peer):
+    return stdio() if request.param == "stdio" else peer.transport(request.param)
+
+
+async def test_tools_are_described_called_and_checked(tmp_path, transport):
+    async with toolbox(tmp_path, granted=STDIO, mcp_servers=[server(transport)]) as tools:
+        echo = tools.specs[0]
+        assert (echo.name, echo.description) == ("peer__echo", "Repeats a text.")
+        assert await answer(tools, "peer__echo", text="thé ", times=2) == "thé thé "
+        assert "'text' is a required property" in await failure(tools, "peer__echo")
+        assert "the shelf is empty" in await failure(tools, "peer__complain")
+        assert (await answer(tools, "peer__picture")).startswith("a cat\n[image left out")
+        assert await answer(tools, "peer__echo", text=SECRET) == "[redacted]"
+        long = await answer(tools, "peer__echo", text="x", times=2_000_000)
+        assert long.endswith("[cut: 1,737,856 more characters]")
+
+
+async def test_a_huge_answer_fails_its_call_and_is_never_held_whole(tmp_path, transport):
+    async with toolbox(tmp_path, granted=STDIO, mcp_servers=[server(transport)]) as tools:
+        tracemalloc.start()
+        try:
+            text = await failure(tools, "peer__echo", text="x", times=100_000_000)
+            peak = tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+        assert text == 'MCP server "peer" failed: its answer is larger than 8 MiB.'
+        assert peak < 50_000_000
+        assert await answer(tools, "peer__echo", text="still here") == "still here"
+
+
+@pytest.mark.parametrize("dialect", ["sessions", "stdio"])
+async def test_a_call_in_flight_outlives_another_that_is_too_large(tmp_path, peer, dialect):
+    transport = stdio() if dialect == "stdio" else peer.transport(dialect)
+    async with toolbox(tmp_path, granted=STDIO, mcp_servers=[server(transport)]) as tools:
+        waiting = asyncio.create_task(answer(tools, "peer__wait"))
+        await failure(tools, "peer__echo", text="x", times=MAX_MESSAGE_BYTES)
+        assert not waiting.done()
+        await answer(tools, "peer__release")
+        assert await waiting == "released"
+
+
+async def test_headers_are_filled_from_variables(tmp_path, peer):
+    headers = {
+        "Authorization": template("Bearer ", Reference("TOKEN")),
+        "X-Team": template(Reference("TEAM", "books")),
+    }
+    servers = [server(peer.transport(headers=headers))]
+    async with toolbox(tmp_path, environment={"TOKEN": "abc\n"}, mcp_servers=servers) as tools:
+        assert await answer(tools, "peer__header", name="authorization") == "Bearer abc"
+        assert await answer(tools, "peer__header", name="x-team") == "books"
+
+
+async def test_other_hosts_are_reached_through_the_proxy_and_this_one_directly(
+    tmp_path, peer, monkeypatch
+):
+    far = peer.transport()._replace(url=template("http://search.test/stateless/mcp"))
+    servers = [server(far, "far"), server(peer.transport(), "near")]
+    async with (
+        proxy_to(peer.port, monkeypatch) as seen,
+        toolbox(tmp_path, granted=[Permission.MCP_INSECURE], mcp_servers=servers) as tools,
+    ):
+        assert await answer(tools, "far__header", name="host") == "search.test"
+        assert await answer(tools, "near__echo", text="hi") == "hi"
+    assert set(seen) == {"POST http://search.test/stateless/mcp HTTP/1.1"}
+
+
+async def test_a_child_gets_a_short_environment_and_ends_with_the_toolbox(tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    own = {"GREETING": template("hello ", Reference("WHO"))}
+    servers = [
+        server(stdio(template(Reference("MODEL_API_KEY")), env=own), "plain"),
+        server(stdio(inherits_environment=True), "heir"),
+    ]
+    environment = {"WHO": "Ada", "HOME": "/home/ada"}
+    async with toolbox(tmp_path, granted=STDIO, environment=environment, mcp_servers=servers) as t:
+        plain = json.loads(await answer(t, "plain__process"))
+        heir = json.loads(await answer(t, "heir__process"))
+        await until(lambda: 'MCP server "plain": started with [redacted]' in caplog.text)
+    assert set(plain["environment"]) == {"PATH", "HOME", "GREETING"}
+    assert plain["environment"]["GREETING"] == "hello Ada"
+    assert set(heir["environment"]) == {"PATH", "HOME", "WHO"}
+    assert plain["cwd"] == str(tmp_path)
+    assert is_gone(plain["pid"]) and is_gone(heir["pid"])
+    assert SECRET not in caplog.text
+
+
+async def test_the_demo_server_searches_despite_a_banner_on_its_output(tmp_path, pytestconfig):
+    demo = pytestconfig.rootpath / "hack/demo_mcp_server.py"
+    words = ["-c", 'echo Welcome; exec "$@"', "sh", sys.executable, str(demo), "--stdio"]
+    servers = [server(StdioTransport(template("sh"), tuple(map(template, words))), "search")]
+    async with toolbox(tmp_path, granted=STDIO, mcp_servers=servers) as tools:
+        found = await answer(tools, "search__web_search", query="green tea")
+        assert "80 degrees" in await answer(tools, "search__fetch", url=found.splitlines()[1])
