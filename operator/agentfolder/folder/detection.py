@@ -42,7 +42,7 @@ def claude_prompt(directory: Directory) -> str | None:
 
 def claude_agents(root: Directory) -> dict[str, Directory]:
     """The agents' directories, when the folder is a project or its `.claude` directory."""
-    for home in (".claude/agents", "agents"):
+    for home in (".claude/agents",) if claude_prompt(root) else (".claude/agents", "agents"):
         directories = root.below(home).directories
         if agents := {name: found for name, found in directories.items() if claude_prompt(found)}:
             return agents

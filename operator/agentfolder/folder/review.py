@@ -80,8 +80,8 @@ class FileReview:
     def needs(self, permission: Permission, line: int | None, reason: str) -> None:
         self.review.permissions.append(PermissionNeed(permission, self.path, line, reason))
 
-    def no_effect(self, line: int | None, what: str) -> None:
-        message = f"{what} has no effect in the built-in runtime; it can be removed"
+    def no_effect(self, line: int | None, what: str, fix: str = "it can be removed") -> None:
+        message = f"{what} has no effect in the built-in runtime; {fix}"
         log = self.review.runtime_logs[Runtime.BUILTIN]
         log.add(Severity.WARNING, Code.NO_EFFECT, self.path, line, message)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from agentfolder.folder.files import Folder
 from agentfolder.folder.paths import is_env_file, is_litter, path_problem
 
+SKILL_FILE = "SKILL.md"
+
 
 class Directory:
     def __init__(self, path: str = "") -> None:
@@ -53,6 +55,10 @@ class Directory:
         for name, directory in self.directories.items():
             for path, content in directory.walk():
                 yield f"{name}/{path}", content
+
+    def skill_resources(self) -> dict[str, bytes]:
+        """What a skill's directory holds besides its own file."""
+        return {path: content for path, content in self.walk() if path != SKILL_FILE}
 
     def lookalike(self, wanted: str) -> str | None:
         """The file `wanted`, or else one that its author probably meant to be it."""

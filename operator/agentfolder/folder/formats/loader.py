@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from agentfolder.folder.codes import Code
-from agentfolder.folder.definition import Definition
+from agentfolder.folder.definition import Card, Definition
 from agentfolder.folder.quoting import listed, quoted
-from agentfolder.folder.review import Review
+from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.tree import Directory
 
 
@@ -56,9 +56,28 @@ def only_agent(request: Request, loaded: Loaded) -> Loaded:
     return loaded
 
 
+def plain_card(name: str) -> Card:
+    """For a format with no description. The card is public, so none is taken from the prompt."""
+    return Card(name, f"The {name} agent.")
+
+
+def warn_of_empty_prompt(file: FileReview, line: int | None = None) -> None:
+    file.warn(Code.EMPTY_PROMPT, line, "the prompt is empty; write what the agent should do")
+
+
+def rename_or_add(found: str | None) -> str:
+    return f"rename {quoted(found)} to exactly that (case counts)" if found else "add it"
+
+
 def report_missing(review: Review, directory: Directory, wanted: str, found: str | None) -> None:
-    fix = f"rename {quoted(found)} to exactly that (case counts)" if found else "add it"
-    review.at(directory.path).error(Code.FILE_MISSING, None, f"{wanted} is missing; {fix}")
+    message = f"{wanted} is missing; {rename_or_add(found)}"
+    review.at(directory.path).error(Code.FILE_MISSING, None, message)
+
+
+def warn_of_no_agent(review: Review, directory: Directory, wanted: str, found: str | None) -> None:
+    """For one of several agents' directories, which is passed over."""
+    message = f"ignored, as it has no {wanted}; {rename_or_add(found)}"
+    review.at(directory.path).warn(Code.FILE_IGNORED, None, message)
 
 
 def warn_of_misspelling(review: Review, directory: Directory, wanted: str) -> None:

@@ -8,7 +8,7 @@ from agentfolder.folder.template import Reference, Template
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 VARIABLE_NAME_RULE = "use letters, digits and _, with no digit first"
 _PLAIN = re.compile(r"\$\{([A-Za-z0-9_]++)\}")
-_SHELL = re.compile(r"\$(?:\{([A-Za-z0-9_]++)\}|([A-Za-z0-9_]++))")
+_SHELL = re.compile(rf"\$(?:\{{({VARIABLE_NAME.pattern}+)\}}|({VARIABLE_NAME.pattern}))")
 
 Syntax = Callable[[str], Template]
 

@@ -1,14 +1,16 @@
 """How an MCP server is reached: the rules and requirements that all formats share."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import HttpTransport, StdioTransport
-from agentfolder.folder.formats.references import Syntax
+from agentfolder.folder.formats.references import Syntax, literal
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission, VariableNeed
 from agentfolder.folder.syntax.fields import Fields, Item
+from agentfolder.folder.syntax.nodes import Kind
 from agentfolder.folder.template import Template
 from agentfolder.folder.urls import check_url
 
@@ -23,6 +25,18 @@ class Dialect(NamedTuple):
     syntax: Syntax
     empty_is_unset: bool = False
     """Otherwise only a header needs its variable to have a value."""
+    expands_command: bool = True
+    """Otherwise the command and its arguments are taken as written."""
+
+
+def server_sections(top: Fields) -> Iterator[tuple[str, int, Fields]]:
+    """The name, line and keys of each server under `mcpServers`."""
+    servers = top.section("mcpServers")
+    for name, node in servers.node.entries.items():
+        if node.kind is Kind.MAP:
+            yield name, servers.line(name), servers.section(name)
+        else:
+            servers.wrong_type(name, "a map that describes the server")
 
 
 class TransportReader:
@@ -33,10 +47,11 @@ class TransportReader:
         self._dialect = dialect
         self._optional = optional
 
-    def stdio(self, command: str, args: list[Item], env: dict[str, Item]) -> StdioTransport:
+    def stdio(self, command: str, args: list[Item] | None, env: dict[str, Item]) -> StdioTransport:
         line = self._fields.line("command")
+        words = [Item(command, line), *(args or ())]
         self._file.needs(Permission.MCP_STDIO, line, f"{self._owner} starts a local process")
-        for text, text_line in (Item(command, line), *args, *env.values()):
+        for text, text_line in (*words, *env.values()):
             if "\0" in text:
                 message = f"{self._owner} has a NUL character, which no process takes; remove it"
                 self._file.error(Code.INVALID_VALUE, text_line, message)
@@ -46,11 +61,12 @@ class TransportReader:
                 self._file.error(Code.INVALID_NAME, value.line, message)
             if _is_literal(value.text) and _SECRET_LIKE.search(name.lower()):
                 self._warn_of_secret(value.line, f"variable {quoted(name)}")
-        return StdioTransport(
-            self._template(Item(command, line)),
-            tuple(map(self._template, args)),
-            {name: self._template(value) for name, value in env.items()},
+        program, *arguments = (
+            self._template(word) if self._dialect.expands_command else literal(word.text)
+            for word in words
         )
+        variables = {name: self._template(value) for name, value in env.items()}
+        return StdioTransport(program, tuple(arguments), variables)
 
     def http(self, url: str, headers: dict[str, Item]) -> HttpTransport:
         line = self._fields.line("url")

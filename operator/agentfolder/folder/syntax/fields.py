@@ -123,12 +123,11 @@ class Fields:
     def integer(self, key: str, low: int = 0, high: int = MAX_UINT32) -> int | None:
         if (node := self.value(key)) is None:
             return None
-        expected = f"a whole number from {low} to {high}"
         number = integer_in(node.text) if node.kind is Kind.NUMBER or not self._strict else None
         if number is None:
-            self.wrong_type(key, expected)
+            self.wrong_type(key, "a whole number, such as 10")
         elif not low <= number <= high:
-            self.error(Code.INVALID_VALUE, key, f"is out of range; write {expected}")
+            self.error(Code.INVALID_VALUE, key, f"is out of range; write {low} to {high}")
             return None
         return number
 
@@ -141,8 +140,8 @@ class Fields:
         self.wrong_type(key, "a number")
         return None
 
-    def texts(self, key: str) -> list[Item] | None:
-        nodes = self._list(key, 'a list, such as ["a", "b"]')
+    def texts(self, key: str, expected: str = 'a list, such as ["a", "b"]') -> list[Item] | None:
+        nodes = self._list(key, expected)
         if nodes is None:
             return None
         if wrong := next((node for node in nodes if not self._is_text(node)), None):
@@ -153,7 +152,7 @@ class Fields:
         node = self.value(key)
         if node is not None and node.kind is Kind.TEXT:
             return [Item(node.text, self.line(key))]
-        return self.texts(key)
+        return self.texts(key, "text, or a list of texts")
 
     def names(self, key: str) -> list[Item] | None:
         """A list, or text with commas. Items are trimmed, and empty ones dropped."""

@@ -1,11 +1,14 @@
-"""The values of YAML, JSON and ACL in one shape."""
+"""The values of YAML and JSON in one shape, and the bounds that every parser keeps."""
 
 from collections.abc import Callable
 from enum import Enum
+from typing import TypeVar
 
 from agentfolder.folder.codes import Code
 from agentfolder.folder.limits import MAX_NESTING, MAX_VALUES
 from agentfolder.folder.review import FileReview, Review
+
+_Tree = TypeVar("_Tree")
 
 
 class Kind(Enum):
@@ -62,7 +65,7 @@ def count_values(review: Review, line: int, depth: int, values: int = 1) -> None
         raise ParseError(Code.TOO_COMPLEX, line, message)
 
 
-def parsed(file: FileReview, parse: Callable[[], Node]) -> Node | None:
+def parsed(file: FileReview, parse: Callable[[], _Tree]) -> _Tree | None:
     """Runs a parser. None after an error."""
     if file.review.values_left < 0:
         return None  # the file that used up the allowance has the error

@@ -4,8 +4,14 @@ from agentfolder.folder.codes import Code
 from agentfolder.folder.detection import INSTRUCTIONS, has_nested_instructions
 from agentfolder.folder.formats.adam.agent import load_root
 from agentfolder.folder.formats.adam.names import entries_of
-from agentfolder.folder.formats.loader import Loaded, Request, load_entry, only_agent
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.formats.loader import (
+    Loaded,
+    Request,
+    load_entry,
+    only_agent,
+    rename_or_add,
+    warn_of_no_agent,
+)
 from agentfolder.folder.tree import Directory
 
 
@@ -27,19 +33,14 @@ def load(request: Request) -> Loaded:
 
 def _load_among(request: Request, home: Directory) -> Loaded:
     review = request.review
-    names = []
-    for name in entries_of(home):
-        if not (directory := home.directories.get(name)):
-            continue
-        if INSTRUCTIONS in directory.files:
-            names.append(name)
-        else:
-            found = directory.lookalike(INSTRUCTIONS)
-            fix = f"rename {quoted(found)} to exactly that (case counts)" if found else "add it"
-            message = f"ignored, as it has no {INSTRUCTIONS}; {fix}"
-            review.at(directory.path).warn(Code.FILE_IGNORED, None, message)
+    candidates = {name: home.below(name) for name in entries_of(home) if name in home.directories}
+    names = [name for name, directory in candidates.items() if INSTRUCTIONS in directory.files]
+    strays = [directory for directory in candidates.values() if INSTRUCTIONS not in directory.files]
+    for directory in strays:
+        warn_of_no_agent(review, directory, INSTRUCTIONS, directory.lookalike(INSTRUCTIONS))
     if not names:
-        message = f"agents/ holds no agent; add agents/<name>/{INSTRUCTIONS}"
+        found = next(filter(None, (stray.lookalike(INSTRUCTIONS) for stray in strays)), None)
+        message = f"no agent has its agents/<name>/{INSTRUCTIONS}; {rename_or_add(found)}"
         review.at(home.path).error(Code.FILE_MISSING, None, message)
         return Loaded()
     if len(names) > 1:

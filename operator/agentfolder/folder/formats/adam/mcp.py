@@ -8,11 +8,10 @@ from agentfolder.folder.definition import HttpTransport, McpServer, StdioTranspo
 from agentfolder.folder.formats.adam.later import note_later_keys, warn_of_reserved
 from agentfolder.folder.formats.adam.names import SECRET_KEYS, squashed
 from agentfolder.folder.formats.references import with_defaults
-from agentfolder.folder.formats.transports import Dialect, TransportReader
+from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields, json_fields
-from agentfolder.folder.syntax.nodes import Kind
 from agentfolder.folder.tree import Directory
 
 _DIALECT = Dialect(with_defaults)
@@ -42,14 +41,8 @@ def read_servers(review: Review, directory: Directory) -> Servers:
         return Servers((), None)
     top.warn_of_unknown(("mcpServers",))
     _check_repeats_and_nulls(top, ("mcpServers",), ("mcpServers",))
-    section = top.section("mcpServers")
     servers, tools = [], dict[str, tuple[str, ...] | None]()
-    for name, node in section.node.entries.items():
-        tools[name] = None
-        if node.kind is not Kind.MAP:
-            section.wrong_type(name, "a map with a command, or with a type and a url")
-            continue
-        fields, line = section.section(name), section.line(name)
+    for name, line, fields in server_sections(top):
         _check_name(fields, name, line)
         _check_keys(fields)
         tools[name] = _allow_list(fields, name)
@@ -149,7 +142,7 @@ def _transport(
     elif problem := _mismatch(kind, command, url):
         fields.file.error(Code.INVALID_TRANSPORT, line, f"server {quoted(name)} {problem}")
     elif command:
-        return reader.stdio(command, args or [], env)
+        return reader.stdio(command, args, env)
     if url is None or command is not None:
         return None
     if not url.startswith(("http://", "https://", "${")):

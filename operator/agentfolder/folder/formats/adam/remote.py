@@ -24,7 +24,7 @@ def read_remote(document: Document, settings: Settings, name: str, description: 
         fields.warn(Code.INVALID_REFERENCE, "a2a", "takes no variables; write the URL in full")
     if not fields.is_wrong("a2a"):
         needs_before = len(file.review.permissions)
-        check_url(file, line, f'{owner} ("a2a")', literal(url), Permission.INSECURE_REMOTES)
+        check_url(file, line, f"a2a {owner}", literal(url), Permission.INSECURE_REMOTES)
         if len(file.review.permissions) > needs_before:
             file.adam_may_differ(line, "early adam images refuse a remote subagent over plain http")
     description = "\n\n".join(filter(None, (description, document.body.text)))

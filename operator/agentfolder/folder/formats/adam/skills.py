@@ -11,9 +11,8 @@ from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, Item
 from agentfolder.folder.syntax.markdown import Document, read_document
-from agentfolder.folder.tree import Directory
+from agentfolder.folder.tree import SKILL_FILE, Directory
 
-_SKILL_FILE = "SKILL.md"
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
 _MAX_RESOURCE_BYTES = 1024 * 1024
 _MAX_RESOURCE_DEPTH = 8
@@ -24,15 +23,15 @@ def read_skills(review: Review, home: Directory) -> dict[str, Skill]:
     skills: dict[str, Skill] = {}
     for entry in entries_of(home):
         directory = home.below(entry)
-        if _SKILL_FILE in directory.files:
-            file = review.at(directory.path_of(_SKILL_FILE))
-            skill = _skill(file, entry, directory.files[_SKILL_FILE], is_flat=False)
+        if SKILL_FILE in directory.files:
+            file = review.at(directory.path_of(SKILL_FILE))
+            skill = _skill(file, entry, directory.files[SKILL_FILE], is_flat=False)
             skill = skill._replace(resources=_resources(file, directory))
         elif is_markdown_file(home, entry):
             file = review.at(home.path_of(entry))
             skill = _skill(file, entry.removesuffix(".md"), home.files[entry], is_flat=True)
         else:
-            warn_of_misspelling(review, directory, _SKILL_FILE)
+            warn_of_misspelling(review, directory, SKILL_FILE)
             continue
         if skill.name in skills:
             message = f"skill {quoted(skill.name)} is defined twice; keep the file or the directory"
@@ -115,8 +114,8 @@ def _check_name(fields: Fields, path_name: str, *, required: bool) -> None:
 
 def _resources(file: FileReview, directory: Directory) -> dict[str, bytes]:
     resources = {}
-    for path, content in directory.walk():
-        if path == _SKILL_FILE or "/." in f"/{path}":
+    for path, content in directory.skill_resources().items():
+        if "/." in f"/{path}":
             continue
         if path.count("/") > _MAX_RESOURCE_DEPTH:
             message = f"ignored, as it is over {_MAX_RESOURCE_DEPTH} directories deep; move it up"

@@ -1,0 +1,27 @@
+"""Markdown files as a3s reads them: frontmatter is required, and space may come before it."""
+
+from collections.abc import Iterator
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.review import FileReview, Review
+from agentfolder.folder.syntax.markdown import Document, read_document
+from agentfolder.folder.tree import Directory
+
+
+def read_with_frontmatter(file: FileReview, content: bytes) -> Document | None:
+    document = read_document(file, content, leading_space=True)
+    if document and not document.has_frontmatter:
+        fix = document.near_miss or "put its keys between two lines of --- at the top"
+        file.error(Code.INVALID_FRONTMATTER, 1, f"the file has no frontmatter; {fix}")
+        return None
+    return document
+
+
+def documents_in(review: Review, home: Directory) -> Iterator[tuple[str, Document]]:
+    """Each readable `*.md` directly in a directory, with its stem."""
+    for name, content in home.files.items():
+        file = review.at(home.path_of(name))
+        if name.endswith(".md") and (document := read_with_frontmatter(file, content)):
+            yield name.removesuffix(".md"), document
+        elif not name.endswith(".md") and name.lower().endswith((".md", ".md.txt")):
+            file.warn(Code.FILE_IGNORED, None, "ignored; end its name in exactly .md")

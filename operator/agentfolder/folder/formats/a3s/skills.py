@@ -1,0 +1,65 @@
+"""The skills of an a3s folder. One that cannot be read is skipped with a warning."""
+
+import posixpath
+from collections.abc import Iterator
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.definition import Skill
+from agentfolder.folder.formats.a3s.documents import read_with_frontmatter
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.review import FileReview, Review
+from agentfolder.folder.syntax.text import opening
+from agentfolder.folder.tree import SKILL_FILE, Directory
+
+_KINDS = (None, "instruction", "persona", "tool", "agent")
+
+
+def read_skills(review: Review, root: Directory, more: tuple[str, ...]) -> tuple[Skill, ...]:
+    homes = dict.fromkeys(posixpath.normpath(path) for path in ("skills", *more))
+    places = {
+        directory.path_of(name): (directory, name)
+        for home in homes
+        for directory, name in _skill_files(root.below(home), in_skill=False)
+    }
+    skills: dict[str, Skill] = {}
+    for path, (directory, name) in places.items():
+        file = FileReview(review, path, skipped_on_error=True)
+        if skill := _skill(file, directory, name):
+            if skill.name in skills:
+                message = f"replaces an earlier skill called {quoted(skill.name)}; rename one"
+                file.warn(Code.DUPLICATE_NAME, None, message)
+            skills[skill.name] = skill
+    return tuple(skills.values())
+
+
+def _skill_files(directory: Directory, *, in_skill: bool) -> Iterator[tuple[Directory, str]]:
+    """A README, or a skill's own notes, need not try to be a skill."""
+    in_skill = in_skill or SKILL_FILE in directory.files
+    for name in directory.names():
+        if name in directory.directories:
+            yield from _skill_files(directory.directories[name], in_skill=in_skill)
+        elif name.endswith(".md"):
+            may_be_notes = name != SKILL_FILE and (in_skill or name.lower() == "readme.md")
+            if not may_be_notes or opening(directory.files[name]).lstrip().startswith("---"):
+                yield directory, name
+
+
+def _skill(file: FileReview, directory: Directory, file_name: str) -> Skill | None:
+    if (document := read_with_frontmatter(file, directory.files[file_name])) is None:
+        return None
+    fields, has_directory = document.fields, file_name == SKILL_FILE
+    default = posixpath.basename(directory.path) if has_directory else file_name[: -len(".md")]
+    name = (fields.text("name") or "").strip() or default
+    description = (fields.text("description") or "").strip()
+    fields.names("allowed-tools")
+    fields.texts("tags")
+    fields.text("version")
+    if fields.text("kind") not in _KINDS:
+        fields.error(Code.INVALID_VALUE, "kind", "must be instruction, persona, tool or agent")
+    if fields.boolean("disable-model-invocation") or file.failed:
+        return None
+    if "allowed-tools" in fields:
+        fix = "a loaded skill can use all of the agent's tools"
+        file.no_effect(fields.line("allowed-tools"), fields.label("allowed-tools"), fix)
+    resources = directory.skill_resources() if has_directory else {}
+    return Skill(name, description, document.body.text, resources)

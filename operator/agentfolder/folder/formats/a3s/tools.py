@@ -1,0 +1,146 @@
+"""The `tools/*.md` of an a3s folder: MCP servers and scripts."""
+
+import posixpath
+import re
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.definition import HttpTransport, McpServer, ScriptTool, StdioTransport
+from agentfolder.folder.formats.a3s.documents import documents_in
+from agentfolder.folder.formats.references import plain
+from agentfolder.folder.formats.transports import Dialect, TransportReader
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.review import Review
+from agentfolder.folder.script_source import source_problem
+from agentfolder.folder.syntax.fields import Fields
+from agentfolder.folder.syntax.markdown import Document
+from agentfolder.folder.syntax.nodes import Kind
+from agentfolder.folder.tree import Directory
+
+BUILTIN_TOOLS = ("read", "write", "edit", "ls", "glob", "grep", "bash")
+_NEVER_IN_SCRIPTS = ("program", "parallel_task")
+_UPSTREAM_ONLY = (
+    *("patch", "git", "web_fetch", "web_search", "batch", "task", "generate_object"),
+    *("Skill", "search_skills"),
+)
+_TAKEN = (*BUILTIN_TOOLS, *_NEVER_IN_SCRIPTS, *_UPSTREAM_ONLY, "load_skill", "read_skill_file")
+_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+_DIALECT = Dialect(plain)
+_LONGEST_MS = 600_000
+
+
+def read_tools(
+    review: Review, root: Directory
+) -> tuple[tuple[McpServer, ...], tuple[ScriptTool, ...]]:
+    servers: list[McpServer | None] = []
+    scripts: list[ScriptTool] = []
+    names: set[str] = set()
+    for stem, document in documents_in(review, root.below("tools")):
+        fields = document.fields
+        kind = fields.required_text("kind", "set it to mcp or script")
+        if kind == "mcp":
+            name = fields.required_text("name", "an MCP tool needs one")
+            _check_name(fields, name, names)
+            servers.append(_server(fields, name))
+        elif kind == "script":
+            name = (fields.text("name") or "").strip() or stem
+            _check_name(fields, name, names)
+            scripts.append(_script(document, name, root))
+        elif kind:
+            fields.error(Code.INVALID_VALUE, "kind", "is unknown; set it to mcp or script")
+    return tuple(filter(None, servers)), tuple(scripts)
+
+
+def _check_name(fields: Fields, name: str, names: set[str]) -> None:
+    file, line = fields.file, fields.line("name")
+    if name and name in names:
+        file.error(Code.DUPLICATE_NAME, line, f"another tool is called {quoted(name)}; rename one")
+    elif name and not _NAME.fullmatch(name):
+        message = f"invalid tool name {quoted(name)}; models take up to 64 letters, digits, - and _"
+        file.error(Code.INVALID_NAME, line, message)
+    names.add(name)
+
+
+def _server(fields: Fields, name: str) -> McpServer | None:
+    seconds = fields.integer("tool_timeout_secs")
+    fields.no_effect("oauth")
+    transport = _transport(fields, name)
+    if transport is None:
+        return None
+    server = McpServer(name, fields.file.path, fields.line("name"), transport, f"mcp__{name}__")
+    return server._replace(call_seconds=seconds or server.call_seconds)
+
+
+def _transport(tool: Fields, name: str) -> StdioTransport | HttpTransport | None:
+    """None after an error, and for a server that is turned off."""
+    enabled, env = tool.boolean("enabled") is not False, tool.text_map("env")
+    node = tool.value("transport")
+    is_map = node is not None and node.kind is Kind.MAP
+    fields, key = (tool.section("transport"), "type") if is_map else (tool, "transport")
+    choices = "write stdio, streamable-http or http"
+    kind = fields.required_text(key, choices)
+    reader = TransportReader(fields, name, _DIALECT)
+    if kind == "stdio":
+        command, args = fields.required_text("command", "stdio needs one"), fields.texts("args")
+        return reader.stdio(command, args, env) if command and enabled else None
+    if kind in ("streamable-http", "streamable_http", "http"):
+        url, headers = fields.required_text("url", f"{kind} needs one"), fields.text_map("headers")
+        if url and enabled:
+            return reader.http(url, headers)._replace(legacy_sse=kind == "http")
+    elif kind:
+        fields.error(Code.INVALID_TRANSPORT, key, f"is unknown; {choices}")
+    return None
+
+
+def _script(document: Document, name: str, root: Directory) -> ScriptTool:
+    fields = document.fields
+    if name in _TAKEN:
+        message = f"{quoted(name)} is the name of a built-in tool; rename the script"
+        fields.file.error(Code.DUPLICATE_NAME, fields.line("name"), message)
+    description = (fields.text("description") or "").strip() or document.body.text.strip()
+    path, allowed = _script_path(fields), _allowed_tools(fields)
+    source = _bundled_source(fields, root, path) if path else None
+    script = ScriptTool(name, description, path, source, allowed)
+    limits = fields.section("limits")
+    default_ms = _LONGEST_MS if "task" in allowed else script.timeout_ms
+    return script._replace(
+        timeout_ms=limits.integer("timeoutMs", 1, _LONGEST_MS) or default_ms,
+        max_tool_calls=limits.integer("maxToolCalls", 1, 1_000) or script.max_tool_calls,
+        max_output_bytes=limits.integer("maxOutputBytes", 1, 16 << 20) or script.max_output_bytes,
+    )
+
+
+def _script_path(fields: Fields) -> str:
+    """Empty after an error."""
+    if not (path := fields.required_text("path", "name the script's .js file")):
+        return ""
+    if not path.endswith((".js", ".mjs")):
+        fields.error(Code.INVALID_VALUE, "path", "must name a .js or .mjs file")
+    elif path.startswith("/") or ".." in path.split("/") or "\0" in path:
+        fields.error(
+            Code.INVALID_VALUE, "path", "leaves the workspace; write a relative path without .."
+        )
+    else:
+        return posixpath.normpath(path)
+    return ""
+
+
+def _bundled_source(fields: Fields, root: Directory, path: str) -> bytes | None:
+    source = root.content(path)
+    if source is None:
+        fix = f"add {quoted(path)} to the folder, unless the workspace will hold it"
+        fields.file.no_effect(fields.line("path"), "a script tool without its file", fix)
+    elif problem := source_problem(source):
+        message = f"every call of the script will fail, as it {problem}; rewrite it"
+        fields.file.review.at(path).warn(Code.TOOL_UNAVAILABLE, None, message)
+    return source
+
+
+def _allowed_tools(fields: Fields) -> tuple[str, ...]:
+    lines = dict(fields.texts("allowed_tools") or ())
+    for tool, line in lines.items():
+        if tool in _NEVER_IN_SCRIPTS:
+            message = f"a script may never call {quoted(tool)}; remove it"
+            fields.file.warn(Code.TOOL_UNAVAILABLE, line, message)
+        elif tool in _UPSTREAM_ONLY:
+            fields.file.no_effect(line, f"tool {quoted(tool)}", "a call of it fails")
+    return tuple(tool for tool in lines if tool not in _NEVER_IN_SCRIPTS)

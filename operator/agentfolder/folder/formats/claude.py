@@ -1,0 +1,193 @@
+"""The claude format: `AGENTS.md`, with `knowledge/`, `.claude/skills/` and `.mcp.json`."""
+
+import re
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.definition import (
+    Definition,
+    HttpTransport,
+    Limits,
+    McpServer,
+    Skill,
+    StdioTransport,
+)
+from agentfolder.folder.detection import claude_agents, claude_prompt
+from agentfolder.folder.formats import loader
+from agentfolder.folder.formats.loader import Loaded, Request
+from agentfolder.folder.formats.references import literal, plain
+from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.review import FileReview, Review
+from agentfolder.folder.syntax.fields import Fields, json_fields
+from agentfolder.folder.syntax.text import decode
+from agentfolder.folder.tree import SKILL_FILE, Directory
+
+_PROMPT = "AGENTS.md"
+_MCP_FILE = ".mcp.json"
+_NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
+_NAME_RULE = "name the directory with a-z, 0-9 and -, with no - first"
+_DESCRIPTION = re.compile(r"^description:(.*)$", re.MULTILINE)
+_LIMITS = Limits(10, max_tool_calls=None, max_output_tokens=16_000, max_history_tokens=None)
+_MAX_KNOWLEDGE_KIB = 256
+_DIALECT = Dialect(plain, empty_is_unset=True)
+_SERVER_KEYS = ("type", "url", "headers", "command", "args", "env", "allowedTools")
+_KNOWLEDGE_TOOLS = ("list_files", "read_file", "search_files")
+_SKILL_TOOLS = ("load_skill", "read_skill_file")
+
+
+def load(request: Request) -> Loaded:
+    review, candidates = request.review, claude_agents(request.root)
+    if not candidates:
+        return loader.only_agent(request, _agent(review, request.root, request.default_name))
+    names = [n for n, found in candidates.items() if _NAME.fullmatch(n) and _PROMPT in found.files]
+    for name, directory in candidates.items():
+        # A directory that is no agent is passed over, unless that leaves none.
+        if _PROMPT not in directory.files:
+            report = loader.warn_of_no_agent if names else loader.report_missing
+            report(review, directory, _PROMPT, claude_prompt(directory))
+        elif not _NAME.fullmatch(name):
+            place = review.at(directory.path)
+            message = f"{quoted(name)} is no agent's name; {_NAME_RULE}"
+            (place.warn if names else place.error)(Code.INVALID_NAME, None, message)
+    if not names:
+        return Loaded()
+    home = candidates[names[0]].path.rpartition("/")[0]
+    return loader.load_entry(request, home, names, lambda n: _agent(review, candidates[n], n))
+
+
+def _agent(review: Review, directory: Directory, name: str) -> Loaded:
+    knowledge = _knowledge(review, directory)
+    skills = _skills(review, directory.below(".claude/skills"))
+    own_tools = _KNOWLEDGE_TOOLS * (knowledge is not None) + _SKILL_TOOLS * bool(skills)
+    definition = Definition(
+        name,
+        loader.plain_card(name),
+        literal(_prompt(review, directory)),
+        limits=_LIMITS,
+        skills=skills,
+        skill_argument="name",
+        knowledge=knowledge,
+        mcp_servers=_servers(review, directory, set(own_tools)),
+    )
+    return Loaded(name, definition)
+
+
+def _prompt(review: Review, directory: Directory) -> str:
+    if _PROMPT not in directory.files:
+        loader.report_missing(review, directory, _PROMPT, claude_prompt(directory))
+        return ""
+    file = review.at(directory.path_of(_PROMPT))
+    text = decode(file, directory.files[_PROMPT])
+    if text is not None and not text.strip():
+        loader.warn_of_empty_prompt(file)
+    return (text or "").strip()
+
+
+def _knowledge(review: Review, directory: Directory) -> dict[str, bytes] | None:
+    _warn_of_other_case(review, directory, "knowledge")
+    if not (home := directory.directories.get("knowledge")):
+        return None
+    files = dict(home.walk())
+    for path, content in files.items():
+        if "/." in f"/{path}":
+            continue
+        file = FileReview(review, home.path_of(path), skipped_on_error=True)
+        if len(content) > _MAX_KNOWLEDGE_KIB * 1024:
+            message = f"it is over {_MAX_KNOWLEDGE_KIB} KiB, too large to read or search; split it"
+            file.error(Code.FILE_TOO_LARGE, None, message)
+        else:
+            decode(file, content)
+    return files
+
+
+def _warn_of_other_case(review: Review, directory: Directory, wanted: str) -> None:
+    for name in directory.directories:
+        if name != wanted and name.lower() == wanted:
+            message = f"{quoted(name)} is ignored; rename it to exactly {wanted} (case counts)"
+            review.at(directory.path_of(name)).warn(Code.FILE_IGNORED, None, message)
+
+
+def _skills(review: Review, home: Directory) -> tuple[Skill, ...]:
+    skills = []
+    for name, directory in sorted(home.directories.items()):
+        file = review.at(directory.path_of(SKILL_FILE))
+        if SKILL_FILE not in directory.files:
+            loader.warn_of_misspelling(review, directory, SKILL_FILE)
+        elif not _NAME.fullmatch(name):
+            file.warn(Code.INVALID_NAME, None, f"skill {quoted(name)} is ignored; {_NAME_RULE}")
+        elif (text := decode(file, directory.files[SKILL_FILE])) is not None:
+            skills.append(Skill(name, _description(file, text), text, directory.skill_resources()))
+    return tuple(skills)
+
+
+def _description(file: FileReview, text: str) -> str:
+    """Upstream reads this one line, and no YAML."""
+    found = _DESCRIPTION.search(text)
+    description = found[1].strip() if found else ""
+    if len(description) > 1 and description[0] == description[-1] and description[0] in "\"'":
+        description = description[1:-1]
+    if not description.strip("|>+-"):
+        line = text.count("\n", 0, found.start()) + 1 if found else 1
+        message = 'the skill has no description on one line; write "description: when to use it"'
+        file.warn(Code.MISSING_KEY, line, message)
+        return ""
+    return description
+
+
+def _servers(review: Review, directory: Directory, taken: set[str]) -> tuple[McpServer, ...]:
+    if _MCP_FILE not in directory.files:
+        if "mcp.json" in directory.files:
+            message = f"ignored in this format; rename it to {_MCP_FILE}"
+            review.at(directory.path_of("mcp.json")).warn(Code.FILE_IGNORED, None, message)
+        loader.warn_of_misspelling(review, directory, _MCP_FILE)
+        return ()
+    file = review.at(directory.path_of(_MCP_FILE))
+    if (top := json_fields(file, directory.files[_MCP_FILE])) is None:
+        return ()
+    top.warn_of_unknown(("mcpServers",))
+    servers = []
+    for name, line, fields in server_sections(top):
+        fields.warn_of_unknown(_SERVER_KEYS)
+        allowed = _allowed_tools(fields, name, line, taken)
+        if transport := _transport(fields, name, line):
+            servers.append(
+                McpServer(
+                    name, file.path, line, transport, "", allowed, allowed_tools_must_exist=False
+                )
+            )
+    return tuple(servers)
+
+
+def _allowed_tools(fields: Fields, server: str, line: int, taken: set[str]) -> tuple[str, ...]:
+    lines = dict(fields.texts("allowedTools") or ())
+    if not lines and not fields.is_wrong("allowedTools"):
+        message = f'server {quoted(server)} offers no tools; list them in "allowedTools"'
+        fields.file.warn(Code.TOOL_UNAVAILABLE, line, message)
+    for tool, tool_line in lines.items():
+        if tool in taken:
+            message = f"the agent already has a tool {quoted(tool)}; remove it from allowedTools"
+            fields.file.error(Code.DUPLICATE_NAME, tool_line, message)
+        elif "*" in tool:
+            message = (
+                f"{quoted(tool)} matches nothing, as allowedTools has no patterns; name each tool"
+            )
+            fields.file.warn(Code.TOOL_UNAVAILABLE, tool_line, message)
+    taken.update(tool for tool in lines if "*" not in tool)
+    return tuple(lines)
+
+
+def _transport(fields: Fields, name: str, line: int) -> StdioTransport | HttpTransport | None:
+    reader = TransportReader(fields, name, _DIALECT)
+    is_http = fields.text("type") == "http"
+    key = "url" if is_http else "command"
+    target = (fields.text(key) or "").strip()
+    if target and is_http:
+        return reader.http(target, fields.text_map("headers"))
+    if target:
+        return reader.stdio(target, fields.texts("args"), fields.text_map("env"))
+    if not fields.is_wrong("type", key):
+        fix = "add it" if is_http else 'add it, or set "type" to "http" (sse is not served)'
+        fields.file.error(
+            Code.INVALID_TRANSPORT, line, f'server {quoted(name)} has no "{key}"; {fix}'
+        )
+    return None

@@ -1,0 +1,70 @@
+"""The gibson format: a Go project that runs from its own image, so there is no Definition."""
+
+import re
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.formats.loader import Loaded, Request, only_agent, report_missing
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.requirements import VariableNeed
+from agentfolder.folder.review import FileReview
+from agentfolder.folder.syntax.fields import Fields
+from agentfolder.folder.syntax.markdown import yaml_fields
+from agentfolder.folder.syntax.text import decode
+
+_COMPONENT = "component.yaml"
+_API_VERSION = "component.gibson.zeroroot.ai/v1"
+_NAME = re.compile(r"[a-z][a-z0-9-]{0,61}[a-z0-9]")
+_NAME_IN_CODE = re.compile(rb'\bsdk\.WithName\("([^"\\\n]{0,200})"\)')
+_ONTOLOGY_KEYS = ("version", "prefixes", "hierarchies", "equivalences", "ifps")
+
+
+def load(request: Request) -> Loaded:
+    files, review = request.root.files, request.review
+    sign = next((name for name in (_COMPONENT, "go.mod", "AGENTS.md") if name in files), None)
+    if sign is None:
+        report_missing(review, request.root, f"{_COMPONENT} or go.mod", None)
+    need = VariableNeed("GIBSON_URL", sign or ".", None, "a Gibson agent", may_be_empty=False)
+    review.variables.append(need)
+    if ontology := _yaml_file(request, "ontology.yaml"):
+        ontology.warn_of_unknown(_ONTOLOGY_KEYS)
+    if _COMPONENT in files:
+        component = _yaml_file(request, _COMPONENT)
+        name = _component_name(component) if component else ""
+    else:
+        name = _name_in_code(request)
+    return only_agent(request, Loaded(name))
+
+
+def _yaml_file(request: Request, path: str) -> Fields | None:
+    if path not in request.root.files:
+        return None
+    file = request.review.at(path)
+    text = decode(file, request.root.files[path])
+    return None if text is None else yaml_fields(file, text)
+
+
+def _component_name(fields: Fields) -> str:
+    if fields.text("apiVersion") != _API_VERSION and not fields.is_wrong("apiVersion"):
+        fields.error(Code.UNSUPPORTED_VERSION, "apiVersion", f"must be {_API_VERSION}")
+    if fields.text("kind") != "agent" and not fields.is_wrong("kind"):
+        fields.error(Code.INVALID_VALUE, "kind", "must be agent; tools and plugins are not run")
+    metadata = fields.section("metadata")
+    name = "" if fields.is_wrong("metadata") else metadata.required_text("name", "set it")
+    return name and _checked(fields.file, metadata.line("name"), name)
+
+
+def _name_in_code(request: Request) -> str:
+    """Newer scaffolds have no component file."""
+    source = request.root.files.get("main.go", b"")
+    if not (call := _NAME_IN_CODE.search(source)):
+        return request.default_name
+    line = source.count(b"\n", 0, call.start()) + 1
+    return _checked(request.review.at("main.go"), line, call[1].decode(errors="replace"))
+
+
+def _checked(file: FileReview, line: int, name: str) -> str:
+    if _NAME.fullmatch(name):
+        return name
+    rule = "use 2 to 63 of a-z, 0-9 and -, with a letter first and no - last"
+    file.error(Code.INVALID_NAME, line, f"invalid agent name {quoted(name)}; {rule}")
+    return ""

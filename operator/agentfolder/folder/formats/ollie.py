@@ -1,0 +1,186 @@
+"""The ollie format: one JSON file an agent."""
+
+import posixpath
+import re
+from typing import Any
+
+from agentfolder.folder.codes import Code
+from agentfolder.folder.definition import Definition, HookEvent, Limits, McpServer
+from agentfolder.folder.detection import ollie_agents
+from agentfolder.folder.formats import loader
+from agentfolder.folder.formats.loader import Loaded, Request
+from agentfolder.folder.formats.references import literal, shell_style
+from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
+from agentfolder.folder.quoting import quoted
+from agentfolder.folder.requirements import Permission
+from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, json_fields
+from agentfolder.folder.syntax.nodes import Kind
+from agentfolder.folder.syntax.text import decode
+from agentfolder.folder.template import Template
+from agentfolder.folder.tree import Directory
+
+_DEFAULT_AGENT = "default"
+_SHELL_TOOL = "execute_code"
+_DIALECT = Dialect(shell_style, expands_command=False)
+_LONGEST_PATH = 4096
+_LOOKS_LIKE_FILE = re.compile(r"\S+\.(md|txt)")
+_EVENTS = {
+    **{event.value: event for event in HookEvent},
+    "userPromptSubmit": HookEvent.PRE_TURN,
+    "stop": HookEvent.POST_TURN,
+}
+# Generation settings, each with its name in a Definition.
+_COUNTS = {
+    "maxTokens": "max_tokens",
+    "maxCompletionTokens": "max_completion_tokens",
+    "topK": "top_k",
+    "reasoning": "thinking_budget",
+}
+_NUMBERS = {
+    "temperature": "temperature",
+    "topP": "top_p",
+    "minP": "min_p",
+    "topA": "top_a",
+    "frequencyPenalty": "frequency_penalty",
+    "presencePenalty": "presence_penalty",
+    "repetitionPenalty": "repetition_penalty",
+}
+_WORDS = {"reasoningEffort": "reasoning_effort", "verbosity": "verbosity"}
+_KEYS = (
+    *("prompt", "hooks", "tools", "trustedTools", "mcpServers", "maxSteps"),
+    *("responseFormat", "includeReasoning", "stop", *_COUNTS, *_NUMBERS, *_WORDS),
+)
+
+
+def load(request: Request) -> Loaded:
+    paths = ollie_agents(request.root)
+    if not paths:
+        loader.report_missing(request.review, request.root, "<name>.json", None)
+        return Loaded()
+    if request.entry is None and _DEFAULT_AGENT in paths:
+        request = request._replace(entry=_DEFAULT_AGENT)
+    home = posixpath.dirname(next(iter(paths.values())))
+    return loader.load_entry(request, home, paths, lambda name: _agent(request, name, paths[name]))
+
+
+def _agent(request: Request, name: str, path: str) -> Loaded:
+    file = request.review.at(path)
+    if not name.isprintable():
+        file.error(Code.INVALID_NAME, None, "the file's name holds a control character; rename it")
+        name = ""
+    if (fields := json_fields(file, request.root.content(path) or b"")) is None:
+        return Loaded(name)
+    fields.warn_of_unknown(_KEYS)
+    directories = _directory_variables(request.root, path)
+    prompt, commands = _prompt(fields, request.root, directories)
+    has_tools = fields.boolean("tools") is not False
+    trusted = {item.text for item in fields.texts("trustedTools") or ()}
+    definition = Definition(
+        name,
+        loader.plain_card(name),
+        prompt,
+        prompt_commands=commands,
+        generation=_generation(fields),
+        limits=Limits(
+            max_turns=_count(fields, "maxSteps"),
+            max_tool_calls=None,
+            max_output_tokens=None,
+            at_turn_limit="wrap_up",
+            long_history="compact",
+        ),
+        builtin_tools=(_SHELL_TOOL,) if has_tools else (),
+        gated_tools=frozenset({_SHELL_TOOL} - trusted),
+        mcp_servers=_servers(fields, has_tools=has_tools),
+        hooks=_hooks(fields.section("hooks")),
+        hook_variable_prefix="OLLIE_",
+        directory_variables=directories,
+    )
+    return Loaded(name, definition)
+
+
+def _directory_variables(root: Directory, agent_path: str) -> dict[str, str]:
+    """The folder stands for ollie's configuration directory."""
+    variables = {"OLLIE_CFG_PATH": ".", "OLLIE_AGENTS_PATH": posixpath.dirname(agent_path) or "."}
+    for name in ("prompts", "tools", "skills"):
+        if name in root.directories:
+            variables[f"OLLIE_{name.upper()}_PATH"] = name
+    return variables
+
+
+def _prompt(
+    fields: Fields, root: Directory, directories: dict[str, str]
+) -> tuple[Template, tuple[str, ...]]:
+    node, line = fields.value("prompt"), fields.line("prompt")
+    if node is None or node.kind is not Kind.TEXT:
+        return Template(), _commands(fields, fields.text_or_texts("prompt"), "the prompt")
+    text = node.text.strip()
+    template = shell_style(text)
+    if "\n" in text:
+        return template, ()
+    if text.startswith("!"):
+        return Template(), _commands(fields, [Item(text[1:], line)], "the prompt")
+    if len(text) <= _LONGEST_PATH and all(name in directories for name, _ in template.references):
+        path = posixpath.normpath(template.expand(directories))
+        for candidate in (path, f"{directories['OLLIE_AGENTS_PATH']}/{path}"):
+            if (content := root.content(candidate)) is not None:
+                file = fields.file.review.at(candidate)
+                return literal((decode(file, content) or "").strip()), ()
+    if len(text) <= _LONGEST_PATH and _LOOKS_LIKE_FILE.fullmatch(text):
+        message = "names no file of the folder, so it is taken as the prompt's text; add the file"
+        fields.warn(Code.FILE_MISSING, "prompt", message)
+    return template, ()
+
+
+def _commands(fields: Fields, items: list[Item] | None, owner: str) -> tuple[str, ...]:
+    commands = [item for item in items or () if item.text.strip()]
+    if commands:
+        fields.file.needs(Permission.SHELL, commands[0].line, f"{owner} runs a shell command")
+    for text, line in commands:
+        if "\0" in text:
+            fields.file.error(Code.INVALID_VALUE, line, f"{owner} has a NUL character; remove it")
+    return tuple(command.text for command in commands)
+
+
+def _hooks(section: Fields) -> dict[HookEvent, tuple[str, ...]]:
+    section.warn_of_unknown(_EVENTS)
+    hooks: dict[HookEvent, tuple[str, ...]] = {}
+    for key in section:
+        items = section.text_or_texts(key)
+        if key in _EVENTS and (commands := _commands(section, items, f"hook {quoted(key)}")):
+            hooks[_EVENTS[key]] = hooks.get(_EVENTS[key], ()) + commands
+    return hooks
+
+
+def _count(fields: Fields, key: str) -> int | None:
+    """To upstream, a count of 0 or less is none."""
+    return max(fields.integer(key, -MAX_UINT32) or 0, 0) or None
+
+
+def _generation(fields: Fields) -> dict[str, Any]:
+    response_format = fields.text("responseFormat")
+    settings = {
+        **{name: _count(fields, key) for key, name in _COUNTS.items()},
+        **{name: fields.number(key) for key, name in _NUMBERS.items()},
+        **{name: fields.text(key) or None for key, name in _WORDS.items()},
+        "response_format": {"type": response_format} if response_format else None,
+        "include_reasoning": fields.boolean("includeReasoning"),
+        "stop": [item.text for item in fields.texts("stop") or ()] or None,
+    }
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _servers(agent: Fields, *, has_tools: bool) -> tuple[McpServer, ...]:
+    servers = []
+    for name, line, fields in server_sections(agent):
+        fields.warn_of_unknown(("command", "args", "env", "disabled"))
+        command, args, env = fields.text("command"), fields.texts("args"), fields.text_map("env")
+        if fields.boolean("disabled") or not has_tools or fields.is_wrong("command"):
+            continue
+        if not command or not command.strip():
+            message = f'server {quoted(name)} is skipped, as only stdio is served; add a "command"'
+            fields.file.warn(Code.INVALID_TRANSPORT, line, message)
+            continue
+        transport = TransportReader(fields, name, _DIALECT).stdio(command, args, env)
+        transport = transport._replace(inherits_environment=True)
+        servers.append(McpServer(name, fields.file.path, line, transport, "", optional=True))
+    return tuple(servers)
