@@ -1,5 +1,8 @@
 """Running the command line in this process, and writing folders for it to read."""
 
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import yaml
@@ -63,3 +66,15 @@ def awkward_folder(directory):
     write_folder(directory, files)
     (directory / "skills/kit/run.sh").chmod(0o755)
     return directory
+
+
+def run_script(script, directory, **variables):
+    """Run shell commands with the installed command line on PATH."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.run(
+        ["bash", "-eo", "pipefail", "-c", script],
+        cwd=directory,
+        env=os.environ | {"PATH": path} | variables,
+        capture_output=True,
+        text=True,
+    )

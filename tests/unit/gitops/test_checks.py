@@ -1,15 +1,11 @@
 """The pull-request check and the pre-commit hook."""
 
-import os
 import shlex
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import yaml
 
-from tests.support.command_line import EXAMPLES, MISSPELT_TOOL, ROOT, run, write_folder
+from tests.support.command_line import EXAMPLES, MISSPELT_TOOL, ROOT, run, run_script, write_folder
 from tests.support.example_manifests import KUSTOMIZATION, need
 
 
@@ -17,16 +13,8 @@ def run_workflow(checkout):
     need("kubectl")
     workflow = yaml.safe_load((EXAMPLES / "gitops/pull-request/agents.yaml").read_text())
     scripts = [step.get("run", "") for step in workflow["jobs"]["validate"]["steps"]]
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "GITHUB_WORKSPACE": str(checkout)}
     return [
-        subprocess.run(
-            ["bash", "-eo", "pipefail", "-c", script],
-            cwd=checkout,
-            env=environment,
-            capture_output=True,
-            text=True,
-        )
+        run_script(script, checkout, GITHUB_WORKSPACE=str(checkout))
         for script in scripts
         if "agentfolder validate" in script
     ]
