@@ -78,4 +78,4 @@ def _guess_without_prompt(root: Directory) -> Format | None:
         return Format.ADAM
     if ".mcp.json" in root.files or ".claude" in root.directories:
         return Format.CLAUDE
-    return None
+    return Format.OLLIE if root.misnamed(".json") else None

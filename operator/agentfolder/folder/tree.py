@@ -60,6 +60,16 @@ class Directory:
         """What a skill's directory holds besides its own file."""
         return {path: content for path, content in self.walk() if path != SKILL_FILE}
 
+    def misnamed(self, extension: str) -> list[str]:
+        """Files that an editor or a slip has kept from ending in exactly `extension`."""
+        return [
+            name
+            for name in self.files
+            if name.lower().endswith((extension, f"{extension}.txt"))
+            and not name.endswith(extension)
+            and not name.lower().startswith((".", "readme."))
+        ]
+
     def lookalike(self, wanted: str) -> str | None:
         """The file `wanted`, or else one that its author probably meant to be it."""
         if wanted in self.files:

@@ -86,3 +86,9 @@ def warn_of_misspelling(review: Review, directory: Directory, wanted: str) -> No
     if found and found != wanted:
         message = f"{quoted(found)} is ignored; rename it to exactly {wanted} (case counts)"
         review.at(directory.path_of(found)).warn(Code.FILE_IGNORED, None, message)
+
+
+def warn_of_misnamed_markdown(review: Review, directory: Directory) -> None:
+    for name in directory.misnamed(".md"):
+        message = f"{quoted(name)} is ignored; end its name in exactly .md"
+        review.at(directory.path_of(name)).warn(Code.FILE_IGNORED, None, message)

@@ -55,7 +55,8 @@ _KEYS = (
 def load(request: Request) -> Loaded:
     paths = ollie_agents(request.root)
     if not paths:
-        loader.report_missing(request.review, request.root, "<name>.json", None)
+        found = next(iter(request.root.misnamed(".json")), None)
+        loader.report_missing(request.review, request.root, "<name>.json", found)
         return Loaded()
     if request.entry is None and _DEFAULT_AGENT in paths:
         request = request._replace(entry=_DEFAULT_AGENT)

@@ -59,7 +59,7 @@ class TransportReader:
             if not name or "=" in name or "\0" in name:
                 message = f"{quoted(name)} cannot name a variable; put the value after the name"
                 self._file.error(Code.INVALID_NAME, value.line, message)
-            if _is_literal(value.text) and _SECRET_LIKE.search(name.lower()):
+            if self._is_literal(value.text) and _SECRET_LIKE.search(name.lower()):
                 self._warn_of_secret(value.line, f"variable {quoted(name)}")
         program, *arguments = (
             self._template(word) if self._dialect.expands_command else literal(word.text)
@@ -76,11 +76,11 @@ class TransportReader:
             self._file.needs(
                 Permission.MCP_URL_VARS, line, f"{self._owner} has a variable in its URL"
             )
-        if (login := _LOGIN.match(url)) and _is_literal(login[1]):
+        if (login := _LOGIN.match(url)) and self._is_literal(login[1]):
             self._warn_of_secret(line, "the login in the URL")
         for pair in url.partition("#")[0].partition("?")[2].split("&"):
             name, _, value = pair.partition("=")
-            if _is_literal(value) and _SECRET_LIKE.search(name.lower()):
+            if self._is_literal(value) and _SECRET_LIKE.search(name.lower()):
                 self._warn_of_secret(line, f"query parameter {quoted(name)}")
         return HttpTransport(
             template, {name: self._header(name, headers[name]) for name in headers}
@@ -98,7 +98,7 @@ class TransportReader:
             message = f"{header} holds a line break or control character; remove it"
             self._file.error(Code.INVALID_HEADER, value.line, message)
         has_scheme = value.text.lstrip().lower().startswith(("bearer ", "basic ", "token "))
-        if _is_literal(value.text) and (has_scheme or _SECRET_LIKE.search(name.lower())):
+        if self._is_literal(value.text) and (has_scheme or _SECRET_LIKE.search(name.lower())):
             self._warn_of_secret(value.line, header)
         return self._template(value, in_header=True)
 
@@ -121,6 +121,6 @@ class TransportReader:
         message = f"{what} of {self._owner} looks like a credential; use ${{NAME}} and a Secret"
         self._file.warn(Code.SECRET_IN_FILE, line, message)
 
-
-def _is_literal(value: str) -> bool:
-    return bool(value.strip()) and "${" not in value and not value.startswith("$")
+    def _is_literal(self, value: str) -> bool:
+        has_reference = "${" in value or self._dialect.syntax(value).references
+        return bool(value.strip()) and not has_reference

@@ -54,12 +54,16 @@ class ParseError(Exception):
         self.code, self.line, self.message = code, line, message
 
 
+def too_deep(line: int) -> ParseError:
+    message = f"values are nested too deep, past the depth limit of {MAX_NESTING}; flatten them"
+    return ParseError(Code.TOO_COMPLEX, line, message)
+
+
 def count_values(review: Review, line: int, depth: int, values: int = 1) -> None:
     """Parsers call this for each value, with the number of collections that are then open."""
     review.values_left -= values
     if depth > MAX_NESTING:
-        message = f"values are nested more than {MAX_NESTING} levels deep; flatten them"
-        raise ParseError(Code.TOO_COMPLEX, line, message)
+        raise too_deep(line)
     if review.values_left < 0:
         message = f"the folder's settings hold more than {MAX_VALUES:,} values; remove some"
         raise ParseError(Code.TOO_COMPLEX, line, message)

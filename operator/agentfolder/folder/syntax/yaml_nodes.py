@@ -10,7 +10,7 @@ from agentfolder.folder.codes import Code
 from agentfolder.folder.limits import MAX_ALIAS_VALUES, MAX_NESTING
 from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
 from agentfolder.folder.review import FileReview
-from agentfolder.folder.syntax.nodes import Kind, Node, ParseError, count_values, parsed
+from agentfolder.folder.syntax.nodes import Kind, Node, ParseError, count_values, parsed, too_deep
 
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _KEYWORDS = {
@@ -126,11 +126,14 @@ class _Composer:
 
     def _explain(self, failure: yaml.MarkedYAMLError) -> ParseError:
         problem, context = failure.problem or "", failure.context or ""
+        problem = problem.replace("hexdecimal number", "escape")  # libyaml's word for a bad \u
         lines = re.split("[\n\r]", self._text.rstrip("\n"))
         seen, began = (
             min(mark.line if mark else 0, len(lines) - 1)
             for mark in (failure.problem_mark, failure.context_mark or failure.problem_mark)
         )
+        if "nesting depth" in problem:  # libyaml reads ahead, and can meet its own limit first
+            return too_deep(self._first_line + seen)
         opened_earlier = "escape" not in problem and any(
             word in context for word in ("flow", "quoted scalar", "simple key")
         )

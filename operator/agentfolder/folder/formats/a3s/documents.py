@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agentfolder.folder.codes import Code
+from agentfolder.folder.formats.loader import warn_of_misnamed_markdown
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.markdown import Document, read_document
 from agentfolder.folder.tree import Directory
@@ -19,9 +20,8 @@ def read_with_frontmatter(file: FileReview, content: bytes) -> Document | None:
 
 def documents_in(review: Review, home: Directory) -> Iterator[tuple[str, Document]]:
     """Each readable `*.md` directly in a directory, with its stem."""
+    warn_of_misnamed_markdown(review, home)
     for name, content in home.files.items():
         file = review.at(home.path_of(name))
         if name.endswith(".md") and (document := read_with_frontmatter(file, content)):
             yield name.removesuffix(".md"), document
-        elif not name.endswith(".md") and name.lower().endswith((".md", ".md.txt")):
-            file.warn(Code.FILE_IGNORED, None, "ignored; end its name in exactly .md")

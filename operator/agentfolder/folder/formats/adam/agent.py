@@ -18,7 +18,7 @@ from agentfolder.folder.formats.adam.remote import read_remote
 from agentfolder.folder.formats.adam.settings import Settings, check_model_alias, read_settings
 from agentfolder.folder.formats.adam.skills import read_skills, select_skills, skill_tools
 from agentfolder.folder.formats.adam.tools import BUILTIN_TOOLS, select_tools
-from agentfolder.folder.formats.loader import Loaded, report_missing
+from agentfolder.folder.formats.loader import Loaded, report_missing, warn_of_misnamed_markdown
 from agentfolder.folder.formats.references import literal
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import Review
@@ -58,6 +58,8 @@ def load_root(review: Review, directory: Directory, directory_name: str | None =
 
 def _check_entries(review: Review, directory: Directory, *, is_root: bool) -> None:
     directories = _DIRECTORIES + _ROOT_DIRECTORIES * is_root
+    for name in directories:
+        warn_of_misnamed_markdown(review, directory.below(name))
     stand_in = directory.lookalike(INSTRUCTIONS)  # the error for the missing file names it
     for name in entries_of(directory):
         is_file = name in directory.files

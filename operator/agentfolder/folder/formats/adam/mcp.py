@@ -17,7 +17,7 @@ from agentfolder.folder.tree import Directory
 _DIALECT = Dialect(with_defaults)
 _WORD = re.compile(r"[A-Za-z0-9_-]+")
 _KEYWORD_SERVER = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
-_LONGEST_NAME = 64
+LONGEST_NAME = 64
 _SERVED_LATER_KEYS = ("optional", "timeoutSecs", "connectTimeoutSecs")
 _LATER_FLAGS = ("files", "instructions", "prompts", "parallel")
 _KEYS = (
@@ -63,8 +63,8 @@ def _check_repeats_and_nulls(fields: Fields, known: tuple[str, ...], maps: tuple
 
 
 def _check_name(fields: Fields, name: str, line: int) -> None:
-    if not _WORD.fullmatch(name) or len(name) > _LONGEST_NAME or "__" in name or name[-1] == "_":
-        rule = f"use up to {_LONGEST_NAME} letters, digits, - and _, without __ or a final _"
+    if not _WORD.fullmatch(name) or len(name) > LONGEST_NAME or "__" in name or name[-1] == "_":
+        rule = f"use up to {LONGEST_NAME} letters, digits, - and _, without __ or a final _"
         fields.file.error(Code.INVALID_NAME, line, f"invalid server name {quoted(name)}; {rule}")
     elif "when" in fields and (len(name) > 40 or not _KEYWORD_SERVER.fullmatch(name)):
         rule = 'with "when", use up to 40 of a-z, 0-9 and single _'
@@ -98,9 +98,9 @@ def _allow_list(fields: Fields, server: str) -> tuple[str, ...] | None:
     for tool, line in items or ():
         if not _WORD.fullmatch(tool) or tool[0] == "_":
             fix = "use letters, digits, - and _, with no _ first and no pattern"
-        elif len(server) + len("__") + len(tool) > _LONGEST_NAME:
+        elif len(server) + len("__") + len(tool) > LONGEST_NAME:
             fix = (
-                f"shorten the server's name, as <server>__<tool> is over {_LONGEST_NAME} characters"
+                f"shorten the server's name, as <server>__<tool> is over {LONGEST_NAME} characters"
             )
         else:
             continue

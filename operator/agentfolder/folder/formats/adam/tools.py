@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentfolder.folder.codes import Code
 from agentfolder.folder.formats.adam.later import note_later
-from agentfolder.folder.formats.adam.mcp import Servers
+from agentfolder.folder.formats.adam.mcp import LONGEST_NAME, Servers
 from agentfolder.folder.quoting import listed, quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Fields, Item
@@ -67,10 +67,15 @@ class _Catalogue:
         self._file = file
         self._servers_known = servers.tools is not None
         lists = servers.tools or {}
-        served = (f"{server[:64]}__{tool}" for server in lists for tool in lists[server] or ())
+        # Longer names are errors already. Cutting them bounds the work that each one causes.
+        served = (
+            f"{server[:LONGEST_NAME]}__{tool}" for server in lists for tool in lists[server] or ()
+        )
         self.names = dict.fromkeys((*BUILTIN_TOOLS, *PLAN_TOOLS, *served))
         # Servers without an allow-list, whose tools only they can tell.
-        self._open = {f"{server[:64]}__" for server, tools in lists.items() if tools is None}
+        self._open = {
+            f"{server[:LONGEST_NAME]}__" for server, tools in lists.items() if tools is None
+        }
         self._open_starts = {prefix[:end] for prefix in self._open for end in range(len(prefix))}
 
     def may_gain(self, pattern: str) -> bool:
@@ -107,12 +112,12 @@ class _Catalogue:
             return set()
         head, *middle, tail = item.text.split("*")
         middle = [piece for piece in middle if piece]
-        review.pattern_checks_left -= len(self.names) * (1 + len(middle))
+        review.pattern_checks_left -= len(self.names) * (1 + min(len(middle), LONGEST_NAME))
         if review.pattern_checks_left < 0:
             message = "there are too many tool patterns for this many tools; use fewer"
             self._file.error(Code.TOO_COMPLEX, item.line, message)
             return set()
-        return {name for name in self.names if _matches(name[:64], head, middle, tail)}
+        return {name for name in self.names if _matches(name[:LONGEST_NAME], head, middle, tail)}
 
 
 def _matches(name: str, head: str, middle: list[str], tail: str) -> bool:

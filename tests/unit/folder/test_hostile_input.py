@@ -1,0 +1,177 @@
+"""No bytes make a loader raise, hang or show a secret."""
+
+import json
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from agentfolder.folder import limits
+from agentfolder.folder.report import Format
+from agentfolder.folder.review import Review
+from agentfolder.folder.syntax.json_nodes import parse_json
+from agentfolder.folder.syntax.nodes import Kind
+from tests.support.folder_reports import adam, as_bytes, markdown, report_of
+
+seeded = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+
+# Every `%` marks where a credential stands. A name may be quoted in a message, so a slip that turns
+# a value into a name could show it: this one holds a space, as no name or variable does.
+SECRET = "kiwi 4471"
+LOCAL = {"command": "x", "args": ["--key=%", "${A:-%}"], "env": {"TOKEN": "%"}}
+REMOTE = {"type": "http", "url": "https://u:%@h/?token=%", "headers": {"Authorization": "%"}}
+SAMPLES = {
+    Format.ADAM: adam(
+        "api_key: '%'\ntools: [show, a__*]\nvars: {x: 1.5}\nlimits: {max_turns: 3}\n"
+        "card:\n  skills:\n  - {id: a, name: b, description: c}",
+        "{{x}} %",
+    )
+    | {
+        "mcp.json": {"mcpServers": {"a": LOCAL, "b": REMOTE | {"token": "%"}}},
+        "subagents/a.md": markdown("description: D\na2a: https://u:%@h/\nauth: bearer:%"),
+        "skills/a/SKILL.md": markdown("name: a\ndescription: D"),
+        "schedules/a.md": markdown("cron: 0 9 * * 1-5\ntimezone: Europe/Berlin"),
+        "modes/a.md": markdown("description: D\ndefault: true"),
+    },
+    Format.A3S: {
+        "instructions.md": "%",
+        "agent.acl": 'default_model = "p/m"\nproviders "p" {\n api_key = "%"\n'
+        ' base_url = env("U", "%")\n models "m" { limit = { output = 5 } } }\nskills = ["a"]',
+        "tools/a.md": markdown(
+            "kind: mcp\nname: a\ntransport: stdio\ncommand: x\nenv:\n  TOKEN: a%"
+        ),
+        "tools/b.md": markdown("kind: script\npath: a.js\nlimits: {timeoutMs: 5}"),
+        "schedules/a.md": markdown("cron: 0 0 9 ? JAN MON/2 2030"),
+        "skills/a.md": markdown("tags: [a]"),
+    },
+    Format.CLAUDE: {
+        "AGENTS.md": "%",
+        ".mcp.json": {"mcpServers": {"a": LOCAL, "b": REMOTE | {"allowedTools": ["t"]}}},
+        ".claude/skills/a/SKILL.md": markdown("description: D"),
+    },
+    Format.OLLIE: {
+        "a.json": {
+            "prompt": ["echo %"],
+            "hooks": {"stop": "%"},
+            "topP": 1,
+            "mcpServers": {"a": LOCAL},
+        }
+    },
+    Format.GIBSON: {"component.yaml": "kind: agent\nmetadata:\n  name: ab\ntoken: a%\n"},
+}
+SLIPS = [
+    *(bytes([byte]) for byte in b"\0\t\n\r \"'\\{}[]():,#*&!|>-=@$?.0\xff"),
+    *(
+        text.encode()
+        for text in ("", "---\n", "${", "{{", "null", "<<", "\u201c", "\u2028", "1e999")
+    ),
+]
+JSON_VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=5),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3)
+    ),
+    max_leaves=8,
+)
+
+
+def assert_safe(report):
+    needs = report.requirements
+    for finding in (*report.findings, *(finding for _, finding in needs.runtime_findings)):
+        assert (finding.path + finding.message).isprintable()
+        assert len(finding.message) < 1000
+        assert finding.line is None or finding.line >= 1
+        assert SECRET not in finding.message
+    assert SECRET not in repr(needs)
+    assert report.valid or report.definition is None
+
+
+@pytest.mark.parametrize("format", SAMPLES)
+@settings(seeded, max_examples=150)
+@given(random=st.randoms(use_true_random=False))
+def test_damaged_files(format, random):
+    files = {p: as_bytes(c).replace(b"%", SECRET.encode()) for p, c in SAMPLES[format].items()}
+    for path, content in files.items():
+        start = random.randrange(len(content))
+        files[path] = (
+            content[:start] + random.choice(SLIPS) + content[start + random.randrange(3) :]
+        )
+    assert_safe(report_of(files))
+
+
+@pytest.mark.parametrize("format", SAMPLES)
+@settings(seeded, max_examples=60)
+@given(
+    content=st.binary() | st.lists(st.sampled_from(SLIPS)).map(b"".join),
+    path=st.text(st.sampled_from("a./\n\udc80é"), max_size=6),
+)
+def test_any_bytes_in_every_file(format, content, path):
+    for wrapped in (content, b"---\n" + content + b"\n---\n"):
+        assert_safe(report_of(dict.fromkeys([*SAMPLES[format], path], wrapped), format=format))
+
+
+def plain(node):
+    if node.kind is Kind.MAP:
+        return {key: plain(value) for key, value in node.entries.items()}
+    if node.kind is Kind.LIST:
+        return [plain(item) for item in node.items]
+    return node.text if node.kind is Kind.TEXT else json.loads(node.text)
+
+
+@seeded
+@given(value=JSON_VALUES, escaped=st.booleans())
+def test_json_reads_as_the_standard_library_does(value, escaped):
+    text = json.dumps(value, indent=1, ensure_ascii=escaped)
+    assert plain(parse_json(Review().at("a.json"), text)) == value
+
+
+def numbered(pattern, count):
+    return [pattern.format(number) for number in range(count)]
+
+
+def bomb():
+    levels = [f"  a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]" for n in range(12)]
+    return adam("metadata:\n  a0: &a0 [x]\n" + "\n".join(levels))
+
+
+def many_tools(pattern):
+    server = {"command": "x", "tools": numbered("tool_{}", 10_000)}
+    files = adam(f"tools: {','.join(numbered(pattern, 10_000))}")
+    return files | {"mcp.json": {"mcpServers": {"a": server}}}
+
+
+# Each would take minutes or gigabytes if its cost were not linear.
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        (bomb, "TooComplex"),
+        (lambda: adam("metadata: " + "[" * 900_000), "TooComplex"),
+        (lambda: adam() | {"mcp.json": "[" * 900_000}, "TooComplex"),
+        (lambda: {"instructions.md": "", "agent.acl": "a = " + "f(" * 400_000}, "TooComplex"),
+        (lambda: adam(f"vars: {{x: {'y' * 400_000}}}", "{{x}}" * 100_000), "TooComplex"),
+        (lambda: many_tools("a__*{}"), "TooComplex"),
+        (lambda: many_tools("a__tol_{}"), "TooManyFindings"),
+        (lambda: adam(body="{{ " * 300_000), "InvalidPlaceholder"),
+        (lambda: adam(body="{{}}" * 200_000), "TooManyFindings"),
+        (lambda: adam(f"tools: [{'s*' * 400_000}]"), "UnknownTool"),
+        (
+            lambda: adam() | {"mcp.json": {"mcpServers": {"a": {"command": "${" * 400_000}}}},
+            "InvalidReference",
+        ),
+        (lambda: adam() | {"skills/a.md": " " * 900_000}, "MissingKey"),
+    ],
+)
+def test_large_input_ends_with_few_findings(files, code):
+    report = report_of(files())
+    assert code in {finding.code for finding in report.findings}
+    assert len(report.findings) <= limits.MAX_FINDINGS_PER_FILE + 3
+    assert_safe(report)
+
+
+def test_the_allowance_of_values_is_for_the_whole_folder(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_VALUES", 100)
+    skills = dict.fromkeys(numbered("skills/s{}.md", 50), markdown("description: D"))
+    assert [finding.code for finding in report_of(adam() | skills).findings] == ["TooComplex"]
