@@ -1,5 +1,7 @@
 """The A2A methods, in both versions, also through the official client."""
 
+import json
+
 import httpx
 import pytest
 from a2a.client import A2ACardResolver, ClientConfig, ClientFactory
@@ -115,6 +117,7 @@ async def test_tasks_are_listed_latest_first_by_page_and_filter(environment, dat
 
 async def test_bad_requests_get_their_codes(environment, database_url):
     push = {"taskPushNotificationConfig": {"url": "http://localhost/"}}
+    deep = json.loads('{"a":' * 40 + "1" + "}" * 40)
     cases = [
         (-32601, "Dance", {}),
         (-32602, "SendMessage", {}),
@@ -122,6 +125,7 @@ async def test_bad_requests_get_their_codes(environment, database_url):
         (-32602, "SendMessage", {"message": message("x", role="ROLE_AGENT")}),
         (-32602, "SendMessage", {"message": message("x", contextId="\0")}),
         (-32602, "SendMessage", {"message": message("x", contextId="x" * 10_000)}),
+        (-32602, "SendMessage", {"message": message("x", metadata=deep)}),
         (-32005, "SendMessage", {"message": message("", parts=[{"raw": "AAAA"}])}),
         (-32003, "SendMessage", {"message": message("x"), "configuration": push}),
         (-32001, "SendMessage", {"message": message("x", taskId="unknown")}),
@@ -143,6 +147,10 @@ async def test_bad_requests_get_their_codes(environment, database_url):
         for code, media_type in ((-32700, "application/json"), (-32005, "text/html")):
             response = await agent.http.post("", content="{", headers={"Content-Type": media_type})
             assert response.json()["error"]["code"] == code
+        request = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage"}
+        request["params"] = {"message": message("", parts=[{"data": float("inf")}])}
+        response = await agent.http.post("", content=json.dumps(request))
+        assert response.json()["error"]["code"] == -32602
         assert await agent.tasks() == []
 
 

@@ -52,9 +52,7 @@ async def test_a_kill_at_any_step_repeats_only_that_step(
         "question": f'{note("h")}\n/call ask_user {{"question": "Sure?"}}',
     }
     async with open_ledger() as ledger:
-        settings = environment(
-            team(ledger), DATABASE_URL=database_url, WORKERS=5, RUN_LEASE_SECONDS=3
-        )
+        settings = environment(team(ledger), DATABASE_URL=database_url, WORKERS=5, RUN_LEASE_SECS=3)
         with ServerProcess(settings, tmp_path) as server:
             agent = await server.ready()
             tasks = {step: await agent.start(prompt) for step, prompt in prompts.items()}

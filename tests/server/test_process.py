@@ -122,7 +122,7 @@ async def test_a_taken_port_is_71(environment, model, variable):
 
 async def test_a_second_server_cannot_open_the_sqlite_file(environment):
     async with serve(environment()):
-        assert await refusal(environment(RUN_LEASE_SECONDS=1)) == (69, "DatabaseInUse")
+        assert await refusal(environment(RUN_LEASE_SECS=1)) == (69, "DatabaseInUse")
 
 
 def test_a_missing_extra_is_one_clear_line(monkeypatch):

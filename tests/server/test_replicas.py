@@ -35,7 +35,7 @@ async def test_killing_one_loses_no_run_and_doubles_no_tick(environment, url, mo
 
     held = Blocked("done")
     model.script = lambda request: "tock" if request.prompt == "Tick." else held
-    settings = environment(EVERY_SECOND, DATABASE_URL=url, RUN_LEASE_SECONDS=2, WORKERS=8)
+    settings = environment(EVERY_SECOND, DATABASE_URL=url, RUN_LEASE_SECS=2, WORKERS=8)
     with ServerProcess(settings, tmp_path) as doomed:
         first = await doomed.ready()
         tasks = [await first.start(f"job {number}") for number in range(4)]
@@ -61,13 +61,13 @@ async def test_killing_one_loses_no_run_and_doubles_no_tick(environment, url, mo
 async def test_a_frozen_replica_cannot_write_once_it_thaws(environment, url, model, tmp_path):
     stale, fresh = Blocked("stale"), Blocked("fresh")
     model.script = in_turn(stale, fresh)
-    settings = environment(DATABASE_URL=url, RUN_LEASE_SECONDS=1, WORKER_ID="same", WORKERS=1)
+    settings = environment(DATABASE_URL=url, RUN_LEASE_SECS=1, WORKER_ID="same", WORKERS=1)
     with ServerProcess(settings, tmp_path) as frozen:
         task = await (await frozen.ready()).start("Hello")
         await until(stale.reached.is_set)
         frozen.process.send_signal(signal.SIGSTOP)
         stale.release()
-        async with serve(settings | {"RUN_LEASE_SECONDS": "20"}) as agent:
+        async with serve(settings | {"RUN_LEASE_SECS": "20"}) as agent:
             await until(fresh.reached.is_set)
             frozen.process.send_signal(signal.SIGCONT)
             await until(lambda: frozen.logged("run cancelled or taken over"))
@@ -82,7 +82,7 @@ async def test_a_slow_step_keeps_its_lease(environment, url, model):
         return await sql(url, f"SELECT 1 FROM agentfolder_runs WHERE lease_until > {moment}")
 
     model.script = in_turn(slow := Blocked("done"))
-    settings = environment(DATABASE_URL=url, RUN_LEASE_SECONDS=2)
+    settings = environment(DATABASE_URL=url, RUN_LEASE_SECS=2)
     async with serve(settings) as one, serve(settings) as two:
         task = await one.start("Hello")
         await until(slow.reached.is_set)
@@ -102,7 +102,7 @@ async def test_a_control_plane_serves_what_a_worker_runs(environment, url, model
         A2A_BEARER_TOKENS=None,
         PUBLIC_URL=None,
         WORKERS=1,
-        RUN_LEASE_SECONDS=2,
+        RUN_LEASE_SECS=2,
     )
     model.script = in_turn(endless := Hang(), "Hello back")
     async with serve(front) as agent, serve(back) as worker:

@@ -31,7 +31,7 @@ async def test_a_bad_model_fails_its_run_while_others_go_on(environment, model):
         "behave": "Gladly.",
     }
     model.script = lambda request: answers[request.prompt]
-    settings = environment(limited("{max_turns: 3}"), MODEL_TIMEOUT_SECONDS=2, WORKERS=6)
+    settings = environment(limited("{max_turns: 3}"), MODEL_TIMEOUT_SECS=2, WORKERS=6)
     async with serve(settings) as agent:
         *failed, good = await asyncio.gather(*map(agent.send, answers))
 

@@ -1,6 +1,7 @@
 """The environment contract."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -94,6 +95,15 @@ def test_the_folders_model_serves_unless_the_deployment_names_one(environment):
     assert prepare(environment(OWN_MODEL)).settings.worker.model == "scripted"
     (lacking,) = problems(environment(OWN_MODEL, **NO_MODEL))
     assert "LAB_KEY" in lacking.message
+
+
+def test_the_ca_bundle_is_trusted_beside_the_systems(environment, tmp_path):
+    request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=private -keyout key -out ca"
+    subprocess.run(request.split(), cwd=tmp_path, check=True, capture_output=True)
+    plain = prepare(environment()).surroundings.tls.get_ca_certs()
+    trusted = prepare(environment(AGENT_CA_BUNDLE=tmp_path / "ca")).surroundings.tls.get_ca_certs()
+    assert len(trusted) == len(plain) + 1
+    assert ((("commonName", "private"),),) in [authority["subject"] for authority in trusted]
 
 
 def test_a_compiled_program_is_not_served(environment):

@@ -13,6 +13,7 @@ class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         values = {value for secret in secrets if len(value := secret.strip()) >= SHORTEST_SECRET}
         self._secrets = sorted(values, key=len, reverse=True)
+        self._openings = {secret[:length] for secret in values for length in (1, 2)}
         self._pattern = re.compile("|".join(map(re.escape, self._secrets))) if values else None
 
     def __call__(self, text: str) -> str:
@@ -41,4 +42,6 @@ class Redactor:
         return self(text[:cut]), text[cut:]
 
     def _begins_secret(self, text: str) -> bool:
-        return any(secret.startswith(text) for secret in self._secrets)
+        return text[:2] in self._openings and any(
+            secret.startswith(text) for secret in self._secrets
+        )

@@ -1,10 +1,9 @@
 """One run's calls to the model and to tools: measured, redacted and held to the budget."""
 
 from collections.abc import Awaitable, Callable
-from uuid import uuid4
 
-from a2a.types import Artifact, Part, Role
-from google.protobuf.json_format import MessageToDict, ParseDict
+from a2a.types import Role
+from google.protobuf.json_format import MessageToDict
 from opentelemetry.trace import StatusCode
 
 from agentfolder.server.conversation import Json, Reply, ToolResult
@@ -13,7 +12,7 @@ from agentfolder.server.loop.endings import TurnFailedError
 from agentfolder.server.models import ModelError, ModelRequest
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.feed import Chunk
-from agentfolder.server.runs.messages import agent_message
+from agentfolder.server.runs.messages import agent_message, ui_artifact
 from agentfolder.server.runs.run import Run
 from agentfolder.server.runs.tally import Tally
 from agentfolder.server.tools import CallContext
@@ -97,16 +96,21 @@ class Calls:
         self.check_budget()
         telemetry = self.services.telemetry
         with telemetry.span("execute_tool", label) as span, telemetry.tool_seconds.time():
-            result = await call()
+            result = self._shown(await call())
             if result.is_error:
                 span.set_status(StatusCode.ERROR)
         telemetry.tool_calls.labels(label, "error" if result.is_error else "success").inc()
         self._tally.files_read += result.files_read
         self._tally.write_to(self.run.task)
-        if result.ui is not None:
-            screen = ParseDict({"data": result.ui, "mediaType": "application/a2ui+json"}, Part())
-            artifact = Artifact(artifact_id=str(uuid4()), name="ui", parts=[screen])
-            self.run.task.artifacts.append(artifact)
+        return result
+
+    def _shown(self, result: ToolResult) -> ToolResult:
+        if result.ui is None:
+            return result
+        if (artifact := ui_artifact(result.ui)) is None:
+            text = "Nothing was shown: the data is nested too deeply, or a number is too large."
+            return ToolResult(text=text, is_error=True)
+        self.run.task.artifacts.append(artifact)
         return result
 
     def _count(self, model: str, reply: Reply) -> None:

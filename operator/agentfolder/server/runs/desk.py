@@ -75,7 +75,6 @@ class Desk:
 
     def _redacted(self, message: Message) -> Message:
         fields = MessageToDict(message)
-        for name in fields.keys() & {"parts", "metadata"}:
-            fields[name] = self._redact.within(fields[name])
-        redacted: Message = ParseDict(fields, Message())
-        return redacted
+        content = {name: fields[name] for name in fields.keys() & {"parts", "metadata"}}
+        redacted = self._redact.within(content)
+        return message if redacted == content else ParseDict(fields | redacted, Message())

@@ -4,8 +4,9 @@ import json
 from collections.abc import Sequence
 from uuid import uuid4
 
-from a2a.types import Artifact, Message, Part, Role, Task
-from google.protobuf.json_format import MessageToDict
+from a2a.types import Artifact, ListTasksResponse, Message, Part, Role, Task
+from google.protobuf.json_format import MessageToDict, ParseDict, ParseError, SerializeToJsonError
+from google.protobuf.message import DecodeError
 from pydantic import TypeAdapter
 
 from agentfolder.server import conversation
@@ -14,6 +15,7 @@ ANSWER = "answer"
 """The id and name of the artifact that holds the agent's answer."""
 
 _CONVERSATION = TypeAdapter(list[conversation.Message])
+_UNCARRIABLE = (DecodeError, ParseError, SerializeToJsonError, OverflowError, ValueError)
 
 
 def user_message(text: str, context_id: str = "") -> Message:
@@ -41,6 +43,25 @@ def new_task(message: Message) -> Task:
 
 def answer_artifact(text: str) -> Artifact:
     return Artifact(artifact_id=ANSWER, name=ANSWER, parts=[Part(text=text)])
+
+
+def ui_artifact(screen: conversation.Json) -> Artifact | None:
+    """None for data that A2A cannot carry."""
+    try:
+        part = ParseDict({"data": screen, "mediaType": "application/a2ui+json"}, Part())
+        artifact = Artifact(artifact_id=str(uuid4()), name="ui", parts=[part])
+    except _UNCARRIABLE:
+        return None
+    return artifact if can_carry(artifacts=[artifact]) else None
+
+
+def can_carry(*, history: Sequence[Message] = (), artifacts: Sequence[Artifact] = ()) -> bool:
+    """Whether every reply can hold these. Protobuf refuses deep nesting, and JSON infinities."""
+    try:
+        MessageToDict(ListTasksResponse(tasks=[Task(history=history, artifacts=artifacts)]))
+    except _UNCARRIABLE:
+        return False
+    return True
 
 
 def text_of(message: Message) -> str:

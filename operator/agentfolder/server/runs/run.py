@@ -19,7 +19,7 @@ from agentfolder.server.runs.messages import (
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import Claim
-from agentfolder.server.store.records import Snapshot, encode
+from agentfolder.server.store.records import Snapshot
 
 Result = TypeVar("Result", bound=BaseModel)
 RETRY_SECONDS = 0.5
@@ -69,7 +69,7 @@ class Run:
         if self._stopping.is_set():
             raise HandoverError
         result = await work()
-        values = name, json.dumps(result.model_dump(exclude_defaults=True)), encode(self.task)
+        values = name, json.dumps(result.model_dump(exclude_defaults=True)), self.task
         await self._store(
             lambda: self._database.transact(leases.record, self._claim.lease, *values)
         )

@@ -14,8 +14,10 @@ from sqlalchemy import Connection
 from agentfolder.server.store.database import execute
 from agentfolder.server.store.records import (
     ACTIVE,
+    STATUS,
     Caller,
     Snapshot,
+    as_stored,
     decode,
     encode,
     now,
@@ -115,14 +117,14 @@ def renew(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
     return {Lease(row.id, row.fence) for row in rows}
 
 
-def record(connection: Connection, lease: Lease, name: str, result: str, task: str) -> Snapshot:
+def record(connection: Connection, lease: Lease, name: str, result: str, task: Task) -> Snapshot:
     """Journal a finished step, together with what it did to the task."""
     row = execute(
         connection,
         f"""UPDATE agentfolder_runs SET task = :task, revision = revision + 1, attempts = 0
-        WHERE {HELD} RETURNING *""",
+        WHERE {HELD} RETURNING {STATUS}""",
         **lease._asdict(),
-        task=task,
+        task=encode(task),
     ).one_or_none()
     if row is None:
         raise LeaseLostError
@@ -134,7 +136,7 @@ def record(connection: Connection, lease: Lease, name: str, result: str, task: s
         name=name,
         result=result,
     )
-    return decode(row)
+    return as_stored(task, row)
 
 
 def settle(connection: Connection, claim: Claim, task: Task, conversation: str | None) -> Snapshot:
@@ -144,7 +146,7 @@ def settle(connection: Connection, claim: Claim, task: Task, conversation: str |
         f"""UPDATE agentfolder_runs
         SET state = :state, task = :task, revision = revision + 1, updated_at = :now,
             holder = '', lease_until = 0, attempts = 0
-        WHERE {HELD} RETURNING *""",
+        WHERE {HELD} RETURNING {STATUS}""",
         **claim.lease._asdict(),
         state=state_name(task.status.state),
         task=encode(task),
@@ -164,7 +166,7 @@ def settle(connection: Connection, claim: Claim, task: Task, conversation: str |
             messages=conversation,
             now=now(),
         )
-    return decode(row)
+    return as_stored(task, row)
 
 
 def release(connection: Connection, lease: Lease) -> None:

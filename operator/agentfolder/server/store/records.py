@@ -10,6 +10,9 @@ from sqlalchemy import Row
 
 ACTIVE = "('submitted', 'working')"
 FINISHED = "('completed', 'failed', 'canceled', 'rejected')"
+STATUS = "state, updated_at, revision"
+# More than protobuf can copy, so that whatever was stored can be read.
+DEEPEST = 200
 
 
 class Caller(NamedTuple):
@@ -38,8 +41,14 @@ def encode(task: Task) -> str:
 
 
 def decode(row: Row[Any]) -> Snapshot:
-    """The columns rule over the stored status, so that a claim need not rewrite the task."""
-    task = Parse(row.task, Task(), ignore_unknown_fields=True)
-    task.status.state = TaskState.Value(f"TASK_STATE_{row.state.upper()}")
-    task.status.timestamp.FromMilliseconds(row.updated_at)
-    return Snapshot(task, row.revision)
+    task = Parse(row.task, Task(), ignore_unknown_fields=True, max_recursion_depth=DEEPEST)
+    return as_stored(task, row)
+
+
+def as_stored(task: Task, row: Row[Any]) -> Snapshot:
+    """The STATUS columns rule over the task's own, so that a claim need not rewrite the task."""
+    stored = Task()
+    stored.CopyFrom(task)
+    stored.status.state = TaskState.Value(f"TASK_STATE_{row.state.upper()}")
+    stored.status.timestamp.FromMilliseconds(row.updated_at)
+    return Snapshot(stored, row.revision)

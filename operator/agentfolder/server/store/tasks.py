@@ -16,8 +16,10 @@ from sqlalchemy import Connection
 from agentfolder.server.store.database import execute
 from agentfolder.server.store.records import (
     FINISHED,
+    STATUS,
     Caller,
     Snapshot,
+    as_stored,
     decode,
     encode,
     now,
@@ -35,10 +37,10 @@ def submit(
     place = _next_place(connection, caller, task.context_id, history)
     row = execute(
         connection,
-        """INSERT INTO agentfolder_runs
+        f"""INSERT INTO agentfolder_runs
             (id, agent, owner, context_id, place, state, task, traceparent, created_at, updated_at)
         VALUES (:id, :agent, :owner, :context, :place, 'submitted', :task, :trace, :now, :now)
-        RETURNING *""",
+        RETURNING {STATUS}""",
         **caller._asdict(),
         id=task.id,
         context=task.context_id,
@@ -47,7 +49,7 @@ def submit(
         trace=traceparent,
         now=now(),
     ).one()
-    return decode(row)
+    return as_stored(task, row)
 
 
 def _next_place(connection: Connection, caller: Caller, context: str, history: str = "[]") -> int:
@@ -110,15 +112,15 @@ def _change_state(connection: Connection, task: Task, state: int) -> Snapshot:
     task.ClearField("status")
     row = execute(
         connection,
-        """UPDATE agentfolder_runs
+        f"""UPDATE agentfolder_runs
         SET state = :state, task = :task, revision = revision + 1, updated_at = :now
-        WHERE id = :id RETURNING *""",
+        WHERE id = :id RETURNING {STATUS}""",
         state=state_name(state),
         task=encode(task),
         now=now(),
         id=task.id,
     ).one()
-    return decode(row)
+    return as_stored(task, row)
 
 
 def get(connection: Connection, caller: Caller, task_id: str) -> Snapshot:

@@ -39,7 +39,7 @@ from a2a.utils.task import (
 )
 
 from agentfolder.server.runs.desk import Desk
-from agentfolder.server.runs.messages import text_of
+from agentfolder.server.runs.messages import can_carry, text_of
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.records import Caller, Snapshot
@@ -172,6 +172,8 @@ def _check_request(params: SendMessageRequest) -> None:
         raise InvalidParamsError("The message's role must be that of the user.")
     if any(part.WhichOneof("content") in ("raw", "url") for part in message.parts):
         raise ContentTypeNotSupportedError("This agent reads text and data parts, but no files.")
+    if not can_carry(history=[message]):
+        raise InvalidParamsError("The message is nested too deeply, or a number is not finite.")
     if not text_of(message).strip():
         raise InvalidParamsError("The message is empty.")
 
