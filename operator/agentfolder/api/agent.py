@@ -88,7 +88,7 @@ class FolderSpec(Model):
 class ModelSpec(Model):
     name: Annotated[str, Field(pattern=r"^\S+$", max_length=512)] | None = None
     """The model's name at its provider (MODEL)."""
-    base_url: HttpUrl | None = Field(None, alias="baseURL")
+    base_url: HttpUrl | None = Field(default=None, alias="baseURL")
     """The address of the API, such as https://llm.example.com/v1 (MODEL_BASE_URL)."""
     api_key_secret_ref: KeyRef | None = None
     """The Secret key that holds the API key (MODEL_API_KEY). Omitted: the key is empty."""
@@ -101,7 +101,7 @@ class McpSpec(Model):
     """Let the folder start MCP servers as processes in the pod (MCP_ALLOW_STDIO)."""
     allow_insecure: bool = False
     """Let it reach MCP servers over plain http, in the cluster too (MCP_ALLOW_INSECURE)."""
-    allow_url_vars: bool = Field(False, alias="allowURLVars")
+    allow_url_vars: bool = Field(default=False, alias="allowURLVars")
     """Let it use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS)."""
 
 
@@ -109,7 +109,7 @@ class A2aSpec(Model):
     tokens_secret_ref: KeyRef | None = None
     """The Secret key that holds the callers' bearer tokens, separated by commas. Omitted: one
     is generated, in the Secret <name>-token under the key token."""
-    public_url: HttpUrl | None = Field(None, alias="publicURL")
+    public_url: HttpUrl | None = Field(default=None, alias="publicURL")
     """The address on the agent's card. Omitted: from expose, else the Service's."""
     allow_insecure_remotes: bool = False
     """Let the folder call remote subagents over plain http (A2A_ALLOW_INSECURE_REMOTES)."""
@@ -264,5 +264,3 @@ class AgentSpec(Settings):
     """The platform team's set of defaults and limits; default when omitted."""
     replicas: Annotated[int, Field(ge=0, le=2**31 - 1)] = 1
     """How many pods to run. More than one needs a database. Autoscalers target the Agent."""
-
-

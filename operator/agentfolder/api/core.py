@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
 
@@ -88,7 +88,7 @@ class EnvVar(Model):
     value_from: EnvSource | None = None
     """Where its value comes from."""
 
-    rules = (
+    rules: ClassVar[tuple[Rule, ...]] = (
         Rule(
             "set value or valueFrom, not both",
             "!has(self.value) || !has(self.valueFrom)",
@@ -139,7 +139,7 @@ class MountedObject(OpenModel):
 
 
 class MountedSecret(MountedObject):
-    name: str = Field("", alias="secretName")
+    name: str = Field(default="", alias="secretName")
     """The name of the Secret."""
 
 

@@ -1,7 +1,7 @@
 """Profiles: the platform team's defaults and limits for Agents."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
@@ -65,7 +65,9 @@ def load_profiles(document: object) -> dict[str, Profile]:
     """Read the chart's `profiles` value. The default profile exists even when it is not listed."""
     if not isinstance(document, dict | None):
         raise ProfileError("profiles: must be a map from a name to its defaults and limits")
-    given = {name: without_nulls(profile or {}) for name, profile in (document or {}).items()}
+    given: dict[Any, Any] = {DEFAULT_PROFILE: {}}
+    for name, body in (document or {}).items():
+        given[name] = {} if body is None else without_nulls(body)
     problems = []
     for name, profile in given.items():
         if not (isinstance(name, str) and re.fullmatch(DNS_LABEL, name)):
@@ -73,7 +75,4 @@ def load_profiles(document: object) -> dict[str, Profile]:
         problems += check_fields(Profile, profile, f"profiles.{name}")
     if problems:
         raise ProfileError("\n".join(f"{path}: {message}" for path, message in problems))
-    return {
-        name: Profile.model_validate(profile)
-        for name, profile in ({DEFAULT_PROFILE: {}} | given).items()
-    }
+    return {name: Profile.model_validate(profile) for name, profile in given.items()}

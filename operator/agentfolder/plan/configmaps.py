@@ -53,7 +53,10 @@ def annotation_for(path: str, executable: bool) -> Json:
 
 
 def to_configmaps(folder: Folder, name: str, max_bytes: int = CLIENT_SIDE_BYTES) -> list[Json]:
-    """ConfigMaps called `name`, `name-2` and so on. A file above `max_bytes` gets its own."""
+    """ConfigMaps called `name`, `name.2` and so on: no Agent's name holds a dot.
+
+    A file above `max_bytes` gets one of its own.
+    """
     groups: list[list[Entry]] = [[]]
     room = max_bytes
     for path in sorted(folder.files):
@@ -65,7 +68,7 @@ def to_configmaps(folder: Folder, name: str, max_bytes: int = CLIENT_SIDE_BYTES)
         groups[-1].append(entry)
         room -= size
     return [
-        _configmap(name if number == 1 else f"{name}-{number}", group)
+        _configmap(name if number == 1 else f"{name}.{number}", group)
         for number, group in enumerate(groups, start=1)
     ]
 

@@ -1,0 +1,53 @@
+"""The operator's Prometheus metrics. No label holds a name, so their number stays small."""
+
+from collections import Counter as Tally
+from collections.abc import Callable, Iterable, Iterator
+
+from prometheus_client import Counter, Gauge, Histogram
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from agentfolder.api.base import Json
+from agentfolder.plan.conditions import ready_reason
+from agentfolder.plan.reasons import Reason
+
+PASSES = Counter("agentfolder_reconcile", "Reconcile passes.", ["result"])
+PASS_SECONDS = Histogram("agentfolder_reconcile_duration_seconds", "How long a pass takes.")
+QUEUE_DEPTH = Gauge("agentfolder_queue_depth", "Agents that wait for a pass.")
+ACTIVE_WORKERS = Gauge("agentfolder_active_workers", "Passes that are under way.")
+API_REQUESTS = Counter(
+    "agentfolder_api_requests", "API calls, other than watches.", ["method", "resource", "code"]
+)
+LEADER = Gauge("agentfolder_leader", "1 in the replica that reconciles.")
+
+
+class StatusCollector(Collector):
+    """Counts from the Agents' statuses when scraped, so a deleted Agent leaves nothing behind."""
+
+    def __init__(self, statuses: Callable[[], Iterable[Json]]) -> None:
+        self._statuses = statuses
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        reasons: Tally[str] = Tally(dict.fromkeys(map(str, Reason), 0))
+        codes: Tally[tuple[str, str]] = Tally()
+        for status in self._statuses():
+            reasons.update(filter(None, [ready_reason(status)]))
+            codes.update((each["code"], each["severity"]) for each in status.get("findings", ()))
+        yield _gauge(
+            "agentfolder_agents",
+            "Agents, by the reason of their Ready condition.",
+            ["reason"],
+            (((reason,), count) for reason, count in reasons.items()),
+        )
+        yield _gauge(
+            "agentfolder_findings", "Findings in status.", ["code", "severity"], codes.items()
+        )
+
+
+def _gauge(
+    name: str, meaning: str, labels: list[str], samples: Iterable[tuple[tuple[str, ...], int]]
+) -> GaugeMetricFamily:
+    family = GaugeMetricFamily(name, meaning, labels=labels)
+    for values, count in samples:
+        family.add_metric(values, count)
+    return family

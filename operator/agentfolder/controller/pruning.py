@@ -1,0 +1,62 @@
+"""Delete what an Agent no longer needs."""
+
+from collections.abc import Collection, Mapping
+
+from agentfolder.api.base import Json
+from agentfolder.controller import kinds
+from agentfolder.controller.client import Client
+from agentfolder.controller.kinds import Key
+from agentfolder.controller.writing import Writer, is_terminating
+from agentfolder.plan.names import APPLIED, SNAPSHOT, annotation, labels_for, selector_of
+from agentfolder.plan.rollout import snapshots_in_use
+from agentfolder.plan.workload import generated_secret_names
+
+# Never the claim: it holds the runs.
+_OPTIONAL = (
+    kinds.SECRET,
+    kinds.SERVICE,
+    kinds.BUDGET,
+    kinds.POLICY,
+    kinds.INGRESS,
+    kinds.HTTP_ROUTE,
+)
+
+
+async def prune_objects(writer: Writer, agent: Key, needed: Collection[Key]) -> None:
+    """Only what we made, by name: other controllers copy our labels to objects of their own."""
+    names = (agent.name, *generated_secret_names(agent.name))
+    for key, body in list(writer.live.items()):
+        made_by_us = key.kind in _OPTIONAL and key.name in names and annotation(body, APPLIED)
+        if made_by_us and key not in needed and not is_terminating(body):
+            await writer.delete(key)
+
+
+async def prune_snapshots(client: Client, writer: Writer, agent: Key, needed: set[str]) -> None:
+    cached = snapshots_in_use(
+        of_kind(writer.live, kinds.REPLICA_SET), of_kind(writer.live, kinds.POD)
+    )
+    if not _snapshots_other_than(needed | cached, agent, writer.live):
+        return
+    # A pod cannot restart without its snapshot, so do not rely on watches being up to date.
+    selector = selector_of(labels_for(agent.name))
+    replica_sets = await client.list(kinds.REPLICA_SET, agent.namespace, labelSelector=selector)
+    pods = await client.list(kinds.POD, agent.namespace, labelSelector=selector)
+    in_use = cached | snapshots_in_use(replica_sets, pods)
+    for key in _snapshots_other_than(needed | in_use, agent, writer.live):
+        await writer.delete(key)
+
+
+def of_kind(live: Mapping[Key, Json], kind: kinds.Kind) -> list[Json]:
+    return [body for key, body in live.items() if key.kind is kind]
+
+
+def _snapshots_other_than(kept: set[str], agent: Key, live: Mapping[Key, Json]) -> list[Key]:
+    return [
+        key
+        for key, body in live.items()
+        if key.kind is kinds.CONFIG_MAP
+        and (snapshot := annotation(body, SNAPSHOT))
+        and key.name.startswith(f"{agent.name}-{snapshot}-")
+        and snapshot not in kept
+        and not is_terminating(body)
+    ]

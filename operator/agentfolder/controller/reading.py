@@ -1,0 +1,129 @@
+"""Read what a pass needs of the user's objects, and remember it for as long as it stands."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple, TypeVar
+
+from agentfolder.api.base import Json
+from agentfolder.controller.cache import Cache
+from agentfolder.controller.client import Client
+from agentfolder.controller.kinds import BY_NAME, CONFIG_MAP, Key
+from agentfolder.folder.limits import MAX_FOLDER_BYTES
+from agentfolder.plan.agent import Agent
+from agentfolder.plan.configmaps import values_of
+from agentfolder.plan.folder import CheckedFolder, check_folder, check_snapshot, size_of
+from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
+from agentfolder.plan.references import Source, Values
+
+# Checking more than this takes long enough to hold up other Agents and the Lease.
+_BYTES_CHECKED_INLINE = 32 * 1024
+
+Result = TypeVar("Result")
+
+
+class Reading(NamedTuple):
+    inputs: object
+    """Stays equal for as long as the folder is the same."""
+    folder: CheckedFolder
+
+
+class Reader:
+    def __init__(self, client: Client, cache: Cache) -> None:
+        self._client, self._cache = client, cache
+        self._folders: dict[Key, tuple[Reading, list[str | None]]] = {}
+        self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="check")
+
+    def forget(self, key: Key) -> None:
+        self._folders.pop(key, None)
+
+    async def values(self, namespace: str, sources: Iterable[Source]) -> Values:
+        found = {}
+        for source in sorted(sources):
+            if (data := await self.data(key_for(namespace, source))) is not None:
+                found[source] = data
+        return Values(found)
+
+    async def data(self, key: Key) -> Mapping[str, bytes] | None:
+        entry = self._cache.entry(key)
+        if entry and entry.values is not None:
+            return entry.values
+        # Asked for even when no watch has shown it: it may have been applied with the Agent.
+        if (body := await self._client.get(key)) is None:
+            return None
+        self.remember_data(key, body)
+        return values_of(body)
+
+    def remember_data(self, key: Key, body: Json) -> None:
+        entry = self._cache.entry(key)
+        if entry and str(entry.version) == body["metadata"]["resourceVersion"]:
+            entry.values = values_of(body)
+
+    async def folder(self, key: Key, agent: Agent, live: Mapping[Key, Json]) -> Reading:
+        """Most passes are about pods, and read no file: the verdict on the folder still stands."""
+        names = [source.name for source in agent.spec.folder.config_maps]
+        entries = (self._cache.entry(Key(CONFIG_MAP, key.namespace, name)) for name in names)
+        spec = (agent.uid, short_hash(agent.spec.folder.as_json()))
+        versions = [str(entry.version) if entry else None for entry in entries]
+        known, stored = self._folders.get(key, (None, None))
+        if known and (known.inputs, stored) == ((spec, versions), _stored(known.folder, live)):
+            return known
+
+        configmaps, size = await self._configmaps(key.namespace, names)
+        if size <= MAX_FOLDER_BYTES:
+            # What was read counts, since the watch can be ahead of a read or behind it.
+            read = map(configmaps.get, names)
+            versions = [body["metadata"]["resourceVersion"] if body else None for body in read]
+        size += sum(map(len, agent.spec.folder.files.values()))
+        folder = await self._checking(size, lambda: check_folder(agent, configmaps))
+        return Reading((spec, versions), folder)
+
+    def remember(self, key: Key, reading: Reading, live: Mapping[Key, Json]) -> None:
+        """For a folder that has no snapshot, or whose snapshot has just been applied."""
+        light = reading._replace(folder=reading.folder.without_content())
+        self._folders[key] = light, _stored(reading.folder, live)
+
+    async def snapshot(
+        self, agent: Agent, snapshot: str, live: Mapping[Key, Json]
+    ) -> CheckedFolder | None:
+        names = [key.name for key in snapshot_parts(live, snapshot)]
+        configmaps, size = await self._configmaps(agent.namespace, names)
+        return await self._checking(size, lambda: check_snapshot(agent, [*configmaps.values()]))
+
+    async def _configmaps(self, namespace: str, names: list[str]) -> tuple[dict[str, Json], int]:
+        found: dict[str, Json] = {}
+        size = 0
+        for name in names:
+            if size > MAX_FOLDER_BYTES:
+                break
+            if body := found.get(name) or await self._client.get(Key(CONFIG_MAP, namespace, name)):
+                found[name] = body
+                size += size_of(body)
+        return found, size
+
+    async def _checking(self, size: int, check: Callable[[], Result]) -> Result:
+        if size <= _BYTES_CHECKED_INLINE:
+            return check()
+        return await asyncio.get_running_loop().run_in_executor(self._threads, check)
+
+
+def key_for(namespace: str, source: Source) -> Key:
+    return Key(BY_NAME[source.kind], namespace, source.name)
+
+
+def snapshot_parts(live: Mapping[Key, Json], snapshot: str) -> list[Key]:
+    return [
+        key
+        for key, body in live.items()
+        if key.kind is CONFIG_MAP and snapshot and annotation(body, SNAPSHOT) == snapshot
+    ]
+
+
+def _stored(folder: CheckedFolder, live: Mapping[Key, Json]) -> list[str | None]:
+    """The version of each ConfigMap of the folder's snapshot; None for one that is missing."""
+    versions = {
+        key.name: body["metadata"]["resourceVersion"]
+        for key, body in live.items()
+        if key.kind is CONFIG_MAP
+    }
+    return [versions.get(name) for name in folder.snapshot.names] if folder.snapshot else []

@@ -1,0 +1,185 @@
+"""One pass over one Agent: read, validate, render, apply, observe, and write status once."""
+
+import secrets
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime
+from functools import partial
+
+from pydantic import ValidationError
+
+from agentfolder.api.base import Json
+from agentfolder.controller import kinds
+from agentfolder.controller.cache import Cache, key_of
+from agentfolder.controller.client import Client
+from agentfolder.controller.events import announce
+from agentfolder.controller.kinds import Key, Kind
+from agentfolder.controller.pruning import of_kind, prune_objects, prune_snapshots
+from agentfolder.controller.reading import Reader, key_for, snapshot_parts
+from agentfolder.controller.relations import Index, RunStores
+from agentfolder.controller.writing import RefusedError, Writer, is_terminating
+from agentfolder.plan import rollout
+from agentfolder.plan.agent import Agent, Policy, resolve
+from agentfolder.plan.codes import Code
+from agentfolder.plan.conditions import ready_reason
+from agentfolder.plan.offline import schema_findings
+from agentfolder.plan.planning import Plan, fall_back, make_plan, render
+from agentfolder.plan.reasons import Problem, Reason
+from agentfolder.plan.references import Values, sources_of
+from agentfolder.plan.status import Observed, status_for, status_for_unreadable
+
+
+class Reconciler:
+    def __init__(
+        self,
+        client: Client,
+        cache: Cache,
+        policy: Policy,
+        watched: Collection[Kind],
+        wake: Callable[[Key], None],
+    ) -> None:
+        self._client, self._cache, self._policy = client, cache, policy
+        self._watched, self._wake = watched, wake
+        self._reader = Reader(client, cache)
+        self.references: Index[Key] = Index()
+        self.run_stores = RunStores(wake)
+
+    async def reconcile(self, key: Key) -> bool:
+        """Returns whether the Agent waits for something that no watch would tell of."""
+        manifest = self._cache.get(key)
+        if manifest is None or is_terminating(manifest):
+            self._forget(key)
+            return False
+        try:
+            agent = resolve(manifest, self._policy)
+        except ValidationError:
+            if not (findings := schema_findings(manifest)):
+                raise
+            await self._write_status(manifest, partial(status_for_unreadable, manifest, findings))
+            return False
+        plan, observed = await self._converge(key, agent, manifest.get("status", {}))
+        await self._write_status(manifest, partial(status_for, manifest, plan, observed))
+        return observed.refusal is not None
+
+    async def _converge(self, key: Key, agent: Agent, status: Json) -> tuple[Plan, Observed]:
+        referenced = self._follow_references(key, agent)
+        writer = Writer(self._client, key, await self._live(key), partial(self._note_write, key))
+        deployment = key._replace(kind=kinds.DEPLOYMENT)
+        before = writer.live.get(deployment)
+        last_good = rollout.last_good_of(before, status)
+
+        values = await self._reader.values(key.namespace, sources_of(agent.spec))
+        reading = await self._reader.folder(key, agent, writer.live)
+        plan = make_plan(agent, reading.folder, values)
+        if plan.snapshot is None:
+            # Before any rollout has finished, the snapshot being rolled out is the best there is.
+            plan = await self._fall_back(
+                plan, last_good or rollout.snapshot_of(before), values, writer
+            )
+
+        objects = render(plan, await self._generated(plan, writer), last_good)
+        refusal = await self._apply(writer, objects, status)
+        if objects and not refusal:
+            wanted = {key_of(kinds.BY_NAME[each["kind"]], each) for each in objects}
+            await prune_objects(writer, key, wanted | referenced)
+        else:
+            refusal = await self._follow_scale(writer, deployment, agent) or refusal
+        if reading.folder.snapshot is None or (
+            plan.snapshot is reading.folder.snapshot and not refusal
+        ):
+            self._reader.remember(key, reading, writer.live)
+
+        after = writer.live.get(deployment)
+        needed = {last_good, rollout.snapshot_of(after), plan.snapshot.id if plan.snapshot else ""}
+        await prune_snapshots(self._client, writer, key, needed)
+        return plan, Observed(
+            before=before,
+            deployment=after,
+            replica_sets=of_kind(writer.live, kinds.REPLICA_SET),
+            pods=of_kind(writer.live, kinds.POD),
+            last_good=next(map(writer.live.get, snapshot_parts(writer.live, last_good)), None),
+            refusal=refusal,
+            shares_runs=self._shares_runs(key, plan, status),
+        )
+
+    def _follow_references(self, key: Key, agent: Agent) -> set[Key]:
+        """Before anything is read, so that no change can fall between the read and the watch."""
+        referenced = {key_for(key.namespace, source) for source in sources_of(agent.spec)}
+        for source in agent.spec.folder.config_maps:
+            referenced.add(Key(kinds.CONFIG_MAP, key.namespace, source.name))
+        self.references.point(key, referenced)
+        return referenced
+
+    async def _live(self, key: Key) -> dict[Key, Json]:
+        route = key._replace(kind=kinds.HTTP_ROUTE)
+        if kinds.HTTP_ROUTE not in self._watched and (entry := self._cache.entry(route)):
+            # The Gateway API came after this process started, so no watch keeps the route fresh.
+            if body := await self._client.get(route):
+                self._cache.put(kinds.HTTP_ROUTE, body)
+            else:
+                self._cache.remove(route, entry.version)
+        return self._cache.owned_by(key)
+
+    async def _fall_back(self, plan: Plan, snapshot: str, values: Values, writer: Writer) -> Plan:
+        checked = await self._reader.snapshot(plan.workload.agent, snapshot, writer.live)
+        return fall_back(plan, checked, values) if checked else plan
+
+    async def _generated(self, plan: Plan, writer: Writer) -> dict[str, bytes]:
+        """Each value is made up once. After that it is read back, so a person can rotate it."""
+        if plan.snapshot is None:
+            return {}
+        workload = plan.workload
+        key = Key(kinds.SECRET, workload.agent.namespace, workload.secret_name)
+        stored = (await self._reader.data(key) if key in writer.live else None) or {}
+        return {
+            name: stored.get(name) or secrets.token_hex(32).encode()
+            for name in workload.generated_keys
+        }
+
+    async def _apply(self, writer: Writer, objects: list[Json], status: Json) -> Problem | None:
+        """Stops at a refusal, since later objects rely on earlier ones."""
+        had_conflict = ready_reason(status) == Reason.NAME_CONFLICT
+        try:
+            for desired in objects:
+                await writer.ensure(desired, look_first=had_conflict)
+        except RefusedError as refused:
+            return refused.problem
+        return None
+
+    async def _follow_scale(self, writer: Writer, key: Key, agent: Agent) -> Problem | None:
+        """When the Deployment could not be applied, `replicas` and `suspend` still hold."""
+        if (deployment := writer.live.get(key)) is None:
+            return None
+        replicas = rollout.frozen_replicas(agent, deployment)
+        try:
+            if replicas != deployment["spec"]["replicas"]:
+                await writer.scale(key, replicas)
+        except RefusedError as refused:
+            return refused.problem
+        return None
+
+    def _shares_runs(self, key: Key, plan: Plan, status: Json) -> bool:
+        warned = any(each["code"] == Code.RUNS_SHARED for each in status.get("findings", ()))
+        return self.run_stores.is_shared(key, plan.run_store, was_shared=warned)
+
+    async def _write_status(self, manifest: Json, status_at: Callable[[str], Json]) -> None:
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        status = status_at(now)
+        if status == manifest.get("status"):
+            return
+        key, version = key_of(kinds.AGENT, manifest), manifest["metadata"]["resourceVersion"]
+        written = await self._client.set_field(key, version, "/status", status, "status")
+        self._cache.put(kinds.AGENT, written)
+        await announce(self._client, manifest, status, now)
+
+    def _note_write(self, agent: Key, kind: Kind, body: Json) -> None:
+        """The watch's echo of a write is no news, so others who read the object are told here."""
+        if change := self._cache.put(kind, body):
+            for other in self.references.agents(change.key) - {agent}:
+                self._wake(other)
+        if kind is kinds.SECRET:
+            self._reader.remember_data(key_of(kind, body), body)
+
+    def _forget(self, key: Key) -> None:
+        self._reader.forget(key)
+        self.references.point(key, ())
+        self.run_stores.is_shared(key, None)

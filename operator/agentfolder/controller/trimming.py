@@ -1,0 +1,79 @@
+"""Cut a watched object down to what a pass reads of it."""
+
+from collections.abc import Callable
+
+from agentfolder.api.base import Json
+from agentfolder.controller import kinds
+from agentfolder.controller.kinds import Kind
+from agentfolder.plan.configmaps import FILES_ANNOTATION
+from agentfolder.plan.diagnosis import REVISION
+from agentfolder.plan.names import ANNOTATION_PREFIX, short_hash
+from agentfolder.plan.rollout import TEMPLATE_HASH
+
+_IDENTITY = ("name", "namespace", "uid", "generation", "deletionTimestamp")
+
+
+def trim(kind: Kind, body: Json) -> Json:
+    """Of annotations only ours are kept: kubectl's own holds the values of a Secret."""
+    return _TRIMMERS.get(kind, _owned)(body)
+
+
+def _pick(source: Json, *fields: str) -> Json:
+    return {field: source[field] for field in fields if field in source}
+
+
+def _metadata(holder: Json, *more: str) -> Json:
+    metadata = holder.get("metadata", {})
+    annotations = {
+        key: value
+        for key, value in (metadata.get("annotations") or {}).items()
+        if key == REVISION or (key.startswith(ANNOTATION_PREFIX) and key != FILES_ANNOTATION)
+    }
+    return _pick(metadata, *_IDENTITY, *more) | {"annotations": annotations}
+
+
+def _agent(body: Json) -> Json:
+    return {"metadata": _pick(body["metadata"], *_IDENTITY)} | _pick(
+        body, "apiVersion", "spec", "status"
+    )
+
+
+def _owned(body: Json) -> Json:
+    metadata = _metadata(body)
+    # Fields that only status writers manage say nothing about drift, and change all the time.
+    metadata["managedFields"] = [
+        entry
+        for entry in body["metadata"].get("managedFields", ())
+        if entry.get("subresource") != "status"
+    ]
+    return {"metadata": metadata}
+
+
+def _workload(body: Json) -> Json:
+    template = body["spec"]["template"]
+    trimmed = {"metadata": _metadata(template), TEMPLATE_HASH: short_hash(template)}
+    return {
+        "spec": _pick(body["spec"], "replicas") | {"template": trimmed},
+        "status": body.get("status", {}),
+    }
+
+
+def _pod(body: Json) -> Json:
+    status = body.get("status", {})
+    trimmed = _pick(status, "phase") | {
+        "conditions": [each for each in status.get("conditions", ()) if each["status"] != "True"]
+    }
+    for field in ("initContainerStatuses", "containerStatuses"):
+        trimmed[field] = [
+            _pick(each, "name", "image", "started", "state", "lastState")
+            for each in status.get(field, ())
+        ]
+    return {"metadata": _metadata(body, "labels"), "status": trimmed}
+
+
+_TRIMMERS: dict[Kind, Callable[[Json], Json]] = {
+    kinds.AGENT: _agent,
+    kinds.DEPLOYMENT: lambda body: _owned(body) | _workload(body),
+    kinds.REPLICA_SET: lambda body: {"metadata": _metadata(body, "labels")} | _workload(body),
+    kinds.POD: _pod,
+}

@@ -1,0 +1,94 @@
+"""Turn changes into passes, with retries. One Agent's failure is that Agent's alone."""
+
+import asyncio
+import logging
+import random
+from collections import Counter
+from collections.abc import Collection
+
+from agentfolder.controller.cache import Cache, Change
+from agentfolder.controller.client import UNREACHABLE, ApiError, Client, ConflictError
+from agentfolder.controller.kinds import Key, Kind
+from agentfolder.controller.lease import LeaseLostError
+from agentfolder.controller.metrics import ACTIVE_WORKERS, PASS_SECONDS, PASSES, QUEUE_DEPTH
+from agentfolder.controller.queue import WorkQueue
+from agentfolder.controller.reconcile import Reconciler
+from agentfolder.plan.agent import Policy
+
+logger = logging.getLogger(__name__)
+
+_RESYNC_SECONDS = 600
+_FIRST_RETRY_SECONDS = 0.05
+_LONGEST_RETRY_SECONDS = 30
+
+
+class Workers:
+    def __init__(
+        self, client: Client, cache: Cache, policy: Policy, watched: Collection[Kind]
+    ) -> None:
+        self._cache = cache
+        self._queue: WorkQueue[Key] = WorkQueue()
+        self._reconciler = Reconciler(client, cache, policy, watched, wake=self._queue.add)
+        self._setbacks: Counter[Key] = Counter()
+        self._running = False
+        QUEUE_DEPTH.set_function(self._queue.__len__)
+
+    def notice(self, change: Change) -> None:
+        if self._running:
+            for agent in change.owners | self._reconciler.references.agents(change.key):
+                self._queue.add(agent)
+
+    def resync(self) -> None:
+        if self._running:
+            for agent in self._cache.agents():
+                self._queue.add(agent, urgent=False)
+
+    async def run(self, count: int) -> None:
+        self._running = True
+        self._reconciler.run_stores.expect(self._cache.agents())
+        self.resync()
+        async with asyncio.TaskGroup() as group:
+            for _ in range(count):
+                group.create_task(self._work())
+            while True:
+                await asyncio.sleep(_RESYNC_SECONDS)
+                self.resync()
+
+    async def _work(self) -> None:
+        while True:
+            key = await self._queue.take()
+            with ACTIVE_WORKERS.track_inprogress(), PASS_SECONDS.time():
+                is_settled, raced = await self._attempt(key)
+            self._reconciler.run_stores.seen(key)
+            self._queue.done(key, again_after=self._delay(key, is_settled), urgent=raced)
+            # A pass that needs no API call never yields, and a thousand may wait in a row.
+            await asyncio.sleep(0)
+
+    async def _attempt(self, key: Key) -> tuple[bool, bool]:
+        """Whether nothing is left to retry, and whether the pass only lost a race."""
+        about = {"fields": {"agent": str(key)}}
+        try:
+            must_poll = await self._reconciler.reconcile(key)
+        except LeaseLostError:
+            raise
+        except ConflictError as conflict:
+            logger.debug("the cluster changed during the pass: %s", conflict, extra=about)
+            PASSES.labels("conflict").inc()
+            return False, True
+        except (ApiError, *UNREACHABLE) as failure:
+            logger.warning("the pass failed and will be retried: %r", failure, extra=about)
+        except Exception:
+            logger.exception("the pass failed and will be retried", extra=about)
+        else:
+            PASSES.labels("success").inc()
+            return not must_poll, False
+        PASSES.labels("error").inc()
+        return False, False
+
+    def _delay(self, key: Key, is_settled: bool) -> float | None:
+        if is_settled:
+            del self._setbacks[key]
+            return None
+        self._setbacks[key] = min(self._setbacks[key] + 1, 20)
+        delay = min(_FIRST_RETRY_SECONDS * 2.0 ** self._setbacks[key], _LONGEST_RETRY_SECONDS)
+        return delay * random.uniform(0.5, 1)

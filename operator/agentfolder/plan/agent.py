@@ -1,0 +1,114 @@
+"""An Agent with its profile laid under it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from agentfolder import __version__
+from agentfolder.api.agent import AgentSpec
+from agentfolder.api.base import Json, without_nulls
+from agentfolder.api.profile import Profile, load_profiles
+from agentfolder.folder.requirements import Permission
+
+DEFAULT_IMAGE = f"localhost/agentfolder:{__version__}"
+# Each says the same thing as the other in another way, so the Agent's choice displaces both.
+_ALTERNATIVES = (("database", "storage"), ("ingress", "gateway"))
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What the operator is started with."""
+
+    profiles: Mapping[str, Profile] = field(default_factory=lambda: load_profiles(None))
+    image: str = DEFAULT_IMAGE
+    """The built-in server, for Agents and profiles that name no image."""
+    refused_namespace: str | None = None
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    namespace: str
+    uid: str
+    """Empty for a manifest that no cluster has seen."""
+    own: AgentSpec
+    """The spec as its author wrote it."""
+    spec: AgentSpec
+    """With the profile's defaults."""
+    profile: Profile | None
+    """None when it is unknown."""
+    policy: Policy
+
+    @property
+    def granted(self) -> set[Permission]:
+        return granted_by(self.spec)
+
+
+def resolve(manifest: Json, policy: Policy) -> Agent:
+    """Takes a manifest that fits the schema."""
+    given = without_nulls(manifest["spec"])
+    own = AgentSpec.model_validate(given)
+    profile = policy.profiles.get(own.profile)
+    defaults = _defaults_for(own, profile) if profile else {}
+    metadata = manifest["metadata"]
+    return Agent(
+        name=metadata["name"],
+        namespace=metadata.get("namespace") or "default",
+        uid=metadata.get("uid") or "",
+        own=own,
+        spec=AgentSpec.model_validate(_merge_spec(defaults, given)) if defaults else own,
+        profile=profile,
+        policy=policy,
+    )
+
+
+def granted_by(spec: AgentSpec) -> set[Permission]:
+    switches = {
+        Permission.MCP_STDIO: spec.mcp.allow_stdio,
+        Permission.MCP_INSECURE: spec.mcp.allow_insecure,
+        Permission.MCP_URL_VARS: spec.mcp.allow_url_vars,
+        Permission.INSECURE_REMOTES: spec.a2a.allow_insecure_remotes,
+        Permission.SHELL: spec.allow_shell,
+    }
+    return {permission for permission, on in switches.items() if on}
+
+
+def value_at(spec: Json, path: str) -> Any:
+    """What a spec holds at a dotted path, or None."""
+    value: Any = spec
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _defaults_for(own: AgentSpec, profile: Profile) -> Json:
+    defaults = profile.defaults.as_json()
+    chose_runtime = "type" in own.runtime.model_fields_set
+    if chose_runtime and own.runtime.type != profile.defaults.runtime.type:
+        # The profile's image is of the other runtime.
+        defaults.pop("runtime", None)
+    return defaults
+
+
+def _merge_spec(defaults: Json, given: Json) -> Json:
+    merged = _merge(_without_displaced(defaults, given), given)
+    if "expose" in defaults and "expose" in given:
+        expose = _without_displaced(defaults["expose"], given["expose"])
+        merged["expose"] = _merge(expose, given["expose"])
+    variables = [*defaults.get("env", ()), *given.get("env", ())]
+    merged["env"] = list({variable["name"]: variable for variable in variables}.values())
+    return merged
+
+
+def _without_displaced(defaults: Json, given: Json) -> Json:
+    displaced = {key for pair in _ALTERNATIVES if given.keys() & pair for key in pair}
+    return {key: value for key, value in defaults.items() if key in given or key not in displaced}
+
+
+def _merge(defaults: Json, given: Json) -> Json:
+    """Maps merge by key; everything else is replaced."""
+    merged = defaults | given
+    for key in defaults.keys() & given.keys():
+        if isinstance(defaults[key], dict) and isinstance(given[key], dict):
+            merged[key] = _merge(defaults[key], given[key])
+    return merged

@@ -1,0 +1,61 @@
+"""Conditions as Flux and Helm read them: while not ready, either Reconciling or Stalled."""
+
+from typing import NamedTuple
+
+from agentfolder.api.base import Json
+from agentfolder.plan.reasons import READY_REASONS, STALLED_REASONS, Reason
+
+
+class Verdict(NamedTuple):
+    reason: Reason
+    message: str
+
+
+def conditions(
+    manifest: Json, ready: Verdict, folder: Verdict | None, available: int, now: str
+) -> list[Json]:
+    """`folder` says why the files are not known to be valid; `available` counts serving pods."""
+    rows = [
+        ("Ready", str(ready.reason in READY_REASONS), *ready),
+        ("FolderValid", *_folder_row(folder)),
+        ("Available", *_available_row(available)),
+    ]
+    if ready.reason not in READY_REASONS:
+        rows.append(
+            ("Stalled" if ready.reason in STALLED_REASONS else "Reconciling", "True", *ready)
+        )
+    since = {
+        (earlier["type"], earlier["status"]): earlier["lastTransitionTime"]
+        for earlier in manifest.get("status", {}).get("conditions", ())
+    }
+    return [
+        {
+            "type": kind,
+            "status": status,
+            "reason": str(reason),
+            "message": message,
+            "lastTransitionTime": since.get((kind, status), now),
+            "observedGeneration": manifest["metadata"]["generation"],
+        }
+        for kind, status, reason, message in rows
+    ]
+
+
+def ready_condition(status: Json) -> Json:
+    return next((each for each in status.get("conditions", ()) if each["type"] == "Ready"), {})
+
+
+def ready_reason(status: Json) -> str:
+    return str(ready_condition(status).get("reason", ""))
+
+
+def _folder_row(folder: Verdict | None) -> tuple[str, str, str]:
+    if folder is None:
+        return "True", "FolderValid", "the files have no errors"
+    return "False" if folder.reason is Reason.FOLDER_INVALID else "Unknown", *folder
+
+
+def _available_row(available: int) -> tuple[str, str, str]:
+    if available:
+        return "True", "PodsAvailable", "at least one pod serves"
+    return "False", "NoPodsAvailable", "no pod serves"

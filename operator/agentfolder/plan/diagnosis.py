@@ -1,0 +1,126 @@
+"""Why the newest pods do not run, read from the state of the Deployment and its pods.
+
+Messages leave out pod names and restart counts, so that a crash loop writes status once.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from agentfolder.api.base import Json
+from agentfolder.folder.findings import Finding, Severity, error
+from agentfolder.plan.codes import Code
+from agentfolder.plan.names import CONTAINER, annotation
+from agentfolder.plan.reasons import Problem, Reason, problems
+from agentfolder.plan.rollout import has_ended, is_observed
+
+REVISION = "deployment.kubernetes.io/revision"
+TEMPLATE_LABEL = "pod-template-hash"
+
+_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
+_REFUSALS = ("CreateContainerConfigError", "CreateContainerError")
+_EXIT_CODES = {
+    78: (Reason.CONFIG_REJECTED, "the server refuses its configuration (exit 78)"),
+    69: (Reason.DEPENDENCY_UNAVAILABLE, "its database or an MCP server is down (exit 69)"),
+}
+
+
+def diagnose(
+    deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json], *, builtin: bool
+) -> list[Problem]:
+    """The problem that decides the reason comes first. Only `builtin` pods are believed."""
+    if not is_observed(deployment):
+        return []
+    name, found = deployment["metadata"]["name"], []
+    if (failure := _condition(deployment, "ReplicaFailure")).get("status") == "True":
+        # The API server's answer names the pod that it refused, anew at each attempt.
+        answer = failure.get("message", "").partition(" is forbidden: ")
+        found.append(_problem(Reason.PODS_REJECTED, f"pods are refused: {answer[2] or answer[0]}"))
+    for pod in _newest_pods(deployment, replica_sets, pods):
+        found += _pod_problems(pod, name, builtin)
+    order = list(Reason)
+    found.sort(key=lambda problem: order.index(problem.reason))
+    if _condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded":
+        cause = found[0].finding.message if found else f"see kubectl describe deployment/{name}"
+        late = _problem(Reason.PROGRESS_DEADLINE_EXCEEDED, f"the rollout did not finish: {cause}")
+        found = sorted([*found, late], key=lambda problem: order.index(problem.reason))
+    return found
+
+
+def _condition(holder: Json, kind: str) -> Json:
+    conditions = holder.get("status", {}).get("conditions", ())
+    return next((condition for condition in conditions if condition["type"] == kind), {})
+
+
+def _newest_pods(
+    deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json]
+) -> list[Json]:
+    newest = {
+        each["metadata"]["labels"].get(TEMPLATE_LABEL)
+        for each in replica_sets
+        if annotation(each, REVISION) == annotation(deployment, REVISION)
+    }
+    return [
+        pod
+        for pod in sorted(pods, key=lambda pod: pod["metadata"]["name"])
+        if pod["metadata"]["labels"].get(TEMPLATE_LABEL) in newest
+        and not (pod["metadata"].get("deletionTimestamp") or has_ended(pod))
+    ]
+
+
+def _problem(reason: Reason, message: str) -> Problem:
+    return Problem(reason, error(Code(reason), "spec", None, message))
+
+
+def _pod_problems(pod: Json, name: str, builtin: bool) -> Iterator[Problem]:
+    scheduled = _condition(pod, "PodScheduled")
+    if scheduled.get("reason") == "Unschedulable":
+        # What follows the scheduler's first sentence is about preemption, and it varies.
+        why = scheduled.get("message", "").partition(" preemption:")[0]
+        yield _problem(Reason.UNSCHEDULABLE, f"no node can take the pod: {why}")
+    status = pod.get("status", {})
+    for container in (
+        *status.get("initContainerStatuses", ()),
+        *status.get("containerStatuses", ()),
+    ):
+        if not container.get("started"):
+            yield from _container_problems(container, name, builtin)
+
+
+def _container_problems(container: Json, name: str, builtin: bool) -> list[Problem]:
+    state, subject = container.get("state", {}), f'container "{container["name"]}"'
+    waiting = state.get("waiting", {})
+    if waiting.get("reason") in _PULL_FAILURES:
+        message = f'the image "{container["image"]}" cannot be pulled; check its name and access'
+        return [_problem(Reason.IMAGE_PULL_FAILED, message)]
+    if waiting.get("reason") in _REFUSALS:
+        why = waiting.get("message", "").partition(" (pod: ")[0]
+        return [_problem(Reason.PODS_REJECTED, f"the kubelet cannot create {subject}: {why}")]
+    ended = state.get("terminated") or container.get("lastState", {}).get("terminated")
+    if not ended:
+        return []
+    logs = f"see kubectl logs -l app.kubernetes.io/instance={name} -c {container['name']}"
+    if container["name"] == CONTAINER and ended["exitCode"] in _EXIT_CODES:
+        reason, meaning = _EXIT_CODES[ended["exitCode"]]
+        reported = _reported_findings(ended.get("message", "")) if builtin else []
+        return problems(reason, reported) or [_problem(reason, f"{meaning}; {logs}")]
+    if ended.get("reason") == "OOMKilled":
+        return [_problem(Reason.CRASH_LOOP, f"{subject} ran out of memory; raise its limit")]
+    return [_problem(Reason.CRASH_LOOP, f"{subject} exits with {ended['exitCode']}; {logs}")]
+
+
+def _reported_findings(termination_message: str) -> list[Finding]:
+    """The errors that our server left. Any other text could be a log's tail, with secrets."""
+    try:
+        return [
+            error(each["code"], each["path"], each.get("line"), each["message"])
+            for each in json.loads(termination_message)["findings"]
+            if each["severity"] == Severity.ERROR
+            and all(isinstance(each[key], str) for key in ("code", "path", "message"))
+            and _is_line(each.get("line"))
+        ]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return []
+
+
+def _is_line(value: object) -> bool:
+    return value is None or (type(value) is int and 0 < value < 2**31)

@@ -1,0 +1,212 @@
+"""The variables of the agent's container: how they are declared, and what they will hold."""
+
+import hmac
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from agentfolder.api.agent import OPERATOR_VARIABLES
+from agentfolder.api.base import Json
+from agentfolder.folder.findings import warning
+from agentfolder.folder.requirements import PERMISSION_VARIABLES
+from agentfolder.plan import names, references
+from agentfolder.plan.codes import Code
+from agentfolder.plan.limits import limits_code
+from agentfolder.plan.reasons import Problem, Reason
+from agentfolder.plan.references import Reference, Source, Values
+from agentfolder.plan.workload import FINGERPRINT_KEY, TOKEN_KEY, Program, Workload
+
+CA_FILE = "ca.crt"
+# It is spent at enrolment. Its Secret may then go, which must neither stop nor roll the pod.
+_BOOTSTRAP_TOKEN = "GIBSON_BOOTSTRAP_TOKEN"
+
+
+class Variable(NamedTuple):
+    name: str
+    declared: Json
+    """The `value` or `valueFrom` of its entry in the container's `env`."""
+    reference: Reference | None = None
+
+
+class Environment:
+    def __init__(self, workload: Workload, values: Values, entry: str = "") -> None:
+        self._workload, self._values = workload, values
+        spec = workload.agent.spec
+        self._env_from = [references.of_env_from("spec.envFrom", each) for each in spec.env_from]
+        declared = [*_operator_variables(workload, entry), *_user_variables(workload)]
+        self._declared = {variable.name: variable for variable in declared}
+        # As in a container, a later source beats an earlier one, and `env` beats them all.
+        self._brought = {
+            each.prefix + key: reference._replace(key=key)
+            for each, reference in zip(spec.env_from, self._env_from, strict=True)
+            for key in sorted(values.read(reference))
+        }
+        self._all = self._declared | {
+            name: _referring(name, reference)
+            for name, reference in self._brought.items()
+            if name not in self._declared
+        }
+
+    def container_fields(self) -> Json:
+        agent = self._workload.agent
+        if limits_code(agent) and not self._trusts_env_from():
+            # Key by key, or a key added later would reach a restarted pod without being checked.
+            return {"env": [_entry(variable) for variable in self._all.values()]}
+        return {
+            "env": [_entry(variable) for variable in self._declared.values()],
+            "envFrom": [each.as_json() for each in agent.spec.env_from],
+        }
+
+    def contents(self) -> dict[str, str | None]:
+        """Each variable that will be set. None is a value that only the pod will know."""
+        contents: dict[str, str | None] = {}
+        for name, variable in self._all.items():
+            if (reference := variable.reference) is None:
+                contents[name] = variable.declared.get("value")
+            elif read := self._values.read(reference):
+                contents[name] = read[str(reference.key)].decode(errors="replace")
+            elif not reference.optional or reference.source in self._values.unchecked:
+                contents[name] = None
+        return contents
+
+    def may_bring(self, name: str) -> Source | None:
+        """A source that would give the variable once it holds the right key."""
+        if variable := self._declared.get(name):
+            return variable.reference.source if variable.reference else None
+        sources = [
+            reference.source
+            for each, reference in zip(
+                self._workload.agent.spec.env_from, self._env_from, strict=True
+            )
+            if name.startswith(each.prefix)
+        ]
+        sources.sort(key=lambda source: source in self._values.found)
+        return sources[0] if sources else None
+
+    def problems(self) -> Iterator[Problem]:
+        declared = filter(None, (variable.reference for variable in self._declared.values()))
+        outside = references.outside_the_environment(self._workload.agent.spec)
+        yield from filter(None, map(self._values.absence, (*declared, *self._env_from, *outside)))
+        for name in self._brought.keys() & self._declared.keys() & OPERATOR_VARIABLES.keys():
+            field = OPERATOR_VARIABLES[name]
+            message = (
+                f"{self._brought[name].source} brings {name}, which the operator sets, so it is"
+                f" ignored; {f'use spec.{field}' if field else 'remove it'}"
+            )
+            finding = warning(Code.VARIABLE_SHADOWED, "spec.envFrom", None, message)
+            yield Problem(Reason.REQUIREMENTS_NOT_MET, finding)
+
+    def fingerprint(self, generated: Mapping[str, bytes]) -> str:
+        """Changes when a value that pods read does. Keyed, so it confirms no guess at a secret."""
+        read = [
+            (name, variable.reference)
+            for name, variable in sorted(self._all.items())
+            if variable.reference and name != _BOOTSTRAP_TOKEN
+        ]
+        spec = self._workload.agent.spec
+        read += [("", reference) for reference in references.outside_the_environment(spec)]
+        pieces = [generated.get(TOKEN_KEY, b"")]
+        for name, reference in read:
+            for key, value in sorted(self._values.read(reference).items()):
+                pieces += [name.encode(), key.encode(), value]
+        message = b"".join(len(piece).to_bytes(8, "big") + piece for piece in pieces)
+        return hmac.digest(generated[FINGERPRINT_KEY], message, "sha256").hex()[:32]
+
+    def _trusts_env_from(self) -> bool:
+        return any(reference.source in self._values.unchecked for reference in self._env_from)
+
+
+def _entry(variable: Variable) -> Json:
+    return {"name": variable.name, **variable.declared}
+
+
+def _literal(name: str, value: str) -> Variable:
+    # The kubelet would expand `$(NAME)`, and `$$` is its escape.
+    return Variable(name, {"value": value.replace("$", "$$")})
+
+
+def _referring(name: str, reference: Reference) -> Variable:
+    field = "secretKeyRef" if reference.source.kind == "Secret" else "configMapKeyRef"
+    ref: Json = {"name": reference.source.name, "key": reference.key}
+    if reference.optional:
+        ref["optional"] = True
+    return Variable(name, {"valueFrom": {field: ref}}, reference)
+
+
+def _user_variables(workload: Workload) -> Iterator[Variable]:
+    for variable in workload.agent.spec.env:
+        if reference := references.of_variable("spec.env", variable):
+            spent = workload.program is Program.GIBSON and variable.name == _BOOTSTRAP_TOKEN
+            yield _referring(
+                variable.name, reference._replace(optional=reference.optional or spent)
+            )
+        elif variable.value_from:
+            yield Variable(variable.name, {"valueFrom": variable.value_from.as_json()})
+        else:
+            yield Variable(variable.name, {"value": variable.value or ""})
+
+
+def _operator_variables(workload: Workload, entry: str) -> Iterator[Variable]:
+    """Set even when off or empty, so that neither the image nor `envFrom` can decide them."""
+    if workload.program is Program.GIBSON:
+        literals, from_secrets = _gibson_literals(workload), {}
+    else:
+        literals = _server_literals(workload, entry)
+        from_secrets = references.secret_variables(workload.agent.spec)
+        if workload.model is None:
+            from_secrets.pop("MODEL_API_KEY", None)
+    yield from (_literal(name, text) for name, text in literals.items() if name not in from_secrets)
+    yield from (_referring(name, reference) for name, reference in from_secrets.items())
+    if TOKEN_KEY in workload.generated_keys:
+        ref = {"name": workload.secret_name, "key": TOKEN_KEY}
+        yield Variable("A2A_BEARER_TOKENS", {"valueFrom": {"secretKeyRef": ref}})
+
+
+def _server_literals(workload: Workload, entry: str) -> dict[str, str]:
+    agent, granted = workload.agent, workload.agent.granted
+    literals = {
+        "ADAM_AGENT_DIR": names.FOLDER_PATH,
+        "HOME": names.TMP_PATH,
+        "LISTEN_ADDR": f"0.0.0.0:{names.HTTP_PORT}",
+        "PUBLIC_URL": workload.url,
+        "ROLE": "all",
+        **{name: _switch(each in granted) for each, name in PERMISSION_VARIABLES.items()},
+    }
+    if model := workload.model:
+        literals |= {
+            "MODEL": model.name or "",
+            "MODEL_API": model.api,
+            "MODEL_API_KEY": "",
+            "MODEL_BASE_URL": model.base_url or "",
+        }
+    if workload.program is Program.ADAM:
+        return literals | _system_ca(workload)
+    return literals | {
+        "AGENT_CA_BUNDLE": f"{names.CA_PATH}/{CA_FILE}" if agent.spec.ca_bundle else "",
+        "AGENT_ENTRY": entry,
+        "AGENT_FORMAT": str(workload.report.format or "") if workload.report else "",
+        "AGENT_NAME": agent.name,
+        "AGENT_TERMINATION_LOG": "/dev/termination-log",
+        "AGENT_UI": _switch(agent.spec.a2a.ui),
+        "AGENT_WORKSPACE": f"{names.DATA_PATH}/workspace",
+        "DATABASE_URL": f"sqlite://{names.DATA_PATH}/runs.db",
+        "METRICS_ADDR": f"0.0.0.0:{names.METRICS_PORT}",
+    }
+
+
+def _gibson_literals(workload: Workload) -> dict[str, str]:
+    return _system_ca(workload) | {
+        "GIBSON_HEALTH_PORT": str(names.HTTP_PORT),
+        "GIBSON_HOST_KEY_PATH": f"{names.DATA_PATH}/.gibson/host_key.json",
+        "HOME": names.DATA_PATH,
+    }
+
+
+def _system_ca(workload: Workload) -> dict[str, str]:
+    """For programs other than ours, the convention that Go and Rust's TLS libraries follow."""
+    if workload.agent.spec.ca_bundle is None:
+        return {}
+    return {"SSL_CERT_FILE": f"{names.CA_PATH}/{CA_FILE}", "SSL_CERT_DIR": "/etc/ssl/certs"}
+
+
+def _switch(on: bool) -> str:
+    return "true" if on else "false"

@@ -1,0 +1,95 @@
+"""Judge an Agent's folder: has it arrived, and is it valid?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+from agentfolder.api.base import Json
+from agentfolder.folder.findings import error, in_order
+from agentfolder.folder.limits import MAX_FOLDER_BYTES
+from agentfolder.folder.loading import load
+from agentfolder.folder.report import Format, Report
+from agentfolder.plan.agent import Agent
+from agentfolder.plan.codes import Code
+from agentfolder.plan.configmaps import from_configmaps, values_of
+from agentfolder.plan.names import annotation
+from agentfolder.plan.reasons import Problem, Reason, first_error, problems
+from agentfolder.plan.snapshot import DIGEST, ENTRY, FORMAT, Snapshot, snapshot_from, take_snapshot
+
+
+@dataclass(frozen=True)
+class CheckedFolder:
+    problems: tuple[Problem, ...]
+    report: Report | None = None
+    """None until every ConfigMap is there."""
+    snapshot: Snapshot | None = None
+    """None when there is an error."""
+
+    def without_content(self) -> Self:
+        return replace(self, snapshot=self.snapshot and self.snapshot.without_content())
+
+
+def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
+    """`configmaps` holds those that exist, by name. A reader may stop past `MAX_FOLDER_BYTES`."""
+    spec = agent.spec.folder
+    sources, missing, size = [], [], 0
+    for index, source in enumerate(spec.config_maps):
+        if size > MAX_FOLDER_BYTES:
+            break
+        if configmap := configmaps.get(source.name):
+            sources.append((configmap, source.path))
+            size += size_of(configmap)
+        else:
+            missing.append(_not_found(source.name, index))
+    if missing:
+        return CheckedFolder(tuple(missing))
+
+    folder, faults = from_configmaps(sources, spec.files)
+    given_format = Format(spec.format) if spec.format else None
+    report = load(folder, format=given_format, entry=spec.entry, default_name=agent.name)
+    report = report._replace(findings=in_order([*faults, *report.findings]), definition=None)
+    found = problems(Reason.FOLDER_INVALID, report.findings)
+    if spec.digest and spec.digest != report.digest and size <= MAX_FOLDER_BYTES:
+        found.insert(0, _mismatch(report.digest))
+    if first_error(found):
+        return CheckedFolder(tuple(found), report)
+    snapshot = take_snapshot(agent.name, folder, report, spec.entry or "")
+    return CheckedFolder(tuple(found), report, snapshot)
+
+
+def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None:
+    """A stored snapshot, checked again; None unless it is whole and still valid."""
+    if not configmaps or annotation(configmaps[0], FORMAT) not in set(Format):
+        return None
+    first = configmaps[0]
+    folder, _ = from_configmaps((configmap, "") for configmap in configmaps)
+    entry = annotation(first, ENTRY) or None
+    stored_format = Format(annotation(first, FORMAT))
+    report = load(folder, format=stored_format, entry=entry, default_name=agent.name)
+    if not report.valid or report.digest != annotation(first, DIGEST):
+        return None
+    return CheckedFolder((), report._replace(definition=None), snapshot_from(configmaps))
+
+
+def size_of(configmap: Json) -> int:
+    return sum(map(len, values_of(configmap).values()))
+
+
+def _not_found(name: str, index: int) -> Problem:
+    message = (
+        f'ConfigMap "{name}" does not exist; create it in this namespace (if kustomize adds a'
+        " hash to its name, give kustomize the nameReference configuration for Agents)"
+    )
+    path = f"spec.folder.configMaps[{index}]"
+    return Problem(
+        Reason.CONFIG_MAP_NOT_FOUND, error(Code.CONFIG_MAP_NOT_FOUND, path, None, message)
+    )
+
+
+def _mismatch(digest: str) -> Problem:
+    message = (
+        f"the files have the digest {digest}; apply the rest of them, or after an edit pack the"
+        " folder again"
+    )
+    finding = error(Code.DIGEST_MISMATCH, "spec.folder.digest", None, message)
+    return Problem(Reason.DIGEST_MISMATCH, finding)

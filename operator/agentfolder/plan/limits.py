@@ -1,0 +1,146 @@
+"""Hold an Agent's spec against its profile's limits and the operator's reserved names."""
+
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+from posixpath import normpath
+
+from agentfolder.api.agent import PodSpec
+from agentfolder.api.profile import Limits
+from agentfolder.folder.findings import Finding, error
+from agentfolder.plan import names
+from agentfolder.plan.agent import Agent, granted_by, value_at
+from agentfolder.plan.codes import Code
+from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER
+
+# With one of these, a file of the folder could run in place of the server and all its checks.
+_LOADER_VARIABLES = ("PYTHON*", "LD_*", "PATH", "GCONV_PATH", "OPENSSL_*", "BASH_ENV")
+_OUR_MOUNTS = (names.FOLDER_PATH, names.CA_PATH, names.DATA_PATH, names.TMP_PATH)
+_HARMLESS_IN_A_SIDECAR = ("runAsUser", "runAsGroup", "readOnlyRootFilesystem")
+_APPARMOR = "container.apparmor.security.beta.kubernetes.io/"
+
+
+def violations(agent: Agent, variable_names: Iterable[str]) -> Iterator[Finding]:
+    """`variable_names` are all that the Agent's container gets, those of `envFrom` included."""
+    if agent.namespace == agent.policy.refused_namespace:
+        message = "Agents may not run in the operator's own namespace; use another"
+        yield error(Code.NAMESPACE_NOT_ALLOWED, "metadata.namespace", None, message)
+    yield from _reserved(agent)
+    if agent.profile is None:
+        known = ", ".join(sorted(agent.policy.profiles))
+        message = f'there is no profile "{agent.own.profile}"; choose one of: {known}'
+        yield error(Code.PROFILE_UNKNOWN, "spec.profile", None, message)
+        return
+    for code, path, what, fix in _refusals(agent, agent.profile.limits, variable_names):
+        yield error(code, path, None, f'profile "{agent.own.profile}" {what}; {fix}')
+
+
+def limits_code(agent: Agent) -> bool:
+    """Whether the profile restricts what code may run in the pod."""
+    limits = agent.profile.limits if agent.profile else Limits()
+    return limits.permissions is not None or limits.images is not None
+
+
+_Refusal = tuple[Code, str, str, str]
+
+
+def _refusals(agent: Agent, limits: Limits, variable_names: Iterable[str]) -> Iterator[_Refusal]:
+    if not _allows(limits.namespaces, agent.namespace):
+        what = f'is not for the namespace "{agent.namespace}"'
+        yield Code.NAMESPACE_NOT_ALLOWED, "spec.profile", what, "choose another profile"
+    if limits.max_replicas is not None and agent.own.replicas > limits.max_replicas:
+        what = f"allows at most {limits.max_replicas} replicas"
+        yield Code.TOO_MANY_REPLICAS, "spec.replicas", what, "ask for fewer"
+    for permission in sorted(granted_by(agent.own)):
+        if not _allows(limits.permissions, permission):
+            what = f"does not allow {permission}"
+            yield Code.PERMISSION_NOT_ALLOWED, f"spec.{permission}", what, "turn it off"
+    for path, image in _chosen_images(agent):
+        if not _allows(limits.images, image):
+            allowed = ", ".join(limits.images or ()) or "none"
+            what = f'does not allow the image "{image}"'
+            yield Code.IMAGE_NOT_ALLOWED, path, what, f"it allows: {allowed}"
+    for path, lock in _locked_fields(agent, limits.locked):
+        yield Code.FIELD_LOCKED, f"spec.{path}", f"locks {lock}", "remove this field"
+    yield from _loader_variables(agent, variable_names)
+
+
+def _allows(globs: Iterable[str] | None, value: str) -> bool:
+    return globs is None or any(fnmatchcase(value, glob) for glob in globs)
+
+
+def _chosen_images(agent: Agent) -> Iterator[tuple[str, str]]:
+    """The images that the Agent asks for. Those of the profile and the operator are trusted."""
+    own = agent.own
+    if own.runtime.image:
+        yield "spec.runtime.image", own.runtime.image
+    elif own.runtime.type == "adam" and not agent.spec.runtime.image:
+        yield "spec.runtime.type", ADAM_IMAGE
+    for index, sidecar in enumerate(own.pod.sidecars):
+        yield f"spec.pod.sidecars[{index}].image", sidecar.image
+    for index, volume in enumerate(own.pod.volumes):
+        if volume.image:
+            yield f"spec.pod.volumes[{index}].image", volume.image.reference
+
+
+def _locked_fields(agent: Agent, locked: list[str]) -> Iterator[tuple[str, str]]:
+    """Each field that breaks a lock, with that lock."""
+    own, merged = agent.own.as_json(), agent.spec.as_json()
+    defaults = agent.profile.defaults.as_json() if agent.profile else {}
+    for lock in locked:
+        if value_at(own, lock) is not None:
+            yield lock, lock
+        elif value_at(defaults, lock) is not None and value_at(merged, lock) is None:
+            # An alternative displaced the locked default, as storage does a database.
+            section = lock.partition(".")[0]
+            yield {"database": "storage", "storage": "database"}.get(section, section), lock
+    if (lock := "pod.securityContext") in locked:
+        yield from ((path, lock) for path in _loosened_security(agent.own.pod))
+
+
+def _loosened_security(pod: PodSpec) -> Iterator[str]:
+    for index, sidecar in enumerate(pod.sidecars):
+        for key, value in sidecar.security_context.items():
+            if key not in _HARMLESS_IN_A_SIDECAR and value != RESTRICTED_CONTAINER.get(key):
+                yield f"pod.sidecars[{index}].securityContext.{key}"
+    if any(key.startswith(_APPARMOR) for key in pod.annotations):
+        yield "pod.annotations"
+
+
+def _loader_variables(agent: Agent, variable_names: Iterable[str]) -> Iterator[_Refusal]:
+    if not limits_code(agent):
+        return
+    own = {variable.name for variable in agent.own.env}
+    from_profile = {variable.name for variable in agent.spec.env} - own
+    for name in variable_names:
+        if name not in from_profile and _allows(_LOADER_VARIABLES, name):
+            path = "spec.env" if name in own else "spec.envFrom"
+            what = f"limits what may run, and {name} could load other code"
+            yield Code.VARIABLE_NOT_ALLOWED, path, what, "remove it"
+
+
+def _reserved(agent: Agent) -> Iterator[Finding]:
+    pod, prefix = agent.spec.pod, names.VOLUME_PREFIX
+    our_labels = {*names.labels_for(agent.name), "pod-template-hash"}
+    taken = {
+        "labels": [key for key in pod.labels if key in our_labels],
+        "annotations": [key for key in pod.annotations if key.startswith(names.ANNOTATION_PREFIX)],
+        "volumes": [volume.name for volume in pod.volumes if volume.name.startswith(prefix)],
+        "volumeMounts": [
+            *(mount.name for mount in pod.volume_mounts if mount.name.startswith(prefix)),
+            *(mount.mount_path for mount in pod.volume_mounts if _overlaps_ours(mount.mount_path)),
+        ],
+        "sidecars": [each.name for each in pod.sidecars if each.name == names.CONTAINER],
+    }
+    for field, values in taken.items():
+        for value in values:
+            message = f'"{value}" is reserved for the operator; choose another'
+            yield error(Code.RESERVED, f"spec.pod.{field}", None, message)
+
+
+def _overlaps_ours(mount_path: str) -> bool:
+    path = PurePosixPath(normpath("/" + mount_path.lstrip("/")))
+    return any(
+        path.is_relative_to(ours) or PurePosixPath(ours).is_relative_to(path)
+        for ours in _OUR_MOUNTS
+    )

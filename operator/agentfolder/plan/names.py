@@ -1,0 +1,66 @@
+"""The names, labels and paths that belong to the operator."""
+
+import hashlib
+import json
+
+from agentfolder.api.base import API_VERSION, GROUP, KIND, Json
+
+INSTANCE_LABEL = "app.kubernetes.io/instance"
+COMMON_LABELS = {
+    "app.kubernetes.io/managed-by": "agentfolder",
+    "app.kubernetes.io/component": "agent",
+}
+
+ANNOTATION_PREFIX = f"{GROUP}/"
+APPLIED = f"{GROUP}/applied"
+"""On every object: a hash of what was last applied."""
+SNAPSHOT = f"{GROUP}/snapshot"
+"""On a snapshot's ConfigMaps, and on the pods that mount it."""
+FINGERPRINT = f"{GROUP}/fingerprint"
+"""On pods: changes with the values that they read from Secrets and ConfigMaps."""
+LAST_GOOD = f"{GROUP}/last-good"
+"""On the Deployment: the snapshot last fully rolled out. A restore loses status, but not this."""
+MAX_REPLICAS = f"{GROUP}/max-replicas"
+"""On the Deployment: how far it may be scaled while nothing can be rendered."""
+
+CONTAINER = "agent"
+VOLUME_PREFIX = "agentfolder-"
+HTTP_PORT = 8080
+METRICS_PORT = 9090
+FOLDER_PATH = "/etc/adam/agent"
+CA_PATH = "/etc/agentfolder/ca"
+DATA_PATH = "/var/lib/agentfolder"
+TMP_PATH = "/tmp"
+
+
+def labels_for(agent_name: str) -> dict[str, str]:
+    return COMMON_LABELS | {INSTANCE_LABEL: agent_name}
+
+
+def selector_of(labels: dict[str, str]) -> str:
+    return ",".join(f"{key}={value}" for key, value in sorted(labels.items()))
+
+
+def agent_of(metadata: Json) -> str | None:
+    """The name of the Agent that an object belongs to.
+
+    Labels decide, so that a restored object or a surviving claim is taken back. The owner
+    reference covers an object whose labels were edited away.
+    """
+    labels: dict[str, str] = metadata.get("labels") or {}
+    if COMMON_LABELS.items() <= labels.items() and INSTANCE_LABEL in labels:
+        return labels[INSTANCE_LABEL]
+    for owner in metadata.get("ownerReferences") or ():
+        if (owner["apiVersion"], owner["kind"]) == (API_VERSION, KIND) and owner.get("controller"):
+            return str(owner["name"])
+    return None
+
+
+def annotation(metadata_holder: Json | None, key: str) -> str:
+    """An annotation of an object or a pod template; empty when it or its holder is absent."""
+    metadata = (metadata_holder or {}).get("metadata", {})
+    return str((metadata.get("annotations") or {}).get(key, ""))
+
+
+def short_hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,0 +1,18 @@
+"""The claim that holds SQLite and the workspace, or a Gibson host key."""
+
+from agentfolder.api.agent import StorageSpec
+from agentfolder.api.base import Json
+from agentfolder.plan.workload import Store, Workload
+
+
+def claim(workload: Workload) -> Json | None:
+    if workload.store is not Store.CLAIM:
+        return None
+    storage = workload.agent.spec.storage or StorageSpec()
+    spec: Json = {
+        "accessModes": ["ReadWriteOnce"],
+        "resources": {"requests": {"storage": storage.size}},
+    }
+    if storage.storage_class_name is not None:
+        spec["storageClassName"] = storage.storage_class_name
+    return {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "spec": spec}

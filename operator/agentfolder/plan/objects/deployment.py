@@ -1,0 +1,29 @@
+"""The Deployment, around a pod template."""
+
+from agentfolder.api.base import Json
+from agentfolder.plan.names import LAST_GOOD, MAX_REPLICAS, labels_for
+from agentfolder.plan.workload import Store, Workload, wanted_replicas
+
+_OLD_PODS_SERVE_UNTIL_NEW_ONES_DO = {
+    "type": "RollingUpdate",
+    "rollingUpdate": {"maxUnavailable": 0, "maxSurge": "25%"},
+}
+
+
+def deployment(workload: Workload, template: Json, last_good: str) -> Json:
+    annotations = {LAST_GOOD: last_good} if last_good else {}
+    if workload.max_replicas is not None:
+        annotations[MAX_REPLICAS] = str(workload.max_replicas)
+    one_writer = workload.store is Store.CLAIM
+    return {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"annotations": annotations},
+        "spec": {
+            "replicas": wanted_replicas(workload.agent, workload.max_replicas),
+            "revisionHistoryLimit": 1,
+            "selector": {"matchLabels": labels_for(workload.agent.name)},
+            "strategy": {"type": "Recreate"} if one_writer else _OLD_PODS_SERVE_UNTIL_NEW_ONES_DO,
+            "template": template,
+        },
+    }

@@ -1,0 +1,20 @@
+"""Keep a drain from taking several replicas at once."""
+
+from agentfolder.api.base import Json
+from agentfolder.plan.names import labels_for
+from agentfolder.plan.workload import Store, Workload
+
+
+def disruption_budget(workload: Workload) -> Json | None:
+    if workload.store is not Store.DATABASE or workload.agent.spec.replicas <= 1:
+        return None
+    return {
+        "apiVersion": "policy/v1",
+        "kind": "PodDisruptionBudget",
+        "spec": {
+            "maxUnavailable": 1,
+            "selector": {"matchLabels": labels_for(workload.agent.name)},
+            # A crashing agent must not hold up a node's drain.
+            "unhealthyPodEvictionPolicy": "AlwaysAllow",
+        },
+    }

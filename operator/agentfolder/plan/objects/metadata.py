@@ -1,0 +1,35 @@
+"""The metadata of an Agent's objects. Nothing is copied from the Agent's own."""
+
+from agentfolder.api.base import API_VERSION, KIND, Json
+from agentfolder.plan.agent import Agent
+from agentfolder.plan.names import APPLIED, labels_for, short_hash
+
+
+def owned(agent: Agent, draft: Json) -> Json:
+    """Complete a builder's draft: its name, unless it has one, labels, owner and hash."""
+    metadata = {
+        "name": agent.name,
+        "namespace": agent.namespace,
+        "labels": labels_for(agent.name),
+        **draft.get("metadata", {}),
+    }
+    # The claim holds the runs, so it outlives the Agent.
+    if agent.uid and draft["kind"] != "PersistentVolumeClaim":
+        metadata["ownerReferences"] = [_owner_reference(agent)]
+    body = {"apiVersion": draft["apiVersion"], "kind": draft["kind"], "metadata": metadata}
+    content = {key: value for key, value in draft.items() if key not in body}
+    # A Secret's values stay out of annotations, even hashed. A snapshot's name stands for its data.
+    hashed = short_hash([metadata, content.get("spec")])
+    metadata["annotations"] = metadata.get("annotations", {}) | {APPLIED: hashed}
+    return body | content
+
+
+def _owner_reference(agent: Agent) -> Json:
+    return {
+        "apiVersion": API_VERSION,
+        "kind": KIND,
+        "name": agent.name,
+        "uid": agent.uid,
+        "controller": True,
+        "blockOwnerDeletion": True,
+    }

@@ -1,0 +1,20 @@
+"""Who may connect to the pods."""
+
+from agentfolder.api.base import Json
+from agentfolder.plan.names import labels_for
+from agentfolder.plan.workload import Workload
+
+
+def network_policy(workload: Workload) -> Json | None:
+    if (peers := workload.agent.spec.allow_from) is None:
+        return None
+    return {
+        "apiVersion": "networking.k8s.io/v1",
+        "kind": "NetworkPolicy",
+        "spec": {
+            "podSelector": {"matchLabels": labels_for(workload.agent.name)},
+            "policyTypes": ["Ingress"],
+            # A rule with no peers would let everyone in.
+            "ingress": [{"from": [peer.as_json() for peer in peers]}] if peers else [],
+        },
+    }

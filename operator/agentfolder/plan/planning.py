@@ -1,0 +1,96 @@
+"""From an Agent and what was read, to findings and the objects to apply."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from agentfolder.api.base import Json
+from agentfolder.folder.findings import Finding, in_order
+from agentfolder.plan.agent import Agent
+from agentfolder.plan.environment import Environment
+from agentfolder.plan.folder import CheckedFolder
+from agentfolder.plan.limits import violations
+from agentfolder.plan.needs import unmet_needs
+from agentfolder.plan.objects.claim import claim
+from agentfolder.plan.objects.deployment import deployment
+from agentfolder.plan.objects.disruption_budget import disruption_budget
+from agentfolder.plan.objects.metadata import owned
+from agentfolder.plan.objects.network_policy import network_policy
+from agentfolder.plan.objects.pod import pod_template
+from agentfolder.plan.objects.route import route
+from agentfolder.plan.objects.secret import secret
+from agentfolder.plan.objects.service import service
+from agentfolder.plan.reasons import Problem, Reason, first_error, problems
+from agentfolder.plan.references import Values
+from agentfolder.plan.snapshot import Snapshot
+from agentfolder.plan.workload import Store, Workload
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: CheckedFolder
+    """The folder that the spec asks for."""
+    problems: tuple[Problem, ...]
+    """In the order in which they decide the reason."""
+    workload: Workload
+    environment: Environment
+    snapshot: Snapshot | None
+    """What the pods are to mount. None when nothing can be rendered."""
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return in_order(problem.finding for problem in self.problems)
+
+    @property
+    def run_store(self) -> str | None:
+        """The database and the name under which runs are kept, if other Agents could reach them."""
+        report, url = self.workload.report, self.environment.contents().get("DATABASE_URL")
+        if not (url and report and report.name) or self.workload.store is not Store.DATABASE:
+            return None
+        address = url.strip().rpartition("@")[2].rpartition("://")[2].partition("?")[0]
+        # A host without a dot is a Service of the Agent's own namespace.
+        scope = "" if "." in address.partition("/")[0] else self.workload.agent.namespace
+        return f"{report.name} {scope} {address}"
+
+
+def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:
+    workload = Workload(agent, folder.report)
+    environment = Environment(workload, values, folder.snapshot.entry if folder.snapshot else "")
+    found = (
+        *problems(Reason.PROFILE_VIOLATION, in_order(violations(agent, environment.contents()))),
+        *folder.problems,
+        *unmet_needs(workload, environment, values),
+    )
+    snapshot = None if first_error(found) else folder.snapshot
+    return Plan(folder, found, workload, environment, snapshot)
+
+
+def fall_back(plan: Plan, last_good: CheckedFolder, values: Values) -> Plan:
+    """Keep the verdict on the new folder, and run the current spec with the last good one."""
+    fallback = make_plan(plan.workload.agent, last_good, values)
+    if fallback.snapshot:
+        return replace(fallback, folder=plan.folder, problems=plan.problems)
+    return plan
+
+
+def render(plan: Plan, generated: Mapping[str, bytes], last_good: str = "") -> list[Json]:
+    """The Agent's objects, each after those that it relies on.
+
+    `generated` holds the workload's `generated_keys`. Without them the Secret is empty and the
+    pods have no fingerprint, which suits a preview.
+    """
+    if plan.snapshot is None:
+        return []
+    workload = plan.workload
+    fingerprint = plan.environment.fingerprint(generated) if generated else ""
+    template = pod_template(workload, plan.snapshot, plan.environment, fingerprint)
+    drafts = [
+        secret(workload, generated),
+        *plan.snapshot.configmaps,
+        claim(workload),
+        network_policy(workload),
+        service(workload),
+        deployment(workload, template, last_good),
+        disruption_budget(workload),
+        route(workload),
+    ]
+    return [owned(workload.agent, draft) for draft in drafts if draft]

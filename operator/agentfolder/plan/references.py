@@ -1,0 +1,131 @@
+"""The Secrets and ConfigMaps that an Agent's pods read, and what was found in them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from agentfolder.api.agent import AgentSpec, DatabaseSpec, ModelSpec
+from agentfolder.api.core import EnvFrom, EnvVar, MountedObject, Volume
+from agentfolder.folder.findings import error
+from agentfolder.plan.codes import Code
+from agentfolder.plan.reasons import Problem, Reason
+
+
+class Source(NamedTuple):
+    kind: Literal["Secret", "ConfigMap"]
+    name: str
+
+    def __str__(self) -> str:
+        return f'{self.kind} "{self.name}"'
+
+    @property
+    def not_found(self) -> Reason:
+        return Reason(f"{self.kind}NotFound")
+
+
+class Reference(NamedTuple):
+    field: str
+    """Where in the spec it stands."""
+    source: Source
+    key: str | None
+    """None is every key."""
+    optional: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class Values:
+    found: Mapping[Source, Mapping[str, bytes]]
+    unchecked: frozenset[Source] = frozenset()
+    """Sources that could not be looked up, and are taken on trust."""
+
+    def read(self, reference: Reference) -> Mapping[str, bytes]:
+        """What a reference yields, by key."""
+        data = self.found.get(reference.source, {})
+        if reference.key is None:
+            return data
+        return {reference.key: data[reference.key]} if reference.key in data else {}
+
+    def absence(self, reference: Reference) -> Problem | None:
+        source, key = reference.source, reference.key
+        if reference.optional or source in self.unchecked:
+            return None
+        if source not in self.found:
+            holding = f' with the key "{key}"' if key else ""
+            message = f"{source} does not exist; create it in this namespace{holding}"
+        elif key and key not in self.found[source]:
+            message = f'{source} has no key "{key}"; add it, or correct the reference'
+        else:
+            return None
+        finding = error(Code(source.not_found), reference.field, None, message)
+        return Problem(source.not_found, finding)
+
+
+def sources_of(spec: AgentSpec) -> set[Source]:
+    """Everything that pods of this spec could read, whatever the folder turns out to be."""
+    references = [
+        *secret_variables(spec).values(),
+        *in_container("spec", spec.env, spec.env_from),
+        *outside_the_environment(spec),
+    ]
+    return {reference.source for reference in references}
+
+
+def secret_variables(spec: AgentSpec) -> dict[str, Reference]:
+    """The variables that the Agent's own fields take from Secrets."""
+    model, database = spec.model or ModelSpec(), spec.database or DatabaseSpec()
+    fields = {
+        "MODEL_API_KEY": ("model.apiKeySecretRef", model.api_key_secret_ref),
+        "A2A_BEARER_TOKENS": ("a2a.tokensSecretRef", spec.a2a.tokens_secret_ref),
+        "DATABASE_URL": ("database.urlSecretRef", database.url_secret_ref),
+    }
+    return {
+        name: Reference(f"spec.{field}", Source("Secret", ref.name), ref.key)
+        for name, (field, ref) in fields.items()
+        if ref
+    }
+
+
+def of_variable(field: str, variable: EnvVar) -> Reference | None:
+    if (origin := variable.value_from) is None:
+        return None
+    if ref := origin.secret_key_ref:
+        return Reference(field, Source("Secret", ref.name), ref.key, ref.optional)
+    if ref := origin.config_map_key_ref:
+        return Reference(field, Source("ConfigMap", ref.name), ref.key, ref.optional)
+    return None
+
+
+def of_env_from(field: str, env_from: EnvFrom) -> Reference:
+    ref = env_from.secret_ref or env_from.config_map_ref
+    assert ref is not None, "the schema requires one of the two"
+    source = Source("Secret" if env_from.secret_ref else "ConfigMap", ref.name)
+    return Reference(field, source, None, ref.optional)
+
+
+def in_container(
+    field: str, env: Iterable[EnvVar], env_from: Iterable[EnvFrom]
+) -> Iterator[Reference]:
+    yield from filter(None, (of_variable(f"{field}.env", variable) for variable in env))
+    yield from (of_env_from(f"{field}.envFrom", each) for each in env_from)
+
+
+def outside_the_environment(spec: AgentSpec) -> Iterator[Reference]:
+    """What reaches the pod other than as a variable of the agent's container."""
+    if spec.ca_bundle:
+        ref = spec.ca_bundle.config_map_key_ref
+        yield Reference("spec.caBundle", Source("ConfigMap", ref.name), ref.key)
+    for index, sidecar in enumerate(spec.pod.sidecars):
+        yield from in_container(f"spec.pod.sidecars[{index}]", sidecar.env, sidecar.env_from)
+    for index, volume in enumerate(spec.pod.volumes):
+        for source, mounted in _mounted_in(volume):
+            keys: list[str | None] = [item.key for item in mounted.items]
+            for key in keys or [None]:
+                yield Reference(f"spec.pod.volumes[{index}]", source, key, mounted.optional)
+
+
+def _mounted_in(volume: Volume) -> Iterator[tuple[Source, MountedObject]]:
+    for holder in (volume, *(volume.projected.sources if volume.projected else ())):
+        if holder.secret:
+            yield Source("Secret", holder.secret.name), holder.secret
+        if holder.config_map:
+            yield Source("ConfigMap", holder.config_map.name), holder.config_map

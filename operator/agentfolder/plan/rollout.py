@@ -1,0 +1,63 @@
+"""What a Deployment says about its rollout, and which snapshots are still needed."""
+
+from collections.abc import Iterable
+
+from agentfolder.api.base import Json
+from agentfolder.plan.agent import Agent
+from agentfolder.plan.names import LAST_GOOD, MAX_REPLICAS, SNAPSHOT, annotation
+from agentfolder.plan.workload import wanted_replicas
+
+TEMPLATE_HASH = "hash"
+"""The key in a cached pod template that stands for all of it."""
+
+
+def is_observed(deployment: Json) -> bool:
+    """Whether its status is about its current spec."""
+    observed = deployment.get("status", {}).get("observedGeneration", 0)
+    return bool(observed >= deployment["metadata"]["generation"])
+
+
+def is_complete(deployment: Json) -> bool:
+    """All wanted pods are of the current template and available, and no old one serves."""
+    status, wanted = deployment.get("status", {}), deployment["spec"]["replicas"]
+    counts = (status.get(key, 0) for key in ("replicas", "updatedReplicas", "availableReplicas"))
+    return is_observed(deployment) and all(count == wanted for count in counts)
+
+
+def template_of(deployment: Json) -> str:
+    return str(deployment["spec"]["template"][TEMPLATE_HASH])
+
+
+def snapshot_of(holder: Json | None) -> str:
+    """The snapshot in the pod template of a Deployment or ReplicaSet."""
+    return annotation(holder["spec"]["template"], SNAPSHOT) if holder else ""
+
+
+def last_good_of(deployment: Json | None, status: Json) -> str:
+    """The snapshot that was last fully rolled out; empty when none was."""
+    if deployment and is_complete(deployment):
+        return snapshot_of(deployment)
+    return annotation(deployment, LAST_GOOD) or status.get("rollout", {}).get("snapshot", "")
+
+
+def snapshots_in_use(replica_sets: Iterable[Json], pods: Iterable[Json]) -> set[str]:
+    live = (
+        each
+        for each in replica_sets
+        if each["spec"].get("replicas") or each.get("status", {}).get("replicas")
+    )
+    running = (pod for pod in pods if not has_ended(pod))
+    return {*map(snapshot_of, live), *(annotation(pod, SNAPSHOT) for pod in running)}
+
+
+def has_ended(pod: Json) -> bool:
+    return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
+
+
+def frozen_replicas(agent: Agent, deployment: Json) -> int:
+    """The scale of a Deployment that cannot be rendered: within its own limit and the profile's."""
+    recorded = annotation(deployment, MAX_REPLICAS)
+    limits = [int(recorded)] if recorded.isdecimal() else []
+    if agent.profile and agent.profile.limits.max_replicas is not None:
+        limits.append(agent.profile.limits.max_replicas)
+    return wanted_replicas(agent, min(limits, default=None))

@@ -1,0 +1,127 @@
+"""What kind of pods an Agent and its folder make: which program, which store, which model."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from agentfolder.api.agent import ModelSpec
+from agentfolder.api.base import Json
+from agentfolder.folder.report import Report
+from agentfolder.folder.requirements import Requirements
+from agentfolder.plan.agent import Agent
+from agentfolder.plan.names import HTTP_PORT
+
+ADAM_IMAGE = (
+    "ghcr.io/vymalo/another-adam-rs/coder:sha-4363924"
+    "@sha256:1eb43882cc1a94663f03212f4df8999084b11e4f55a9d935041239fe60962c38"
+)
+RESTRICTED_CONTAINER: Json = {
+    "allowPrivilegeEscalation": False,
+    "capabilities": {"drop": ["ALL"]},
+    "readOnlyRootFilesystem": True,
+    "runAsNonRoot": True,
+    "seccompProfile": {"type": "RuntimeDefault"},
+}
+TOKEN_KEY = "token"
+FINGERPRINT_KEY = "fingerprintKey"
+
+
+class Program(Enum):
+    BUILTIN = auto()
+    ADAM = auto()
+    GIBSON = auto()
+    """The user's own image: the folder is its source code."""
+
+
+class Store(Enum):
+    DATABASE = auto()
+    CLAIM = auto()
+    EMPTY_DIR = auto()
+
+
+@dataclass(frozen=True)
+class Workload:
+    agent: Agent
+    report: Report | None
+    """None while the folder is unread: the spec alone can still be checked."""
+
+    @property
+    def requirements(self) -> Requirements:
+        return self.report.requirements if self.report else Requirements()
+
+    @property
+    def program(self) -> Program:
+        if self.requirements.own_image or self.agent.spec.folder.format == "gibson":
+            return Program.GIBSON
+        return Program.ADAM if self.agent.spec.runtime.type == "adam" else Program.BUILTIN
+
+    @property
+    def image(self) -> str | None:
+        if self.program is Program.GIBSON:
+            # A profile's image pins the agent server, which is not this program.
+            return self.agent.own.runtime.image
+        default = ADAM_IMAGE if self.program is Program.ADAM else self.agent.policy.image
+        return self.agent.spec.runtime.image or default
+
+    @property
+    def store(self) -> Store:
+        spec = self.agent.spec
+        if self.program is Program.GIBSON:
+            return Store.CLAIM
+        if spec.database is not None:
+            return Store.DATABASE
+        return Store.EMPTY_DIR if spec.storage is None else Store.CLAIM
+
+    @property
+    def max_replicas(self) -> int | None:
+        limit = self.agent.profile.limits.max_replicas if self.agent.profile else None
+        return limit if self.store is Store.DATABASE or limit == 0 else 1
+
+    @property
+    def model(self) -> ModelSpec | None:
+        """None when the pods get no model from us: they use the folder's, or none."""
+        if self.program is Program.GIBSON:
+            return None
+        own, profile = self.agent.own.model, self.agent.profile
+        chosen = own is not None and bool(own.name or own.base_url)
+        locked = profile and any(path.startswith("model") for path in profile.limits.locked)
+        if self.requirements.names_model and not chosen and not locked:
+            return None
+        return self.agent.spec.model or ModelSpec()
+
+    @property
+    def port(self) -> int | None:
+        """Where callers reach the pods. Today's Gibson SDK only dials out."""
+        return self.agent.spec.runtime.grpc_port if self.program is Program.GIBSON else HTTP_PORT
+
+    @property
+    def url(self) -> str:
+        spec = self.agent.spec
+        if self.program is Program.GIBSON:
+            return ""
+        if spec.a2a.public_url:
+            return spec.a2a.public_url
+        if (expose := spec.expose) and expose.host:
+            secure = expose.gateway or (expose.ingress and expose.ingress.tls_secret_name)
+            return f"{'https' if secure else 'http'}://{expose.host}/"
+        return f"http://{self.agent.name}.{self.agent.namespace}.svc:{HTTP_PORT}/"
+
+    @property
+    def generated_keys(self) -> tuple[str, ...]:
+        """The random values that the Agent's own Secret must hold."""
+        own_tokens = self.agent.spec.a2a.tokens_secret_ref is not None
+        needs_token = self.program is not Program.GIBSON and not own_tokens
+        return (TOKEN_KEY, FINGERPRINT_KEY) if needs_token else (FINGERPRINT_KEY,)
+
+    @property
+    def secret_name(self) -> str:
+        with_token, without = generated_secret_names(self.agent.name)
+        return with_token if TOKEN_KEY in self.generated_keys else without
+
+
+def generated_secret_names(agent_name: str) -> tuple[str, str]:
+    return f"{agent_name}-token", f"{agent_name}-fingerprint"
+
+
+def wanted_replicas(agent: Agent, limit: int | None) -> int:
+    asked = 0 if agent.spec.suspend else agent.spec.replicas
+    return asked if limit is None else min(asked, limit)
