@@ -1,4 +1,5 @@
-# Calls the Agent "assistant" in the same namespace.
+# Calls the Agent "assistant" in the same namespace. Unless that is "default", change the address
+# in agent/subagents/assistant.md.
 a2a:
   allowInsecureRemotes: true  # its Service speaks plain HTTP
 env:

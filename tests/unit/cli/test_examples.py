@@ -5,6 +5,7 @@ import pytest
 from agentfolder.folder.report import Format
 from tests.support.command_line import EXAMPLES, documents, of_kind, run
 from tests.support.example_manifests import FOLDERS, packed
+from tests.support.manifests import env_of
 
 
 @pytest.mark.parametrize("example", FOLDERS)
@@ -19,15 +20,13 @@ def test_there_is_one_for_every_format():
     assert {report["format"] for report in reports} == set(Format)
 
 
-def test_the_front_desk_calls_the_service_and_reads_the_token_that_the_assistant_gets():
+def test_the_front_desk_has_the_address_and_the_token_that_the_assistant_gets():
     rendered = documents(run("render", "-f", "-", input=packed("assistant")).stdout)
-    [service], [deployment] = of_kind("Service", rendered), of_kind("Deployment", rendered)
-    variables = deployment["spec"]["template"]["spec"]["containers"][0]["env"]
-    [tokens] = [variable for variable in variables if variable["name"] == "A2A_BEARER_TOKENS"]
+    variables = env_of(*of_kind("Deployment", rendered))
     [caller] = of_kind("Agent", documents(packed("front-desk")))
-    assert caller["spec"]["env"][0]["valueFrom"] == tokens["valueFrom"]
-    address = f"http://{service['metadata']['name']}:{service['spec']['ports'][0]['port']}/"
-    assert address in (FOLDERS["front-desk"] / "subagents/assistant.md").read_text()
+    assert caller["spec"]["env"][0]["valueFrom"] == variables["A2A_BEARER_TOKENS"]
+    subagent = (FOLDERS["front-desk"] / "subagents/assistant.md").read_text()
+    assert f"a2a: {variables['PUBLIC_URL']}" in subagent
 
 
 def test_the_index_links_every_example():

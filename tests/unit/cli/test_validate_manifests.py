@@ -131,6 +131,7 @@ def aliases():
         (AGENT.replace("kind: Agent", "kind: agent"), "<stdin>:2: kind must be Agent"),
         (CONFIGMAP + "  retries: 3\n", "<stdin>:12: data.retries must be text"),
         (CONFIGMAP + "  skills/a.md: x\n", "write __ for /"),
+        (CONFIGMAP + f"  large: {'x' * 2**20}\n", "is over 1 MiB"),
         (CONFIGMAP + "binaryData: {a: b}\n", "must hold base64"),
         (f"{SECRET}stringData: {{a: 'hunter2}}\n", "found unexpected end of stream"),
         ("{{- if .Values.on }}\nkind: Agent\n", "helm template"),
