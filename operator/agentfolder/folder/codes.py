@@ -108,7 +108,7 @@ class Code(StrEnum):
     INVALID_HEADER = "InvalidHeader"
     """An HTTP header is malformed, or is one that the client sets. Correct or remove it."""
     INVALID_REFERENCE = "InvalidReference"
-    """A `${` starts no reference and stays as written. Write `${NAME}`."""
+    """A reference to a variable is malformed. Write `${NAME}`, or `env("NAME")` in ACL."""
     INVALID_SCHEDULE = "InvalidSchedule"
     """A schedule's time or zone cannot be read. Correct it as the message says."""
     SURPRISING_SCHEDULE = "SurprisingSchedule"

@@ -12,7 +12,9 @@ MAX_NESTING = 64
 MAX_ALIAS_VALUES = 100_000
 """Values that the aliases of one YAML document stand for."""
 MAX_VALUES = 500_000
-"""Values in all the YAML, JSON and ACL of a folder."""
+"""Settings, placeholders and references in all the files of a folder."""
+CHARACTERS_PER_VALUE = 64
+"""How text counts when it is used more than once."""
 MAX_PATTERN_CHECKS = 500_000
 """Comparisons of a tool pattern with a tool name in a folder."""
 MAX_FINDINGS_PER_FILE = 100

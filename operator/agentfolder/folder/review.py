@@ -72,6 +72,17 @@ class FileReview:
     def warn(self, code: Code, line: int | None, message: str) -> None:
         self._add(Severity.WARNING, code, line, message)
 
+    def affords(self, line: int, values: int = 1) -> bool:
+        """Draws on the folder's allowance. Only the file that uses it up gets the error."""
+        if self.review.values_left < 0:
+            return False
+        self.review.values_left -= values
+        if self.review.values_left < 0:
+            excess = f"{limits.MAX_VALUES:,} settings, placeholders and references"
+            message = f"the folder holds more than {excess}; remove some"
+            self._add(Severity.ERROR, Code.TOO_COMPLEX, line, message)
+        return self.review.values_left >= 0
+
     def suggest(self, wanted: str, candidates: Iterable[str], otherwise: str) -> str:
         """The fix for a name that is not known."""
         closest = self.review.suggester.closest(wanted, candidates)

@@ -4,6 +4,7 @@ import re
 from ipaddress import ip_address
 
 from agentfolder.folder.codes import Code
+from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.template import Template
@@ -33,7 +34,8 @@ def check_url(
         message = f"the URL of {owner} holds a user name or password; remove them"
         file.error(Code.INVALID_URL, line, message)
     elif host is None:
-        message = f"the URL of {owner} is not http(s) with a host; write https://host/path"
+        fix = CURLY_QUOTES_FIX if CURLY_QUOTES.match(text) else "write https://host/path"
+        message = f"the URL of {owner} is not http(s) with a host; {fix}"
         file.error(Code.INVALID_URL, line, message)
     elif for_plain_http and scheme.lower() == "http" and not _may_be_local(host):
         file.needs(for_plain_http, line, f"{owner} is reached over plain http")

@@ -54,6 +54,7 @@ def test_acl_values(written, value):
         ('default_model = "lab/small"', "error InvalidModel agent.acl:1"),
         ("default_model = 5 max_tool_rounds = 1e999", None),
         (MODEL.format("", ""), "error MissingKey agent.acl:2"),
+        (MODEL.format('apiKey = env("sk-1")', ""), "error InvalidReference agent.acl:3"),
         (MODEL.format('apiKey = "abc"', ""), "warning SecretInFile agent.acl:3"),
         (MODEL.format('apiKey = env("A", "b")', ""), "warning InvalidReference agent.acl:3"),
         (MODEL.format(f'{KEY} base_url = "llm:80"', ""), "error InvalidUrl agent.acl:3"),

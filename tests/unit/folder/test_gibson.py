@@ -31,7 +31,7 @@ def test_without_a_component_file_the_code_or_the_directory_gives_the_name():
         (component("a" * 63), None),
         (component(""), "error MissingKey component.yaml:4"),
         (component(kind="tool"), "error InvalidValue component.yaml:2"),
-        (component(version="v2"), "error UnsupportedVersion component.yaml:1"),
+        (component(version="v2"), "warning UnsupportedVersion component.yaml:1"),
         (component() | {"ontology.yaml": "ifps: ["}, "error InvalidYaml ontology.yaml:1"),
         (component() | {"ontology.yaml": "ifp: []"}, "warning UnknownKey ontology.yaml:1"),
         (GO_MOD | {"main.go": '\nsdk.WithName("Scan")'}, "error InvalidName main.go:2"),

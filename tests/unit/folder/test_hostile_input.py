@@ -175,3 +175,24 @@ def test_the_allowance_of_values_is_for_the_whole_folder(monkeypatch):
     monkeypatch.setattr(limits, "MAX_VALUES", 100)
     skills = dict.fromkeys(numbered("skills/s{}.md", 50), markdown("description: D"))
     assert [finding.code for finding in report_of(adam() | skills).findings] == ["TooComplex"]
+
+
+def test_an_allowance_spent_in_a_skipped_file_is_still_an_error(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_VALUES", 10)
+    assert not report_of(
+        {"instructions.md": "", "skills/a.md": markdown(f"tags: {[0] * 20}")}
+    ).valid
+
+
+@pytest.mark.parametrize(
+    "server",
+    [
+        {"type": "http", "url": f"https://user:a?{SECRET}@host/?token=a"},
+        {"type": "http", "url": "https://host/", "headers": {f"Authorization: {SECRET}": ""}},
+        {"command": "x", "env": {f"TOKEN={SECRET}": "x"}, "args": [f"${{{SECRET}}}"]},
+    ],
+)
+def test_a_value_that_slipped_into_a_name_is_not_shown(server):
+    report = report_of(adam() | {"mcp.json": {"mcpServers": {"a": server}}})
+    assert not report.valid
+    assert_safe(report)

@@ -68,7 +68,8 @@ def _parse(expression: str, layouts: list[tuple[CronField, ...]]) -> dict[CronFi
 
 
 def _values(text: str, field: CronField) -> set[int]:
-    values = {value for term in text.split(",") for value in _term_values(term, field)}
+    terms = dict.fromkeys(text.split(","))
+    values = {value for term in terms for value in _term_values(term, field)}
     if text in ("*", "?"):
         return set()
     return {(value - field.low) % 7 for value in values} if field.names == _WEEKDAYS else values

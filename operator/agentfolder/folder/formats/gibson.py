@@ -45,8 +45,8 @@ def _yaml_file(request: Request, path: str) -> Fields | None:
 
 def _component_name(fields: Fields) -> str:
     if fields.text("apiVersion") != _API_VERSION and not fields.is_wrong("apiVersion"):
-        fields.error(Code.UNSUPPORTED_VERSION, "apiVersion", f"must be {_API_VERSION}")
-    if fields.text("kind") != "agent" and not fields.is_wrong("kind"):
+        fields.warn(Code.UNSUPPORTED_VERSION, "apiVersion", f"is unknown; write {_API_VERSION}")
+    if fields.text("kind") not in (None, "agent"):
         fields.error(Code.INVALID_VALUE, "kind", "must be agent; tools and plugins are not run")
     metadata = fields.section("metadata")
     name = "" if fields.is_wrong("metadata") else metadata.required_text("name", "set it")

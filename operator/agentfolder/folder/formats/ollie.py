@@ -11,8 +11,10 @@ from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal, shell_style
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
+from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission
+from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, json_fields
 from agentfolder.folder.syntax.nodes import Kind
 from agentfolder.folder.syntax.text import decode
@@ -21,7 +23,7 @@ from agentfolder.folder.tree import Directory
 
 _DEFAULT_AGENT = "default"
 _SHELL_TOOL = "execute_code"
-_DIALECT = Dialect(shell_style, expands_command=False)
+_DIALECT = Dialect(shell_style, expands_command=False, reference_start="$")
 _LONGEST_PATH = 4096
 _LOOKS_LIKE_FILE = re.compile(r"\S+\.(md|txt)")
 _EVENTS = {
@@ -115,7 +117,7 @@ def _prompt(
     if node is None or node.kind is not Kind.TEXT:
         return Template(), _commands(fields, fields.text_or_texts("prompt"), "the prompt")
     text = node.text.strip()
-    template = shell_style(text)
+    template = shell_style(text) if fields.file.affords(line, text.count("$")) else Template()
     if "\n" in text:
         return template, ()
     if text.startswith("!"):
@@ -124,12 +126,17 @@ def _prompt(
         path = posixpath.normpath(template.expand(directories))
         for candidate in (path, f"{directories['OLLIE_AGENTS_PATH']}/{path}"):
             if (content := root.content(candidate)) is not None:
-                file = fields.file.review.at(candidate)
-                return literal((decode(file, content) or "").strip()), ()
+                return _prompt_file(fields.file.review.at(candidate), content), ()
     if len(text) <= _LONGEST_PATH and _LOOKS_LIKE_FILE.fullmatch(text):
         message = "names no file of the folder, so it is taken as the prompt's text; add the file"
         fields.warn(Code.FILE_MISSING, "prompt", message)
     return template, ()
+
+
+def _prompt_file(file: FileReview, content: bytes) -> Template:
+    if not file.affords(1, len(content) // CHARACTERS_PER_VALUE):  # every agent may name it
+        return Template()
+    return literal((decode(file, content) or "").strip())
 
 
 def _commands(fields: Fields, items: list[Item] | None, owner: str) -> tuple[str, ...]:

@@ -27,6 +27,7 @@ class Dialect(NamedTuple):
     """Otherwise only a header needs its variable to have a value."""
     expands_command: bool = True
     """Otherwise the command and its arguments are taken as written."""
+    reference_start: str = "${"
 
 
 def server_sections(top: Fields) -> Iterator[tuple[str, int, Fields]]:
@@ -59,7 +60,7 @@ class TransportReader:
             if not name or "=" in name or "\0" in name:
                 message = f"{quoted(name)} cannot name a variable; put the value after the name"
                 self._file.error(Code.INVALID_NAME, value.line, message)
-            if self._is_literal(value.text) and _SECRET_LIKE.search(name.lower()):
+            if _SECRET_LIKE.search(name.lower()) and self._is_literal(value.text):
                 self._warn_of_secret(value.line, f"variable {quoted(name)}")
         program, *arguments = (
             self._template(word) if self._dialect.expands_command else literal(word.text)
@@ -76,15 +77,20 @@ class TransportReader:
             self._file.needs(
                 Permission.MCP_URL_VARS, line, f"{self._owner} has a variable in its URL"
             )
-        if (login := _LOGIN.match(url)) and self._is_literal(login[1]):
-            self._warn_of_secret(line, "the login in the URL")
-        for pair in url.partition("#")[0].partition("?")[2].split("&"):
-            name, _, value = pair.partition("=")
-            if self._is_literal(value) and _SECRET_LIKE.search(name.lower()):
-                self._warn_of_secret(line, f"query parameter {quoted(name)}")
+        self._check_credentials_in(url, line)
         return HttpTransport(
             template, {name: self._header(name, headers[name]) for name in headers}
         )
+
+    def _check_credentials_in(self, url: str, line: int) -> None:
+        """No part of the URL is shown: a `?` in a password would make a name of its rest."""
+        if (login := _LOGIN.match(url)) and self._is_literal(login[1]):
+            self._warn_of_secret(line, "the login in the URL")
+        query = url.partition("#")[0].partition("?")[2]
+        for pair in query.split("&") if self._file.affords(line, query.count("&")) else ():
+            name, _, value = pair.partition("=")
+            if (word := _SECRET_LIKE.search(name.lower())) and self._is_literal(value):
+                self._warn_of_secret(line, f"the {word[0]} in the URL's query")
 
     def _header(self, name: str, value: Item) -> Template:
         header = f"header {quoted(name)}"
@@ -103,6 +109,8 @@ class TransportReader:
         return self._template(value, in_header=True)
 
     def _template(self, item: Item, *, in_header: bool = False) -> Template:
+        if not self._file.affords(item.line, item.text.count("$")):
+            return Template()
         template = self._dialect.syntax(item.text)
         if any(isinstance(part, str) and "${" in part for part in template.parts):
             message = f"a ${{ in {self._owner} is no reference and stays as it is; write ${{NAME}}"
@@ -122,5 +130,4 @@ class TransportReader:
         self._file.warn(Code.SECRET_IN_FILE, line, message)
 
     def _is_literal(self, value: str) -> bool:
-        has_reference = "${" in value or self._dialect.syntax(value).references
-        return bool(value.strip()) and not has_reference
+        return bool(value.strip()) and self._dialect.reference_start not in value

@@ -159,7 +159,9 @@ class Fields:
         if (node := self.value(key)) is None:
             return None
         if node.kind is Kind.TEXT:
-            items = [Item(name, self.line(key)) for name in dict.fromkeys(node.text.split(","))]
+            line = self.line(key)
+            names = node.text.split(",") if self.file.affords(line, node.text.count(",")) else []
+            items = [Item(name, line) for name in names]
         elif node.kind is Kind.LIST and all(item.is_scalar for item in node.items):
             items = [Item(n.text, n.line) for n in node.items if n.kind is not Kind.NULL]
         else:

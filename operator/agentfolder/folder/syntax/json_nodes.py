@@ -21,7 +21,7 @@ def parse_json(file: FileReview, text: str) -> Node | None:
 
 class _Parser:
     def __init__(self, file: FileReview, text: str) -> None:
-        self._review = file.review
+        self._file = file
         self._text = text.rstrip(" \t\n\r")
         self._position = 0
         self._line = 1
@@ -48,7 +48,7 @@ class _Parser:
 
     def _value(self, depth: int) -> Node:
         first = self._peek()
-        count_values(self._review, self._line, depth + (first in ("{", "[")))
+        count_values(self._file, self._line, depth + (first in ("{", "[")))
         if first in ("{", "["):
             return self._collection(first, depth + 1)
         if first == '"':

@@ -5,8 +5,8 @@ from enum import Enum
 from typing import TypeVar
 
 from agentfolder.folder.codes import Code
-from agentfolder.folder.limits import MAX_NESTING, MAX_VALUES
-from agentfolder.folder.review import FileReview, Review
+from agentfolder.folder.limits import MAX_NESTING
+from agentfolder.folder.review import FileReview
 
 _Tree = TypeVar("_Tree")
 
@@ -54,27 +54,29 @@ class ParseError(Exception):
         self.code, self.line, self.message = code, line, message
 
 
+class _AllowanceSpentError(Exception):
+    pass
+
+
 def too_deep(line: int) -> ParseError:
     message = f"values are nested too deep, past the depth limit of {MAX_NESTING}; flatten them"
     return ParseError(Code.TOO_COMPLEX, line, message)
 
 
-def count_values(review: Review, line: int, depth: int, values: int = 1) -> None:
+def count_values(file: FileReview, line: int, depth: int, values: int = 1) -> None:
     """Parsers call this for each value, with the number of collections that are then open."""
-    review.values_left -= values
     if depth > MAX_NESTING:
         raise too_deep(line)
-    if review.values_left < 0:
-        message = f"the folder's settings hold more than {MAX_VALUES:,} values; remove some"
-        raise ParseError(Code.TOO_COMPLEX, line, message)
+    if not file.affords(line, values):
+        raise _AllowanceSpentError
 
 
 def parsed(file: FileReview, parse: Callable[[], _Tree]) -> _Tree | None:
     """Runs a parser. None after an error."""
-    if file.review.values_left < 0:
-        return None  # the file that used up the allowance has the error
     try:
         return parse()
     except ParseError as failure:
         file.error(failure.code, failure.line, failure.message)
-        return None
+    except _AllowanceSpentError:
+        pass
+    return None

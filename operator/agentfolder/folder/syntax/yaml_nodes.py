@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from agentfolder.folder.codes import Code
-from agentfolder.folder.limits import MAX_ALIAS_VALUES, MAX_NESTING
+from agentfolder.folder.limits import CHARACTERS_PER_VALUE, MAX_ALIAS_VALUES, MAX_NESTING
 from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.nodes import Kind, Node, ParseError, count_values, parsed, too_deep
@@ -22,7 +22,6 @@ _NUMBER = re.compile(
     r"|([0-9][0-9_]*+(\.[0-9]*+)?|\.[0-9]++)(e[-+]?[0-9]++)?)"
 )
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
-_CHARACTERS_PER_VALUE = 64
 _QUOTE_IT = "put the value in double quotes"
 
 # PyYAML breaks lines at these, as YAML 1.1 did. Noncharacters stand in for them while it reads.
@@ -76,11 +75,11 @@ class _Composer:
             return self._alias(event, depth)
         size_before, line = self._size, self._line(event)
         is_scalar = isinstance(event, yaml.ScalarEvent)
-        count_values(self._file.review, line, depth + (not is_scalar))
+        count_values(self._file, line, depth + (not is_scalar))
         self._size += 1
         if is_scalar:
             node = _scalar(event, line)
-            self._size += len(node.text) // _CHARACTERS_PER_VALUE
+            self._size += len(node.text) // CHARACTERS_PER_VALUE
         elif isinstance(event, yaml.SequenceStartEvent):
             node = Node(Kind.LIST, line)
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
@@ -101,7 +100,7 @@ class _Composer:
         if self._aliased > MAX_ALIAS_VALUES:
             message = f"YAML aliases expand to over {MAX_ALIAS_VALUES:,} values; use fewer"
             raise ParseError(Code.TOO_COMPLEX, line, message)
-        count_values(self._file.review, line, depth, size)
+        count_values(self._file, line, depth, size)
         return node
 
     def _map(self, line: int, depth: int) -> Node:

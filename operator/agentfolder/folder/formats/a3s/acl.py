@@ -72,7 +72,7 @@ def _tokens(file: FileReview, text: str) -> Iterator[_Token]:
     for found in _TOKEN.finditer(text):
         line += text.count("\n", counted, found.start())
         counted, kind = found.start(), found.lastgroup or ""
-        count_values(file.review, line, 0)
+        count_values(file, line, 0)
         if len(found[0].encode()) > _MAX_TOKEN_BYTES:
             raise ParseError(Code.TOO_COMPLEX, line, "a string or name is over 256 KiB; shorten it")
         if kind == "curly":
@@ -128,7 +128,7 @@ class _Parser:
 
     def _body(self, block: Block, depth: int) -> Block:
         """Stray tokens are skipped, and the last brace may be missing."""
-        count_values(self._file.review, block.line, depth)
+        count_values(self._file, block.line, depth)
         while (token := self._take()).kind not in ("}", "end"):
             if token.kind in ("name", "string"):
                 self._item(token, block, depth)
@@ -153,7 +153,7 @@ class _Parser:
         raise _invalid(token.line, "expected a value; write a quoted string, a number or a list")
 
     def _values(self, opener: _Token, closer: str, depth: int) -> list[Value]:
-        count_values(self._file.review, opener.line, depth)
+        count_values(self._file, opener.line, depth)
         values: list[Value] = []
         while self._next.kind != closer:
             if self._next.kind in ("end", "}", "="):

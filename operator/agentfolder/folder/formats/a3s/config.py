@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import NOTHING, FolderModel, Limits
 from agentfolder.folder.formats.a3s.acl import Attribute, Block, Call
-from agentfolder.folder.formats.references import literal
+from agentfolder.folder.formats.references import VARIABLE_NAME, VARIABLE_NAME_RULE, literal
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.review import FileReview
@@ -128,7 +128,11 @@ def _setting(
         match value:
             case str():
                 return literal(value), line
-            case Call("env", [str(name), *fallback]) if name:
+            case Call("env", [str(name), *_]) if not VARIABLE_NAME.fullmatch(name):
+                message = f"env() takes a variable's name, not its value; {VARIABLE_NAME_RULE}"
+                file.error(Code.INVALID_REFERENCE, line, message)
+                return Template((Reference(""),)), line
+            case Call("env", [str(name), *fallback]):
                 if fallback:
                     message = "env() has no fallback; remove its second argument"
                     file.warn(Code.INVALID_REFERENCE, line, message)

@@ -58,8 +58,5 @@ def _skill(file: FileReview, directory: Directory, file_name: str) -> Skill | No
         fields.error(Code.INVALID_VALUE, "kind", "must be instruction, persona, tool or agent")
     if fields.boolean("disable-model-invocation") or file.failed:
         return None
-    if "allowed-tools" in fields:
-        fix = "a loaded skill can use all of the agent's tools"
-        file.no_effect(fields.line("allowed-tools"), fields.label("allowed-tools"), fix)
     resources = directory.skill_resources() if has_directory else {}
     return Skill(name, description, document.body.text, resources)

@@ -18,6 +18,7 @@ _DIALECT = Dialect(with_defaults)
 _WORD = re.compile(r"[A-Za-z0-9_-]+")
 _KEYWORD_SERVER = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
 LONGEST_NAME = 64
+_SCHEMES = ("http://", "https://")
 _SERVED_LATER_KEYS = ("optional", "timeoutSecs", "connectTimeoutSecs")
 _LATER_FLAGS = ("files", "instructions", "prompts", "parallel")
 _KEYS = (
@@ -145,9 +146,8 @@ def _transport(
         return reader.stdio(command, args, env)
     if url is None or command is not None:
         return None
-    if not url.startswith(("http://", "https://", "${")):
+    if url.lower().startswith(_SCHEMES) and not url.startswith(_SCHEMES):
         fields.error(Code.INVALID_URL, "url", "must start with https:// or http://, in lower case")
-        url = "https://unread"  # so that the headers are still checked
     return reader.http(url, headers)
 
 

@@ -14,8 +14,8 @@ from agentfolder.folder.syntax.text import decode
 from agentfolder.folder.tree import Directory
 
 _LONG_PROMPT = 30_000
-# An escape, a placeholder, or an unclosed one. That takes the rest, so the scan stays linear.
-_BRACES = re.compile(r"\{\{\{\{|\{\{(?:(.*?)\}\}|([^\n]*).*)", re.DOTALL)
+# Escapes, a placeholder, or an unclosed one. That takes the rest, so the scan stays linear.
+_BRACES = re.compile(r"(?:\{\{\{\{)++|\{\{(?:(.*?)\}\}|([^\n]*).*)", re.DOTALL)
 _ESCAPE = "or {{{{ for literal braces"
 
 
@@ -38,7 +38,7 @@ def read_prompt(
     pieces = [(source, piece) for source, piece in pieces if piece.text]
     if not body.text and (body_required or (all_read and not pieces)):
         message = "the prompt is empty; write instructions in the body, below the frontmatter"
-        file.error(Code.EMPTY_PROMPT, body.line, message)
+        file.error(Code.EMPTY_PROMPT, body.line if body_required else None, message)
     if sum(len(piece.text) + 2 for _, piece in pieces) - 2 > _LONG_PROMPT:
         message = f"the prompt is over {_LONG_PROMPT:,} characters; move detail into skills"
         file.warn(Code.LONG_PROMPT, None, message)
@@ -81,7 +81,7 @@ class _Filler:
     def _value(self, file: FileReview, line: int, found: re.Match[str]) -> str:
         inside, unclosed = found.groups()
         if inside is None and unclosed is None:
-            return "{{"
+            return "{" * (len(found[0]) // 2)
         name = (inside or "").strip()
         if not VARIABLE_NAME.fullmatch(name):
             # The var that was meant should not be called unused as well.
@@ -101,7 +101,7 @@ class _Filler:
 def _is_affordable(file: FileReview, line: int, value: str) -> bool:
     """A long var in many placeholders would fill all memory."""
     review = file.review
-    if review.prompt_characters_left < 0:
+    if review.prompt_characters_left < 0 or not file.affords(line):
         return False
     review.prompt_characters_left -= len(value)
     if review.prompt_characters_left < 0:
