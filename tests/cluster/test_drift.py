@@ -14,7 +14,8 @@ EDITS = {
     "value-over-reference": ("Deployment", "set env deployment/desk A2A_BEARER_TOKENS=open"),
     "removed-false": (
         "Deployment",
-        'patch deployment/desk -p {"spec":{"template":{"spec":{"automountServiceAccountToken":null}}}}',
+        "patch deployment/desk -p "
+        '{"spec":{"template":{"spec":{"automountServiceAccountToken":null}}}}',
     ),
     "strategy": (
         "Deployment",

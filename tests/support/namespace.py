@@ -132,7 +132,7 @@ class Namespace:
         latest = {}
         query = {"watch": "true", "resourceVersion": self._since}
         with self._http.stream("GET", KINDS["Agent"].path(self.name), params=query) as stream:
-            for event in map(json.loads, stream.iter_lines()):
+            for event in map(json.loads, _lines(stream.iter_bytes())):
                 assert event["type"] != "ERROR", event
                 agent = event["object"]
                 if agent["metadata"]["name"] == "end-of-test":
@@ -140,6 +140,14 @@ class Namespace:
                 uid = agent["metadata"]["uid"]
                 kstatus.check_successor(agent, latest.get(uid, agent))
                 latest[uid] = agent
+
+
+def _lines(chunks):
+    """Split at line feeds alone: a JSON string may hold other line ends."""
+    rest = b""
+    for chunk in chunks:
+        *lines, rest = (rest + chunk).split(b"\n")
+        yield from lines
 
 
 def codes(status, severity="error"):
