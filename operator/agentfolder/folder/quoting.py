@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 CURLY_QUOTES = re.compile("[\u2018\u2019\u201c\u201d\u201e]")
 CURLY_QUOTES_FIX = 'replace the curly (smart) quotes with straight ones (")'
+CODE_FENCE_FIX = "remove the Markdown code fence (```) around the file"
 
 _NAME_LENGTH = 80
 _LISTED_NAMES = 8

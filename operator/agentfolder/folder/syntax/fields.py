@@ -125,7 +125,7 @@ class Fields:
             return None
         number = integer_in(node.text) if node.kind is Kind.NUMBER or not self._strict else None
         if number is None:
-            self.wrong_type(key, "a whole number, such as 10")
+            self.wrong_type(key, "a whole number such as 10, without quotes")
         elif not low <= number <= high:
             self.error(Code.INVALID_VALUE, key, f"is out of range; write {low} to {high}")
             return None
@@ -137,7 +137,7 @@ class Fields:
             return None
         if node.kind is Kind.NUMBER and math.isfinite(number := float(node.text)):
             return number
-        self.wrong_type(key, "a number")
+        self.wrong_type(key, "a number, without quotes")
         return None
 
     def texts(self, key: str, expected: str = 'a list, such as ["a", "b"]') -> list[Item] | None:

@@ -4,7 +4,7 @@ import json
 import re
 
 from agentfolder.folder.codes import Code
-from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
+from agentfolder.folder.quoting import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.nodes import Kind, Node, ParseError, count_values, parsed
 
@@ -106,6 +106,8 @@ class _Parser:
             cause = "JSON has no comments; remove the comment"
         elif CURLY_QUOTES.search(self._text[line_start : self._position] + rest):
             cause = CURLY_QUOTES_FIX
+        elif rest.startswith("```"):
+            cause = CODE_FENCE_FIX
         elif rest[0] == "'":
             cause = "JSON has no single quotes; use double quotes"
         elif not rest[0].isprintable():

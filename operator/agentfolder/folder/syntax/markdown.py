@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from agentfolder.folder.codes import Code
+from agentfolder.folder.quoting import CODE_FENCE_FIX
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.nodes import Kind, Node
@@ -16,6 +17,7 @@ _NEAR_MISSES = (
     (r"---\r", "save the file with LF or CRLF line endings, not CR"),
     (r"[\s\ufeff\u200b]++---", "remove the space or invisible character before it"),
     (r"--|[\u2013\u2014]", "write three plain hyphens and nothing else"),
+    (r"```.*+\n---", CODE_FENCE_FIX),
     (r"(name|description|cron):", "add that line"),
 )
 

@@ -8,7 +8,7 @@ import yaml
 
 from agentfolder.folder.codes import Code
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE, MAX_ALIAS_VALUES, MAX_NESTING
-from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
+from agentfolder.folder.quoting import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.nodes import Kind, Node, ParseError, count_values, parsed, too_deep
 
@@ -22,6 +22,7 @@ _NUMBER = re.compile(
     r"|([0-9][0-9_]*+(\.[0-9]*+)?|\.[0-9]++)(e[-+]?[0-9]++)?)"
 )
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
+_HARD_SPACE = re.compile("^ *\xa0|:\xa0")
 _QUOTE_IT = "put the value in double quotes"
 
 # PyYAML breaks lines at these, as YAML 1.1 did. Noncharacters stand in for them while it reads.
@@ -137,6 +138,10 @@ class _Composer:
             word in context for word in ("flow", "quoted scalar", "simple key")
         )
         index = began if opened_earlier else seen
+        for near in (index, max(index - 1, 0)):  # it only shows on the line after
+            if _HARD_SPACE.search(lines[near]):
+                cause = "a non-breaking space stands for a plain one; replace it"
+                return _invalid(self._first_line + near, cause)
         return _invalid(self._first_line + index, _cause(f"{context} {problem}", lines[index]))
 
 
@@ -160,6 +165,8 @@ def _cause(complaint: str, line: str) -> str:
         return "the line is indented with a tab; use spaces"
     if CURLY_QUOTES.search(line.partition(":")[2].strip()[:1] + line.rstrip()[-1:]):
         return CURLY_QUOTES_FIX
+    if line.startswith("```"):
+        return CODE_FENCE_FIX
     for sign, cause in _CAUSES:
         if sign in complaint:
             return cause
