@@ -8,7 +8,7 @@ object. That relies on kopf reading lists with `response.json()`, which the clus
 import asyncio
 import time
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 import kopf
@@ -62,6 +62,8 @@ class Watches:
             registry=self._registry(),
             settings=self._settings(),
             standalone=True,
+            # Unused without peering, but finding one fails for a uid that has no user name.
+            identity=cast(Any, "agentfolder"),
             clusterwide=not self._namespaces,
             namespaces=self._namespaces,
         )
