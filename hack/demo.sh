@@ -32,7 +32,10 @@ install_operator() {
   fi
   step "Install the operator"
   show_command "${install[@]}"
-  task "installing the chart" in_cluster "${install[@]}"
+  task "installing the chart" in_cluster "${install[@]}" || {
+    show kubectl logs -n agentfolder deployment/agentfolder --tail=15 >&2
+    return 1
+  }
   task "waiting for the CRD" \
     in_cluster kubectl wait crd/agents.agentfolder.dev --for=condition=Established
   has_pods || task "starting the operator on this machine" start_local_operator

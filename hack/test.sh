@@ -48,7 +48,7 @@ run_e2e() {
   hack/node.sh down "$NODE/node"
   hack/node.sh up "$NODE/node"
   hack/node.sh load "$NODE/node" "$NODE/image.tar" >>"$NODE/image.log"
-  hack/node.sh exec "$NODE/node" -- env E2E_NODE="$NODE/node" pytest "$@"
+  hack/node.sh exec "$NODE/node" -- env E2E=true pytest "$@"
 }
 
 [[ ${1:-} =~ ^(unit|cluster|e2e)$ ]] || { sed -n '4s/^# */usage: /p' "$0" >&2; exit 2; }

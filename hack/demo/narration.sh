@@ -25,14 +25,16 @@ show() {
 
 # task WHAT COMMAND...: one line for a slow command, whose output goes to the log.
 task() {
-  local what=$1 started=$SECONDS
+  local what=$1 started=$SECONDS earlier
   shift
   printf '   %s ... ' "$what"
+  echo "--- $what" >>"$LOG"
+  earlier=$(wc -l <"$LOG")
   if "$@" >>"$LOG" 2>&1; then
     printf '%sdone%s %s(%d s)%s\n' "$GREEN" "$PLAIN" "$DIM" $((SECONDS - started)) "$PLAIN"
   else
     printf '%sfailed%s\n' "$RED" "$PLAIN"
-    tail -n 15 "$LOG" | indent >&2
+    tail -n "+$((earlier + 1))" "$LOG" | tail -n 15 | indent >&2
     return 1
   fi
 }

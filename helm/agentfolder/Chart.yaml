@@ -4,6 +4,6 @@ description: An operator that validates and runs AI agents defined as folders
 type: application
 version: 0.1.0
 appVersion: 0.1.0
-# Native sidecars are on by default from 1.29.
-kubeVersion: ">=1.29.0-0"
+# Agents' pods use native sidecars and a preStop sleep, both on by default from 1.30.
+kubeVersion: ">=1.30.0-0"
 keywords: [agents, a2a, mcp, operator]
