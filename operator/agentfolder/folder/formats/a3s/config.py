@@ -131,7 +131,7 @@ def _setting(
             case Call("env", [str(name), *_]) if not VARIABLE_NAME.fullmatch(name):
                 message = f"env() takes a variable's name, not its value; {VARIABLE_NAME_RULE}"
                 file.error(Code.INVALID_REFERENCE, line, message)
-                return Template((Reference(""),)), line
+                return Template((Reference(""),)), line  # not None, which is a second error
             case Call("env", [str(name), *fallback]):
                 if fallback:
                     message = "env() has no fallback; remove its second argument"
