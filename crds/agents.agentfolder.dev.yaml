@@ -1,3 +1,4 @@
+# Written by `make generate`. Change the code, not this file.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -88,7 +89,7 @@ spec:
                         maxLength: 253
                         pattern: ^[-._a-zA-Z0-9]+$
                         type: string
-                    required: &id001
+                    required:
                     - name
                     - key
                     type: object
@@ -129,7 +130,9 @@ spec:
                         maxLength: 253
                         pattern: ^[-._a-zA-Z0-9]+$
                         type: string
-                    required: *id001
+                    required:
+                    - name
+                    - key
                     type: object
                     description: 'The Secret key that holds the callers'' bearer tokens, separated by
                       commas. Omitted: one is generated, in the Secret <name>-token under the key token.'
@@ -180,7 +183,7 @@ spec:
                             optional:
                               description: Start without the variable when the object or the key is missing.
                               type: boolean
-                          required: &id002
+                          required:
                           - name
                           - key
                           type: object
@@ -200,7 +203,9 @@ spec:
                             optional:
                               description: Start without the variable when the object or the key is missing.
                               type: boolean
-                          required: *id002
+                          required:
+                          - name
+                          - key
                           type: object
                           description: A key of a ConfigMap. A change of its value rolls the pods.
                         fieldRef:
@@ -212,7 +217,7 @@ spec:
                           description: A resource request or limit, as on a container.
                           x-kubernetes-preserve-unknown-fields: true
                       type: object
-                      x-kubernetes-validations: &id005
+                      x-kubernetes-validations:
                       - message: set exactly one of secretKeyRef, configMapKeyRef, fieldRef and resourceFieldRef
                         rule: '[has(self.secretKeyRef), has(self.configMapKeyRef), has(self.fieldRef),
                           has(self.resourceFieldRef)].exists_one(given, given)'
@@ -250,7 +255,7 @@ spec:
                         optional:
                           description: Start without these variables when the object is missing.
                           type: boolean
-                      required: &id003
+                      required:
                       - name
                       type: object
                       description: A Secret whose keys all become variables.
@@ -264,14 +269,15 @@ spec:
                         optional:
                           description: Start without these variables when the object is missing.
                           type: boolean
-                      required: *id003
+                      required:
+                      - name
                       type: object
                       description: A ConfigMap whose keys all become variables.
                     prefix:
                       description: Put before each key.
                       type: string
                   type: object
-                  x-kubernetes-validations: &id006
+                  x-kubernetes-validations:
                   - message: set exactly one of secretRef and configMapRef
                     rule: has(self.secretRef) != has(self.configMapRef)
                 maxItems: 64
@@ -290,7 +296,9 @@ spec:
                         maxLength: 253
                         pattern: ^[-._a-zA-Z0-9]+$
                         type: string
-                    required: *id001
+                    required:
+                    - name
+                    - key
                     type: object
                     description: The Secret key that holds a PostgreSQL URL (DATABASE_URL).
                 type: object
@@ -362,7 +370,9 @@ spec:
                         maxLength: 253
                         pattern: ^[-._a-zA-Z0-9]+$
                         type: string
-                    required: *id001
+                    required:
+                    - name
+                    - key
                     type: object
                     description: The ConfigMap key that holds the certificates, in PEM.
                 required:
@@ -555,7 +565,7 @@ spec:
                                     description: The key to mount.
                                     minLength: 1
                                     type: string
-                                required: &id004
+                                required:
                                 - key
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
@@ -579,7 +589,8 @@ spec:
                                     description: The key to mount.
                                     minLength: 1
                                     type: string
-                                required: *id004
+                                required:
+                                - key
                                 type: object
                                 x-kubernetes-preserve-unknown-fields: true
                               type: array
@@ -609,7 +620,8 @@ spec:
                                               description: The key to mount.
                                               minLength: 1
                                               type: string
-                                          required: *id004
+                                          required:
+                                          - key
                                           type: object
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: array
@@ -633,7 +645,8 @@ spec:
                                               description: The key to mount.
                                               minLength: 1
                                               type: string
-                                          required: *id004
+                                          required:
+                                          - key
                                           type: object
                                           x-kubernetes-preserve-unknown-fields: true
                                         type: array
@@ -683,7 +696,7 @@ spec:
                           description: Where it appears in the container.
                           pattern: ^/
                           type: string
-                      required: &id007
+                      required:
                       - name
                       - mountPath
                       type: object
@@ -753,7 +766,9 @@ spec:
                                         description: Start without the variable when the object or the
                                           key is missing.
                                         type: boolean
-                                    required: *id002
+                                    required:
+                                    - name
+                                    - key
                                     type: object
                                     description: A key of a Secret. A change of its value rolls the pods.
                                   configMapKeyRef:
@@ -772,7 +787,9 @@ spec:
                                         description: Start without the variable when the object or the
                                           key is missing.
                                         type: boolean
-                                    required: *id002
+                                    required:
+                                    - name
+                                    - key
                                     type: object
                                     description: A key of a ConfigMap. A change of its value rolls the
                                       pods.
@@ -785,7 +802,11 @@ spec:
                                     description: A resource request or limit, as on a container.
                                     x-kubernetes-preserve-unknown-fields: true
                                 type: object
-                                x-kubernetes-validations: *id005
+                                x-kubernetes-validations:
+                                - message: set exactly one of secretKeyRef, configMapKeyRef, fieldRef
+                                    and resourceFieldRef
+                                  rule: '[has(self.secretKeyRef), has(self.configMapKeyRef), has(self.fieldRef),
+                                    has(self.resourceFieldRef)].exists_one(given, given)'
                                 description: Where its value comes from.
                             required:
                             - name
@@ -812,7 +833,8 @@ spec:
                                   optional:
                                     description: Start without these variables when the object is missing.
                                     type: boolean
-                                required: *id003
+                                required:
+                                - name
                                 type: object
                                 description: A Secret whose keys all become variables.
                               configMapRef:
@@ -825,14 +847,17 @@ spec:
                                   optional:
                                     description: Start without these variables when the object is missing.
                                     type: boolean
-                                required: *id003
+                                required:
+                                - name
                                 type: object
                                 description: A ConfigMap whose keys all become variables.
                               prefix:
                                 description: Put before each key.
                                 type: string
                             type: object
-                            x-kubernetes-validations: *id006
+                            x-kubernetes-validations:
+                            - message: set exactly one of secretRef and configMapRef
+                              rule: has(self.secretRef) != has(self.configMapRef)
                           maxItems: 64
                           type: array
                         ports:
@@ -889,7 +914,9 @@ spec:
                                 description: Where it appears in the container.
                                 pattern: ^/
                                 type: string
-                            required: *id007
+                            required:
+                            - name
+                            - mountPath
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
                           type: array

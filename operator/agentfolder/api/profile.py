@@ -28,7 +28,7 @@ PermissionName = Literal[
 def _check_spec_path(path: str) -> str:
     """A lock on a misspelt path would lock nothing."""
     *parents, name = path.split(".")
-    if name not in fields_at(AgentSpec, tuple(parents)):
+    if name not in fields_at(AgentSpec, tuple(parents), into_lists=False):
         raise ValueError(f'"{path}" is not a field of the spec; write it like pod.volumes')
     if path == "replicas":
         raise ValueError("every Agent has replicas; limit them with maxReplicas")

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -51,20 +51,24 @@ def check_fields(model: type[Model], value: object, path: str) -> list[tuple[str
     return []
 
 
-def fields_at(model: type[Model], path: tuple[int | str, ...]) -> dict[str, Any]:
+def fields_at(
+    model: type[Model], path: tuple[int | str, ...], *, into_lists: bool = True
+) -> dict[str, Any]:
     """The types of the fields below a path, by name; none where the path leaves the models."""
     fields = {field.alias or name: field.annotation for name, field in model.model_fields.items()}
     steps = tuple(step for step in path if isinstance(step, str))
     if not steps:
         return fields
-    inner = _model_in(fields.get(steps[0]))
-    return fields_at(inner, steps[1:]) if inner else {}
+    inner = _model_in(fields.get(steps[0]), into_lists)
+    return fields_at(inner, steps[1:], into_lists=into_lists) if inner else {}
 
 
-def _model_in(annotation: Any) -> type[Model] | None:
+def _model_in(annotation: Any, into_lists: bool) -> type[Model] | None:
+    if get_origin(annotation) is list and not into_lists:
+        return None
     if isinstance(annotation, type) and issubclass(annotation, Model):
         return annotation
-    return next(filter(None, map(_model_in, get_args(annotation))), None)
+    return next(filter(None, (_model_in(each, into_lists) for each in get_args(annotation))), None)
 
 
 def _spell(path: str, steps: tuple[int | str, ...]) -> str:

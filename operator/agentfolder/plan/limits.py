@@ -96,6 +96,9 @@ def _locked_fields(agent: Agent, locked: list[str]) -> Iterator[tuple[str, str]]
             yield {"database": "storage", "storage": "database"}.get(section, section), lock
     if (lock := "pod.securityContext") in locked:
         yield from ((path, lock) for path in _loosened_security(agent.own.pod))
+    for index, sidecar in enumerate(agent.own.pod.sidecars):
+        if sidecar.resources and "resources" in locked:
+            yield f"pod.sidecars[{index}].resources", "resources"
 
 
 def _loosened_security(pod: PodSpec) -> Iterator[str]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
-from agentfolder.api.agent import AgentSpec
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.folder.requirements import Runtime, VariableNeed
-from agentfolder.plan.agent import value_at
+from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.codes import Code
 from agentfolder.plan.environment import Environment
 from agentfolder.plan.reasons import Problem, Reason, problems
@@ -33,7 +32,7 @@ def unmet_needs(workload: Workload, environment: Environment, values: Values) ->
     )
     lacking = [
         *from_folder,
-        *_incomplete_sections(workload.agent.spec),
+        *_incomplete_sections(workload.agent),
         *_program_needs(workload, contents),
         *_unusable_values(workload, contents),
         *_pitfalls(workload),
@@ -69,9 +68,11 @@ def _awaited_variables(
             yield need.name, Problem(source.not_found, finding)
 
 
-def _incomplete_sections(spec: AgentSpec) -> Iterator[Finding]:
+def _incomplete_sections(agent: Agent) -> Iterator[Finding]:
     """The schema cannot require these fields, since a profile may supply them."""
-    expose = spec.expose
+    spec = agent.spec
+    # A profile's defaults for exposure wait for an Agent that asks for it.
+    expose = spec.expose if agent.own.expose else None
     absent = {
         "database.urlSecretRef": spec.database and not spec.database.url_secret_ref,
         "expose.host": expose and not expose.host,

@@ -1,0 +1,146 @@
+"""Write the files that are derived from the code: the CRD, its JSON Schema and two pages."""
+
+import ast
+import inspect
+import itertools
+import json
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+
+import yaml
+
+from agentfolder.api.agent import OPERATOR_VARIABLES
+from agentfolder.api.base import API_VERSION, KIND, Json
+from agentfolder.api.crd import agent_schema, crd
+from agentfolder.folder import codes as folder_codes
+from agentfolder.plan import codes as plan_codes
+from agentfolder.server import codes as server_codes
+
+ROOT = Path(__file__).parents[1]
+NOTICE = "Written by `make generate`. Change the code, not this file."
+CODES = {
+    "The folder": folder_codes.Code,
+    "The Agent and its pods": plan_codes.Code,
+    "A starting server": server_codes.Code,
+}
+# Kubernetes documents what is inside these.
+AS_IN_KUBERNETES = ("env", "envFrom", "volumes", "volumeMounts", "allowFrom", "parentRefs")
+
+
+def generated_files() -> dict[str, str]:
+    definition = f"# {NOTICE}\n" + yaml.dump(crd(), Dumper=_NoAliases, sort_keys=False, width=100)
+    return {
+        "crds/agents.agentfolder.dev.yaml": definition,
+        "helm/agentfolder/files/agents.agentfolder.dev.yaml": definition,
+        "schemas/agent.json": json.dumps(editor_schema(), indent=2) + "\n",
+        "docs/agent-reference.md": _page(reference_page()),
+        "docs/findings.md": _page(findings_page()),
+    }
+
+
+class _NoAliases(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+
+def _page(blocks: Iterator[str]) -> str:
+    return "\n\n".join([f"<!-- {NOTICE} -->", *blocks]) + "\n"
+
+
+def _table(heading: tuple[str, ...], rows: Iterator[tuple[str, ...]]) -> str:
+    lines = [heading, ("---",) * len(heading), *rows]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+
+
+def editor_schema() -> Json:
+    schema = _as_json_schema(agent_schema())
+    schema["properties"]["apiVersion"]["const"] = API_VERSION
+    schema["properties"]["kind"]["const"] = KIND
+    return {"$schema": "http://json-schema.org/draft-07/schema#", "title": KIND, **schema}
+
+
+def _as_json_schema(schema: Json) -> Json:
+    """Kubernetes refuses unknown fields by default; JSON Schema must be told to."""
+    plain = {key: value for key, value in schema.items() if not key.startswith("x-kubernetes-")}
+    if schema.get("x-kubernetes-int-or-string"):
+        plain["type"] = ["integer", "string"]
+    for key in ("items", "additionalProperties"):
+        if key in schema:
+            plain[key] = _as_json_schema(schema[key])
+    if fields := schema.get("properties"):
+        plain["properties"] = {name: _as_json_schema(field) for name, field in fields.items()}
+        plain["additionalProperties"] = "x-kubernetes-preserve-unknown-fields" in schema
+    return plain
+
+
+def reference_page() -> Iterator[str]:
+    yield "# Agent reference"
+    yield (
+        f"`{API_VERSION}`, namespaced, short name `af`. The name is a DNS label that starts\n"
+        "with a letter, of at most 52 characters. `kubectl explain agent.spec` prints the same\n"
+        "text, and [Running agents](agents.md) shows the fields in use."
+    )
+    for section in ("spec", "status"):
+        yield f"## {section}"
+        fields = _field_rows(agent_schema()["properties"][section], "")
+        yield _table(("Field", "Type", "Meaning"), fields)
+    yield "## Variables that the operator sets"
+    yield "`spec.env` refuses these names, and they win over `spec.envFrom`."
+    origins = OPERATOR_VARIABLES.items()
+    yield _table(
+        ("Variable", "Decided by"),
+        ((f"`{name}`", f"`{field}`" if field else "the operator") for name, field in origins),
+    )
+
+
+def _field_rows(schema: Json, prefix: str) -> Iterator[tuple[str, ...]]:
+    required = schema.get("required", ())
+    for name, field in sorted(schema["properties"].items(), key=lambda f: f[0] not in required):
+        kind = _type_of(field) + (", required" if name in required else "")
+        meaning = field["description"].replace("<", "&lt;").replace("__", r"\_\_")
+        yield f"`{prefix}{name}`", kind, meaning
+        inner = field.get("items", field)
+        if "properties" in inner and name not in AS_IN_KUBERNETES and not _is_key_ref(inner):
+            yield from _field_rows(inner, f"{prefix}{name}{'[]' if 'items' in field else ''}.")
+
+
+def _is_key_ref(schema: Json) -> bool:
+    return bool(schema.get("properties", {}).keys() == {"name", "key"})
+
+
+def _type_of(field: Json) -> str:
+    if _is_key_ref(field):
+        return "`{name, key}`"
+    if "enum" in field:
+        return ", ".join(f"`{choice}`" for choice in field["enum"])
+    return {"array": "list", "object": "map", None: "quantity"}.get(kind := field.get("type"), kind)
+
+
+def findings_page() -> Iterator[str]:
+    yield "# Findings"
+    yield (
+        "A finding has a severity, a code, a path, usually a line, and a message. An error keeps\n"
+        "a folder from reaching a pod; a warning does not. Some codes come in both severities.\n"
+        "Codes are stable, so match on them and not on messages."
+    )
+    for title, codes in CODES.items():
+        yield f"## {title}"
+        yield _table(("Code", "Cause and fix"), _code_rows(codes))
+
+
+def _code_rows(codes: type[StrEnum]) -> Iterator[tuple[str, ...]]:
+    """From the docstring under each member."""
+    (definition,) = ast.parse(inspect.getsource(codes)).body
+    explanations = {
+        member.value.value: " ".join(below.value.value.split())
+        for member, below in itertools.pairwise(definition.body)
+        if isinstance(member, ast.Assign) and isinstance(below, ast.Expr)
+    }
+    for code in sorted(codes):
+        yield f"`{code}`", explanations[code].replace("|", r"\|")
+
+
+if __name__ == "__main__":
+    for path, text in generated_files().items():
+        (ROOT / path).write_text(text)

@@ -1,0 +1,105 @@
+"""Reasons from the state of pods. The end-to-end tests cause each of these on a real node."""
+
+import json
+
+import pytest
+
+from agentfolder.plan.diagnosis import REVISION, diagnose
+from agentfolder.plan.status import Observed, status_for
+from tests.support import kstatus
+from tests.support.manifests import agent
+from tests.support.previews import preview
+
+FINDING = {"severity": "error", "code": "McpUnavailable", "path": "mcp.json", "line": 3}
+REPORT = json.dumps({"findings": [FINDING | {"message": 'server "docs" is down'}]})
+REPLICA_SETS = [
+    {"metadata": {"labels": {"pod-template-hash": name}, "annotations": {REVISION: revision}}}
+    for name, revision in (("old", "1"), ("new", "2"))
+]
+
+
+def deployment(replicas=1, **status):
+    return {
+        "metadata": {"name": "desk", "generation": 2, "annotations": {REVISION: "2"}},
+        "spec": {"replicas": replicas, "template": {"hash": "t2"}},
+        "status": {"observedGeneration": 2, **status},
+    }
+
+
+def pod(revision="new", **container):
+    return {
+        "metadata": {"name": revision, "labels": {"pod-template-hash": revision}},
+        "status": {"containerStatuses": [{"name": "agent", "image": "i", **container}]},
+    }
+
+
+def exited(code, revision="new", **more):
+    return pod(revision, lastState={"terminated": {"exitCode": code, **more}})
+
+
+def found(*pods, builtin=True, **status):
+    return diagnose(deployment(**status), REPLICA_SETS, pods, builtin=builtin)
+
+
+def test_the_servers_own_findings_are_passed_on():
+    ((reason, finding),) = found(exited(69, message=REPORT))
+    assert (reason, finding.place) == ("DependencyUnavailable", "mcp.json:3")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "panic: key=hunter22",
+        '"hunter22"',
+        '{"findings": "hunter22"}',
+        '{"findings": [{"hunter22": 1}]}',
+    ],
+)
+def test_any_other_termination_message_is_ignored(message):
+    ((reason, finding),) = found(exited(78, message=message))
+    assert reason == "ConfigRejected"
+    assert "hunter22" not in finding.message
+
+
+def test_another_runtimes_termination_message_is_never_read():
+    ((_, finding),) = found(exited(69, message=REPORT), builtin=False)
+    assert "docs" not in finding.message
+
+
+def test_old_pods_and_past_crashes_do_not_count():
+    recovered = exited(1)
+    recovered["status"]["containerStatuses"][0]["started"] = True
+    assert found(exited(1, "old"), recovered) == []
+    assert found(exited(1), observedGeneration=1) == []
+
+
+def test_running_out_of_memory_is_named():
+    ((reason, finding),) = found(exited(137, reason="OOMKilled"))
+    assert (reason, "out of memory" in finding.message) == ("CrashLoop", True)
+
+
+def test_a_missed_deadline_names_its_cause_and_yields_to_a_refused_configuration():
+    late = [{"type": "Progressing", "reason": "ProgressDeadlineExceeded"}]
+    reason, finding = found(exited(69, message=REPORT), conditions=late)[0]
+    assert (reason, "docs" in finding.message) == ("ProgressDeadlineExceeded", True)
+    assert found(exited(78), conditions=late)[0].reason == "ConfigRejected"
+
+
+@pytest.mark.parametrize(
+    ("finished", "available", "reason"),
+    [("t1", 1, "CrashLoop"), ("t2", 1, "Ready"), ("t2", 0, "CrashLoop")],
+    ids=["a-new-revision", "one-more-replica", "every-pod"],
+)
+def test_what_a_crash_does_to_ready(finished, available, reason):
+    manifest = agent()
+    plan = preview(manifest).plan
+    manifest["metadata"]["generation"] = 1
+    manifest["status"] = {"rollout": {"template": finished}}
+    current = deployment(2, availableReplicas=available)
+    observed = Observed(current, current, REPLICA_SETS, [exited(1)])
+
+    manifest["status"] = status_for(manifest, plan, observed, "2030-01-01T00:00:00Z")
+
+    kstatus.check(manifest)
+    assert kstatus.conditions_of(manifest)["Ready"]["reason"] == reason
+    assert "CrashLoop" in [finding["code"] for finding in manifest["status"]["findings"]]

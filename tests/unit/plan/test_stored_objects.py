@@ -1,0 +1,37 @@
+"""What a release stored stays readable, and an upgrade changes no pod template by accident."""
+
+import json
+from pathlib import Path
+
+import yaml
+
+from agentfolder.plan.agent import Policy, resolve
+from agentfolder.plan.folder import check_snapshot
+from agentfolder.plan.offline import preview
+from agentfolder.plan.planning import render
+
+# The Agent, the ConfigMap and the Secret, then the objects that release 0.1.0 made of them.
+STORED = Path(__file__).with_name("release-0.1.0.yaml")
+POLICY = Policy(image="registry.example.com/agentfolder:0.1.0")
+GENERATED = {"token": b"made-up-token", "fingerprintKey": b"made-up-key"}
+AGENT, FILES, SECRET, *OBJECTS = yaml.safe_load_all(STORED.read_text())
+
+
+def test_a_stored_snapshot_is_still_a_last_good_folder():
+    snapshot = [body for body in OBJECTS if body["kind"] == "ConfigMap"]
+
+    checked = check_snapshot(resolve(AGENT, POLICY), snapshot)
+
+    assert checked.report.digest == AGENT["spec"]["folder"]["digest"]
+    assert checked.snapshot.names == [body["metadata"]["name"] for body in snapshot]
+
+
+def test_a_snapshot_that_was_altered_is_not():
+    (snapshot,) = (body for body in OBJECTS if body["kind"] == "ConfigMap")
+    altered = snapshot | {"data": snapshot["data"] | {"notes.md": "More."}}
+    assert check_snapshot(resolve(AGENT, POLICY), [altered]) is None
+
+
+def test_the_same_inputs_render_the_same_objects():
+    plan = preview(AGENT, [FILES, SECRET], POLICY).plan
+    assert json.loads(json.dumps(render(plan, GENERATED))) == OBJECTS
