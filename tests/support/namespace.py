@@ -100,6 +100,12 @@ class Namespace:
         self.patch("Deployment", name, {"status": status}, "status")
         return self.status("Ready", name)
 
+    def observe_deployment(self, name="desk"):
+        """Write what the Deployment controller does once it has seen the spec: no pod is ready."""
+        generation = self.get("Deployment", name)["metadata"]["generation"]
+        status = {"observedGeneration": generation, "updatedReplicas": 0}
+        self.patch("Deployment", name, {"status": status}, "status")
+
     def template(self, name="desk"):
         return self.wait("Deployment", name=name)["spec"]["template"]
 
