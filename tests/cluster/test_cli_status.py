@@ -68,7 +68,8 @@ def test_argo_cd_follows_an_agent_through_its_life(ns):
 def test_a_wrong_name_or_namespace_gets_a_pointer(ns):
     ns.apply(agent("lost"))
     assert f"add -n {ns.name}" in show(ns, name="lost", namespace="default", status=1)
-    assert "it has lost" in show(ns, name="../lots?", status=1)
+    for name in ("lots", "", "../lost?", "\udcff"):
+        assert "it has lost" in show(ns, name=name, status=1)
 
 
 @pytest.mark.parametrize("has_login", [True, False])

@@ -38,14 +38,15 @@ class Cluster:
 
     def agent(self, name: str) -> Json:
         name = name.removeprefix("agent/").removeprefix(f"agent.{GROUP}/")
-        if agent := self._read(f"{self._path('agents', AGENTS_API)}/{quote(name, safe='')}"):
+        path = f"{self._path('agents', AGENTS_API)}/{_segment(name)}"
+        if name and (agent := self._read(path)):
             return agent
         if self._read(AGENTS_API) is None:
             raise Failure("this cluster has no Agent resource; install the agentfolder chart first")
         raise Failure(f'no Agent "{name}" in namespace "{self.namespace}"; {self._hint(name)}')
 
     def get(self, resource: str, name: str) -> Json | None:
-        return self._read(f"{self._path(resource)}/{quote(name, safe='')}")
+        return self._read(f"{self._path(resource)}/{_segment(name)}")
 
     def select(self, resource: str, selector: str) -> list[Json]:
         return self._items(f"{self._path(resource)}?{urlencode({'labelSelector': selector})}")
@@ -62,7 +63,7 @@ class Cluster:
         return cast(socket.socket, tunnel.socket(port))
 
     def _path(self, resource: str, api: str = "/api/v1") -> str:
-        return f"{api}/namespaces/{quote(self.namespace, safe='')}/{resource}"
+        return f"{api}/namespaces/{_segment(self.namespace)}/{resource}"
 
     def _hint(self, name: str) -> str:
         try:
@@ -102,6 +103,10 @@ class Cluster:
             fix = "; ask the cluster's administrator for it" if response.status == 403 else ""
             raise Failure(f"{body.get('message') or f'HTTP {response.status}'}{fix}")
         return body
+
+
+def _segment(name: str) -> str:
+    return quote(name, safe="", errors="replace")
 
 
 def _log_in(settings: Any, kubeconfig: str | None, context: str | None) -> str:

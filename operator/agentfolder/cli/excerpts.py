@@ -1,14 +1,12 @@
 """A finding for people: its source line, a caret under the culprit, and a hint."""
 
-import ast
 import importlib
-import inspect
-import itertools
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
 
+from agentfolder.cli.explanations import explanations
 from agentfolder.cli.terminal import one_line, styled
 from agentfolder.folder.codes import Code
 from agentfolder.folder.files import Folder
@@ -17,6 +15,7 @@ from agentfolder.folder.findings import Finding, Severity
 COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
 WIDTH = 100
 
+_LAYERS = ("server", "plan", "folder")
 _BEFORE_A_CREDENTIAL = re.compile(
     r"(authorization|credential|key|passw(or)?d|secret|token(?!s))[\w-]{0,40}\W{0,3}[:=,]\s*"
     r"|\b(bearer|basic)\s+|://(?=[^/\s]{1,200}@)",
@@ -76,13 +75,6 @@ def _columns(text: str) -> int:
 @cache
 def _hints() -> dict[str, str]:
     """What each code's docstring advises, after its first sentence has given the cause."""
-    hints = {}
-    for layer in ("server", "plan", "folder"):
-        codes = importlib.import_module(f"agentfolder.{layer}.codes").Code
-        [definition] = ast.parse(inspect.getsource(codes)).body
-        assert isinstance(definition, ast.ClassDef)
-        for pair in itertools.pairwise(definition.body):
-            match pair:
-                case ast.Assign(value=ast.Constant(str(code))), ast.Expr(ast.Constant(str(text))):
-                    hints[code] = " ".join(text.split()).partition(". ")[2]
-    return hints
+    layers = (importlib.import_module(f"agentfolder.{name}.codes") for name in _LAYERS)
+    texts = {code: text for layer in layers for code, text in explanations(layer.Code).items()}
+    return {code: text.partition(". ")[2] for code, text in texts.items()}

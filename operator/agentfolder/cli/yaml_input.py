@@ -19,6 +19,12 @@ _TAG = "tag:yaml.org,2002:"
 _TRUE = ("y", "yes", "on", "true")
 _FLOAT = r"[-+]?(\.[0-9]+|[0-9][0-9_]*(\.[0-9_]*)?)([eE][-+]?[0-9]+)?"
 _INTEGER = r"[-+]?(0x[0-9a-fA-F]+|0b[01]+|0[0-7]*|[1-9][0-9_]{0,30})"
+_FIXES = {
+    "{{": "if this is a Helm template, pipe the output of helm template to -f -",
+    "\t": "indent with spaces, not tabs",
+    "\N{NO-BREAK SPACE}": "replace the no-break space, here or just above, with a plain one",
+    "```": "remove the ``` lines",
+}
 
 
 class _Loader(yaml.CSafeLoader):
@@ -115,10 +121,6 @@ def _check_complexity(content: bytes) -> None:
 def _explain(problem: yaml.MarkedYAMLError, name: str, content: bytes) -> str:
     """Without the parser's excerpt of the file, which may hold a Secret."""
     line = problem.problem_mark.line if problem.problem_mark else 0
-    text = b"".join(content.splitlines()[line : line + 1])
-    fix = "correct the YAML"
-    if b"{{" in text:
-        fix = "if this is a Helm template, pipe the output of helm template to -f -"
-    elif b"\t" in text:
-        fix = "indent with spaces, not tabs"
+    nearby = b"".join(content.splitlines()[max(line - 1, 0) : line + 1])
+    fix = next((fix for sign, fix in _FIXES.items() if sign.encode() in nearby), "correct the YAML")
     return f"{name}:{line + 1}: {problem.problem}; {fix}"

@@ -135,6 +135,8 @@ def aliases():
         (CONFIGMAP + "binaryData: {a: b}\n", "must hold base64"),
         (f"{SECRET}stringData: {{a: 'hunter2}}\n", "found unexpected end of stream"),
         ("{{- if .Values.on }}\nkind: Agent\n", "helm template"),
+        (AGENT.replace(": ", ":\xa0", 1), "replace the no-break space"),
+        (f"```yaml\n{AGENT}```\n", "remove the ``` lines"),
         (b"name: caf\xe9\n", "not text in UTF-8"),
         ("a: !!int hunter2", "cannot read"),
         ("a: &a [*a]", "cannot read"),
