@@ -1,0 +1,38 @@
+"""An operator whose only way to the API server is a faulty proxy."""
+
+import httpx
+
+from agentfolder.controller.kinds import ALWAYS_WATCHED
+from tests.support.control_plane import eventually
+from tests.support.faulty_proxy import FaultyProxy
+from tests.support.operator_process import Operator
+
+
+class ProxiedOperator(Operator):
+    def __init__(self, directory, control_plane, token, *arguments, upstream=None, **options):
+        super().__init__(directory, directory / "kubeconfig", *arguments, **options)
+        self.proxy = FaultyProxy(control_plane, upstream)
+        self._control_plane, self._token = control_plane, token
+
+    def __enter__(self):
+        """Launches it, and does not wait."""
+        self.proxy.__enter__()
+        self._control_plane.write_kubeconfig(self._kubeconfig, self._token, self.proxy.url)
+        self.launch()
+        return self
+
+    def __exit__(self, *_):
+        try:
+            super().__exit__()
+        finally:
+            self.proxy.__exit__()
+
+    def leads(self):
+        try:
+            return self.metric("agentfolder_leader") == 1
+        except httpx.TransportError:
+            return False
+
+    def wait_until_watching(self):
+        eventually(self._is_ready, self.log)
+        eventually(lambda: self.proxy.watches() == len(ALWAYS_WATCHED), "every watch")
