@@ -1,8 +1,5 @@
 """Write the files that are derived from the code: the CRD, its JSON Schema and two pages."""
 
-import ast
-import inspect
-import itertools
 import json
 from collections.abc import Iterator
 from enum import StrEnum
@@ -13,6 +10,7 @@ import yaml
 from agentfolder.api.agent import OPERATOR_VARIABLES
 from agentfolder.api.base import API_VERSION, KIND, Json
 from agentfolder.api.crd import agent_schema, crd
+from agentfolder.cli.explanations import explanations
 from agentfolder.folder import codes as folder_codes
 from agentfolder.plan import codes as plan_codes
 from agentfolder.server import codes as server_codes
@@ -130,15 +128,8 @@ def findings_page() -> Iterator[str]:
 
 
 def _code_rows(codes: type[StrEnum]) -> Iterator[tuple[str, ...]]:
-    """From the docstring under each member."""
-    (definition,) = ast.parse(inspect.getsource(codes)).body
-    explanations = {
-        member.value.value: " ".join(below.value.value.split())
-        for member, below in itertools.pairwise(definition.body)
-        if isinstance(member, ast.Assign) and isinstance(below, ast.Expr)
-    }
-    for code in sorted(codes):
-        yield f"`{code}`", explanations[code].replace("|", r"\|")
+    for code, explanation in sorted(explanations(codes).items()):
+        yield f"`{code}`", explanation.replace("|", r"\|")
 
 
 if __name__ == "__main__":

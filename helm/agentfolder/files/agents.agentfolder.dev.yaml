@@ -694,7 +694,7 @@ spec:
                           type: string
                         mountPath:
                           description: Where it appears in the container.
-                          pattern: ^/
+                          pattern: ^/.*$
                           type: string
                       required:
                       - name
@@ -912,7 +912,7 @@ spec:
                                 type: string
                               mountPath:
                                 description: Where it appears in the container.
-                                pattern: ^/
+                                pattern: ^/.*$
                                 type: string
                             required:
                             - name

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agentfolder.api.base import DNS_LABEL, Json, Model, ObjectName, Port, Rule
+from agentfolder.api.base import Json, Label, Model, ObjectName, Port, Rule, matching
 from agentfolder.api.core import (
     EnvFromList,
     EnvVar,
@@ -51,12 +51,20 @@ OPERATOR_VARIABLES = {
 }
 
 # No user name or password: these addresses appear in the pod's spec and in status.
-HttpUrl = Annotated[str, Field(pattern=r"^https?://[^\s/@?#]+([/?]\S*)?$", max_length=2048)]
+HttpUrl = Annotated[
+    str,
+    matching(r"https?://[^\s/@?#]+([/?]\S*)?", "an http:// or https:// URL without a login", 2048),
+]
+Word = Annotated[str, matching(r"\S+", "text without spaces", 512)]
+Digest = Annotated[str, matching("sha256:[0-9a-f]{64}", "sha256: and 64 hexadecimal digits")]
 _SEGMENT = r"(\.?[^./][^/]*)"
+Directory = Annotated[
+    str, matching(f"({_SEGMENT}(/{_SEGMENT})*/?)?", "a relative path without ..", 1024)
+]
 
 
 class FolderConfigMap(NameRef):
-    path: Annotated[str, Field(pattern=rf"^({_SEGMENT}(/{_SEGMENT})*/?)?$", max_length=1024)] = ""
+    path: Directory = ""
     """The directory of the folder that this ConfigMap's files go under; the top when omitted."""
 
 
@@ -71,7 +79,7 @@ class FolderSpec(Model):
     """The folder's format; detected when omitted."""
     entry: Annotated[str, Field(min_length=1, max_length=255)] | None = None
     """Which agent to run, where the files define several."""
-    digest: Annotated[str, Field(pattern=r"^sha256:[0-9a-f]{64}$")] | None = None
+    digest: Digest | None = None
     """Use the files only once they have this digest. `agentfolder pack` writes it, so that a
     folder edit also changes the Agent and deploy tools wait for the new verdict."""
 
@@ -86,7 +94,7 @@ class FolderSpec(Model):
 
 
 class ModelSpec(Model):
-    name: Annotated[str, Field(pattern=r"^\S+$", max_length=512)] | None = None
+    name: Word | None = None
     """The model's name at its provider (MODEL)."""
     base_url: HttpUrl | None = Field(default=None, alias="baseURL")
     """The address of the API, such as https://llm.example.com/v1 (MODEL_BASE_URL)."""
@@ -132,7 +140,7 @@ class StorageSpec(Model):
 class RuntimeSpec(Model):
     type: Literal["builtin", "adam"] = "builtin"
     """builtin, the default, is this project's server. adam is upstream's adam-agent."""
-    image: Annotated[str, Field(pattern=r"^\S+$", max_length=512)] | None = None
+    image: Word | None = None
     """Replaces the runtime's image. Required for a gibson folder, which is a program."""
     grpc_port: Port | None = None
     """For a gibson program that serves gRPC: the port of its Service and probes."""
@@ -260,7 +268,7 @@ class AgentSpec(Settings):
 
     folder: FolderSpec
     """The agent's files. They are checked first: a folder with errors never reaches a pod."""
-    profile: Annotated[str, Field(pattern=f"^{DNS_LABEL}$", max_length=63)] = "default"
+    profile: Label = "default"
     """The platform team's set of defaults and limits; default when omitted."""
     replicas: Annotated[int, Field(ge=0, le=2**31 - 1)] = 1
     """How many pods to run. More than one needs a database. Autoscalers target the Agent."""

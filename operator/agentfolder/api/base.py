@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, model_validator
 from pydantic.alias_generators import to_camel
+from pydantic_core import core_schema
 
 Json = dict[str, Any]
 
@@ -13,9 +14,21 @@ VERSION = "v1alpha1"
 API_VERSION = f"{GROUP}/{VERSION}"
 KIND = "Agent"
 
+
+def matching(pattern: str, meaning: str, max_length: int | None = None) -> GetPydanticSchema:
+    """Text of a certain form. A mismatch is reported in words, not as the pattern."""
+    text = core_schema.str_schema(pattern=f"^{pattern}$", max_length=max_length, strict=True)
+    message = f"must be {meaning}" + (f", of at most {max_length} characters" if max_length else "")
+    schema = core_schema.custom_error_schema(text, "form", custom_error_message=message)
+    return GetPydanticSchema(lambda *_: schema.copy())
+
+
 DNS_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-Label = Annotated[str, Field(pattern=f"^{DNS_LABEL}$", max_length=63)]
-ObjectName = Annotated[str, Field(pattern=rf"^{DNS_LABEL}(\.{DNS_LABEL})*$", max_length=253)]
+Label = Annotated[str, matching(DNS_LABEL, "a name of a-z, 0-9 and inner hyphens", 63)]
+ObjectName = Annotated[
+    str,
+    matching(rf"{DNS_LABEL}(\.{DNS_LABEL})*", "a name of a-z, 0-9, inner hyphens and dots", 253),
+]
 Text = Annotated[str, Field(min_length=1)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 

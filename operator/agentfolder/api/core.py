@@ -6,7 +6,17 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
 
-from agentfolder.api.base import Json, Label, Model, ObjectName, OpenModel, Port, Rule, Text
+from agentfolder.api.base import (
+    Json,
+    Label,
+    Model,
+    ObjectName,
+    OpenModel,
+    Port,
+    Rule,
+    Text,
+    matching,
+)
 
 _QUANTITY = r"^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$"
 
@@ -46,7 +56,7 @@ class NameRef(Model):
 
 
 class KeyRef(NameRef):
-    key: Annotated[str, Field(pattern=r"^[-._a-zA-Z0-9]+$", max_length=253)]
+    key: Annotated[str, matching("[-._a-zA-Z0-9]+", "a key of letters, digits, -, _ and .", 253)]
     """The key whose value is used."""
 
 
@@ -81,7 +91,7 @@ class EnvSource(Model):
 
 
 class EnvVar(Model):
-    name: Annotated[str, Field(pattern=r"^[ -<>-~]+$", max_length=253)]
+    name: Annotated[str, matching("[ -<>-~]+", "a name in ASCII without =", 253)]
     """The name of the variable."""
     value: str | None = None
     """Its value, as text. Keep secrets out of it: use valueFrom."""
@@ -176,7 +186,7 @@ class Volume(OpenModel):
 class VolumeMount(OpenModel):
     name: Label
     """The name of the volume."""
-    mount_path: Annotated[str, Field(pattern="^/")]
+    mount_path: Annotated[str, matching("/.*", "an absolute path")]
     """Where it appears in the container."""
 
 

@@ -14,6 +14,8 @@ from tests.support.manifests import agent
         ({"env": [{"name": "A", "valu": "1"}]}, "spec.env[0].valu", 'did you mean "value"'),
         ({"env": [{"name": "A", "value": 1}]}, "spec.env[0].value", "put it in quotes"),
         ({"env": [{"name": "MODEL", "value": "m"}]}, "spec.env[0]", "the operator sets"),
+        ({"model": {"baseURL": "llm.example.com"}}, "spec.model.baseURL", "http:// or https://"),
+        ({"profile": "Team A"}, "spec.profile", "a-z, 0-9 and inner hyphens"),
         ({"replicas": "2"}, "spec.replicas", "without quotes"),
         ({"folder": None}, "spec.folder", "is required"),
     ],

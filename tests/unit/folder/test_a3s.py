@@ -183,3 +183,13 @@ SCRIPT = "kind: script\npath: a.js"
 )
 def test_tool_rules(files, expected):
     assert found_in(files) == ([expected] if expected else [])
+
+
+def test_a_comment_does_not_hide_a_file_whose_lines_end_in_cr():
+    (finding,) = report_of(a3s("# Settings\rmax_tool_rounds = 3\r")).findings
+    assert (finding.severity, finding.code) == ("error", "InvalidEncoding")
+
+
+def test_a_lone_empty_file_does_not_pass_in_silence():
+    (finding,) = report_of({"instructions.md": ""}).findings
+    assert (finding.severity, finding.code) == ("warning", "EmptyPrompt")

@@ -132,3 +132,8 @@ def claude_server(**keys):
 )
 def test_permissions_hold_in_every_format(files, permission):
     assert permissions_of(files) == {permission}
+
+
+def test_a_bearer_header_whose_variable_was_blanked_is_named():
+    (finding,) = report_of(remote(headers={"Authorization": "Bearer "})).findings
+    assert (finding.severity, finding.code) == ("warning", "InvalidHeader")

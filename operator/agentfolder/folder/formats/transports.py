@@ -18,6 +18,7 @@ _SECRET_LIKE = re.compile("authorization|token|secret|password|api[-_]?key|crede
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL_BUT_TAB = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _CLIENT_HEADERS = ("accept", "mcp-session-id", "last-event-id")
+_SCHEMES = ("bearer", "basic", "token")
 _LOGIN = re.compile(r"[A-Za-z]+://([^/?#]*)@")
 
 
@@ -103,8 +104,12 @@ class TransportReader:
         if _CONTROL_BUT_TAB.search(value.text):
             message = f"{header} holds a line break or control character; remove it"
             self._file.error(Code.INVALID_HEADER, value.line, message)
-        has_scheme = value.text.lstrip().lower().startswith(("bearer ", "basic ", "token "))
-        if self._is_literal(value.text) and (has_scheme or _SECRET_LIKE.search(name.lower())):
+        has_scheme = value.text.lstrip().lower().partition(" ")[0] in _SCHEMES
+        if value.text.strip().lower() in _SCHEMES:
+            # As left by a deploy tool that substitutes variables of its own.
+            message = f"{header} has no credential; write ${{NAME}}, and see that no tool blanks it"
+            self._file.warn(Code.INVALID_HEADER, value.line, message)
+        elif self._is_literal(value.text) and (has_scheme or _SECRET_LIKE.search(name.lower())):
             self._warn_of_secret(value.line, header)
         return self._template(value, in_header=True)
 

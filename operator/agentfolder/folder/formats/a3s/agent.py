@@ -1,5 +1,6 @@
 """Put an a3s folder together."""
 
+from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.detection import INSTRUCTIONS
 from agentfolder.folder.formats import loader
@@ -59,7 +60,12 @@ def _role(review: Review, root: Directory) -> str:
     if INSTRUCTIONS not in root.files:
         loader.report_missing(review, root, INSTRUCTIONS, root.lookalike(INSTRUCTIONS))
         return ""
-    return (decode(review.at(INSTRUCTIONS), root.files[INSTRUCTIONS]) or "").strip()
+    file = review.at(INSTRUCTIONS)
+    text = decode(file, root.files[INSTRUCTIONS])
+    # An empty role is allowed. With nothing else, it is more likely a save that failed.
+    if text is not None and not text.strip() and _CONFIG not in root.files:
+        loader.warn_of_empty_prompt(file)
+    return (text or "").strip()
 
 
 def _config(review: Review, root: Directory) -> Config | None:
@@ -69,5 +75,9 @@ def _config(review: Review, root: Directory) -> Config | None:
         return Config()
     file = review.at(_CONFIG)
     text = decode(file, root.files[_CONFIG])
+    if text and "\r" in text.strip() and "\n" not in text.strip():
+        # It would be one line, and the first comment would hide all the rest.
+        file.error(Code.INVALID_ENCODING, 1, "its lines end in CR; save it with LF or CRLF")
+        return Config()
     parsed = None if text is None else parse_acl(file, text)
     return Config() if parsed is None else read_config(file, parsed)
