@@ -1,0 +1,19 @@
+"""An agent runs under a uid that its image does not know, as on OpenShift."""
+
+from tests.support.node import agent, instructions
+
+UID = 1_000_770_000
+
+
+def test_an_arbitrary_uid_with_a_read_only_root_and_no_token(ns):
+    pod = {"securityContext": {"runAsUser": UID, "runAsGroup": 0, "fsGroup": UID}}
+    folder = {"files": instructions("You are good.")}
+    ns.apply(agent("helper", folder, profile="unlocked", pod=pod, storage=ns.volume()))
+    ns.wait("helper")
+
+    assert "You are good." in ns.ask("helper", "Hello")
+    assert ns.exec("helper", "id", "-u") == f"{UID}\n"
+    mounts = [line.split() for line in ns.exec("helper", "cat", "/proc/mounts").splitlines()]
+    modes = {path: options[:2] for _, path, _, options, *_ in mounts}
+    assert (modes["/"], modes["/etc/adam/agent"]) == ("ro", "ro")
+    assert not [path for path in modes if "serviceaccount" in path]

@@ -1,0 +1,52 @@
+"""Whatever happens to the operator's release, agents go on serving from the same pods."""
+
+import pytest
+
+from tests.support.node import (
+    OPERATOR_NAMESPACE,
+    Namespace,
+    agent,
+    eventually,
+    install_operator,
+    instructions,
+    shell,
+)
+
+# The wait for the other tests counts too.
+pytestmark = pytest.mark.timeout(900)
+OPERATOR = Namespace(OPERATOR_NAMESPACE)
+GOOD = {"files": instructions("You are good.")}
+BROKEN = {"files": instructions("You are broken.", "ask_usr")}
+
+
+def operator_pods():
+    return {pod["metadata"]["name"] for pod in OPERATOR.list("pods")}
+
+
+def test_upgrade_uninstall_and_a_namespace_scoped_install(alone, ns):
+    ns.apply(agent("helper", GOOD))
+    ns.wait("helper")
+    pod = ns.pod("helper")
+
+    with ns.client("helper").calling("Hello") as answers:
+        ns.apply(agent("helper", GOOD, profile="team"))
+        ns.wait("helper", "ProfileViolation")
+        before = operator_pods()
+        install_operator("--set=replicas=2", "--set-json=profiles.team={}")
+        ns.wait("helper")
+        eventually(lambda: not operator_pods() & before)
+
+        shell("helm", "uninstall", "agentfolder", "-n", OPERATOR_NAMESPACE, "--wait")
+        eventually(lambda: not operator_pods())
+        ns.apply(agent("helper", BROKEN))
+
+        install_operator(f"--set=watchNamespaces={{{ns.name}}}")
+        assert "agentfolder" not in ns.kubectl("get", "clusterroles,clusterrolebindings")
+        ns.wait("helper", "FolderInvalid")
+        ns.apply(agent("helper", GOOD))
+        ns.wait("helper")
+
+    assert all("You are good." in answer for answer in answers)
+    assert (ns.pod("helper"), ns.revision("helper")) == (pod, 1)
+    # Before the namespace goes, and the release's Role with it.
+    install_operator()

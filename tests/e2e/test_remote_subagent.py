@@ -1,0 +1,22 @@
+"""One Agent calls another with that one's generated token."""
+
+import shutil
+
+from tests.support.command_line import EXAMPLES
+
+
+def test_the_front_desk_asks_the_assistant(ns, tmp_path):
+    folder = shutil.copytree(EXAMPLES / "front-desk" / "agent", tmp_path / "agent")
+    remote = folder / "subagents" / "assistant.md"
+    remote.write_text(remote.read_text().replace(".default.svc", f".{ns.name}.svc"))
+    ns.deploy_example("front-desk", folder)
+    ns.wait("front-desk", "SecretNotFound")
+
+    ns.deploy_example("assistant")
+    ns.wait("assistant")
+    ns.wait("front-desk")
+    assert "You are a helpful assistant." in ns.ask("assistant", "Hello")
+
+    answer = ns.ask("front-desk", '/call assistant {"message": "How tall is Everest?"}')
+    assert "You are a helpful assistant." in answer
+    assert "How tall is Everest?" in answer
