@@ -1,0 +1,41 @@
+"""What one more Agent costs, from 100 Agents to 1,000 and from there to 5,000."""
+
+from functools import partial
+from itertools import pairwise
+
+from benchmarks.first_start import Start, by_operator
+from benchmarks.support.figures import Effort, Figure, median_of
+
+SIZES = (100, 1000, 5000)
+# What still counts as no growth.
+TOLERANCE = 1.25
+
+
+async def measure(effort: Effort) -> list[Figure]:
+    sizes = [effort.size(size) for size in SIZES]
+    samples = await effort.interleave(*(partial(by_operator, size) for size in sizes[:-1]))
+    # The largest takes minutes, which evens out noise as rounds would.
+    samples += await effort._replace(rounds=1).interleave(partial(by_operator, sizes[-1]))
+    starts = dict(zip(sizes, samples, strict=True))
+    return [
+        _figure("Time", starts, "seconds", "s", 1000, "ms"),
+        _figure("Operator's CPU time", starts, "cpu_seconds", "s", 1000, "ms"),
+        _figure("Peak memory", starts, "peak_mib", "MiB", 1024, "KiB"),
+    ]
+
+
+def _figure(
+    what: str, starts: dict[int, list[Start]], field: str, unit: str, factor: int, small_unit: str
+) -> Figure:
+    """By differences, since the fixed cost of a process would flatter the larger sizes."""
+    totals = {size: median_of(samples, field) for size, samples in starts.items()}
+    early, late = (
+        factor * (totals[more] - totals[fewer]) / (more - fewer) for fewer, more in pairwise(totals)
+    )
+    return Figure(
+        f"{what} of a start with {' / '.join(f'{size:,}' for size in totals)} Agents",
+        f"{' / '.join(f'{total:.1f}' for total in totals.values())} {unit};"
+        f" each further Agent {early:.1f}, then {late:.1f} {small_unit}",
+        "no growth for each Agent",
+        late <= TOLERANCE * early,
+    )

@@ -1,0 +1,100 @@
+"""Many runs at once against a model that takes a second, beside a bare a2a-sdk server."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+from typing import NamedTuple
+
+import aiohttp
+import pytest
+
+from benchmarks.support.figures import Effort, Figure, median_of, ratio_of, require
+from benchmarks.support.processes import free_address, running
+from benchmarks.support.servers import BARE, BUILT_IN, ready_server
+from tests.support.agent_servers import TOKEN, answer_of, message
+from tests.support.control_plane import ROOT
+from tests.support.postgresql import started_postgresql
+
+RUNS = 200
+MODEL_SECONDS = 1
+WARM_UP_RUNS = 10
+
+
+class Burst(NamedTuple):
+    added_seconds: float
+    """The median run, less the model's time."""
+    slowest_added_seconds: float
+    runs_a_second: float
+    cpu_seconds_a_run: float
+
+
+async def measure(effort: Effort) -> list[Figure]:
+    address = free_address()
+    with running([sys.executable, f"{ROOT}/hack/scripted_model.py", "--listen", address]) as model:
+        await model.answers(f"http://{address}/healthz")
+        compare = partial(_compare, effort, f"http://{address}/v1")
+        figures = await compare("SQLite", dict)
+        try:
+            with started_postgresql() as server:
+                figures += await compare(
+                    "PostgreSQL", lambda: {"DATABASE_URL": server.new_database()}
+                )
+        except pytest.skip.Exception as missing:
+            figures.append(Figure("Runs at once on PostgreSQL", f"not measured: {missing}"))
+    return figures
+
+
+async def _compare(
+    effort: Effort, model_url: str, store: str, new_database: Callable[[], dict[str, str]]
+) -> list[Figure]:
+    count = effort.size(RUNS)
+
+    async def burst(command: list[str]) -> Burst:
+        variables = new_database() | {"WORKERS": str(count)}
+        async with ready_server(command, model_url, **variables) as (server, url):
+            await _run_all(url, WARM_UP_RUNS)
+            before = server.timing()
+            added = [seconds - MODEL_SECONDS for seconds in await _run_all(url, count)]
+            seconds, cpu = (now - then for now, then in zip(server.timing(), before, strict=True))
+        return Burst(median(added), max(added), count / seconds, cpu / count)
+
+    floor, ours = await effort.interleave(partial(burst, BARE), partial(burst, BUILT_IN))
+    return [
+        Figure(f"{count} runs at once on {store}", _describe(ours), "all finish"),
+        Figure(
+            "The same on a bare a2a-sdk server",
+            f"{_describe(floor)}. The built-in server has"
+            f" {ratio_of(ours, floor, 'runs_a_second'):.2f} times its rate",
+        ),
+    ]
+
+
+async def _run_all(url: str, count: int) -> list[float]:
+    headers = {"Authorization": f"Bearer {TOKEN}", "A2A-Version": "1.0"}
+    async with aiohttp.ClientSession(
+        headers=headers, connector=aiohttp.TCPConnector(limit=0)
+    ) as http:
+        return await asyncio.gather(*(_run(http, url, number) for number in range(count)))
+
+
+async def _run(http: aiohttp.ClientSession, url: str, number: int) -> float:
+    question = f"Question {number}."
+    params = {"message": message(f"{question}\n/sleep {MODEL_SECONDS}")}
+    request = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": params}
+    started = time.perf_counter()
+    async with http.post(url, json=request) as response:
+        reply = await response.json()
+    seconds = time.perf_counter() - started
+    require("result" in reply and question in answer_of(reply["result"]["task"]), str(reply))
+    return seconds
+
+
+def _describe(bursts: list[Burst]) -> str:
+    added, slowest, rate, cpu = (median_of(bursts, field) for field in Burst._fields)
+    return (
+        f"all finish; {rate:.0f} a second; {1000 * added:.0f} ms added (slowest"
+        f" {1000 * slowest:.0f}); {1000 * cpu:.1f} ms of CPU a run"
+    )

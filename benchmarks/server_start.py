@@ -1,0 +1,62 @@
+"""The built-in server from its start until it is ready, and its memory while it then waits."""
+
+import asyncio
+import sys
+from functools import partial
+from typing import NamedTuple
+
+from benchmarks.support.figures import Effort, Figure, median_of, ratio_of
+from benchmarks.support.processes import free_address, run_to_end
+from benchmarks.support.servers import BUILT_IN, ready_server
+
+# Those that this folder needs: it names no MCP server, and its database is SQLite.
+LIBRARIES = (
+    "a2a.server.request_handlers, a2a.server.routes, click, jsonschema, prometheus_client,"
+    " sqlalchemy.ext.asyncio, uvicorn, yaml"
+)
+IDLE_SECONDS = 2
+LIMIT_MIB = 150
+
+
+class Start(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    idle_mib: float = 0
+
+
+async def measure(effort: Effort) -> list[Figure]:
+    figures = []
+    for api in ("openai", "anthropic"):
+        await _start(api)  # Compiles the bytecode.
+        floor, starts = await effort.interleave(partial(_import, api), partial(_start, api))
+        ratio, idle = ratio_of(starts, floor, "seconds"), median_of(starts, "idle_mib")
+        figures += [
+            Figure(
+                f"Server, `MODEL_API={api}`: start to ready",
+                f"{median_of(starts, 'seconds'):.2f} s, {ratio:.2f} times importing its libraries"
+                f" ({ratio_of(starts, floor, 'cpu_seconds'):.2f} by CPU time)",
+                "at most 1.3 times",
+                ratio <= 1.3,
+            ),
+            Figure(
+                f"Server, `MODEL_API={api}`: idle memory",
+                f"{idle:.0f} MiB",
+                f"at most {LIMIT_MIB} MiB",
+                idle <= LIMIT_MIB,
+            ),
+        ]
+    return figures
+
+
+async def _import(api: str) -> Start:
+    # An orderly exit would add the time to take all those modules down again.
+    program = f"import os, {LIBRARIES}, {api}; os._exit(0)"
+    return Start(*run_to_end([sys.executable, "-c", program])[0])
+
+
+async def _start(api: str) -> Start:
+    never_called = f"http://{free_address()}/v1"
+    async with ready_server(BUILT_IN, never_called, MODEL_API=api) as (server, _):
+        timing = server.timing()
+        await asyncio.sleep(IDLE_SECONDS)
+        return Start(*timing, server.memory_mib())

@@ -1,0 +1,1 @@
+"""What the benchmarks share, and the bare programs that are their floors."""
