@@ -34,7 +34,8 @@ async def measure(effort: Effort) -> list[Figure]:
 
     ratio = ratio_of(small, floor, "seconds")
     times = {
-        size / 2**20: median_of(runs, "seconds") for size, runs in zip(sizes, large, strict=True)
+        size / 2**20: median_of(runs, "cpu_seconds")
+        for size, runs in zip(sizes, large, strict=True)
     }
     early, late = ((times[more] - times[less]) / (more - less) for less, more in pairwise(times))
     return [
@@ -46,7 +47,7 @@ async def measure(effort: Effort) -> list[Figure]:
             ratio <= 2,
         ),
         Figure(
-            f"The same on {' / '.join(f'{size:.2g}' for size in times)} MiB",
+            f"Its CPU time on {' / '.join(f'{size:.2g}' for size in times)} MiB",
             f"{' / '.join(f'{1000 * seconds:.0f}' for seconds in times.values())} ms;"
             f" each further MiB {1000 * early:.0f}, then {1000 * late:.0f} ms",
             "linear",

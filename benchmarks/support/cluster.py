@@ -100,7 +100,7 @@ class Cluster:
         require(owners == agents, f"{len(agents - owners)} Agents have no Deployment")
 
     async def writes(self) -> int:
-        """The API server's own count, refused ones too, for all that the operator writes but its Lease."""
+        """The API server's own count, with refused ones and without the Lease's."""
         metrics = (await self.admin.send(Request("GET", "/metrics"))).decode()
         lines = "\n".join(re.findall(r"^apiserver_request_total\{.*", metrics, re.MULTILINE))
         return sum(

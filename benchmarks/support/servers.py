@@ -28,8 +28,7 @@ async def ready_server(
             # The built-in server turns the SDK's spans off, so the floor is spared them too.
             "OTEL_INSTRUMENTATION_A2A_SDK_ENABLED": "false",
         }
-        with running(
-            command, server_environment(folder, model_url, scratch, **variables)
-        ) as server:
+        environment = server_environment(folder, model_url, scratch, **variables)
+        with running(command, environment) as server:
             await server.answers(f"http://{address}/readyz")
             yield server, f"http://{address}/"
