@@ -45,7 +45,7 @@ build() {
     -v "$cache/pip.conf:/etc/pip.conf:ro" \
     --build-arg "BASE_IMAGE=$BASE" -t "$tag" "$ROOT"
   rm -f "$out"
-  buildah push -q --disable-compression "$tag" "oci-archive:$out:$tag"
+  buildah push -q "$tag" "oci-archive:$out:$tag"
 }
 
 # Every checkout shares the cache, and so the tag.

@@ -33,7 +33,9 @@ choose_cluster() {
 
 resume_cluster() {
   CLUSTER=$(<"$STATE/kind-of-cluster")
-  need_cluster "$CLUSTER" || { echo "Cannot reach the demo's cluster: $LACKING." >&2; exit 1; }
+  need_cluster "$CLUSTER" && return
+  echo "Cannot reach the demo's cluster: $LACKING. If it is gone for good, delete $STATE." >&2
+  exit 1
 }
 
 kubeconfig() {
