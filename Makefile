@@ -62,7 +62,8 @@ $(VENV): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \
 		echo "Python 3.11 or later is needed, with its venv module (Debian: python3-venv)."; \
 		echo "Name yours like this: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; } >&2
-	@echo "Installing agentfolder and its development tools into .venv"
+	@echo "Installing agentfolder and its development tools into .venv (a minute or two)"
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	@$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e ".[server,dev]"
+	@$(BIN)/pip install -c constraints.txt -e ".[server,dev]" >.venv/pip.log 2>&1 || \
+		{ tail -n 20 .venv/pip.log >&2; exit 1; }
 	@touch $@

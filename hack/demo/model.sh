@@ -37,7 +37,7 @@ use_real_model() {
   local url=$MODEL_BASE_URL
   if [[ $CLUSTER == node ]]; then
     start_relay
-    url=http://$RELAY
+    url=http://$RELAY/$(cut -d/ -f4- <<<"$url")
   fi
   pods_reach "$url" || { stop_background; return 1; }
   # Through standard input, which other users of this machine cannot see.

@@ -2,7 +2,7 @@
 
     MODEL_BASE_URL=... python model_relay.py /proc/PID/ns/net HOST:PORT
 
-It listens in that network namespace and sends each request on to MODEL_BASE_URL, and nowhere else.
+It listens in that network namespace and sends each request on to the host of MODEL_BASE_URL.
 """
 
 import ctypes
@@ -10,6 +10,7 @@ import os
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import aiohttp
 from aiohttp import web
@@ -28,7 +29,7 @@ def listen_in(namespace: str, address: str) -> socket.socket:
 
 
 async def relay(request: web.Request) -> web.StreamResponse:
-    url = os.environ["MODEL_BASE_URL"].rstrip("/") + request.path
+    url = urlsplit(os.environ["MODEL_BASE_URL"])._replace(path=request.path).geturl()
     headers = {name: request.headers[name] for name in PASSED_ON if name in request.headers}
     response = web.StreamResponse()
     try:
