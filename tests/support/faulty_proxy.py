@@ -39,6 +39,8 @@ class Fault:
     """The answer. With None, none ever comes."""
     goes_through: bool = False
     """Whether the API server gets the call all the same."""
+    resets: bool = False
+    """Instead of an answer, the connection is reset."""
     once: bool = False
     then: Callable[[], object] = lambda: None
     """Called before the client can learn anything."""
@@ -86,6 +88,7 @@ class FaultyProxy:
         async def cut():
             while self._connections:
                 self._connections.popitem()[0].abort()
+            self._expiries.clear()
 
         self._run(cut())
 
@@ -160,6 +163,8 @@ class FaultyProxy:
         finally:
             fault.then()
             fault.struck.set()
+        if fault.resets:
+            raise ConnectionResetError
         if fault.status is None:
             await asyncio.Future()
         headers = {"Retry-After": "1"} if fault.status == 429 else {}
@@ -186,7 +191,7 @@ class FaultyProxy:
             try:
                 await asyncio.wait([relay, expired], return_when=asyncio.FIRST_COMPLETED)
             finally:
-                self._expiries.remove(expiry)
+                self._expiries.discard(expiry)
                 relay.cancel()
                 expired.cancel()
             if expiry.is_set():

@@ -130,8 +130,11 @@ def _agent_differences(agent, inputs, live):
         asked.plan.folder.report.digest
     ):
         yield "the status is about an older folder"
+    deployment = live.get(("Deployment", name))
+    counts = deployment["status"] if deployment else {}
+    if any(status[count] != counts.get(count, 0) for count in ("replicas", "readyReplicas")):
+        yield "the status counts other pods than the Deployment"
     if not asked.objects:
-        deployment = live.get(("Deployment", name))
         kept = deployment and live.get(("ConfigMap", mounted_by(deployment)[0]))
         if not kept:
             # No folder has been valid yet, or a user has deleted the only copy.

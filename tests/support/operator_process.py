@@ -22,6 +22,7 @@ class Operator:
         self._arguments += [f"--own-namespace={own}", "--log-level=debug"]
         self._http = httpx.Client(trust_env=False, timeout=30)
         self.process = None
+        self.may_log_exceptions = False
 
     def __enter__(self):
         self.start()
@@ -30,7 +31,7 @@ class Operator:
     def __exit__(self, *_):
         self.kill()
         self._http.close()
-        assert '"exception"' not in self.log(), self.log()
+        assert self.may_log_exceptions or '"exception"' not in self.log(), self.log()
 
     def launch(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:

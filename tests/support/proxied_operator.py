@@ -24,6 +24,7 @@ class ProxiedOperator(Operator):
     def __exit__(self, *_):
         try:
             super().__exit__()
+            assert self._token not in self.log(), "the operator has logged its own token"
         finally:
             self.proxy.__exit__()
 
@@ -32,6 +33,12 @@ class ProxiedOperator(Operator):
             return self.metric("agentfolder_leader") == 1
         except httpx.TransportError:
             return False
+
+    def heal(self):
+        """End all faults, and wait for new watches."""
+        self.proxy.fault = None
+        self.proxy.cut()
+        self.wait_until_watching()
 
     def wait_until_watching(self):
         eventually(self._is_ready, self.log)

@@ -75,6 +75,12 @@ class Cache:
                 self._owned[owner].add(key)
         return Change(key, owners)
 
+    def keep_values(self, key: Key, body: Json, values: Mapping[str, bytes]) -> None:
+        """Only if they are of the cached version, so that its next event discards them."""
+        entry = self._entries.get(key)
+        if entry and entry.version == _version_of(body):
+            entry.values = values
+
     def remove(self, key: Key, version: int) -> Change | None:
         """`version` is that of the deletion, or one at which the object is known to be gone."""
         if version < self._known_version(key):

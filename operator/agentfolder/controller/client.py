@@ -1,5 +1,6 @@
 """Calls to the API server, with plain dictionaries."""
 
+import asyncio
 import json
 import re
 from collections.abc import Callable, Mapping
@@ -12,6 +13,7 @@ from agentfolder.controller.metrics import API_REQUESTS
 from agentfolder.plan.ownership import MANAGER
 
 REQUEST_SECONDS = 30
+_LONGEST_PAUSE_SECONDS = 10
 # An apply patch is parsed as YAML, which refuses these characters raw and surrogate pairs escaped.
 _NOT_RAW_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -116,6 +118,12 @@ class Client:
                 code = str(response.status)
         finally:
             API_REQUESTS.labels(method, kind.plural, code).inc()
+        if (
+            response.status == 429
+            and (pause := response.headers.get("Retry-After", "")).isdecimal()
+        ):
+            # Holding the worker slows the whole operator down, which is what the server asks for.
+            await asyncio.sleep(min(int(pause), _LONGEST_PAUSE_SECONDS))
         if not response.ok:
             raise _error(response.status, answer)
         decoded: Json = json.loads(answer)

@@ -5,6 +5,7 @@ import logging
 from agentfolder.api.base import API_VERSION, KIND, Json
 from agentfolder.controller.client import UNREACHABLE, ApiError, Client
 from agentfolder.controller.kinds import EVENT
+from agentfolder.controller.logs import describe
 from agentfolder.plan.conditions import ready_condition
 from agentfolder.plan.ownership import MANAGER
 from agentfolder.plan.reasons import READY_REASONS, Reason
@@ -22,7 +23,7 @@ async def announce(client: Client, manifest: Json, status: Json, now: str) -> No
     try:
         await client.create(EVENT, _event(metadata, after, now))
     except (ApiError, *UNREACHABLE) as failure:
-        logger.warning("cannot post an Event: %r", failure, extra={"fields": about})
+        logger.warning("cannot post an Event: %s", describe(failure), extra={"fields": about})
 
 
 def _event(metadata: Json, ready: Json, now: str) -> Json:

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from agentfolder.api.base import Json
 from agentfolder.controller.client import UNREACHABLE, ApiError, Client, ConflictError
 from agentfolder.controller.kinds import LEASE, Key
+from agentfolder.controller.logs import describe
 
 logger = logging.getLogger(__name__)
 
@@ -35,9 +36,13 @@ class Lease:
         if time.monotonic() >= self._write_until:
             raise LeaseLostError(f"the Lease {self._key} was not renewed in time")
 
-    async def acquire(self) -> None:
+    async def acquire(self) -> bool:
+        """Returns whether it had to wait."""
+        waited = False
         while not await self._try_to_hold():
+            waited = True
             await asyncio.sleep(self._interval / 2)
+        return waited
 
     async def keep(self) -> None:
         """Renews until that fails for too long, and then raises."""
@@ -64,7 +69,7 @@ class Lease:
         except ConflictError:
             return False
         except (ApiError, *UNREACHABLE) as failure:
-            logger.warning("cannot reach the Lease %s: %r", self._key, failure)
+            logger.warning("cannot reach the Lease %s: %s", self._key, describe(failure))
             return False
         # Stop writing well before any standby may start.
         self._write_until = started + self._seconds * 2 / 3 if held else 0.0

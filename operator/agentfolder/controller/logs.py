@@ -20,6 +20,11 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(line)
 
 
+def describe(failure: BaseException) -> str:
+    """Never its repr: aiohttp's holds the request's headers, and so the operator's token."""
+    return f"{type(failure).__name__}: {failure}".removesuffix(": ")
+
+
 def set_up_logging(level: str) -> None:
     handler = logging.StreamHandler(sys.stdout)
     handler.setFormatter(JsonFormatter())

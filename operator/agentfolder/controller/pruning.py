@@ -7,7 +7,7 @@ from agentfolder.controller import kinds
 from agentfolder.controller.client import Client
 from agentfolder.controller.kinds import Key
 from agentfolder.controller.writing import Writer, is_terminating
-from agentfolder.plan.names import APPLIED, SNAPSHOT, annotation, labels_for, selector_of
+from agentfolder.plan.names import APPLIED, SNAPSHOT, agent_of, annotation, labels_for, selector_of
 from agentfolder.plan.rollout import snapshots_in_use
 from agentfolder.plan.workload import generated_secret_names
 
@@ -38,12 +38,24 @@ async def prune_snapshots(client: Client, writer: Writer, agent: Key, needed: se
     if not _snapshots_other_than(needed | cached, agent, writer.live):
         return
     # A pod cannot restart without its snapshot, so do not rely on watches being up to date.
+    if not await _deployment_is_as_seen(client, agent, writer.live):
+        return
     selector = selector_of(labels_for(agent.name))
     replica_sets = await client.list(kinds.REPLICA_SET, agent.namespace, labelSelector=selector)
     pods = await client.list(kinds.POD, agent.namespace, labelSelector=selector)
     in_use = cached | snapshots_in_use(replica_sets, pods)
     for key in _snapshots_other_than(needed | in_use, agent, writer.live):
         await writer.delete(key)
+
+
+async def _deployment_is_as_seen(client: Client, agent: Key, live: Mapping[Key, Json]) -> bool:
+    """If it is not, its watch will say so, and there is another pass."""
+    key = agent._replace(kind=kinds.DEPLOYMENT)
+    stored = await client.get(key)
+    if stored is None or agent_of(stored["metadata"]) != agent.name:
+        return key not in live
+    version = stored["metadata"]["resourceVersion"]
+    return key in live and live[key]["metadata"]["resourceVersion"] == version
 
 
 def of_kind(live: Mapping[Key, Json], kind: kinds.Kind) -> list[Json]:

@@ -40,24 +40,20 @@ class Reader:
     async def values(self, namespace: str, sources: Iterable[Source]) -> Values:
         found = {}
         for source in sorted(sources):
-            if (data := await self.data(key_for(namespace, source))) is not None:
+            if (data := await self._data(key_for(namespace, source))) is not None:
                 found[source] = data
         return Values(found)
 
-    async def data(self, key: Key) -> Mapping[str, bytes] | None:
+    async def _data(self, key: Key) -> Mapping[str, bytes] | None:
         entry = self._cache.entry(key)
         if entry and entry.values is not None:
             return entry.values
         # Asked for even when no watch has shown it: it may have been applied with the Agent.
         if (body := await self._client.get(key)) is None:
             return None
-        self.remember_data(key, body)
-        return values_of(body)
-
-    def remember_data(self, key: Key, body: Json) -> None:
-        entry = self._cache.entry(key)
-        if entry and str(entry.version) == body["metadata"]["resourceVersion"]:
-            entry.values = values_of(body)
+        values = values_of(body)
+        self._cache.keep_values(key, body, values)
+        return values
 
     async def folder(self, key: Key, agent: Agent, live: Mapping[Key, Json]) -> Reading:
         """Most passes are about pods, and read no file: the verdict on the folder still stands."""

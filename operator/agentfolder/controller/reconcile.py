@@ -9,13 +9,14 @@ from pydantic import ValidationError
 
 from agentfolder.api.base import Json
 from agentfolder.controller import kinds
-from agentfolder.controller.cache import Cache, key_of
+from agentfolder.controller.cache import Cache, Change, key_of
 from agentfolder.controller.client import Client
 from agentfolder.controller.events import announce
 from agentfolder.controller.kinds import Key, Kind
 from agentfolder.controller.pruning import of_kind, prune_objects, prune_snapshots
 from agentfolder.controller.reading import Reader, key_for, snapshot_parts
 from agentfolder.controller.relations import Index, RunStores
+from agentfolder.controller.view import View
 from agentfolder.controller.writing import RefusedError, Writer, is_terminating
 from agentfolder.plan import rollout
 from agentfolder.plan.agent import Agent, Policy, resolve
@@ -43,8 +44,14 @@ class Reconciler:
         self.references: Index[Key] = Index()
         self.run_stores = RunStores(wake)
 
-    async def reconcile(self, key: Key) -> bool:
-        """Returns whether the Agent waits for something that no watch would tell of."""
+    async def reconcile(self, key: Key, *, reread: bool) -> bool:
+        """Returns whether the Agent waits for something that no watch would tell of.
+
+        `reread` is for when the cached Agent may be out of date.
+        """
+        view = View(self._client, self._cache, partial(self._wake_other_readers, key))
+        if reread:
+            await view.refresh(key)
         manifest = self._cache.get(key)
         if manifest is None or is_terminating(manifest):
             self._forget(key)
@@ -56,13 +63,15 @@ class Reconciler:
                 raise
             await self._write_status(manifest, partial(status_for_unreadable, manifest, findings))
             return False
-        plan, observed = await self._converge(key, agent, manifest.get("status", {}))
+        plan, observed = await self._converge(key, view, agent, manifest.get("status", {}))
         await self._write_status(manifest, partial(status_for, manifest, plan, observed))
         return observed.refusal is not None
 
-    async def _converge(self, key: Key, agent: Agent, status: Json) -> tuple[Plan, Observed]:
+    async def _converge(
+        self, key: Key, view: View, agent: Agent, status: Json
+    ) -> tuple[Plan, Observed]:
         referenced = self._follow_references(key, agent)
-        writer = Writer(self._client, key, await self._live(key), partial(self._note_write, key))
+        writer = Writer(self._client, view, key, await self._live(key, view))
         deployment = key._replace(kind=kinds.DEPLOYMENT)
         before = writer.live.get(deployment)
         last_good = rollout.last_good_of(before, status)
@@ -71,12 +80,16 @@ class Reconciler:
         reading = await self._reader.folder(key, agent, writer.live)
         plan = make_plan(agent, reading.folder, values)
         if plan.snapshot is None:
-            # Before any rollout has finished, the snapshot being rolled out is the best there is.
-            plan = await self._fall_back(
-                plan, last_good or rollout.snapshot_of(before), values, writer
-            )
+            # With no last good snapshot, the one being rolled out is the best there is.
+            has_last_good = snapshot_parts(writer.live, last_good)
+            snapshot = last_good if has_last_good else rollout.snapshot_of(before)
+            plan = await self._fall_back(plan, snapshot, values, writer)
+        if plan.snapshot and plan.snapshot.id != rollout.snapshot_of(before):
+            # Going back to an earlier snapshot, whose deletion a watch may not have told yet.
+            for part in snapshot_parts(writer.live, plan.snapshot.id):
+                await view.confirm(part, writer.live[part])
 
-        objects = render(plan, await self._generated(plan, writer), last_good)
+        objects = render(plan, await self._generated(plan, view, writer.live), last_good)
         refusal = await self._apply(writer, objects, status)
         if objects and not refusal:
             wanted = {key_of(kinds.BY_NAME[each["kind"]], each) for each in objects}
@@ -109,27 +122,24 @@ class Reconciler:
         self.references.point(key, referenced)
         return referenced
 
-    async def _live(self, key: Key) -> dict[Key, Json]:
+    async def _live(self, key: Key, view: View) -> dict[Key, Json]:
         route = key._replace(kind=kinds.HTTP_ROUTE)
-        if kinds.HTTP_ROUTE not in self._watched and (entry := self._cache.entry(route)):
+        if kinds.HTTP_ROUTE not in self._watched and self._cache.entry(route):
             # The Gateway API came after this process started, so no watch keeps the route fresh.
-            if body := await self._client.get(route):
-                self._cache.put(kinds.HTTP_ROUTE, body)
-            else:
-                self._cache.remove(route, entry.version)
+            await view.refresh(route)
         return self._cache.owned_by(key)
 
     async def _fall_back(self, plan: Plan, snapshot: str, values: Values, writer: Writer) -> Plan:
         checked = await self._reader.snapshot(plan.workload.agent, snapshot, writer.live)
         return fall_back(plan, checked, values) if checked else plan
 
-    async def _generated(self, plan: Plan, writer: Writer) -> dict[str, bytes]:
+    async def _generated(self, plan: Plan, view: View, live: dict[Key, Json]) -> dict[str, bytes]:
         """Each value is made up once. After that it is read back, so a person can rotate it."""
         if plan.snapshot is None:
             return {}
         workload = plan.workload
         key = Key(kinds.SECRET, workload.agent.namespace, workload.secret_name)
-        stored = (await self._reader.data(key) if key in writer.live else None) or {}
+        stored = await view.secret_values(key, live[key]) if key in live else {}
         return {
             name: stored.get(name) or secrets.token_hex(32).encode()
             for name in workload.generated_keys
@@ -171,13 +181,9 @@ class Reconciler:
         self._cache.put(kinds.AGENT, written)
         await announce(self._client, manifest, status, now)
 
-    def _note_write(self, agent: Key, kind: Kind, body: Json) -> None:
-        """The watch's echo of a write is no news, so others who read the object are told here."""
-        if change := self._cache.put(kind, body):
-            for other in self.references.agents(change.key) - {agent}:
-                self._wake(other)
-        if kind is kinds.SECRET:
-            self._reader.remember_data(key_of(kind, body), body)
+    def _wake_other_readers(self, agent: Key, change: Change) -> None:
+        for other in (change.owners | self.references.agents(change.key)) - {agent}:
+            self._wake(other)
 
     def _forget(self, key: Key) -> None:
         self._reader.forget(key)

@@ -19,6 +19,7 @@ from agentfolder.controller.connection import CannotStartError, connect
 from agentfolder.controller.endpoints import serving
 from agentfolder.controller.kinds import Kind
 from agentfolder.controller.lease import Lease
+from agentfolder.controller.logs import describe
 from agentfolder.controller.metrics import LEADER, StatusCollector
 from agentfolder.controller.watches import Watches
 from agentfolder.controller.workers import Workers
@@ -61,7 +62,9 @@ async def operate(options: Options) -> int:
 
         lease = None
         if election := options.election:
-            lease = Lease(client, election.namespace, election.name, election.seconds)
+            # In the workers' pool, each renewal could draw another connection that has gone dead.
+            own = Client(await stack.enter_async_context(connection.session()), connection.server)
+            lease = Lease(own, election.namespace, election.name, election.seconds)
             stack.push_async_callback(lease.release)
             client = Client(session, connection.server, before_write=lease.check)
         cache = Cache()
@@ -106,14 +109,15 @@ async def _lead(
     """A standby keeps its watches, so that it can take over without listing."""
     await watches.synced.wait()
     async with asyncio.TaskGroup() as group:
+        stood_by = False
         if lease:
             logger.info("waiting for the Lease")
-            await lease.acquire()
+            stood_by = await lease.acquire()
             group.create_task(lease.keep())
         logger.info("reconciling")
         LEADER.set(1)
         REGISTRY.register(StatusCollector(cache.statuses))
-        group.create_task(workers.run(count))
+        group.create_task(workers.run(count, stood_by=stood_by))
 
 
 async def _until_stopped(watches: Watches, lead: Coroutine[Any, Any, None]) -> int:
@@ -122,7 +126,7 @@ async def _until_stopped(watches: Watches, lead: Coroutine[Any, Any, None]) -> i
     # After kopf has started, because it installs handlers of its own.
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stopped.set)
-    leading = asyncio.create_task(lead, name="reconciling")
+    leading = asyncio.create_task(lead)
     tasks = [*watching, leading, asyncio.create_task(stopped.wait())]
     done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     leading.cancel()
@@ -132,11 +136,12 @@ async def _until_stopped(watches: Watches, lead: Coroutine[Any, Any, None]) -> i
         return 0
     for task in done:
         cause = None if task.cancelled() else task.exception()
-        logger.error("exiting, because %s ended: %s", task.get_name(), _root_of(cause))
+        activity = "reconciling" if task is leading else "a watch"
+        logger.error("exiting, because %s ended: %s", activity, _root_of(cause))
     return 1
 
 
 def _root_of(cause: BaseException | None) -> str:
     while isinstance(cause, BaseExceptionGroup):
         cause = cause.exceptions[0]
-    return repr(cause.__cause__ or cause) if cause else "cancelled"
+    return describe(cause) if cause else "cancelled"

@@ -6,8 +6,10 @@ object. That relies on kopf reading lists with `response.json()`, which the clus
 """
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import Any, cast
 
 import aiohttp
@@ -18,11 +20,20 @@ from agentfolder.controller.cache import Cache, Change, key_of
 from agentfolder.controller.client import REQUEST_SECONDS
 from agentfolder.controller.connection import Connection
 from agentfolder.controller.kinds import Key, Kind
+from agentfolder.controller.logs import describe
 from agentfolder.plan.names import COMMON_LABELS, selector_of
 
-_WATCH_SECONDS = 240
-# A healthy watch is answered anew at least every _WATCH_SECONDS.
-_DEAF_SECONDS = 2 * _WATCH_SECONDS
+logger = logging.getLogger(__name__)
+
+# The API server ends each watch after this long, and it resumes without a list. So a longer
+# silence is a dead connection, and rights that were withdrawn show soon.
+_WATCH_SECONDS = 20
+_SILENT_SECONDS = _WATCH_SECONDS + 5
+# A starting API server refuses everything for a moment; a refusal that outlasts these ends the
+# process. Their sum must stay below _SILENT_SECONDS, after which kopf starts counting anew.
+_RETRY_SECONDS = (0.5, 0.5, 1, 1, 1, 2, 2, 2, 2)
+# For all that kopf would retry for ever: an outage, a refused token, a kind that it did not find.
+_DEAF_SECONDS = 120
 
 Scope = tuple[Kind, str | None]
 
@@ -67,7 +78,7 @@ class Watches:
             clusterwide=not self._namespaces,
             namespaces=self._namespaces,
         )
-        return [*tasks, asyncio.create_task(self._fail_when_deaf(), name="watchdog")]
+        return [*tasks, asyncio.create_task(self._fail_when_deaf())]
 
     def _registry(self) -> kopf.OperatorRegistry:
         registry = kopf.OperatorRegistry()
@@ -84,7 +95,9 @@ class Watches:
         settings.scanning.disabled = True
         settings.networking.request_timeout = 2 * REQUEST_SECONDS
         settings.networking.connect_timeout = 10
+        settings.networking.error_backoffs = _RETRY_SECONDS
         settings.watching.server_timeout = _WATCH_SECONDS
+        settings.watching.inactivity_timeout = _SILENT_SECONDS
         settings.watching.chunk_size = 250
         # kopf keeps a task, and the object's last body, for this long after each event.
         settings.queueing.idle_timeout = 0.1
@@ -114,7 +127,8 @@ class Watches:
             if attempts > 1:
                 # kopf logs in again at once after a 401, however often that fails.
                 await asyncio.sleep(2)
-            session = self._connection.session([self._ask_for_metadata], response_class=Response)
+            middlewares = [self._ask_for_metadata, _wait_out_outage]
+            session = self._connection.session(middlewares, response_class=Response)
             return kopf.AiohttpSession(server=self._connection.server, aiohttp_session=session)
 
         return log_in
@@ -175,7 +189,21 @@ class Watches:
 
     async def _fail_when_deaf(self) -> None:
         while True:
-            await asyncio.sleep(_WATCH_SECONDS / 8)
+            await asyncio.sleep(_DEAF_SECONDS / 8)
             for path, answered_at in self._answered_at.items():
                 if time.monotonic() - answered_at > _DEAF_SECONDS:
                     raise WatchError(f"the watch of {path} has had no answer for minutes")
+
+
+async def _wait_out_outage(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """An outage must not use up kopf's retries, which the refusals that follow it will need."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectionError as failure:
+        logger.warning("cannot watch %s for now: %s", request.url.path, describe(failure))
+    while True:
+        await asyncio.sleep(1)
+        with suppress(aiohttp.ClientConnectionError):
+            return await send(request)

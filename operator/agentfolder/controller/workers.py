@@ -7,9 +7,16 @@ from collections import Counter
 from collections.abc import Collection
 
 from agentfolder.controller.cache import Cache, Change
-from agentfolder.controller.client import UNREACHABLE, ApiError, Client, ConflictError
+from agentfolder.controller.client import (
+    UNREACHABLE,
+    ApiError,
+    Client,
+    ConflictError,
+    NotFoundError,
+)
 from agentfolder.controller.kinds import Key, Kind
 from agentfolder.controller.lease import LeaseLostError
+from agentfolder.controller.logs import describe
 from agentfolder.controller.metrics import ACTIVE_WORKERS, PASS_SECONDS, PASSES, QUEUE_DEPTH
 from agentfolder.controller.queue import WorkQueue
 from agentfolder.controller.reconcile import Reconciler
@@ -30,7 +37,8 @@ class Workers:
         self._queue: WorkQueue[Key] = WorkQueue()
         self._reconciler = Reconciler(client, cache, policy, watched, wake=self._queue.add)
         self._setbacks: Counter[Key] = Counter()
-        self._running = False
+        self._running = self._stood_by = False
+        self._met: set[Key] = set()
         QUEUE_DEPTH.set_function(self._queue.__len__)
 
     def notice(self, change: Change) -> None:
@@ -43,8 +51,8 @@ class Workers:
             for agent in self._cache.agents():
                 self._queue.add(agent, urgent=False)
 
-    async def run(self, count: int) -> None:
-        self._running = True
+    async def run(self, count: int, *, stood_by: bool) -> None:
+        self._running, self._stood_by = True, stood_by
         self._reconciler.run_stores.expect(self._cache.agents())
         self.resync()
         async with asyncio.TaskGroup() as group:
@@ -68,15 +76,17 @@ class Workers:
         """Whether nothing is left to retry, and whether the pass only lost a race."""
         about = {"fields": {"agent": str(key)}}
         try:
-            must_poll = await self._reconciler.reconcile(key)
+            must_poll = await self._reconcile(key)
         except LeaseLostError:
             raise
-        except ConflictError as conflict:
+        except (ConflictError, NotFoundError) as conflict:
             logger.debug("the cluster changed during the pass: %s", conflict, extra=about)
             PASSES.labels("conflict").inc()
             return False, True
         except (ApiError, *UNREACHABLE) as failure:
-            logger.warning("the pass failed and will be retried: %r", failure, extra=about)
+            logger.warning(
+                "the pass failed and will be retried: %s", describe(failure), extra=about
+            )
         except Exception:
             logger.exception("the pass failed and will be retried", extra=about)
         else:
@@ -84,6 +94,17 @@ class Workers:
             return not must_poll, False
         PASSES.labels("error").inc()
         return False, False
+
+    async def _reconcile(self, key: Key) -> bool:
+        # A standby's watch may be behind what the last leader acted on, and must not undo that.
+        # A failed pass may be the only sign that the Agent has changed or is gone.
+        reread = key in self._setbacks or (self._stood_by and key not in self._met)
+        must_poll = await self._reconciler.reconcile(key, reread=reread)
+        if self._cache.entry(key):
+            self._met.add(key)
+        else:
+            self._met.discard(key)
+        return must_poll
 
     def _delay(self, key: Key, is_settled: bool) -> float | None:
         if is_settled:

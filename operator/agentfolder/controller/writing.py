@@ -1,13 +1,13 @@
 """Bring an Agent's objects to what the plan asks for, and touch nobody else's."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from agentfolder.api.base import Json
 from agentfolder.controller.cache import key_of
 from agentfolder.controller.client import ApiError, Client, ConflictError, NotFoundError
-from agentfolder.controller.kinds import BY_NAME, HTTP_ROUTE, SECRET, Key, Kind
+from agentfolder.controller.kinds import BY_NAME, HTTP_ROUTE, SECRET, Key
 from agentfolder.controller.trimming import trim
+from agentfolder.controller.view import View
 from agentfolder.folder.findings import error
 from agentfolder.plan.codes import Code
 from agentfolder.plan.names import agent_of
@@ -32,14 +32,8 @@ class RefusedError(Exception):
 class Writer:
     """The writes of one pass. `live` starts as the Agent's objects and follows each write."""
 
-    def __init__(
-        self,
-        client: Client,
-        agent: Key,
-        live: dict[Key, Json],
-        on_written: Callable[[Kind, Json], None],
-    ) -> None:
-        self._client, self._agent, self._on_written = client, agent, on_written
+    def __init__(self, client: Client, view: View, agent: Key, live: dict[Key, Json]) -> None:
+        self._client, self._view, self._agent = client, view, agent
         self.live = live
 
     async def ensure(self, desired: Json, *, look_first: bool = False) -> None:
@@ -64,9 +58,10 @@ class Writer:
             raise _refusal(key, failure) or failure from None
 
     async def delete(self, key: Key) -> None:
+        metadata = self.live.pop(key)["metadata"]
         with suppress(NotFoundError):
-            await self._client.delete(key, self.live[key]["metadata"]["uid"])
-        del self.live[key]
+            await self._client.delete(key, metadata["uid"])
+        self._view.note_absence(key, int(metadata["resourceVersion"]))
 
     async def _create(self, key: Key, desired: Json) -> None:
         try:
@@ -117,7 +112,7 @@ class Writer:
     def _note(self, key: Key, body: Json) -> None:
         self.live[key] = trim(key.kind, body)
         self.live[key]["metadata"]["resourceVersion"] = body["metadata"]["resourceVersion"]
-        self._on_written(key.kind, body)
+        self._view.note(key, body)
 
 
 def is_terminating(body: Json) -> bool:

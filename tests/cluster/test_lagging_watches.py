@@ -1,0 +1,106 @@
+"""A watch that has fallen behind delays the operator, and never makes it do harm."""
+
+import pytest
+
+from tests.support.control_plane import eventually
+from tests.support.live_cluster import mounted_by
+from tests.support.manifests import BROKEN, agent, env_of, instructions
+from tests.support.proxied_operator import ProxiedOperator
+
+
+@pytest.fixture(scope="module")
+def proxied(control_plane, operator_kubeconfig, tmp_path_factory):
+    directory = tmp_path_factory.mktemp("operator")
+    with ProxiedOperator(directory, control_plane, control_plane.new_token()) as running:
+        yield running
+
+
+@pytest.fixture
+def operator(proxied):
+    proxied.wait_until_watching()
+    yield proxied
+    proxied.heal()
+
+
+def saying(prompt):
+    return agent(files={"instructions.md": instructions(prompt)})
+
+
+def roll_out(ns, prompt):
+    """The name of the snapshot."""
+    ns.apply(saying(prompt))
+    ns.finish_rollout()
+    return mounted_by(ns.get("Deployment"))[0]
+
+
+@pytest.mark.parametrize("answer_is_lost", [False, True])
+def test_going_back_to_a_snapshot_just_deleted_makes_it_anew(ns, operator, answer_is_lost):
+    first = roll_out(ns, "One.")
+    operator.proxy.stall_watch("configmaps")
+    if answer_is_lost:
+        operator.proxy.inject(lambda call: call.method == "DELETE", status=500, goes_through=True)
+    ns.apply(saying("Two."))
+    ns.status("RollingOut")
+    ns.observe_deployment()
+    counts = dict.fromkeys(("replicas", "updatedReplicas", "readyReplicas", "availableReplicas"), 1)
+    ns.patch("Deployment", "desk", {"status": counts}, "status")
+    ns.wait_gone("ConfigMap", first)
+
+    ns.apply(saying("One."))
+
+    ns.wait("Deployment", lambda body: mounted_by(body) == [first])
+    assert first in ns.snapshots()
+
+
+def test_a_snapshot_stays_when_the_answer_to_its_rollout_was_lost(ns, operator):
+    roll_out(ns, "One.")
+    operator.proxy.stall_watch("deployments")
+    lost = operator.proxy.inject(
+        lambda call: call.is_write and "/deployments/" in call.path, status=500, goes_through=True
+    )
+    ns.apply(saying("Two."))
+    assert lost.struck.wait(60)
+
+    ns.apply(agent(files={"instructions.md": BROKEN}))
+
+    ns.status("FolderInvalid")
+    assert set(mounted_by(ns.get("Deployment"))) <= ns.snapshots()
+
+
+def test_pods_are_never_rolled_to_a_token_that_is_not_stored(ns, operator):
+    ns.apply(saying("One."))
+    ns.status("RollingOut")
+    # While nothing can be rendered, no pass reads the values of the Secret's next version.
+    ns.apply(agent(envFrom=[{"secretRef": {"name": "absent"}}]))
+    ns.status("SecretNotFound")
+    operator.after_a_pass(lambda: ns.patch("Secret", "desk-token", {"data": {"more": "eA=="}}))
+    operator.proxy.stall_watch("secrets")
+    ns.delete("Secret", "desk-token")
+
+    ns.apply(saying("Two."))
+
+    ns.status("RollingOut")
+    assert ns.get("Secret", "desk-token")
+
+
+def test_a_deleted_agent_is_not_rebuilt_again_and_again(ns, operator):
+    roll_out(ns, "One.")
+    operator.proxy.stall_watch("agents")
+    ns.delete("Agent")
+
+    ns.delete("Deployment")  # As the garbage collector would.
+
+    eventually(lambda: operator.metric("agentfolder_agents") == 0, "it to forget", timeout=15)
+
+
+def test_without_its_last_good_snapshot_an_agent_goes_on_with_the_one_it_has(ns):
+    first = roll_out(ns, "One.")
+    ns.apply(saying("Two."))
+    ns.status("RollingOut")
+    ns.delete("ConfigMap", first)
+    level = [{"name": "LEVEL", "value": "debug"}]
+
+    ns.apply(agent(files={"instructions.md": BROKEN}, env=level))
+
+    ns.wait("Deployment", lambda body: "LEVEL" in env_of(body))
+    assert ns.mounted_folder().files["instructions.md"] == instructions("Two.").encode()

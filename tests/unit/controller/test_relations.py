@@ -1,0 +1,55 @@
+"""Which Agents a change concerns."""
+
+from agentfolder.controller.kinds import AGENT, Key
+from agentfolder.controller.relations import Index, RunStores
+
+ADA, BOB, CY = (Key(AGENT, "team", name) for name in ("ada", "bob", "cy"))
+
+
+def test_the_index_follows_what_each_agent_points_at():
+    index = Index()
+    index.point(ADA, ["key", "files"])
+    index.point(BOB, ["key"])
+    assert index.agents("key") == {ADA, BOB}
+
+    assert index.point(ADA, ["files", "ca"]) == {"key", "ca"}
+    assert index.agents("key") == {BOB}
+
+    index.point(ADA, [])
+    assert index.agents("files") == index.agents("ca") == set()
+
+
+def test_an_agent_is_woken_when_it_gets_company_and_when_it_is_alone_again():
+    woken = []
+    stores = RunStores(woken.append)
+    assert not stores.is_shared(ADA, "runs")
+
+    assert stores.is_shared(BOB, "runs")
+    assert woken == [ADA]
+
+    assert not stores.is_shared(BOB, None)
+    assert woken == [ADA, ADA]
+    assert not stores.is_shared(ADA, "runs")
+
+
+def test_agents_that_share_a_store_do_not_keep_waking_each_other():
+    woken = []
+    stores = RunStores(woken.append)
+    for agent in (ADA, BOB, CY) * 3:
+        stores.is_shared(agent, "runs")
+
+    assert woken == [ADA]
+
+
+def test_after_a_restart_a_warning_stands_until_every_agent_has_had_a_pass():
+    woken = []
+    stores = RunStores(woken.append)
+    stores.expect([ADA, BOB])
+
+    assert stores.is_shared(ADA, "runs", was_shared=True)
+    stores.seen(ADA)
+    assert woken == []
+
+    stores.seen(BOB)
+    assert woken == [ADA]
+    assert not stores.is_shared(ADA, "runs", was_shared=True)
