@@ -165,6 +165,6 @@ async def test_an_executor_can_take_the_place_of_the_loop(environment, model):
         broken, task = await agent.send("break"), await agent.send("Hello")
 
     assert task["artifacts"] == [{"artifactId": "file", "parts": [{"raw": "AQ=="}]}]
-    assert state_of(broken) == "FAILED"
+    assert (state_of(broken), broken["metadata"]) == ("FAILED", {"error": "failed"})
     assert "detail" not in str(broken)
     assert model.requests == []

@@ -18,8 +18,10 @@ from tests.support.agent_servers import (
     ServerProcess,
     instructions,
     message,
+    serve,
     state_of,
 )
+from tests.support.model_calls import whole
 from tests.support.postgresql import NOBODY, PASSWORD
 from tests.support.stored_runs import everything_stored
 
@@ -39,6 +41,42 @@ async def test_nothing_that_a_server_emits_holds_a_secret(environment, model, po
     for output in (str(events), stored, str(failed), server.stdout + server.stderr):
         assert MASK in output
         assert [secret for secret in secrets if secret in output] == []
+
+
+async def test_no_part_of_a_models_reply_is_stored_with_a_secret(environment, model):
+    calls = [
+        {"id": MODEL_KEY, "function": {"name": MODEL_KEY}},
+        {"function": {"name": "ask_user", "arguments": {"question": "Sure?"}}},
+    ]
+    first = {"message": {"reasoning_content": MODEL_KEY, "tool_calls": calls}}
+    second = {"message": {"content": "Hm"}, "finish_reason": MODEL_KEY}
+    model.script = in_turn(*(whole({"choices": [choice]}) for choice in (first, second)))
+    settings = environment()
+    async with serve(settings) as agent:
+        parked = await agent.send("Hello")
+        stored = await everything_stored(settings["DATABASE_URL"])
+        failed = await agent.send("yes", taskId=parked["id"])
+
+    assert (state_of(parked), failed["metadata"]["error"]) == ("INPUT_REQUIRED", MASK)
+    assert MODEL_KEY not in stored + str(failed)
+
+
+def test_a_variable_is_masked_if_its_name_leaves_no_doubt(environment):
+    names = ("GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "SMTP_PASSWORD", "maps_apikey")
+    secret = {name: f"{name}-value" for name in names}
+    plain = {"GIT_AUTHOR_NAME": "Release bot", "MAX_TOKENS": "100000", "SORT_KEY": "created"}
+    redact = prepare(environment(**secret, **plain)).redact
+
+    assert {redact(value) for value in secret.values()} == {MASK}
+    assert [redact(value) for value in plain.values()] == list(plain.values())
+
+
+def test_a_password_that_is_the_users_name_is_masked_only_in_a_url(environment):
+    url = "postgresql://postgres:postgres@localhost/runs"
+    redact = prepare(environment(DATABASE_URL=url)).redact
+    assert redact(f"Is postgres at {url}?") == (
+        f"Is postgres at postgresql://postgres{MASK}localhost/runs?"
+    )
 
 
 def test_a_folders_credentials_are_masked_but_not_its_plain_values(environment):
@@ -67,10 +105,16 @@ def test_a_folders_credentials_are_masked_but_not_its_plain_values(environment):
 
 
 def test_commands_get_the_environment_without_the_servers_secrets(environment):
-    variables = environment(OPENAI_API_KEY=MODEL_KEY, PGPASSWORD="x", GITHUB_TOKEN="for-the-hooks")
+    copies = {
+        "OPENAI_API_KEY": MODEL_KEY,
+        "MODEL_BASE_URL": "https://me:model-password@localhost/v1",
+        "uri": f"postgresql://agent:{PASSWORD}@localhost/runs",
+    }
+    others = {"GITHUB_TOKEN": "for-the-hooks", "HTTPS_PROXY": "http://me:their-own@localhost"}
+    variables = environment(DATABASE_URL=copies["uri"], PGPASSWORD="x", **copies, **others)
     hidden = variables.keys() - prepare(variables).surroundings.shell_environment.keys()
     own = {"A2A_BEARER_TOKENS", "MODEL_API_KEY", "DATABASE_URL", "PGPASSWORD"}
-    assert hidden == own | {"OPENAI_API_KEY"}
+    assert hidden == own | copies.keys()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /proc/PID/environ")

@@ -58,9 +58,17 @@ async def test_the_variable_replaces_the_folders_turn_limit(environment, model):
     assert len(model.requests) == 4
 
 
-async def test_tool_calls_are_limited(environment, model):
-    model.script = lambda _: Say(calls=[Call("ui_catalog"), Call("ui_catalog")])
-    async with serve(environment(limited("{max_tool_calls: 4}"))) as agent:
+async def test_no_turns_is_not_no_limit(environment, model):
+    model.script = in_turn(LOOK, LOOK, "Done.")
+    async with serve(environment(limited("{max_turns: 0}"))) as agent:
+        assert failure_of(await agent.send("Go")) == "error_max_turns"
+
+
+@pytest.mark.parametrize("most", [4, 5])
+async def test_no_tool_runs_of_a_response_that_asks_for_too_many(environment, model, most):
+    two = Say(calls=[Call("ui_catalog"), Call("ui_catalog")])
+    model.script = in_turn(two, two, Say(calls=[Call("ask_user", {"question": "Never"}), LOOK]))
+    async with serve(environment(limited(f"{{max_tool_calls: {most}}}"))) as agent:
         assert failure_of(await agent.send("Go")) == "error_max_tool_calls"
     assert len(model.requests) == 3
 

@@ -106,6 +106,14 @@ def test_the_ca_bundle_is_trusted_beside_the_systems(environment, tmp_path):
     assert ((("commonName", "private"),),) in [authority["subject"] for authority in trusted]
 
 
+def test_a_variable_of_later_adam_versions_is_a_warning(environment, caplog):
+    prepare(environment(MODEL_EXTRA_BODY="{}", A2A_PUSH_ALLOWED_URLS="x", MODEL_AUTH=" "))
+    assert [record.warning.partition(" has no effect")[0] for record in caplog.records] == [
+        "A2A_PUSH_ALLOWED_URLS: warning: A2A_PUSH_ALLOWED_URLS",
+        "MODEL_EXTRA_BODY: warning: MODEL_EXTRA_BODY",
+    ]
+
+
 def test_a_compiled_program_is_not_served(environment):
     files = {"go.mod": "module scout\n\nrequire github.com/zeroroot-ai/sdk v1.0.0\n"}
     assert "NotServable" in {finding.code for finding in problems(environment(files))}

@@ -1,6 +1,5 @@
 """agentfolder serve"""
 
-import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -38,8 +37,6 @@ def command(directory: Path | None) -> None:
             "The server is not installed. Install agentfolder with its extra, as "
             "'agentfolder[server]'."
         )
-    # The A2A library reads this on import. Its own spans are deprecated, and cost time.
-    os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")
     from agentfolder.server.process import main
 
     sys.exit(main(directory))

@@ -53,9 +53,11 @@ def _host_in(address: str) -> str | None:
 
 
 def _may_be_local(host: str) -> bool:
-    return (
-        host == "localhost" or host.endswith((".localhost", _UNKNOWN)) or bool(_is_loopback(host))
-    )
+    return is_local(host) or host.endswith(_UNKNOWN)
+
+
+def is_local(host: str) -> bool:
+    return host == "localhost" or host.endswith(".localhost") or bool(_is_loopback(host))
 
 
 def _is_loopback(host: str) -> bool | None:

@@ -1,1 +1,6 @@
 """The built-in agent server."""
+
+import os
+
+# The A2A library reads this on import. Its own spans are deprecated, and cost time.
+os.environ.setdefault("OTEL_INSTRUMENTATION_A2A_SDK_ENABLED", "false")

@@ -1,5 +1,6 @@
 """What passes between the run loop, a model and the tools, free of any provider's wire format."""
 
+import json
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -19,6 +20,18 @@ class ToolCall(BaseModel, frozen=True):
     name: str
     arguments: str
     """As the model wrote them, which need not be JSON."""
+
+    def parsed_arguments(self) -> Json:
+        """Raises ValueError, with a clause for the model."""
+        try:
+            value = json.loads(self.arguments.strip() or "{}")
+            # Python also reads NaN, infinity and half a surrogate pair, which nothing can pass on.
+            json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+        except (ValueError, RecursionError):
+            raise ValueError("they are not valid JSON") from None
+        if not isinstance(value, dict):
+            raise ValueError("they must be a JSON object")
+        return value
 
 
 class ToolResult(BaseModel, frozen=True):

@@ -16,13 +16,19 @@ OWN_VARIABLES = re.compile(
     r"A2A_BEARER_TOKENS|MODEL_API_KEY|DATABASE_URL|PGPASSWORD|OTEL_EXPORTER_OTLP_(\w+_)?HEADERS"
 )
 SECRET_NAME = re.compile(r"token|secret|passw|credential|auth|key|cookie|(^|_)pat$", re.IGNORECASE)
+# Stricter, for variables that the folder does not name: SORT_KEY and MAX_TOKENS are plain.
+SURELY_SECRET = re.compile(
+    r"(^|_)(token|secret|passw(or)?d|(api|access|private|secret)_?key|pat)$", re.IGNORECASE
+)
 PR_SET_DUMPABLE = 4
 
 
 def redactor(definition: Definition, environment: Mapping[str, str], *known: str) -> Redactor:
     referenced = (environment.get(name, "") for name in _credential_variables(definition))
+    named = (value for name, value in environment.items() if SURELY_SECRET.search(name))
     in_urls = (secret for value in environment.values() for secret in _url_secrets(value))
-    return Redactor([*known, *_own_secrets(definition, environment), *referenced, *in_urls])
+    own = _own_secrets(definition, environment)
+    return Redactor([*known, *own, *referenced, *named, *in_urls])
 
 
 def shell_environment(definition: Definition, environment: Mapping[str, str]) -> dict[str, str]:
@@ -35,6 +41,7 @@ def shell_environment(definition: Definition, environment: Mapping[str, str]) ->
         if not OWN_VARIABLES.fullmatch(name)
         and name not in hidden
         and not (value.strip() in own and SECRET_NAME.search(name))
+        and own.isdisjoint(_url_secrets(value))
     }
 
 
@@ -51,7 +58,8 @@ def _key_variables(definition: Definition) -> list[str]:
 
 def _own_secrets(definition: Definition, environment: Mapping[str, str]) -> Iterator[str]:
     yield from listed_tokens(environment.get("A2A_BEARER_TOKENS", ""))
-    yield from _url_secrets(environment.get("DATABASE_URL", ""))
+    for name in ("DATABASE_URL", "MODEL_BASE_URL"):
+        yield from _url_secrets(environment.get(name, ""))
     for name in ("MODEL_API_KEY", "PGPASSWORD", *_key_variables(definition)):
         yield environment.get(name, "").strip()
 
@@ -61,7 +69,10 @@ def _url_secrets(value: str) -> list[str]:
         url = urlsplit(value.strip())
         if url.scheme and "://" in value:
             queried = [text for name, text in parse_qsl(url.query) if SECRET_NAME.search(name)]
-            return [url.password or "", unquote(url.password or ""), *queried]
+            password = url.password or ""
+            if password == url.username:  # As in postgres:postgres, which is also a plain word.
+                password = f":{password}@"
+            return [password, unquote(password), *queried]
     return []
 
 

@@ -2,8 +2,9 @@
 
 import json
 import logging
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+
+from pydantic import BaseModel
 
 from agentfolder.folder.definition import Definition, HookEvent
 from agentfolder.folder.requirements import Permission
@@ -20,15 +21,14 @@ MAX_VARIABLE_BYTES = 32 << 10
 LOGGED_CHARACTERS = 500
 
 
-class HookOutcome(NamedTuple):
-    output: str = ""
-    """What the commands that exited with 0 printed."""
+class Verdict(BaseModel, frozen=True):
+    """What a hook's commands decided. It is journalled, so its fields are part of the schema."""
+
     blocked: bool = False
-    message: str = ""
-    """The standard error of the command that blocked."""
+    text: str = ""
+    """The standard error of the command that blocked, or else what the others printed."""
     all_succeeded: bool = False
     """Commands ran, and each exited with 0."""
-    ran: bool = False
 
 
 class Hooks:
@@ -43,12 +43,12 @@ class Hooks:
         self._surroundings = surroundings
         self._timeout_seconds = timeout_seconds
 
-    async def fire(self, event: HookEvent, session_id: str, **payload: str) -> HookOutcome:
+    async def fire(self, event: HookEvent, session_id: str, **payload: str) -> Verdict:
         commands = self._definition.hooks.get(event, ())
         if not commands or not _allowed(self._surroundings, f"The {event} hook"):
-            return HookOutcome()
+            return Verdict()
         payload = {**payload, "session_id": session_id, "cwd": str(self._surroundings.folder)}
-        environment = _environment(self._definition, self._surroundings) | self._variables(payload)
+        environment = {**self._surroundings.shell_environment, **self._variables(payload)}
         stdin = json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
         outputs: list[str] = []
         for number, command in enumerate(commands, 1):
@@ -56,13 +56,12 @@ class Hooks:
                 command, self._surroundings, environment, self._timeout_seconds, stdin
             )
             if result.exit_code == BLOCK:
-                message = result.stderr.strip()
-                return HookOutcome(_joined(outputs), blocked=True, message=message, ran=True)
+                return Verdict(blocked=True, text=result.stderr.strip())
             if result.exit_code == 0:
                 outputs.append(result.stdout.strip())
             else:
                 log.warning("Command %d of the %s hook %s", number, event, _failure(result))
-        return HookOutcome(_joined(outputs), all_succeeded=len(outputs) == len(commands), ran=True)
+        return Verdict(text=_joined(outputs), all_succeeded=len(outputs) == len(commands))
 
     def _variables(self, payload: Mapping[str, str]) -> dict[str, str]:
         """Standard input has each value whole; a variable holds as much of it as it can."""
@@ -75,17 +74,13 @@ class Hooks:
         }
 
 
-async def prompt_from_commands(
-    commands: Iterable[str], definition: Definition, surroundings: Surroundings
-) -> str:
+async def prompt_from_commands(commands: Sequence[str], surroundings: Surroundings) -> str:
     """Empty if any command fails: half a prompt may say the opposite of the whole."""
-    commands = [command for command in commands if command.strip()]
     if not commands or not _allowed(surroundings, "The prompt's command"):
         return ""
-    environment = _environment(definition, surroundings)
     outputs = []
     for number, command in enumerate(commands, 1):
-        result = await _run(command, surroundings, environment, PROMPT_SECONDS)
+        result = await _run(command, surroundings, surroundings.shell_environment, PROMPT_SECONDS)
         if result.exit_code != 0:
             log.error("The prompt is left out, since its command %d %s", number, _failure(result))
             return ""
@@ -98,14 +93,6 @@ def _allowed(surroundings: Surroundings, subject: str) -> bool:
     if not allowed:
         log.warning("%s was not run: it needs %s", subject, Permission.SHELL)
     return allowed
-
-
-def _environment(definition: Definition, surroundings: Surroundings) -> dict[str, str]:
-    directories = definition.directory_variables.items()
-    return {
-        **surroundings.shell_environment,
-        **{name: str(surroundings.folder / path) for name, path in directories},
-    }
 
 
 async def _run(

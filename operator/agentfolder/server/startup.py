@@ -1,14 +1,16 @@
 """Read the folder and the environment, and find everything that is wrong with either."""
 
 import logging
+import re
 import ssl
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from agentfolder.folder.codes import Code as FolderCode
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.directory import load_directory
-from agentfolder.folder.findings import Finding, error, errors_in, in_order
+from agentfolder.folder.findings import Finding, error, errors_in, in_order, warning
 from agentfolder.folder.report import Format, Report
 from agentfolder.folder.requirements import Runtime
 from agentfolder.server import credentials
@@ -18,6 +20,13 @@ from agentfolder.server.redaction import Redactor
 from agentfolder.server.settings import Settings, WorkerSettings, read_settings
 from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.variables import Variables
+
+# Later versions of adam-agent read these.
+ADAM_ONLY = re.compile(
+    r"ADAM_(EXTRA_MCP_FILE|PG_POOL_SIZE)|A2A_(DOCS|PUSH_\w+|CARD_SIGNING_\w+)"
+    r"|MODEL_(ALIASES_FILE|AUTH|CONTEXT_WINDOW|ECHO_REASONING|EXTRA_BODY)"
+    r"|(MCP|THREAD_TOOLS)_MAX_CALL_SECS|MAX_PARALLEL_TOOL_CALLS"
+)
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +47,8 @@ def prepare(environment: Mapping[str, str], directory: Path | None = None) -> Se
     settings = read_settings(variables, folder, report, by_hand=directory is not None)
     worker = settings.worker
     tls = _tls(variables) if worker else None
-    findings = in_order([*variables.problems, *report.findings, *_unmet(report, worker, variables)])
+    unmet = _unmet(report, worker, variables)
+    findings = in_order([*variables.problems, *_ignored(variables), *report.findings, *unmet])
     definition = report.definition
     if errors_in(findings) or definition is None:
         raise StartupError(ExitCode.CONFIGURATION, *findings)
@@ -53,9 +63,10 @@ def prepare(environment: Mapping[str, str], directory: Path | None = None) -> Se
     redact = credentials.redactor(definition, environment, key, *tokens)
     if not (worker and tls):
         return Setup(settings, definition, environment, redact, None)
+    lent = {**environment, **_directory_variables(definition, folder)}
     surroundings = Surroundings(
-        environment=environment,
-        shell_environment=credentials.shell_environment(definition, environment),
+        environment=lent,
+        shell_environment=credentials.shell_environment(definition, lent),
         granted=worker.granted,
         folder=folder,
         workspace=_made(worker.workspace),
@@ -80,6 +91,15 @@ def _load(variables: Variables, directory: Path | None) -> tuple[Path, Report]:
     return Path("/nonexistent"), Report(None, "", "", ())
 
 
+def _ignored(variables: Variables) -> list[Finding]:
+    message = "has no effect in the built-in server; remove it, or run adam-agent"
+    return [
+        warning(FolderCode.NO_EFFECT, name, None, f"{name} {message}")
+        for name in variables.environment
+        if ADAM_ONLY.fullmatch(name) and variables.text(name)
+    ]
+
+
 def _unmet(report: Report, worker: WorkerSettings | None, variables: Variables) -> list[Finding]:
     if report.requirements.own_image:
         message = "this folder is a compiled program; build its image and run that"
@@ -92,6 +112,12 @@ def _unmet(report: Report, worker: WorkerSettings | None, variables: Variables) 
         environment=variables.environment,
         model_given=bool(variables.text("MODEL")),
     )
+
+
+def _directory_variables(definition: Definition, folder: Path) -> dict[str, str]:
+    """Commands start in the folder, whatever the server's own PWD is, and a pod has none."""
+    directories = {"PWD": ".", **definition.directory_variables}
+    return {name: str(folder / path) for name, path in directories.items()}
 
 
 def _tls(variables: Variables) -> ssl.SSLContext:

@@ -3,10 +3,10 @@
 import ipaddress
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
-from urllib.parse import urlsplit
 
 from agentfolder.folder.findings import Finding, error
 from agentfolder.server.codes import Code
+from agentfolder.server.outgoing import http_url
 
 T = TypeVar("T")
 Default = TypeVar("Default")
@@ -82,9 +82,6 @@ def _address(text: str) -> Address:
 
 
 def _http_url(text: str) -> str:
-    url = urlsplit(text)
-    if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
-        raise ValueError
-    if " " in text or not text.isprintable():
+    if " " in text or not text.isprintable() or not http_url(text):
         raise ValueError
     return text

@@ -5,16 +5,10 @@ import pytest
 from agentfolder.folder.definition import Card, Definition, HookEvent
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.template import Template
-from agentfolder.server.hooks import MAX_VARIABLE_BYTES, HookOutcome, Hooks, prompt_from_commands
+from agentfolder.server.hooks import MAX_VARIABLE_BYTES, Hooks, Verdict, prompt_from_commands
 from tests.support.model_calls import SECRET, surroundings_in
 
-AGENT = Definition(
-    "helper",
-    Card("helper", ""),
-    Template(()),
-    hook_variable_prefix="OLLIE_",
-    directory_variables={"OLLIE_PROMPTS_PATH": "prompts"},
-)
+AGENT = Definition("helper", Card("helper", ""), Template(()), hook_variable_prefix="OLLIE_")
 
 
 @pytest.fixture
@@ -33,7 +27,7 @@ async def fire(surroundings, *commands, **payload):
 async def test_the_payload_is_data_on_stdin_and_in_variables(allowed, tmp_path):
     args = "\"'; touch ran; $(touch ran) é"
     outcome = await fire(allowed, "cat", 'echo "$OLLIE_SESSION_ID $OLLIE_ARGS"', args=args)
-    stdin, variables = outcome.output.split("\n")
+    stdin, variables = outcome.text.split("\n")
     assert json.loads(stdin) == {"session_id": "s1", "cwd": str(tmp_path), "args": args}
     assert variables == f"s1 {args}"
     assert outcome.all_succeeded
@@ -43,57 +37,55 @@ async def test_the_payload_is_data_on_stdin_and_in_variables(allowed, tmp_path):
 async def test_a_value_unfit_for_a_variable_is_whole_on_stdin(allowed):
     result = "\0a" + "é" * 200_000
     outcome = await fire(allowed, "cat", 'echo "$OLLIE_RESULT"', result=result)
-    stdin, variable = outcome.output.split("\n")
+    stdin, variable = outcome.text.split("\n")
     assert json.loads(stdin)["result"] == result
     assert variable == "a" + "é" * (MAX_VARIABLE_BYTES // 2 - 1)
 
 
 async def test_exit_2_blocks_and_skips_the_rest(allowed, tmp_path):
     outcome = await fire(allowed, "echo first", "echo out; echo no >&2; exit 2", "touch ran")
-    assert outcome == HookOutcome("first", blocked=True, message="no", ran=True)
+    assert outcome == Verdict(blocked=True, text="no")
     assert not (tmp_path / "ran").exists()
 
 
 async def test_another_failure_warns_and_goes_on(allowed, caplog):
     outcome = await fire(allowed, "echo lost; echo why >&2; exit 1", "true", "echo ' kept '")
-    assert outcome == HookOutcome("kept", ran=True)
+    assert outcome == Verdict(text="kept")
     assert "Command 1 of the preTool hook exited with 1: 'why'" in caplog.text
 
 
 async def test_a_timeout_warns(allowed, caplog):
     slow = hooks(allowed, "sleep 100", timeout_seconds=0.05)
-    assert await slow.fire(HookEvent.PRE_TOOL, "s1") == HookOutcome(ran=True)
+    assert await slow.fire(HookEvent.PRE_TOOL, "s1") == Verdict()
     assert "timed out" in caplog.text
 
 
 async def test_an_event_without_commands_runs_nothing(allowed):
-    assert await hooks(allowed, "echo hi").fire(HookEvent.POST_TOOL, "s1") == HookOutcome()
+    assert await hooks(allowed, "echo hi").fire(HookEvent.POST_TOOL, "s1") == Verdict()
 
 
 async def test_secrets_stay_out(allowed, caplog):
     say = f"echo {SECRET}"
-    outcome = await fire(
-        allowed, f"{say}$MODEL_API_KEY", f"{say} >&2; exit 1", f"{say} >&2; exit 2"
-    )
-    assert (outcome.output, outcome.message) == ("[redacted]", "[redacted]")
+    assert (await fire(allowed, f"{say}$MODEL_API_KEY", f"{say} >&2; exit 1")).text == "[redacted]"
+    assert (await fire(allowed, f"{say} >&2; exit 2")).text == "[redacted]"
     assert SECRET not in caplog.text
-    assert await prompt_from_commands([say], AGENT, allowed) == "[redacted]"
+    assert await prompt_from_commands([say], allowed) == "[redacted]"
 
 
 async def test_nothing_runs_without_permission(tmp_path):
     denied = surroundings_in(tmp_path)
-    assert await fire(denied, "touch ran") == HookOutcome()
-    assert await prompt_from_commands(["touch ran; echo hi"], AGENT, denied) == ""
+    assert await fire(denied, "touch ran") == Verdict()
+    assert await prompt_from_commands(["touch ran; echo hi"], denied) == ""
     assert not (tmp_path / "ran").exists()
 
 
 async def test_prompt_commands_are_joined(allowed, tmp_path):
     (tmp_path / "role.md").write_text("  Role\n\n")
-    commands = ["cat role.md", " ", "true", "echo $TEAM $OLLIE_PROMPTS_PATH"]
-    prompt = await prompt_from_commands(commands, AGENT, allowed)
-    assert prompt == f"  Role\nsupport {tmp_path}/prompts"
+    commands = ["cat role.md", "true", "echo $TEAM"]
+    prompt = await prompt_from_commands(commands, allowed)
+    assert prompt == "  Role\nsupport"
 
 
 async def test_one_failing_command_leaves_no_prompt(allowed, caplog):
-    assert await prompt_from_commands(["echo one", "cat missing.md"], AGENT, allowed) == ""
+    assert await prompt_from_commands(["echo one", "cat missing.md"], allowed) == ""
     assert "command 2 exited with 1" in caplog.text

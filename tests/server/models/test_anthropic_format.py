@@ -68,7 +68,7 @@ async def test_any_history_is_shaped_to_the_rules_of_the_api(server, connect):
     [
         ({}, {"max_tokens": 8192}),
         (
-            {"max_tokens": 9, "temperature": 0, "top_k": 4, "stop": "END", "presence_penalty": 1},
+            {"max_tokens": 9, "temperature": 0, "top_k": 4, "stop": ["END"], "presence_penalty": 1},
             {"max_tokens": 9, "temperature": 0, "top_k": 4, "stop_sequences": ["END"]},
         ),
         (

@@ -1,5 +1,6 @@
 import gzip
 import os
+import socket
 import ssl
 import subprocess
 import sys
@@ -77,14 +78,19 @@ async def test_only_the_given_authorities_are_trusted(connect, tmp_path):
     assert len(secure.requests) == 1
 
 
-async def test_proxy_variables_are_honoured(server, connect, monkeypatch):
-    with ScriptedModel() as proxy:
+async def test_proxy_variables_are_honoured_except_for_a_sidecar(server, connect, monkeypatch):
+    with ScriptedModel() as proxy, socket.socket() as closed:
+        closed.bind(("127.0.0.2", 0))
+        elsewhere = f"http://127.0.0.2:{closed.getsockname()[1]}"
         monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{proxy.port}")
-        await connect().complete(HELLO)
-        assert (len(proxy.requests), len(server.requests)) == (1, 0)
-        monkeypatch.setenv("NO_PROXY", "127.0.0.1,.svc,10.0.0.0/8,fd00::/8")
+        await connect(elsewhere).complete(HELLO)
         await connect().complete(HELLO)
         assert (len(proxy.requests), len(server.requests)) == (1, 1)
+
+        monkeypatch.setenv("NO_PROXY", "127.0.0.2,.svc,10.0.0.0/8,fd00::/8")
+        with pytest.raises(ModelError, match="connection to the model failed"):
+            await connect(elsewhere).complete(HELLO)
+        assert len(proxy.requests) == 1
 
 
 async def test_an_unusable_proxy_is_named(connect, monkeypatch):

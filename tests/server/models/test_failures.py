@@ -116,7 +116,7 @@ async def test_the_size_cap_ends_a_call(server, connect, answer):
 
 
 async def test_messages_are_short_single_lines_without_secrets(server, connect, caplog):
-    server.script = in_turn(Status(500, f"bad test-key\n\0and {SECRET} " + "x" * 9000))
+    server.script = in_turn(Status(500, f"bad {SECRET}\n\0and {SECRET} " + "x" * 9000))
     message = str(await failure(connect()))
     assert message.startswith("The model answered HTTP 500. bad [redacted] and [redacted] x")
     assert len(message) == 500

@@ -57,6 +57,13 @@ async def test_streamed_calls_are_told_apart(server, connect, first, second, res
     assert calls[0].id != calls[1].id
 
 
+@pytest.mark.parametrize("reason", ["STOP", "eos", "eos_token", "stop_sequence"])
+async def test_other_words_for_a_whole_reply(server, connect, reason):
+    choice = {"message": {"content": "Hi"}, "finish_reason": reason}
+    server.script = in_turn(whole({"choices": [choice]}))
+    assert (await connect().complete(HELLO)).stop == "end_turn"
+
+
 async def test_cached_tokens_are_counted_apart(server, connect):
     cached = {"cached_tokens": 60}
     usage = {"prompt_tokens": 100, "completion_tokens": 2, "prompt_tokens_details": cached}
@@ -96,15 +103,12 @@ async def test_the_limit_is_never_dropped(server, connect):
 
 
 async def test_generation_settings(server, connect):
-    kept = {"temperature": 0, "top_k": 4, "reasoning_effort": "low"}
-    changed = {"stop": ("END",), "response_format": "json_object", "thinking_budget": 2000}
-    await connect().complete(HELLO._replace(generation=kept | changed))
+    kept = {"temperature": 0, "top_k": 4, "stop": ["END"], "response_format": {"type": "text"}}
+    await connect().complete(HELLO._replace(generation=kept | {"thinking_budget": 2000}))
     body = server.requests[0].body
     del body["messages"]
     assert body == {
         **kept,
-        "stop": ["END"],
-        "response_format": {"type": "json_object"},
         "model": "small",
         "stream": True,
         "stream_options": {"include_usage": True},

@@ -1,3 +1,4 @@
+import gzip
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from tests.support.toolboxes import answer, definition, names, refusal, template
 
 VARIABLE = template(Reference("VALUE"))
 URL_VARS = [Permission.MCP_URL_VARS]
+COMPRESSED = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
 
 
 def at(port, scheme="http", **fields):
@@ -149,7 +151,8 @@ async def test_a_command_that_fails_is_unavailable(tmp_path, command, reason):
         (HTMLResponse("<h1>Hello</h1>"), "text/html"),
         (Response(status_code=503), "HTTP 503"),
         (RedirectResponse("/login", 302), "HTTP 302"),
-        (Response(b"x", headers={"Content-Encoding": "gzip"}), "compressed"),
+        (Response(b"x", headers=COMPRESSED), "cannot be unpacked"),
+        (Response(gzip.compress(b" " * 9_000_000), headers=COMPRESSED), "larger than 8 MiB"),
     ],
 )
 async def test_something_else_at_the_address_is_unavailable(tmp_path, response, reason):

@@ -4,6 +4,8 @@ import pytest
 
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.requirements import Permission
+from agentfolder.server.failures import StartupError
+from agentfolder.server.startup import prepare
 from agentfolder.server.tools import remote_agents
 from hack.scripted_model import ScriptedModel, in_turn
 from tests.support.agent_servers import (
@@ -16,7 +18,7 @@ from tests.support.agent_servers import (
 )
 from tests.support.loopback_peers import closed_port, proxy_to
 from tests.support.remote_peers import remote_peer
-from tests.support.toolboxes import answer, call, failure, refusal, toolbox
+from tests.support.toolboxes import answer, call, failure, toolbox
 
 CARD = ".well-known/agent-card.json"
 
@@ -54,12 +56,7 @@ async def test_an_agent_of_the_older_protocol_is_found_by_its_bare_address(tmp_p
 async def test_the_built_in_server_can_be_the_remote_agent(tmp_path):
     folder = write_folder(tmp_path / "agent", {"instructions.md": instructions()})
     with ScriptedModel(in_turn("It was 1969.")) as model:
-        with closed_port() as port:
-            address = {
-                "LISTEN_ADDR": f"127.0.0.1:{port}",
-                "PUBLIC_URL": f"http://127.0.0.1:{port}/",
-            }
-        environment = server_environment(folder, model.url, tmp_path, **address)
+        environment = server_environment(folder, model.url, tmp_path)
         async with (
             serve(environment) as agent,
             toolbox(tmp_path, **expert(agent.url + CARD, TOKEN)) as tools,
@@ -70,7 +67,7 @@ async def test_the_built_in_server_can_be_the_remote_agent(tmp_path):
 @pytest.mark.parametrize(
     ("message", "reason"),
     [
-        (" ", "The message is blank."),
+        (" ", "The message is blank. Describe the task."),
         ("fail", "its task ended as failed. Out of ink."),
         ("ask", "call it again with that. It says: Which year?"),
         ("flood", "its answer is larger than 8 MiB"),
@@ -113,37 +110,56 @@ async def test_a_task_that_never_ends_times_out(tools, monkeypatch):
 async def test_the_token_never_follows_a_card_to_another_origin(tmp_path, tools, remote):
     async with remote_peer() as elsewhere:
         remote.advertise(elsewhere.url)
-        assert "own origin" in await failure(tools, "expert", message="hi")
+        assert await answer(tools, "expert", message="hi") == "Done: hi"
+        remote.advertise(f"{elsewhere.url}/{elsewhere.url.removeprefix('http://')}")
+        assert "HTTP 404" in await failure(tools, "expert", message="hi")
         assert elsewhere.authorizations == []
 
+        remote.advertise(elsewhere.url)
         async with toolbox(tmp_path, **expert(remote.url)) as tokenless:
             assert await answer(tokenless, "expert", message="hi") == "Done: hi"
         assert set(elsewhere.authorizations) == {None}
 
 
-async def test_plain_http_on_a_card_needs_the_permission(tmp_path, remote, monkeypatch):
+async def test_plain_http_needs_the_permission(tmp_path, remote, monkeypatch):
     remote.advertise("http://expert.test/")
     async with proxy_to(remote.port, monkeypatch) as seen:
-        async with toolbox(tmp_path, **expert(remote.url)) as tools:
+        async with toolbox(tmp_path, **expert("http://expert.test/")) as tools:
             assert "a2a.allowInsecureRemotes" in await failure(tools, "expert", message="hi")
+        async with toolbox(tmp_path, **expert(remote.url)) as tools:
+            assert await answer(tools, "expert", message="hi") == "Done: hi"
         assert seen == []
 
         granted = [Permission.INSECURE_REMOTES]
-        async with toolbox(tmp_path, granted=granted, **expert("http://expert.test/")) as tools:
+        async with toolbox(tmp_path, granted=granted, **expert(remote.url)) as tools:
             assert await answer(tools, "expert", message="hi") == "Done: hi"
-            remote.advertise(remote.url)
-            assert "points at this host" in await failure(tools, "expert", message="hi")
+        assert set(seen) == {"POST http://expert.test/ HTTP/1.1"}
+
+
+async def test_a_card_from_another_host_cannot_point_at_this_one(tmp_path, remote, monkeypatch):
+    far = {"granted": [Permission.INSECURE_REMOTES], **expert("http://expert.test/")}
+    async with remote_peer() as sidecar, proxy_to(remote.port, monkeypatch):
+        remote.advertise(sidecar.url)
+        async with toolbox(tmp_path, **far) as tools:
+            assert await answer(tools, "expert", message="hi") == "Done: hi"
+    assert sidecar.authorizations == []
 
 
 @pytest.mark.parametrize(
-    ("url", "token", "reason"),
+    ("url", "token", "code"),
     [
-        ("http://expert.test/", None, "a2a.allowInsecureRemotes"),
-        ("https://me:hidden@expert.test/", None, "user name or password"),
-        ("https://expert.test/", "hidden value", "TOKEN must hold a token"),
+        ("http://expert.test/", "abc", "PermissionMissing"),
+        ("https://me:hidden@expert.test/", "abc", "InvalidUrl"),
+        ("https://expert.test/", "hidden value", "VariableInvalid"),
     ],
 )
-async def test_bad_settings_stop_the_start(tmp_path, url, token, reason):
-    error = await refusal(tmp_path, granted=[Permission.MCP_INSECURE], **expert(url, token))
-    assert (error.exit_code, error.findings[0].place) == (78, "subagents/expert.md:2")
-    assert reason in str(error) and "hidden" not in str(error)
+def test_bad_settings_stop_the_start(environment, url, token, code):
+    files = {
+        "instructions.md": instructions(),
+        "subagents/expert.md": instructions(f"a2a: {url}\nauth: bearer:TOKEN", name="expert"),
+    }
+    with pytest.raises(StartupError) as refusal:
+        prepare(environment(files, MCP_ALLOW_INSECURE=1, TOKEN=token))
+    (finding,) = refusal.value.findings
+    assert (refusal.value.exit_code, finding.path) == (78, "subagents/expert.md")
+    assert finding.code == code and "hidden" not in finding.message

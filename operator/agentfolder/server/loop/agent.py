@@ -10,19 +10,7 @@ from agentfolder.server.models import Model
 from agentfolder.server.settings import Prices
 from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.telemetry import Telemetry
-from agentfolder.server.tools import Toolbox
-
-SUBAGENT_PARAMETERS = {
-    "type": "object",
-    "properties": {
-        "message": {
-            "type": "string",
-            "minLength": 1,
-            "description": "The whole task: the subagent sees nothing of this conversation.",
-        }
-    },
-    "required": ["message"],
-}
+from agentfolder.server.tools import Toolbox, describe_subagent
 
 
 class Services(NamedTuple):
@@ -41,8 +29,7 @@ class Agent(NamedTuple):
     subagents: Mapping[str, "Agent"]
 
     def as_tool(self) -> ToolSpec:
-        name, description = self.definition.name, self.definition.card.description
-        return ToolSpec(name=name, description=description, parameters=SUBAGENT_PARAMETERS)
+        return describe_subagent(self.definition.name, self.definition.card.description)
 
     def tools(self) -> list[ToolSpec]:
         return [*self.toolbox.specs, *(child.as_tool() for child in self.subagents.values())]
@@ -51,7 +38,7 @@ class Agent(NamedTuple):
         definition = self.definition
         parts = (
             definition.prompt.expand(surroundings.shell_environment),
-            await prompt_from_commands(definition.prompt_commands, definition, surroundings),
+            await prompt_from_commands(definition.prompt_commands, surroundings),
             self.toolbox.prompt,
         )
         return "\n\n".join(filter(None, parts))

@@ -52,8 +52,4 @@ async def _open_agent(
         child.name: await _open_agent(stack, child, model, surroundings)
         for child in definition.subagents
     }
-    if clashes := [spec.name for spec in toolbox.specs if spec.name in subagents]:
-        message = f'"{clashes[0]}" is both a tool and a subagent of "{definition.name}"; rename one'
-        finding = error(Code.TOOL_NAME_CLASH, *definition.tool_selection_place, message)
-        raise StartupError(ExitCode.CONFIGURATION, finding)
     return Agent(definition, model, toolbox, Hooks(definition, surroundings), subagents)

@@ -6,7 +6,7 @@ from a2a.types import Role
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.trace import StatusCode
 
-from agentfolder.server.conversation import Json, Reply, ToolResult
+from agentfolder.server.conversation import Json, Reply, ToolCall, ToolResult
 from agentfolder.server.loop.agent import Services
 from agentfolder.server.loop.endings import TurnFailedError
 from agentfolder.server.models import ModelError, ModelRequest
@@ -61,10 +61,6 @@ class Calls:
             message = f"The run reached its budget of ${budget:g} (AGENT_MAX_BUDGET_USD)."
             raise TurnFailedError("error_max_budget_usd", message)
 
-    def note_failure(self, word: str) -> None:
-        self._tally.error = word
-        self._tally.write_to(self.run.task)
-
     async def model(
         self,
         request: ModelRequest,
@@ -116,17 +112,20 @@ class Calls:
     def _count(self, model: str, reply: Reply) -> None:
         self.services.telemetry.model_calls.labels(model, "success").inc()
         for kind, count in reply.usage.model_dump().items():
-            self.services.telemetry.tokens.labels(model, kind).inc(max(0, count))
+            self.services.telemetry.tokens.labels(model, kind).inc(count)
             self._tally.tokens += count
         if self.services.prices:
             self._tally.cost += self.services.prices.of(reply.usage)
         self._tally.write_to(self.run.task)
 
     def _redacted(self, reply: Reply) -> Reply:
-        message = reply.message
+        """All that the model wrote is stored, so all of it is redacted."""
+        redact, message = self._redact, reply.message
         calls = tuple(
-            call.model_copy(update={"arguments": self._redact(call.arguments)})
+            ToolCall(id=redact(call.id), name=redact(call.name), arguments=redact(call.arguments))
             for call in message.tool_calls
         )
-        changes = {"text": self._redact(message.text), "tool_calls": calls}
-        return reply.model_copy(update={"message": message.model_copy(update=changes)})
+        reasoning = tuple(map(redact.within, message.reasoning))
+        changes = {"text": redact(message.text), "tool_calls": calls, "reasoning": reasoning}
+        message = message.model_copy(update=changes)
+        return Reply(message=message, stop=redact(reply.stop), usage=reply.usage)

@@ -13,8 +13,7 @@ from agentfolder.server.runs.run import Outcome, Run
 
 async def execute(services: Services, agent: Agent, run: Run) -> Outcome:
     prompt, *answers = (text_of(m) for m in run.task.history if m.role == Role.ROLE_USER)
-    calls = Calls(run, services)
-    turn = Turn(agent, calls, run.conversation(), answers=iter(answers))
+    turn = Turn(agent, Calls(run, services), run.conversation(), answers=iter(answers))
     try:
         answer = await turn.take(prompt)
     except UnansweredError as question:
@@ -22,8 +21,7 @@ async def execute(services: Services, agent: Agent, run: Run) -> Outcome:
     except TurnRefusedError as refusal:
         return Outcome(TaskState.TASK_STATE_REJECTED, str(refusal))
     except TurnFailedError as failure:
-        calls.note_failure(failure.word)
-        return Outcome(TaskState.TASK_STATE_FAILED, str(failure))
+        return Outcome(TaskState.TASK_STATE_FAILED, str(failure), error=failure.word)
     run.task.artifacts.append(answer_artifact(answer))
     conversation = shortened(turn.messages, _stored_tokens(agent))
     return Outcome(TaskState.TASK_STATE_COMPLETED, conversation=conversation)

@@ -4,30 +4,21 @@ Whatever has an effect is a step of the run, named by its place in the turn. The
 from the steps' results alone, so that a replay reaches the same place.
 """
 
-import itertools
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from pydantic import BaseModel
-
 from agentfolder.folder.definition import HookEvent
 from agentfolder.server.conversation import Message, Reply, ToolCall, ToolResult
+from agentfolder.server.hooks import Verdict
 from agentfolder.server.loop import history
 from agentfolder.server.loop.agent import Agent
 from agentfolder.server.loop.calls import Calls
 from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
 from agentfolder.server.models import ModelError, ModelRequest
-from agentfolder.server.tools import check_arguments
+from agentfolder.server.tools import BLANK_MESSAGE, check_arguments
 
-GOOD_STOPS = ("end_turn", "stop_sequence", "tool_use")
+GOOD_STOPS = ("end_turn", "tool_use")
 MOST_FOLLOW_UPS = 20
-
-
-class Verdict(BaseModel):
-    """What a hook decided. `text` is its output, or its message if it blocked."""
-
-    blocked: bool = False
-    text: str = ""
 
 
 class Turn:
@@ -68,20 +59,20 @@ class Turn:
         raise TurnFailedError("error_max_turns", message)
 
     async def _work(self) -> str:
-        most = self._limits.max_turns
-        for rounds in itertools.count(1):
-            reply = await self._respond()
-            if not reply.tool_calls:
-                break
-            if most and rounds >= most and self._limits.at_turn_limit == "fail":
+        most, rounds = self._limits.max_turns, 0
+        while (reply := await self._respond()).tool_calls:
+            rounds += 1
+            is_last = most is not None and rounds >= most
+            if is_last and self._limits.at_turn_limit == "fail":
                 message = f"The model had not finished after {most} turns, which is the limit."
                 raise TurnFailedError("error_max_turns", message)
+            self._count_tool_calls(len(reply.tool_calls))
             for number, call in enumerate(reply.tool_calls, 1):
-                await self._use_tool(f"{self._responses}.{number}", call)
-            if most and rounds >= most:
-                note = (
-                    f"[Stopped after {most} rounds of tool calls, which is the limit for a turn.]"
-                )
+                text, is_error = await self._use_tool(f"{self._responses}.{number}", call)
+                result = Message(role="tool", text=text, call_id=call.id, is_error=is_error)
+                self.messages.append(result)
+            if is_last:
+                note = f"[Stopped after {most} rounds of tool calls, which is the limit.]"
                 self.messages.append(Message(role="assistant", text=note))
                 return _joined(reply.text, note)
         return reply.text
@@ -116,8 +107,8 @@ class Turn:
     async def _may_retry(self, problem: ModelError) -> bool:
         payload = {"model": self._agent.model, "error": str(problem), "error_type": problem.kind}
         session = self._calls.run.task.context_id
-        outcome = await self._agent.hooks.fire(HookEvent.TURN_ERROR, session, **payload)
-        return not outcome.all_succeeded
+        verdict = await self._agent.hooks.fire(HookEvent.TURN_ERROR, session, **payload)
+        return not verdict.all_succeeded
 
     async def _compact(self, at: str) -> None:
         most, split = self._limits.max_history_tokens, history.latest_round(self.messages)
@@ -145,16 +136,14 @@ class Turn:
         self._tell((await self._hook(at, HookEvent.POST_COMPACT, trigger="auto")).text)
         self.messages += latest
 
-    async def _use_tool(self, at: str, call: ToolCall) -> None:
-        self._tool_calls += 1
+    def _count_tool_calls(self, wanted: int) -> None:
+        self._tool_calls += wanted
         most = self._limits.max_tool_calls
         if most is not None and self._tool_calls > most:
             message = f"The model asked for more than {most} tool calls, which is the limit."
             raise TurnFailedError("error_max_tool_calls", message)
-        text, is_error = await self._hooked_call(at, call)
-        self.messages.append(Message(role="tool", text=text, call_id=call.id, is_error=is_error))
 
-    async def _hooked_call(self, at: str, call: ToolCall) -> tuple[str, bool]:
+    async def _use_tool(self, at: str, call: ToolCall) -> tuple[str, bool]:
         payload = {"tool": call.name, "args": call.arguments}
         verdict = await self._hook(at, HookEvent.PRE_TOOL, **payload)
         if verdict.blocked:
@@ -178,7 +167,7 @@ class Turn:
         if isinstance(arguments, ToolResult):
             return arguments
         if not arguments["message"].strip():
-            return ToolResult(text="The message is blank. Describe the task.", is_error=True)
+            return ToolResult(text=BLANK_MESSAGE, is_error=True)
         try:
             turn = Turn(subagent, self._calls, place=f"{step}/")
             return ToolResult(text=await turn.take(arguments["message"]))
@@ -198,14 +187,10 @@ class Turn:
         self._tell((await self._hook(at, HookEvent.AGENT_SPAWN, **payload)).text)
 
     async def _hook(self, at: str, event: HookEvent, /, **payload: str) -> Verdict:
-        async def fire() -> Verdict:
-            outcome = await self._agent.hooks.fire(event, run.task.context_id, **payload)
-            text = outcome.message if outcome.blocked else outcome.output
-            return Verdict(blocked=outcome.blocked, text=text)
-
-        run = self._calls.run
         if not self._agent.definition.hooks.get(event):
             return Verdict()
+        run = self._calls.run
+        fire = partial(self._agent.hooks.fire, event, run.task.context_id, **payload)
         return await run.step(f"{self._place}{at}:{event}", Verdict, fire)
 
     def _tell(self, text: str) -> None:

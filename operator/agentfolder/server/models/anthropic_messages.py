@@ -10,7 +10,7 @@ import httpx2
 from agentfolder.server.conversation import Json, Message
 from agentfolder.server.models.anthropic_reader import THINKING_BLOCKS, AnthropicReader
 from agentfolder.server.models.errors import connection_error, status_error
-from agentfolder.server.models.provider import ModelRequest, listed, replayed_arguments
+from agentfolder.server.models.provider import ModelRequest, replayed_arguments
 from agentfolder.server.models.transport import PLACEHOLDER_KEY, TIMEOUT
 
 PUBLIC_URL = "https://api.anthropic.com"
@@ -83,7 +83,7 @@ def _generation(request: ModelRequest) -> Json:
             name: given[name] for name in ("temperature", "top_p", "top_k") if name in given
         }
     if given.get("stop"):
-        settings["stop_sequences"] = listed(given["stop"])
+        settings["stop_sequences"] = given["stop"]
     if given.get("reasoning_effort"):
         settings["output_config"] = {"effort": given["reasoning_effort"]}
     return settings

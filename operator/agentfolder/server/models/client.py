@@ -16,6 +16,7 @@ from agentfolder.server.conversation import Reply
 from agentfolder.server.models.errors import ModelError, RefusedError, connection_error
 from agentfolder.server.models.provider import Endpoint, ModelRequest, Provider, ReplyReader
 from agentfolder.server.models.transport import http_client
+from agentfolder.server.outgoing import http_url
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.surroundings import Surroundings
 
@@ -56,7 +57,7 @@ class TextOnce:
 class Model:
     _provider: Provider
     _http: httpx2.AsyncClient
-    _redact: Callable[[str], str]
+    _redact: Redactor
     timeout_seconds: float
     attempts: int
     backoff_seconds: float
@@ -175,14 +176,6 @@ def _credentials(api: str, key: str) -> dict[str, str]:
     return {"authorization": f"Bearer {key}", **extra} if key else {}
 
 
-def _check_address(base_url: str) -> None:
-    with suppress(httpx2.InvalidURL, UnicodeError):
-        url = httpx2.URL(base_url)
-        if url.scheme in ("http", "https") and url.host and (url.port or 0) < 65536:
-            return
-    raise ModelError("The model's base URL must be a valid http:// or https:// address.")
-
-
 def open_model(
     endpoint: Endpoint,
     surroundings: Surroundings,
@@ -194,19 +187,18 @@ def open_model(
     max_response_bytes: int = 32 << 20,
 ) -> Model:
     """Contacts nothing. Raises ModelError for an address, key or proxy that cannot work."""
-    key = endpoint.api_key.strip()
-    if endpoint.base_url:
-        _check_address(endpoint.base_url)
+    if endpoint.base_url and not http_url(endpoint.base_url):
+        raise ModelError("The model's base URL must be a valid http:// or https:// address.")
+    credentials = _credentials(endpoint.api, endpoint.api_key.strip())
     try:
-        http = http_client(_credentials(endpoint.api, key), surroundings.tls, max_response_bytes)
+        http = http_client(credentials, surroundings.tls, max_response_bytes)
     except (ValueError, ImportError, httpx2.InvalidURL):
         message = "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY holds an unusable address."
         raise ModelError(message) from None
-    redact_key = Redactor([key])
     return Model(
         _provider(endpoint, http),
         http,
-        lambda text: redact_key(surroundings.redact(text)),
+        surroundings.redact,
         timeout_seconds,
         attempts,
         backoff_seconds,

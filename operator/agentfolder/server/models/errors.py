@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 import httpx2
 
+from agentfolder.server.outgoing import causes
+
 Kind = Literal["rate_limit", "tool_unsupported", "context_overflow", "transient", "unknown"]
 
 CONTEXT_OVERFLOW = re.compile(
@@ -73,16 +75,14 @@ def reported_error(error: Any) -> ModelError:
 
 
 def connection_error(error: BaseException) -> ModelError:
-    causes = [error]
-    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
-        causes.append(cause)
-    for cause in causes:
+    chain = list(causes(error))
+    for cause in chain:
         if isinstance(cause, ssl.SSLCertVerificationError):
             return ModelError(
                 f"The model's certificate is not trusted: {cause.verify_message}. "
                 "Check the base URL, or add the certificate's authority to the CA bundle."
             )
-    reason = next(filter(None, map(str, reversed(causes))), type(error).__name__)
+    reason = next(filter(None, map(str, reversed(chain))), type(error).__name__)
     return ModelError(f"The connection to the model failed: {reason}", "transient")
 
 

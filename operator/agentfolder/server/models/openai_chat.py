@@ -12,12 +12,7 @@ import openai
 from agentfolder.server.conversation import Json, Message
 from agentfolder.server.models.errors import connection_error, status_error
 from agentfolder.server.models.openai_reader import REASONING, OpenAIReader
-from agentfolder.server.models.provider import (
-    OUTPUT_LIMITS,
-    ModelRequest,
-    listed,
-    replayed_arguments,
-)
+from agentfolder.server.models.provider import OUTPUT_LIMITS, ModelRequest, replayed_arguments
 from agentfolder.server.models.transport import PLACEHOLDER_KEY, TIMEOUT
 
 PUBLIC_URL = "https://api.openai.com/v1"
@@ -84,16 +79,11 @@ class OpenAIChat:
 
 
 def _generation(request: ModelRequest) -> Json:
-    settings = {
+    return {
         name: value
         for name, value in request.generation.items()
         if name not in ("thinking_budget", *OUTPUT_LIMITS)
     }
-    if isinstance(settings.get("response_format"), str):
-        settings["response_format"] = {"type": settings["response_format"]}
-    if stop := settings.pop("stop", None):
-        settings["stop"] = listed(stop)
-    return settings
 
 
 def _message(message: Message) -> Json:

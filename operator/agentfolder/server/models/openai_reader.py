@@ -10,7 +10,9 @@ from agentfolder.server.models.errors import reported_error
 from agentfolder.server.models.provider import PartialCall, finish_calls
 
 REASONING = "reasoning_content"
-STOPS = {"stop": "end_turn", "tool_calls": "end_turn", "length": "max_tokens"}
+# Beside OpenAI's own words, those that other servers have for a reply that is whole.
+FINISHED = ("stop", "tool_calls", "function_call", "stop_sequence", "eos", "eos_token")
+STOPS = {"length": "max_tokens", **dict.fromkeys(FINISHED, "end_turn")}
 
 
 class Function(BaseModel):
@@ -98,7 +100,7 @@ class OpenAIReader:
             reasoning=({REASONING: reasoning},) if reasoning else (),
         )
         reason = self._finish_reason or "stop"
-        stop = STOPS.get(reason, reason)
+        stop = STOPS.get(reason.lower(), reason)
         if stop == "end_turn" and self._calls:
             stop = "tool_use"
         return Reply(message=message, stop=stop, usage=self._usage)

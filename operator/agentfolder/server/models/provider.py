@@ -1,6 +1,5 @@
 """What is asked of a model, and what each wire format must supply."""
 
-import json
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -85,12 +84,6 @@ def finish_calls(partial: Iterable[PartialCall]) -> tuple[ToolCall, ...]:
 def replayed_arguments(call: ToolCall) -> Json:
     """Servers refuse a history with malformed arguments, even though their model wrote them."""
     try:
-        arguments = json.loads(call.arguments)
-        json.dumps(arguments, allow_nan=False, ensure_ascii=False).encode()
-    except (ValueError, RecursionError):
+        return call.parsed_arguments()
+    except ValueError:
         return {}
-    return arguments if isinstance(arguments, dict) else {}
-
-
-def listed(value: str | Iterable[str]) -> list[str]:
-    return [value] if isinstance(value, str) else list(value)

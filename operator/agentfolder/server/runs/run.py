@@ -16,6 +16,7 @@ from agentfolder.server.runs.messages import (
     decode_conversation,
     encode_conversation,
 )
+from agentfolder.server.runs.tally import Tally
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import Claim
@@ -35,6 +36,8 @@ class Outcome(NamedTuple):
     message: str = ""
     conversation: Sequence[Message] | None = None
     """What the conversation's next run starts from. None leaves it as it was."""
+    error: str = "failed"
+    """Why a run failed, as a word for programs."""
 
 
 class Run:
@@ -80,6 +83,8 @@ class Run:
 
     async def settle(self, outcome: Outcome) -> None:
         self.task.status.state = outcome.state
+        if outcome.state == TaskState.TASK_STATE_FAILED:
+            Tally(error=outcome.error).write_to(self.task)
         if outcome.message:
             self.task.status.message.CopyFrom(agent_message(self.task, outcome.message))
             if outcome.state == TaskState.TASK_STATE_INPUT_REQUIRED:

@@ -11,7 +11,7 @@ class Tally(BaseModel):
     tokens: int = 0
     cost: float = 0
     """In dollars; nothing without prices."""
-    files_read: list[str] = Field([], alias="filesRead")
+    files_read: list[str] = Field(default=[], alias="filesRead")
     error: str = ""
     """Why the run failed, as a word for programs."""
 

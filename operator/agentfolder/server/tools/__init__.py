@@ -2,7 +2,14 @@
 
 from agentfolder.server.tools.arguments import check_arguments
 from agentfolder.server.tools.assembly import open_toolbox
-from agentfolder.server.tools.tool import CallContext
+from agentfolder.server.tools.tool import BLANK_MESSAGE, CallContext, describe_subagent
 from agentfolder.server.tools.toolbox import Toolbox
 
-__all__ = ["CallContext", "Toolbox", "check_arguments", "open_toolbox"]
+__all__ = [
+    "BLANK_MESSAGE",
+    "CallContext",
+    "Toolbox",
+    "check_arguments",
+    "describe_subagent",
+    "open_toolbox",
+]

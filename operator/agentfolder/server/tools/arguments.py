@@ -20,13 +20,9 @@ MAX_PROBLEM_CHARACTERS = 300
 def check_arguments(spec: ToolSpec, call: ToolCall) -> Json | ToolResult:
     """The call's arguments, or an error result that tells the model what to change."""
     try:
-        arguments = json.loads(call.arguments.strip() or "{}")
-        # Python also reads NaN, infinity and half a surrogate pair, which no tool could pass on.
-        json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
-    except (ValueError, RecursionError):
-        return _refusal(spec, "they are not valid JSON")
-    if not isinstance(arguments, dict):
-        return _refusal(spec, "they must be a JSON object")
+        arguments = call.parsed_arguments()
+    except ValueError as problem:
+        return _refusal(spec, str(problem))
     if problems := _problems(spec, arguments):
         return _refusal(spec, "; ".join(problems))
     return arguments

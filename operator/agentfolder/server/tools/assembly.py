@@ -31,7 +31,6 @@ async def open_toolbox(
     workspace = Workspace(surroundings.workspace)
     gated, redact = definition.gated_tools, surroundings.redact
     async with AsyncExitStack() as stack:
-        remote = _remote_tools(definition, surroundings)
         by_server = await _mcp_tools(definition, surroundings, stack)
         from_servers = [tool for offered in by_server.values() for tool in offered]
         tools = [
@@ -39,7 +38,7 @@ async def open_toolbox(
             *(() if definition.knowledge is None else knowledge_tools(definition.knowledge)),
             *skill_tools(definition),
             *_selected(definition, from_servers),
-            *remote,
+            *_remote_tools(definition, surroundings),
         ]
         # A script can neither wait for a person nor start another script.
         for_scripts = Toolbox([t for t in tools if t is not ASK_USER], gated=gated, redact=redact)
@@ -64,9 +63,9 @@ def _builtin_tools(
 def _remote_tools(definition: Definition, surroundings: Surroundings) -> list[Tool]:
     if not definition.remote_agents:
         return []
-    from agentfolder.server.tools.remote_agents import remote_tools
+    from agentfolder.server.tools.remote_agents import remote_tool
 
-    return remote_tools(definition.remote_agents, surroundings)
+    return [remote_tool(agent, surroundings) for agent in definition.remote_agents]
 
 
 async def _mcp_tools(

@@ -1,7 +1,6 @@
 """Subagents that run elsewhere, called over A2A."""
 
 import asyncio
-import re
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,20 +23,19 @@ from a2a.utils.errors import A2AError
 from google.protobuf.json_format import MessageToJson
 
 from agentfolder.folder.definition import RemoteAgent
-from agentfolder.folder.findings import error
 from agentfolder.folder.requirements import Permission
-from agentfolder.server.codes import Code
+from agentfolder.folder.urls import is_local
 from agentfolder.server.conversation import Json, ToolResult
-from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.outgoing import causes, http_url
 from agentfolder.server.surroundings import Surroundings
-from agentfolder.server.tools.network import (
-    causes,
-    http_client,
-    is_local,
-    network_reason,
-    url_problem,
+from agentfolder.server.tools.network import http_client, network_reason, url_problem
+from agentfolder.server.tools.tool import (
+    BLANK_MESSAGE,
+    CallContext,
+    Tool,
+    ToolError,
+    describe_subagent,
 )
-from agentfolder.server.tools.tool import CallContext, Tool, ToolError, describe, string
 
 TASK_SECONDS = 900.0
 REQUEST_SECONDS = 30.0
@@ -52,41 +50,18 @@ class RemoteError(Exception):
     """Its message is a clause that is safe to show."""
 
 
-def remote_tools(agents: Sequence[RemoteAgent], surroundings: Surroundings) -> list[Tool]:
+def remote_tool(agent: RemoteAgent, surroundings: Surroundings) -> Tool:
     """Dials nothing, so agents that call each other can start in any order."""
-    findings = [
-        error(Code.SETTING_INVALID, agent.path, agent.line, f'subagent "{agent.name}": {problem}')
-        for agent in agents
-        if (problem := _setting_problem(agent, surroundings))
-    ]
-    if findings:
-        raise StartupError(ExitCode.CONFIGURATION, *findings)
-    return [_tool(agent, surroundings) for agent in agents]
-
-
-def _token(agent: RemoteAgent, surroundings: Surroundings) -> str:
-    return surroundings.environment.get(agent.token_variable or "", "").strip()
-
-
-def _setting_problem(agent: RemoteAgent, surroundings: Surroundings) -> str | None:
-    if problem := url_problem(agent.card_url, Permission.INSECURE_REMOTES, surroundings):
-        return f"its URL {problem}"
-    if agent.token_variable and not re.fullmatch("[!-~]+", _token(agent, surroundings)):
-        return f"{agent.token_variable} must hold a token of printable ASCII without spaces"
-    return None
-
-
-def _tool(agent: RemoteAgent, surroundings: Surroundings) -> Tool:
-    token = _token(agent, surroundings)
+    token = surroundings.environment.get(agent.token_variable or "", "").strip()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     async def run(arguments: Json, _: CallContext) -> ToolResult:
         if not arguments["message"].strip():
-            raise ToolError("The message is blank.")
+            raise ToolError(BLANK_MESSAGE)
         try:
             async with http_client(surroundings, headers) as http, asyncio.timeout(TASK_SECONDS):
-                card = await _fetch_card(agent, http)
-                _keep_permitted_interfaces(card, agent, surroundings)
+                card = await _fetch_card(agent, http, surroundings)
+                _redirect_interfaces(card, agent, surroundings)
                 config = ClientConfig(
                     streaming=False,
                     polling=True,
@@ -98,9 +73,7 @@ def _tool(agent: RemoteAgent, surroundings: Surroundings) -> Tool:
             raise ToolError(f'Subagent "{agent.name}" failed: {_reason(failure)}') from None
         return ToolResult(text=text)
 
-    message = string("The whole task: the subagent sees nothing of this conversation.")
-    spec = describe(agent.name, agent.description, {"message": message})
-    return Tool(spec, run, (agent.path, agent.line))
+    return Tool(describe_subagent(agent.name, agent.description), run, (agent.path, agent.line))
 
 
 def _reason(failure: Exception) -> str:
@@ -115,7 +88,11 @@ def _reason(failure: Exception) -> str:
     return str(failure) if own_words else "its answer is not valid A2A"
 
 
-async def _fetch_card(agent: RemoteAgent, http: httpx2.AsyncClient) -> AgentCard:
+async def _fetch_card(
+    agent: RemoteAgent, http: httpx2.AsyncClient, surroundings: Surroundings
+) -> AgentCard:
+    if problem := url_problem(agent.card_url, Permission.INSECURE_REMOTES, surroundings):
+        raise RemoteError(f"its URL {problem}")
     url = httpx2.URL(agent.card_url)
     if url.path == "/":
         url = url.copy_with(path=AGENT_CARD_WELL_KNOWN_PATH)
@@ -123,33 +100,24 @@ async def _fetch_card(agent: RemoteAgent, http: httpx2.AsyncClient) -> AgentCard
         return await A2ACardResolver(http, str(url), agent_card_path="").get_agent_card()
 
 
-def _keep_permitted_interfaces(
-    card: AgentCard, agent: RemoteAgent, surroundings: Surroundings
-) -> None:
-    """The card is another party's word: it may not send us, or the token, just anywhere."""
+def _redirect_interfaces(card: AgentCard, agent: RemoteAgent, surroundings: Surroundings) -> None:
+    """The card is another party's word: it may not send us, or the token, just anywhere.
+
+    A Service has many names and a card gives one, so the folder's origin takes the card's place.
+    """
     spoken = [i for i in card.supported_interfaces if i.protocol_binding in _BINDINGS]
     if not spoken:
         raise RemoteError(f"its card offers neither {' nor '.join(_BINDINGS)}")
-    problems = [_interface_problem(i.url, agent, surroundings) for i in spoken]
-    if all(problems):
-        raise RemoteError(f"the URL on its card {problems[0]}")
-    del card.supported_interfaces[:]
-    card.supported_interfaces.extend(i for i, p in zip(spoken, problems, strict=True) if not p)
-
-
-def _interface_problem(text: str, agent: RemoteAgent, surroundings: Surroundings) -> str | None:
-    if problem := url_problem(text, Permission.INSECURE_REMOTES, surroundings):
-        return problem
-    url, home = httpx2.URL(text), httpx2.URL(agent.card_url)
-    if is_local(url.host) and not is_local(home.host):
-        return "points at this host; correct that agent's public URL"
-    same_origin = (url.scheme, url.host, url.port) == (home.scheme, home.host, home.port)
-    if agent.token_variable and not same_origin:
-        return (
-            f"is at {url.scheme}://{url.netloc.decode()}, and the token goes only to the card's "
-            "own origin; give the card's URL at that origin"
-        )
-    return None
+    home = httpx2.URL(agent.card_url)
+    for interface in spoken:
+        if (url := http_url(interface.url)) is None:
+            raise RemoteError("the URL on its card is not an http or https URL with a host")
+        if (
+            agent.token_variable
+            or url_problem(interface.url, Permission.INSECURE_REMOTES, surroundings)
+            or (is_local(url.host) and not is_local(home.host))
+        ):
+            interface.url = str(home.copy_with(raw_path=url.raw_path, fragment=None))
 
 
 async def _delegate(client: Client, text: str) -> str:

@@ -5,15 +5,13 @@ import json
 import re
 
 from agentfolder.folder.definition import ScriptTool
+from agentfolder.folder.script_source import source_problem
 from agentfolder.server.conversation import Json, ToolCall, ToolResult
 from agentfolder.server.tools.children import run_child
-from agentfolder.server.tools.tool import CallContext, Tool, ToolError, describe, file_text
+from agentfolder.server.tools.tool import CallContext, Tool, ToolError, decode_text, describe
 from agentfolder.server.tools.toolbox import Toolbox
 from agentfolder.server.tools.workspace.root import Workspace
 
-MAX_SOURCE_BYTES = 128 * 1024
-# The engine offers no way out with or without these. Refusing them keeps scripts portable.
-_FORBIDDEN = ("import ", "import(", "eval(", "Function(", "Worker(", "WebSocket", "fetch(")
 _EXPORT = re.compile(r"\bexport\s+(default\s+)?(?=(async\s+)?function\s+run\b)")
 
 
@@ -67,13 +65,9 @@ def _source(script: ScriptTool, workspace: Workspace) -> str:
         content = workspace.read(path) if path.exists() else script.bundled_source
     if content is None:
         raise ToolError(f"{script.script} is in neither the workspace nor the agent's folder.")
-    if len(content) > MAX_SOURCE_BYTES:
-        raise ToolError(f"{script.script} is larger than {MAX_SOURCE_BYTES // 1024} KiB.")
-    source = file_text(content, script.script)
-    for word in _FORBIDDEN:
-        if word in source:
-            raise ToolError(f"{script.script} contains {word!r}, which a script may not use.")
-    return _EXPORT.sub("", source)
+    if problem := source_problem(content):
+        raise ToolError(f"{script.script} {problem}.")
+    return _EXPORT.sub("", decode_text(content, script.script))
 
 
 def _report(outcome: Json, calls: list[str]) -> str:

@@ -11,6 +11,7 @@ MAX_FILE_BYTES = 256 * 1024
 MAX_MESSAGE_BYTES = 8 * 1024 * 1024
 """The most that is read of one answer from another process."""
 TOO_LARGE = f"its answer is larger than {MAX_MESSAGE_BYTES // 1024**2} MiB"
+BLANK_MESSAGE = "The message is blank. Describe the task."
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ def describe(
     return ToolSpec(
         name=name, description=description, parameters=object_schema(required, optional)
     )
+
+
+def describe_subagent(name: str, description: str) -> ToolSpec:
+    message = string("The whole task: the subagent sees nothing of this conversation.")
+    return describe(name, description, {"message": message})
 
 
 def object_schema(required: Json | None = None, optional: Json | None = None) -> Json:

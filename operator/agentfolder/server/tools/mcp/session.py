@@ -16,10 +16,11 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from agentfolder import __version__
 from agentfolder.folder.definition import McpServer
+from agentfolder.server.outgoing import causes
 from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.mcp.endpoints import Address, Program
 from agentfolder.server.tools.mcp.stdio import CannotStartError, Incoming, stdio_transport
-from agentfolder.server.tools.network import causes, http_client, network_reason, status_reason
+from agentfolder.server.tools.network import http_client, network_reason, status_reason
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
