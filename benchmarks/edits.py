@@ -47,7 +47,7 @@ async def measure(effort: Effort) -> list[Figure]:
 
         async def during_resync() -> Overtaking:
             with cluster.operator() as operator:
-                await operator.ready()
+                await operator.working()
                 return await _overtake(cluster, operator, agent_name(count - 1), count)
 
         (in_resync,) = await effort.interleave(during_resync)

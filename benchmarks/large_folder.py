@@ -12,7 +12,7 @@ from agentfolder.folder.limits import MAX_FOLDER_BYTES
 from agentfolder.plan.conditions import ready_reason
 from agentfolder.plan.reasons import Reason
 from benchmarks.support import requests
-from benchmarks.support.bare_client import BareClient, Json
+from benchmarks.support.bare_client import AT_ONCE, BareClient, Json
 from benchmarks.support.cluster import NAMESPACE, Cluster, Operator, agent_name, cluster_with
 from benchmarks.support.editing import time_edit
 from benchmarks.support.figures import Effort, Figure, WorkNotDoneError, median_of, require
@@ -21,6 +21,7 @@ from tests.support.control_plane import OPERATOR_NAMESPACE
 
 NEIGHBOURS = 20
 BUSY_SECONDS = 8
+CHART_LIMIT_MIB = 512
 # The operator renews every 2 s, and stops writing after 10 s without a renewal.
 LONGEST_GAP_SECONDS = 4
 
@@ -42,6 +43,10 @@ async def measure(effort: Effort) -> list[Figure]:
             await operator.settled(passes=NEIGHBOURS)
             (spells,) = await effort.interleave(lambda: _spell(cluster, operator, configmaps))
             peak = operator.process.peak_memory_mib()
+            await asyncio.gather(
+                *(_time_new_agent(cluster.admin, configmaps) for _ in range(AT_ONCE))
+            )
+            crowded_peak = operator.process.peak_memory_mib()
 
     usual, typical, slowest, large, _ = (median_of(spells, field) for field in Spell._fields)
     gap = max(spell.longest_gap for spell in spells)
@@ -62,6 +67,12 @@ async def measure(effort: Effort) -> list[Figure]:
             f"{gap:.1f} s (they are 2 s apart)",
             "none is missed",
             gap < LONGEST_GAP_SECONDS,
+        ),
+        Figure(
+            f"Peak memory with {AT_ONCE} such Agents at once",
+            f"{crowded_peak:.0f} MiB",
+            f"under the chart's limit of {CHART_LIMIT_MIB} MiB",
+            crowded_peak < CHART_LIMIT_MIB,
         ),
     ]
 

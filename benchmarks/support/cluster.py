@@ -3,7 +3,8 @@
 import asyncio
 import re
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
@@ -37,22 +38,28 @@ class Operator:
     def __init__(self, process: Process, address: str) -> None:
         self.process, self._url = process, f"http://{address}"
 
-    async def ready(self) -> None:
-        """It has listed everything."""
-        await self.process.answers(f"{self._url}/readyz")
+    async def working(self) -> None:
+        """It has finished its first pass."""
+        await self._until(lambda passes, _: passes > 0)
 
     async def settled(self, passes: int = 0) -> None:
-        """It has no work left, after at least this many passes. A scrape costs it time."""
-        await self.ready()
+        """It has no work left, after at least this many passes."""
+        await self._until(lambda done, left: done >= passes and not left)
+
+    async def _until(self, holds: Callable[[float, float], bool]) -> None:
+        """Of the passes done and those left. It asks seldom, as a scrape decodes every status."""
+        await self.process.answers(f"{self._url}/readyz")
         async with aiohttp.ClientSession() as http, asyncio.timeout(PATIENCE_SECONDS):
             while True:
                 async with http.get(f"{self._url}/metrics") as response:
                     families = text_string_to_metric_families(await response.text())
-                sums = {each.name: sum(one.value for one in each.samples) for each in families}
-                work = sums["agentfolder_queue_depth"] + sums["agentfolder_active_workers"]
-                if not work and sums.get("agentfolder_reconcile", 0) >= passes:
+                sums: defaultdict[str, float] = defaultdict(float)
+                for sample in (sample for family in families for sample in family.samples):
+                    sums[sample.name] += sample.value
+                left = sums["agentfolder_queue_depth"] + sums["agentfolder_active_workers"]
+                if holds(sums["agentfolder_reconcile_total"], left):
                     return
-                await asyncio.sleep(0.1)
+                await asyncio.sleep(0.2)
 
 
 class Cluster:
