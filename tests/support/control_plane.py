@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[2]
 OPERATOR_NAMESPACE = "agentfolder-system"
 KINDS = kinds.BY_NAME | {"Event": kinds.EVENT, "Lease": kinds.LEASE}
 _WRITES = re.compile(
-    r'^apiserver_request_total\{.*resource="(\w+)",'
+    r'^apiserver_request_total\{.*,resource="(\w+)",'
     r'.*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)',
     re.MULTILINE,
 )
