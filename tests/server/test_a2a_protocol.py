@@ -151,6 +151,8 @@ async def test_bad_requests_get_their_codes(environment, database_url):
         request["params"] = {"message": message("", parts=[{"data": float("inf")}])}
         response = await agent.http.post("", content=json.dumps(request))
         assert response.json()["error"]["code"] == -32602
+        response = await agent.http.post("", content=json.dumps(request | {"id": "\ud800"}))
+        assert response.json()["error"]["code"] == -32600
         assert await agent.tasks() == []
 
 

@@ -24,12 +24,6 @@ async def test_only_the_card_and_the_probes_are_public(environment):
         assert accepted.status_code == 200
 
 
-async def test_the_chat_page_is_public_when_turned_on(environment):
-    async with serve(environment(AGENT_UI="true")) as agent, httpx.AsyncClient() as stranger:
-        page = await stranger.get(f"{agent.url}ui", follow_redirects=True)
-    assert page.headers["content-type"].startswith("text/html")
-
-
 async def test_a_task_is_private_to_its_caller(environment, database_url):
     async with serve(environment(DATABASE_URL=database_url)) as agent:
         task = await agent.send('/call ask_user {"question": "Sure?"}')
@@ -55,12 +49,12 @@ async def test_tasks_outlive_the_rotation_of_a_token(environment):
         assert (await agent.http.get("api/agents")).status_code == 401
 
 
-@pytest.mark.parametrize("path", ["", "api/agents"])
-async def test_a_large_request_is_refused(environment, path):
+async def test_a_large_request_is_refused(environment):
     async def chunks():
         for _ in range(3):
             yield b" " * 1000
 
     async with serve(environment(A2A_MAX_REQUEST_BYTES=2000)) as agent:
-        assert (await agent.http.post(path, content=b" " * 2001)).status_code == 413
-        assert "too large" in (await agent.http.post(path, content=chunks())).text.lower()
+        for path in ("", "api/agents"):
+            assert (await agent.http.post(path, content=b" " * 2001)).status_code == 413
+            assert "too large" in (await agent.http.post(path, content=chunks())).text.lower()

@@ -40,13 +40,11 @@ async def test_the_history_loses_blank_turns_and_a_leading_answer(environment, m
     assert [turn.text for turn in model.requests[0].messages] == ["a", "b", "Hi"]
 
 
-@pytest.mark.parametrize(
-    ("answer", "word"), [(Call("ui_catalog"), "error_max_turns"), (Status(400), "failed")]
-)
-async def test_a_failed_run_ends_with_its_reason(environment, model, answer, word):
-    model.script = in_turn(answer)
+async def test_a_failed_run_ends_with_its_reason(environment, model):
     async with serve(environment(AGENT_MAX_TURNS=2)) as agent:
-        assert await ask(agent) == [{"error": word, "agent": "helper"}]
+        for answer, word in ((Call("ui_catalog"), "error_max_turns"), (Status(400), "failed")):
+            model.script = in_turn(answer)
+            assert await ask(agent) == [{"error": word, "agent": "helper"}]
 
 
 async def test_a_question_is_text_and_leaves_nothing_parked(environment):

@@ -101,9 +101,9 @@ async def test_an_answer_in_another_context_is_refused(environment):
 
 async def test_data_parts_reach_the_model_as_json(environment, model):
     async with serve(environment()) as agent:
-        await agent.send("", parts=[{"text": "Look:"}, {"data": {"tea": "thé"}}])
+        await agent.send("", parts=[{"text": "Look:"}, {"data": {"thé": [7, 0.5, 1e300]}}])
 
-    assert model.requests[0].prompt == 'Look:\n{"tea": "thé"}'
+    assert model.requests[0].prompt == 'Look:\n{"thé": [7, 0.5, 1e+300]}'
 
 
 async def test_any_text_is_stored(environment, database_url, model):

@@ -1,16 +1,19 @@
 """A killed server's runs go on from their last finished step."""
 
+import asyncio
 import json
 import signal
 from collections import Counter
 
 import pytest
 
-from hack.scripted_model import Blocked, follow_directives
+from agentfolder.server import service
+from hack.scripted_model import Blocked, follow_directives, in_turn
 from tests.support.agent_servers import (
     ServerProcess,
     answer_of,
     instructions,
+    message,
     serve,
     state_of,
     status_of,
@@ -95,6 +98,33 @@ async def test_sigterm_finishes_the_step_and_leaves_the_rest(environment, model,
         async with serve(settings) as agent:
             assert answer_of(await agent.settled(task)) == "noted slow a\nnoted b"
     assert ledger.notes == ["slow a", "b"]
+
+
+async def test_callers_that_outwait_the_grace_learn_where_their_task_stands(
+    environment, model, monkeypatch
+):
+    async def streaming(agent):
+        return [e async for e in agent.stream("SendStreamingMessage", message=message("two"))]
+
+    async def callers(agent):
+        plain = agent.http.post("api/agents", json={"agent": "helper", "prompt": "three"})
+        try:
+            return await asyncio.gather(agent.send("one"), streaming(agent), plain)
+        finally:
+            slow.release()
+
+    monkeypatch.setattr(service, "GRACE_SECONDS", 0.1)
+    model.script = in_turn(slow := Blocked("At last."))
+    async with serve(environment()) as agent:
+        waiting = asyncio.create_task(callers(agent))
+        await until(lambda: len(model.requests) == 3)
+    task, events, plain = await waiting
+
+    assert state_of(task) == state_of(events[-1]["statusUpdate"]) == "WORKING"
+    assert plain.text == 'data: {"error":"unavailable","agent":"helper"}\n\n'
+    async with serve(environment()) as agent:
+        assert answer_of(await agent.settled(task)) == "At last."
+    assert len(model.requests) == 3
 
 
 async def test_a_parked_run_survives_an_edit_of_the_folder(environment, model):

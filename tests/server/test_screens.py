@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from tests.support.agent_servers import answer_of, serve
 
 CATALOG = {"catalogId": "basic", "components": {"Text": {}}}
@@ -26,8 +24,8 @@ async def test_a_screen_is_stored_once_however_often_the_run_is_replayed(environ
     assert '"Tea"' in json.dumps(part["data"])
 
 
-@pytest.mark.parametrize("value", ["[" * 60 + "]" * 60, "9" * 400], ids=["deep", "large"])
-async def test_data_that_cannot_be_sent_is_an_error_for_the_model(environment, value):
+async def test_data_that_cannot_be_sent_is_an_error_for_the_model(environment):
     async with serve(environment()) as agent:
-        task = await agent.send(show(value), metadata=SCREEN)
-    assert answer_of(task).startswith("Nothing was shown")
+        for value in ("[" * 60 + "]" * 60, "9" * 400):
+            task = await agent.send(show(value), metadata=SCREEN)
+            assert answer_of(task).startswith("Nothing was shown")

@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from hack.scripted_model import Call, Say
 from tests.support.agent_servers import answer_of, instructions, serve, state_of
 
@@ -37,18 +35,16 @@ async def test_nested_subagents_inherit_only_the_model(environment, model):
     assert task["metadata"]["tokens"] == 5 * 15
 
 
-@pytest.mark.parametrize(
-    ("prompt", "result"),
-    [
-        (delegate("writer", "/status 400"), "The subagent failed. The model answered HTTP 400"),
-        (delegate("writer", "/call a\n/call b"), "The subagent failed. The model had not finished"),
-        (delegate("writer", " "), "The message is blank"),
-        ("/call writer {}", "Invalid arguments for writer"),
-    ],
-)
-async def test_a_failed_subagent_is_a_result_for_its_parent(environment, prompt, result):
+async def test_a_failed_subagent_is_a_result_for_its_parent(environment):
+    results = {
+        delegate("writer", "/status 400"): "The subagent failed. The model answered HTTP 400",
+        delegate("writer", "/call a\n/call b"): "The subagent failed. The model had not finished",
+        delegate("writer", " "): "The message is blank",
+        "/call writer {}": "Invalid arguments for writer",
+    }
     async with serve(environment(TEAM)) as agent:
-        assert answer_of(await agent.send(prompt)).startswith(result)
+        for prompt, result in results.items():
+            assert answer_of(await agent.send(prompt)).startswith(result)
 
 
 async def test_subagents_spend_from_the_runs_budget(environment, model):

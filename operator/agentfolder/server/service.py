@@ -24,7 +24,7 @@ from agentfolder.server.store.records import Caller
 from agentfolder.server.telemetry import open_telemetry
 from agentfolder.server.web.app import application
 from agentfolder.server.web.auth import FIRST_OWNER
-from agentfolder.server.web.listener import address_of, listen, local_url, serving
+from agentfolder.server.web.listener import GRACE_SECONDS, address_of, listen, local_url, serving
 
 WATCH_SECONDS = 0.25
 EXPIRY_SECONDS = 3600
@@ -66,6 +66,8 @@ async def running(setup: Setup, executor: Executor | None = None) -> AsyncIterat
         async with serving(application(setup, desk, local_url(port)), port):
             _announce(setup, port)
             yield Listening(local_url(port), local_url(metrics) if metrics else None)
+            # Those that still wait then get their task as it stands, and can follow it elsewhere.
+            stack.callback(asyncio.get_running_loop().call_later(GRACE_SECONDS, feed.close).cancel)
         if workers:
             await workers.drain()
 

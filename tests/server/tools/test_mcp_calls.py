@@ -18,46 +18,47 @@ from tests.support.toolboxes import SECRET, answer, failure, is_gone, template, 
 STDIO = [Permission.MCP_STDIO]
 
 
-@pytest.fixture(params=[*HTTP_DIALECTS, "stdio"])
-def transport(request, peer):
-    return stdio() if request.param == "stdio" else peer.transport(request.param)
+async def calls_are_checked_and_cut(tools):
+    echo = tools.specs[0]
+    assert (echo.name, echo.description) == ("peer__echo", "Repeats a text.")
+    assert await answer(tools, "peer__echo", text="thé ", times=2) == "thé thé "
+    assert "'text' is a required property" in await failure(tools, "peer__echo")
+    assert "the shelf is empty" in await failure(tools, "peer__complain")
+    assert (await answer(tools, "peer__picture")).startswith("a cat\n[image left out")
+    assert await answer(tools, "peer__echo", text=SECRET) == "[redacted]"
+    long = await answer(tools, "peer__echo", text="x", times=2_000_000)
+    assert long.endswith("[cut: 1,737,856 more characters]")
 
 
-async def test_tools_are_described_called_and_checked(tmp_path, transport):
-    async with toolbox(tmp_path, granted=STDIO, mcp_servers=[server(transport)]) as tools:
-        echo = tools.specs[0]
-        assert (echo.name, echo.description) == ("peer__echo", "Repeats a text.")
-        assert await answer(tools, "peer__echo", text="thé ", times=2) == "thé thé "
-        assert "'text' is a required property" in await failure(tools, "peer__echo")
-        assert "the shelf is empty" in await failure(tools, "peer__complain")
-        assert (await answer(tools, "peer__picture")).startswith("a cat\n[image left out")
-        assert await answer(tools, "peer__echo", text=SECRET) == "[redacted]"
-        long = await answer(tools, "peer__echo", text="x", times=2_000_000)
-        assert long.endswith("[cut: 1,737,856 more characters]")
+async def a_huge_answer_fails_its_call_and_is_never_held_whole(tools):
+    tracemalloc.start()
+    try:
+        text = await failure(tools, "peer__echo", text="x", times=100_000_000)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert text == 'MCP server "peer" failed: its answer is larger than 8 MiB.'
+    assert peak < 50_000_000
+    assert await answer(tools, "peer__echo", text="still here") == "still here"
 
 
-async def test_a_huge_answer_fails_its_call_and_is_never_held_whole(tmp_path, transport):
-    async with toolbox(tmp_path, granted=STDIO, mcp_servers=[server(transport)]) as tools:
-        tracemalloc.start()
-        try:
-            text = await failure(tools, "peer__echo", text="x", times=100_000_000)
-            peak = tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-        assert text == 'MCP server "peer" failed: its answer is larger than 8 MiB.'
-        assert peak < 50_000_000
-        assert await answer(tools, "peer__echo", text="still here") == "still here"
+async def a_call_in_flight_outlives_another_that_is_too_large(tools):
+    waiting = asyncio.create_task(answer(tools, "peer__wait"))
+    await failure(tools, "peer__echo", text="x", times=MAX_MESSAGE_BYTES)
+    assert not waiting.done()
+    await answer(tools, "peer__release")
+    assert await waiting == "released"
 
 
-@pytest.mark.parametrize("dialect", ["sessions", "stdio"])
-async def test_a_call_in_flight_outlives_another_that_is_too_large(tmp_path, peer, dialect):
+@pytest.mark.parametrize("dialect", [*HTTP_DIALECTS, "stdio"])
+async def test_calls_over_each_transport(tmp_path, peer, dialect):
+    """One test, since a stdio server takes a second to start."""
     transport = stdio() if dialect == "stdio" else peer.transport(dialect)
     async with toolbox(tmp_path, granted=STDIO, mcp_servers=[server(transport)]) as tools:
-        waiting = asyncio.create_task(answer(tools, "peer__wait"))
-        await failure(tools, "peer__echo", text="x", times=MAX_MESSAGE_BYTES)
-        assert not waiting.done()
-        await answer(tools, "peer__release")
-        assert await waiting == "released"
+        await calls_are_checked_and_cut(tools)
+        await a_huge_answer_fails_its_call_and_is_never_held_whole(tools)
+        if dialect in ("sessions", "stdio"):
+            await a_call_in_flight_outlives_another_that_is_too_large(tools)
 
 
 async def test_headers_are_filled_from_variables(tmp_path, peer):

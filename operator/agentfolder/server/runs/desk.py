@@ -66,7 +66,7 @@ class Desk:
         return snapshot.task
 
     async def follow(self, since: Snapshot, *, drafts: bool) -> AsyncGenerator[Task | Chunk]:
-        """What happens next, until the task ends or waits for an answer."""
+        """What happens next, until the task ends or waits for an answer, or the server stops."""
         async with aclosing(self._feed.watch(since, drafts=drafts)) as changes:
             async for change in changes:
                 yield change

@@ -50,6 +50,7 @@ class Feed:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._runs: dict[str, Progress] = {}
+        self._open = True
 
     def publish(self, snapshot: Snapshot) -> None:
         if progress := self._runs.get(snapshot.task.id):
@@ -66,7 +67,7 @@ class Feed:
             self._forget_if_unused(progress)
 
     async def watch(self, since: Snapshot, *, drafts: bool) -> AsyncGenerator[Task | Chunk]:
-        """Every later state that the reader is in time for. It never ends by itself."""
+        """Every later state that the reader is in time for, until the feed is closed."""
         progress = self._progress(since)
         changed = asyncio.Event()
         progress.watchers[changed] = drafts
@@ -82,11 +83,20 @@ class Feed:
                 elif revision < progress.snapshot.revision:
                     revision = progress.snapshot.revision
                     yield progress.snapshot.task
-                else:
+                elif self._open:
                     await changed.wait()
+                else:
+                    return
         finally:
             del progress.watchers[changed]
             self._forget_if_unused(progress)
+
+    def close(self) -> None:
+        """Let every watcher go, however far its run has come."""
+        self._open = False
+        for progress in self._runs.values():
+            for watcher in progress.watchers:
+                watcher.set()
 
     async def poll(self) -> None:
         """One query for all the watched runs that are queued or on other replicas."""

@@ -66,12 +66,17 @@ def can_carry(*, history: Sequence[Message] = (), artifacts: Sequence[Artifact] 
 
 def text_of(message: Message) -> str:
     """The text parts, and the data parts as JSON."""
-    return "\n".join(
-        json.dumps(MessageToDict(part.data), ensure_ascii=False)
-        if part.HasField("data")
-        else part.text
-        for part in message.parts
-    )
+    return "\n".join(data_of(p) if p.HasField("data") else p.text for p in message.parts)
+
+
+def data_of(part: Part) -> str:
+    """As JSON. Protobuf knows only floats, and a model would take order 7.0 for a fraction."""
+    text = json.dumps(MessageToDict(part.data))
+    return json.dumps(json.loads(text, parse_float=_whole_if_exact), ensure_ascii=False)
+
+
+def _whole_if_exact(text: str) -> float:
+    return int(text.removesuffix(".0")) if text.endswith(".0") else float(text)
 
 
 def encode_conversation(messages: Sequence[conversation.Message]) -> str:

@@ -1,7 +1,6 @@
 """Subagents that run elsewhere, called over A2A."""
 
 import asyncio
-import uuid
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -11,7 +10,6 @@ from a2a.types import (
     AgentCard,
     CancelTaskRequest,
     GetTaskRequest,
-    Message,
     Part,
     Role,
     SendMessageRequest,
@@ -20,13 +18,14 @@ from a2a.types import (
 )
 from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
 from a2a.utils.errors import A2AError
-from google.protobuf.json_format import MessageToJson
 
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.urls import is_local
 from agentfolder.server.conversation import Json, ToolResult
 from agentfolder.server.outgoing import causes, http_url
+from agentfolder.server.runs.messages import data_of, user_message
+from agentfolder.server.store.records import state_name
 from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.network import http_client, network_reason, url_problem
 from agentfolder.server.tools.tool import (
@@ -121,8 +120,8 @@ def _redirect_interfaces(card: AgentCard, agent: RemoteAgent, surroundings: Surr
 
 
 async def _delegate(client: Client, text: str) -> str:
-    message = Message(message_id=str(uuid.uuid4()), role=Role.ROLE_USER, parts=[Part(text=text)])
-    [response] = [event async for event in client.send_message(SendMessageRequest(message=message))]
+    request = SendMessageRequest(message=user_message(text))
+    [response] = [event async for event in client.send_message(request)]
     if response.HasField("message"):
         return _text(response.message.parts)
     task = response.task
@@ -165,7 +164,7 @@ def _answer(task: Task) -> str:
     if task.status.state in _WAITING:
         raise RemoteError(f"it needs more to go on, so call it again with that. It says: {note}")
     if task.status.state != TaskState.TASK_STATE_COMPLETED:
-        state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
+        state = state_name(task.status.state)
         raise RemoteError(f"its task ended as {state}. {note}".strip())
     artifacts = "\n\n".join(filter(None, (_text(artifact.parts) for artifact in task.artifacts)))
     said = [_text(message.parts) for message in task.history if message.role == Role.ROLE_AGENT]
@@ -182,5 +181,5 @@ def _part_text(part: Part) -> str:
         case "text":
             return part.text
         case "data":
-            return f"\n{MessageToJson(part.data, ensure_ascii=False)}\n"
+            return f"\n{data_of(part)}\n"
     return f"\n[file: {part.url or part.filename or 'unnamed'}]\n"

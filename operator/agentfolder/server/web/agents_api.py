@@ -16,7 +16,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from agentfolder.server.conversation import Json, Message
-from agentfolder.server.runs.desk import Desk
+from agentfolder.server.runs.desk import SETTLED, Desk
 from agentfolder.server.runs.messages import text_of, user_message
 from agentfolder.server.runs.tally import Tally
 from agentfolder.server.store.database import DatabaseError
@@ -89,6 +89,8 @@ class AgentsApi:
     def _ending(self, task: Task, duration_ms: int) -> Json:
         tally = Tally.of(task)
         well = TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED
+        if task.status.state not in SETTLED:
+            return {"error": "unavailable", "agent": self._agent}
         if task.status.state not in well:
             return {"error": tally.error or "failed", "agent": self._agent}
         metadata = {

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from a2a.server.request_handlers import build_error_response
 from a2a.server.routes import create_agent_card_routes
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
-from a2a.utils.errors import ContentTypeNotSupportedError
+from a2a.utils.errors import ContentTypeNotSupportedError, InvalidRequestError
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
@@ -64,6 +64,10 @@ def _json_rpc(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
         if not media_type.strip().lower().endswith("json"):
             refusal = ContentTypeNotSupportedError("Send 'Content-Type: application/json'.")
             return JSONResponse(build_error_response(None, refusal))
-        return await dispatcher.handle_requests(request)
+        try:
+            return await dispatcher.handle_requests(request)
+        except UnicodeEncodeError:  # A response repeats the id, which JSON lets be half a pair.
+            invalid = InvalidRequestError("The request is not valid Unicode.")
+            return JSONResponse(build_error_response(None, invalid))
 
     return respond

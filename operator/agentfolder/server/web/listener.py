@@ -15,6 +15,8 @@ from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.variables import Address
 
 GRACE_SECONDS = 10
+# For the responses that end with the grace. What is open after that is cut off.
+FAREWELL_SECONDS = 2
 # Longer than proxies keep an idle connection, so that they close it first.
 KEEP_ALIVE_SECONDS = 75
 
@@ -67,7 +69,7 @@ async def serving(app: ASGIApp, port: socket.socket) -> AsyncIterator[None]:
         access_log=False,
         server_header=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=GRACE_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS + FAREWELL_SECONDS,
     )
     server = _Server(config)
     async with asyncio.TaskGroup() as group:
