@@ -44,7 +44,7 @@ def _run(name: str, effort: Effort) -> list[Figure]:
     """Empty after a failure, which must not cost the results of the others."""
     progress(f"{name}:")
     try:
-        return asyncio.run(importlib.import_module(f"benchmarks.{name}").measure(effort))
+        return list(asyncio.run(importlib.import_module(f"benchmarks.{name}").measure(effort)))
     except Exception:
         traceback.print_exc()
         return []

@@ -63,7 +63,8 @@ def running(command: Sequence[str], environment: Mapping[str, str] = {}) -> Iter
     """Stopped at the end. An exception carries the last of its output."""
     with tempfile.TemporaryFile() as log:
         started = time.perf_counter()
-        child = subprocess.Popen(command, env=_inherited() | environment, stdout=log, stderr=log)
+        variables = {**_inherited(), **environment}
+        child = subprocess.Popen(command, env=variables, stdout=log, stderr=log)
         try:
             yield Process(child, started)
         except Exception as failure:
