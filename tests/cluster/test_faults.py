@@ -5,7 +5,6 @@ collection controllers. `--seeds N` runs the long form; `-k "seed7-"` picks one 
 fixes the edits and the faults, but not how they interleave with the operator's work.
 """
 
-import json
 import shutil
 import signal
 import time
@@ -25,7 +24,7 @@ from tests.support.random_edits import RandomEdits
 
 pytestmark = pytest.mark.timeout(600)
 
-FLAGS = ("--leader-elect", "--lease-seconds=3")
+FLAGS = ("--leader-elect", "--lease-seconds=6")
 # The last words of a replica that exits by design: it lost the Lease, or started in an outage.
 FAIR_EXITS = ("was not renewed in time", "cannot reach the API server", "the API server answered")
 
@@ -65,7 +64,8 @@ class Storm:
         process = leader.process
         self._at_a_write(leader, lambda: process.send_signal(signal.SIGSTOP), status=500)
         (standby,) = (replica for replica in self._replicas if replica is not leader)
-        self._edit_until(standby.leads)
+        self._edit(3)
+        self.wait_for(standby.leads)
         self._edit(3)
         process.send_signal(signal.SIGCONT)
         assert process.wait(timeout=60) in (1, -signal.SIGKILL)
@@ -103,8 +103,9 @@ class Storm:
         (standby,) = (replica for replica in self._replicas if replica is not leader)
         standby.proxy.stall_watch(*self._some_kinds())
         self._edit(8)
-        leader.kill()
-        self._edit_until(standby.leads)
+        leader.stop()
+        leader.launch()
+        self.leader()
         self._edit(2)
         standby.proxy.cut()
 
@@ -115,13 +116,17 @@ class Storm:
         self._edit(4)
 
     def leader(self):
-        def find():
-            self.restart_the_dead()
-            return next((replica for replica in self._replicas if replica.leads()), None)
+        return self.wait_for(lambda: next(filter(ProxiedOperator.leads, self._replicas), None))
 
-        return eventually(find, "a leader", timeout=120)
+    def wait_for(self, probe, what="a leader"):
+        def tended():
+            self._restart_the_dead()
+            # These probes cost the processes that they wait for a lot of time.
+            return probe() or time.sleep(0.3)
 
-    def restart_the_dead(self):
+        return eventually(tended, what, timeout=180)
+
+    def _restart_the_dead(self):
         """As a kubelet would."""
         for replica in self._replicas:
             if (code := replica.process.poll()) is not None:
@@ -142,7 +147,7 @@ class Storm:
         )
         while not fault.struck.is_set():
             if process.poll() is not None:
-                self.restart_the_dead()
+                self._restart_the_dead()
                 leader.proxy.fault = None
                 return
             self._edit(1)
@@ -154,10 +159,6 @@ class Storm:
         for _ in range(count):
             self._edits.step()
             time.sleep(self._random.choice((0, 0.02, 0.1, 0.4)))
-
-    def _edit_until(self, condition):
-        self._edit(3)
-        eventually(lambda: self.restart_the_dead() or condition(), "the standby", timeout=120)
 
 
 def faults_of(storm, form, random):
@@ -177,12 +178,7 @@ def faults_of(storm, form, random):
 
 
 def wait_until_rendered(ns, storm):
-    def is_rendered():
-        storm.restart_the_dead()
-        time.sleep(0.2)
-        return not any(differences(ns))
-
-    eventually(is_rendered, lambda: json.dumps([*differences(ns)], indent=1), timeout=120)
+    storm.wait_for(lambda: not any(differences(ns)), lambda: "\n".join(differences(ns)))
 
 
 def test_the_cluster_ends_as_rendered_and_no_rule_is_ever_broken(cluster, tmp_path, seed, form):
@@ -192,7 +188,7 @@ def test_the_cluster_ends_as_rendered_and_no_rule_is_ever_broken(cluster, tmp_pa
     edits, token = RandomEdits(ns, Random(random.random())), plane.new_token()
     flags = (*FLAGS, f"--lease-name={ns.name}", f"--namespace={ns.name}")
     with ExitStack() as stack:
-        history = stack.enter_context(History(ns))
+        history = stack.enter_context(History(ns, tmp_path / "history.jsonl"))
         kubelet = stack.enter_context(Kubelet(ns, history))
         replicas = [
             stack.enter_context(

@@ -4,8 +4,9 @@ import pytest
 
 from tests.support.control_plane import eventually
 from tests.support.live_cluster import mounted_by
-from tests.support.manifests import BROKEN, agent, env_of, instructions
+from tests.support.manifests import BROKEN, agent
 from tests.support.proxied_operator import ProxiedOperator
+from tests.support.rollouts import roll_out, saying
 
 
 @pytest.fixture(scope="module")
@@ -22,28 +23,13 @@ def operator(proxied):
     proxied.heal()
 
 
-def saying(prompt):
-    return agent(files={"instructions.md": instructions(prompt)})
-
-
-def roll_out(ns, prompt):
-    """The name of the snapshot."""
-    ns.apply(saying(prompt))
-    ns.finish_rollout()
-    return mounted_by(ns.get("Deployment"))[0]
-
-
 @pytest.mark.parametrize("answer_is_lost", [False, True])
 def test_going_back_to_a_snapshot_just_deleted_makes_it_anew(ns, operator, answer_is_lost):
     first = roll_out(ns, "One.")
     operator.proxy.stall_watch("configmaps")
     if answer_is_lost:
         operator.proxy.inject(lambda call: call.method == "DELETE", status=500, goes_through=True)
-    ns.apply(saying("Two."))
-    ns.status("RollingOut")
-    ns.observe_deployment()
-    counts = dict.fromkeys(("replicas", "updatedReplicas", "readyReplicas", "availableReplicas"), 1)
-    ns.patch("Deployment", "desk", {"status": counts}, "status")
+    roll_out(ns, "Two.")
     ns.wait_gone("ConfigMap", first)
 
     ns.apply(saying("One."))
@@ -91,16 +77,3 @@ def test_a_deleted_agent_is_not_rebuilt_again_and_again(ns, operator):
     ns.delete("Deployment")  # As the garbage collector would.
 
     eventually(lambda: operator.metric("agentfolder_agents") == 0, "it to forget", timeout=15)
-
-
-def test_without_its_last_good_snapshot_an_agent_goes_on_with_the_one_it_has(ns):
-    first = roll_out(ns, "One.")
-    ns.apply(saying("Two."))
-    ns.status("RollingOut")
-    ns.delete("ConfigMap", first)
-    level = [{"name": "LEVEL", "value": "debug"}]
-
-    ns.apply(agent(files={"instructions.md": BROKEN}, env=level))
-
-    ns.wait("Deployment", lambda body: "LEVEL" in env_of(body))
-    assert ns.mounted_folder().files["instructions.md"] == instructions("Two.").encode()

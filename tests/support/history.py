@@ -35,10 +35,10 @@ class Event(NamedTuple):
 
 
 class History:
-    """Start it on an empty namespace."""
+    """Start it on an empty namespace. On leaving, it is written to `path` as JSON lines."""
 
-    def __init__(self, ns):
-        self._ns, self._plane = ns, ns.control_plane
+    def __init__(self, ns, path):
+        self._ns, self._plane, self._path = ns, ns.control_plane, path
         self._events = []
         self._current = {kind: {} for kind in _RECORDED}
         self._loop = asyncio.new_event_loop()
@@ -54,6 +54,7 @@ class History:
         self._loop.call_soon_threadsafe(self._task.cancel)
         self._thread.join()
         self._loop.close()
+        self._path.write_text("".join(f"{json.dumps(event)}\n" for event in self._in_order()))
 
     def current(self, kind):
         """By name. It can be a moment behind."""
@@ -63,6 +64,9 @@ class History:
         """All so far. The namespace must be at rest."""
         for kind in _RECORDED:
             eventually(lambda kind=kind: self._has_caught_up(kind), f"the history of {kind}")
+        return self._in_order()
+
+    def _in_order(self):
         return sorted(self._events, key=lambda event: event.version)
 
     def _has_caught_up(self, kind):

@@ -1,14 +1,15 @@
 """Read what a pass needs of the user's objects, and remember it for as long as it stands."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from agentfolder.api.base import Json
 from agentfolder.controller.cache import Cache
 from agentfolder.controller.client import Client
-from agentfolder.controller.kinds import BY_NAME, CONFIG_MAP, Key
+from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP, Key
 from agentfolder.folder.limits import MAX_FOLDER_BYTES
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.configmaps import values_of
@@ -18,6 +19,9 @@ from agentfolder.plan.references import Source, Values
 
 # Checking more than this takes long enough to hold up other Agents and the Lease.
 _BYTES_CHECKED_INLINE = 32 * 1024
+# A pass holds a folder about three times over, so only a few at once may read on past this.
+_LARGE_BYTES = 1_000_000
+_LARGE_AT_ONCE = 2
 
 Result = TypeVar("Result")
 
@@ -33,6 +37,18 @@ class Reader:
         self._client, self._cache = client, cache
         self._folders: dict[Key, tuple[Reading, list[str | None]]] = {}
         self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="check")
+        self._room = asyncio.Semaphore(_LARGE_AT_ONCE)
+        self._holding_large: set[Key] = set()
+
+    @contextmanager
+    def during_pass(self, key: Key) -> Iterator[None]:
+        """For as long as a pass holds the files that it has read."""
+        try:
+            yield
+        finally:
+            if key in self._holding_large:
+                self._holding_large.remove(key)
+                self._room.release()
 
     def forget(self, key: Key) -> None:
         self._folders.pop(key, None)
@@ -65,7 +81,7 @@ class Reader:
         if known and (known.inputs, stored) == ((spec, versions), _stored(known.folder, live)):
             return known
 
-        configmaps, size = await self._configmaps(key.namespace, names)
+        configmaps, size = await self._configmaps(key, names)
         if size <= MAX_FOLDER_BYTES:
             # What was read counts, since the watch can be ahead of a read or behind it.
             read = map(configmaps.get, names)
@@ -83,16 +99,20 @@ class Reader:
         self, agent: Agent, snapshot: str, live: Mapping[Key, Json]
     ) -> CheckedFolder | None:
         names = [key.name for key in snapshot_parts(live, snapshot)]
-        configmaps, size = await self._configmaps(agent.namespace, names)
+        configmaps, size = await self._configmaps(Key(AGENT, agent.namespace, agent.name), names)
         return await self._checking(size, lambda: check_snapshot(agent, [*configmaps.values()]))
 
-    async def _configmaps(self, namespace: str, names: list[str]) -> tuple[dict[str, Json], int]:
+    async def _configmaps(self, agent: Key, names: list[str]) -> tuple[dict[str, Json], int]:
         found: dict[str, Json] = {}
         size = 0
         for name in names:
             if size > MAX_FOLDER_BYTES:
                 break
-            if body := found.get(name) or await self._client.get(Key(CONFIG_MAP, namespace, name)):
+            if size > _LARGE_BYTES and agent not in self._holding_large:
+                await self._room.acquire()
+                self._holding_large.add(agent)
+            key = Key(CONFIG_MAP, agent.namespace, name)
+            if body := found.get(name) or await self._client.get(key):
                 found[name] = body
                 size += size_of(body)
         return found, size

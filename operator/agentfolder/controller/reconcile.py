@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -22,6 +23,7 @@ from agentfolder.plan import rollout
 from agentfolder.plan.agent import Agent, Policy, resolve
 from agentfolder.plan.codes import Code
 from agentfolder.plan.conditions import ready_reason
+from agentfolder.plan.names import LAST_GOOD, annotation
 from agentfolder.plan.offline import schema_findings
 from agentfolder.plan.planning import Plan, fall_back, make_plan, render
 from agentfolder.plan.reasons import Problem, Reason
@@ -44,6 +46,12 @@ class Reconciler:
         self.references: Index[Key] = Index()
         self.run_stores = RunStores(wake)
 
+    def follow_references(self, key: Key) -> None:
+        """Ahead of the Agent's first pass, so that an edit need not wait for its turn."""
+        if manifest := self._cache.get(key):
+            with suppress(ValidationError):  # Its pass reports that.
+                self._follow_references(key, resolve(manifest, self._policy))
+
     async def reconcile(self, key: Key, *, reread: bool) -> bool:
         """Returns whether the Agent waits for something that no watch would tell of.
 
@@ -63,8 +71,9 @@ class Reconciler:
                 raise
             await self._write_status(manifest, partial(status_for_unreadable, manifest, findings))
             return False
-        plan, observed = await self._converge(key, view, agent, manifest.get("status", {}))
-        await self._write_status(manifest, partial(status_for, manifest, plan, observed))
+        with self._reader.during_pass(key):
+            plan, observed = await self._converge(key, view, agent, manifest.get("status", {}))
+            await self._write_status(manifest, partial(status_for, manifest, plan, observed))
         return observed.refusal is not None
 
     async def _converge(
@@ -95,7 +104,7 @@ class Reconciler:
             wanted = {key_of(kinds.BY_NAME[each["kind"]], each) for each in objects}
             await prune_objects(writer, key, wanted | referenced)
         else:
-            refusal = await self._follow_scale(writer, deployment, agent) or refusal
+            refusal = await self._keep_up(writer, deployment, agent, last_good) or refusal
         if reading.folder.snapshot is None or (
             plan.snapshot is reading.folder.snapshot and not refusal
         ):
@@ -155,12 +164,16 @@ class Reconciler:
             return refused.problem
         return None
 
-    async def _follow_scale(self, writer: Writer, key: Key, agent: Agent) -> Problem | None:
-        """When the Deployment could not be applied, `replicas` and `suspend` still hold."""
+    async def _keep_up(
+        self, writer: Writer, key: Key, agent: Agent, last_good: str
+    ) -> Problem | None:
+        """A Deployment that cannot be applied still scales, and can still finish a rollout."""
         if (deployment := writer.live.get(key)) is None:
             return None
         replicas = rollout.frozen_replicas(agent, deployment)
         try:
+            if last_good != annotation(deployment, LAST_GOOD):
+                await writer.annotate(key, LAST_GOOD, last_good)
             if replicas != deployment["spec"]["replicas"]:
                 await writer.scale(key, replicas)
         except RefusedError as refused:

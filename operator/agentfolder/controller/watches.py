@@ -42,6 +42,19 @@ class WatchError(Exception):
     pass
 
 
+class _NoDiffs(kopf.DiffBaseStorage):
+    """Spares two deep copies of each event's object, which only change handlers would need."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+    def fetch(self, **_: Any) -> None:
+        return None
+
+    def store(self, **_: Any) -> None:
+        pass
+
+
 class Watches:
     def __init__(
         self,
@@ -91,6 +104,7 @@ class Watches:
     def _settings(self) -> kopf.OperatorSettings:
         settings = kopf.OperatorSettings()
         settings.posting.enabled = False
+        settings.persistence.diffbase_storage = _NoDiffs()
         # Scanning lists namespaces and CRDs, which a Role cannot grant.
         settings.scanning.disabled = True
         settings.networking.request_timeout = 2 * REQUEST_SECONDS

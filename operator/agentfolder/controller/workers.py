@@ -55,6 +55,9 @@ class Workers:
         self._running, self._stood_by = True, stood_by
         self._reconciler.run_stores.expect(self._cache.agents())
         self.resync()
+        for agent in self._cache.agents():
+            self._reconciler.follow_references(agent)
+            await asyncio.sleep(0)
         async with asyncio.TaskGroup() as group:
             for _ in range(count):
                 group.create_task(self._work())

@@ -1,6 +1,7 @@
 """Bring an Agent's objects to what the plan asks for, and touch nobody else's."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from agentfolder.api.base import Json
 from agentfolder.controller.cache import key_of
@@ -39,23 +40,24 @@ class Writer:
     async def ensure(self, desired: Json, *, look_first: bool = False) -> None:
         """`look_first` spares the API server a create that is known to be likely to fail."""
         key = key_of(BY_NAME[desired["kind"]], desired)
-        try:
+        with _naming_refusals(key):
             if key not in self.live and look_first:
                 await self._take_back(key)
             if key not in self.live:
                 await self._create(key, desired)
             if not (is_current(desired, self.live[key]) or is_terminating(self.live[key])):
                 await self._update(key, desired)
-        except ApiError as failure:
-            raise _refusal(key, failure) or failure from None
 
     async def scale(self, key: Key, replicas: int) -> None:
         metadata = {"resourceVersion": self.live[key]["metadata"]["resourceVersion"]}
         patch = {"metadata": metadata, "spec": {"replicas": replicas}}
-        try:
+        with _naming_refusals(key):
             await self._client.merge(key, patch, "scale")
-        except ApiError as failure:
-            raise _refusal(key, failure) or failure from None
+
+    async def annotate(self, key: Key, name: str, value: str) -> None:
+        patch = self._guarded(key, {"metadata": {"annotations": {name: value}}})
+        with _naming_refusals(key):
+            self._note(key, await self._client.merge(key, patch))
 
     async def delete(self, key: Key) -> None:
         metadata = self.live.pop(key)["metadata"]
@@ -121,6 +123,14 @@ def is_terminating(body: Json) -> bool:
 
 def _at(desired: Json, version: str, **more: str) -> Json:
     return desired | {"metadata": desired["metadata"] | {"resourceVersion": version, **more}}
+
+
+@contextmanager
+def _naming_refusals(key: Key) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as failure:
+        raise _refusal(key, failure) or failure from None
 
 
 def _refusal(key: Key, failure: ApiError) -> RefusedError | None:

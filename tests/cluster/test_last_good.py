@@ -1,0 +1,36 @@
+"""The last good folder is remembered, whatever else is wrong at the time."""
+
+from tests.support.manifests import BROKEN, agent, env_of, instructions
+from tests.support.rollouts import roll_out, saying
+
+
+def test_a_rollout_that_ends_while_nothing_can_be_rendered_counts(ns):
+    roll_out(ns, "One.")
+    ns.apply(saying("Two."))
+    digest = ns.status("RollingOut")["folder"]["digest"]
+    unrenderable = {"envFrom": [{"secretRef": {"name": "absent"}}]}
+    ns.apply(saying("Two.", **unrenderable))
+    ns.status("SecretNotFound")
+    counts = dict.fromkeys(("replicas", "updatedReplicas", "readyReplicas", "availableReplicas"), 1)
+    counts["observedGeneration"] = ns.get("Deployment")["metadata"]["generation"]
+    ns.patch("Deployment", "desk", {"status": counts}, "status")
+    ns.status("SecretNotFound", holds=lambda status: status["servingDigest"] == digest)
+
+    ns.apply(saying("Two.", suspend=True, **unrenderable))
+    ns.wait("Deployment", lambda body: body["spec"]["replicas"] == 0)
+    ns.apply(saying("Three."))
+
+    assert ns.status("RollingOut").get("servingDigest") == digest
+
+
+def test_without_its_last_good_snapshot_an_agent_goes_on_with_the_one_it_has(ns):
+    first = roll_out(ns, "One.")
+    ns.apply(saying("Two."))
+    ns.status("RollingOut")
+    ns.delete("ConfigMap", first)
+    level = [{"name": "LEVEL", "value": "debug"}]
+
+    ns.apply(agent(files={"instructions.md": BROKEN}, env=level))
+
+    ns.wait("Deployment", lambda body: "LEVEL" in env_of(body))
+    assert ns.mounted_folder().files["instructions.md"] == instructions("Two.").encode()
