@@ -1,5 +1,6 @@
 """agentfolder serve"""
 
+import gc
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -37,6 +38,8 @@ def command(directory: Path | None) -> None:
             "The server is not installed. Install agentfolder with its extra, as "
             "'agentfolder[server]'."
         )
+    # Imports make much and drop little. The server collects again once it has started.
+    gc.disable()
     from agentfolder.server.process import main
 
     sys.exit(main(directory))

@@ -46,6 +46,7 @@ async def _serve_until_signalled(setup: Setup) -> None:
         async with running(setup) as listening:
             # What start-up made lives for good: spare the collector from walking it under load.
             gc.freeze()
+            gc.enable()
             started.set()
             _show_token(setup, listening.url)
             await stop.wait()
