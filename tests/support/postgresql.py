@@ -58,9 +58,10 @@ class PostgreSQL:
         return f"postgresql://agent:{PASSWORD}@127.0.0.1:{self._port}/{database}"
 
     def new_database(self):
+        """As far as a server can tell. A real one is hundreds of files to copy and to delete."""
         name = f"test_{uuid.uuid4().hex}"
-        self._run("psql", self.url("postgres"), "-c", f"CREATE DATABASE {name}")
-        return self.url(name)
+        self._run("psql", self.url("postgres"), "-c", f"CREATE SCHEMA {name}")
+        return f"{self.url('postgres')}?search_path={name}"
 
 
 @contextmanager
