@@ -1,0 +1,78 @@
+"""The built-in server with a script in place of its run loop, for the A2A compatibility kit.
+
+    python hack/a2a_tck_agent.py
+
+It listens on 127.0.0.1:9999, takes the token `secret` and keeps its runs in a temporary SQLite
+file, unless LISTEN_ADDR, A2A_BEARER_TOKENS or DATABASE_URL say otherwise. The kit picks a behaviour
+by the start of a message's id.
+"""
+
+import asyncio
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from a2a.types import Artifact, Part, TaskState
+from google.protobuf.json_format import ParseDict
+
+from agentfolder.server.runs.feed import Chunk
+from agentfolder.server.runs.messages import answer_artifact
+from agentfolder.server.runs.run import Outcome, Run
+from agentfolder.server.service import running
+from agentfolder.server.startup import prepare
+
+FILE = {"filename": "output.txt", "mediaType": "text/plain"}
+PARTS = {
+    "tck-artifact-text": {"text": "Generated text content"},
+    "tck-artifact-data": {"data": {"key": "value", "count": 42}},
+    "tck-artifact-file-url": FILE | {"url": "https://example.com/output.txt"},
+    "tck-artifact-file": FILE | {"raw": "dGV4dA=="},
+    "tck-stream-artifact-file": FILE | {"raw": "dGV4dA=="},
+}
+STREAMED = {
+    "tck-stream-001": ["Stream hello from TCK"],
+    "tck-stream-003": ["Stream task lifecycle"],
+    "tck-stream-ordering-001": ["Ordered output"],
+    "tck-stream-artifact-text": ["Streamed text content"],
+    "tck-stream-artifact-chunked": ["chunk-1 ", "chunk-2"],
+}
+OUTCOMES = {
+    "tck-input-required": Outcome(TaskState.TASK_STATE_INPUT_REQUIRED),
+    "tck-reject-task": Outcome(TaskState.TASK_STATE_REJECTED, "rejected"),
+    "tck-message-response": Outcome(TaskState.TASK_STATE_COMPLETED, "Direct message response"),
+    "": Outcome(TaskState.TASK_STATE_COMPLETED, "Hello from TCK"),
+}
+# Twice the kit's default timeout for a stream.
+SLOW_SECONDS = 4
+
+
+async def execute(run: Run) -> Outcome:
+    chosen = run.task.history[-1].message_id.startswith
+    if prefix := next(filter(chosen, PARTS), None):
+        part = ParseDict(PARTS[prefix], Part())
+        run.task.artifacts.append(Artifact(artifact_id="output", parts=[part]))
+    if prefix := next(filter(chosen, STREAMED), None):
+        for number, text in enumerate(STREAMED[prefix]):
+            run.stream(Chunk(text, first=number == 0))
+            await asyncio.sleep(0.05)
+        run.task.artifacts.append(answer_artifact("".join(STREAMED[prefix])))
+    if chosen("test-resubscribe-message-id"):
+        await asyncio.sleep(SLOW_SECONDS)
+    return next(outcome for prefix, outcome in OUTCOMES.items() if chosen(prefix))
+
+
+async def serve(state: Path) -> None:
+    folder = state / "agent"
+    folder.mkdir()
+    (folder / "AGENTS.md").write_text("No model reads this.")
+    defaults = {"LISTEN_ADDR": "127.0.0.1:9999", "A2A_BEARER_TOKENS": "secret"}
+    fixed = {"MODEL": "none", "MODEL_BASE_URL": "http://localhost/", "XDG_STATE_HOME": str(state)}
+    async with running(prepare({**defaults, **os.environ, **fixed}, folder), execute) as listening:
+        print(listening.url, flush=True)
+        await asyncio.Event().wait()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as directory, suppress(KeyboardInterrupt):
+        asyncio.run(serve(Path(directory)))
