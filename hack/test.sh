@@ -23,7 +23,7 @@ prepare() {
   return 1
 }
 
-# Each of these tests skips itself when its program is missing.
+# A test skips itself when its programs are missing, so pytest runs either way and counts it.
 run_unit() {
   prepare "the tests of charts and kustomizations" need_clients || true
   prepare "the tests of the alert rules" need_system promtool=prometheus || true
@@ -33,12 +33,12 @@ run_unit() {
 }
 
 run_cluster() {
-  prepare "the cluster tests" need_control_plane || return 0
+  prepare "the cluster tests" need_control_plane || true
   pytest "$@"
 }
 
 run_e2e() {
-  prepare "the end-to-end tests, which run a real node" need_node || return 0
+  prepare "the end-to-end tests, which run a real node" need_node || exec pytest "$@"
   NODE=$CACHE/e2e/$(cksum <<<"$ROOT" | cut -d' ' -f1)
   mkdir -p "$NODE"
   echo "Building $IMAGE (minutes the first time, then seconds); logs are in $NODE"
