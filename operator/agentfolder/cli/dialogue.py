@@ -83,7 +83,7 @@ class Dialogue:
 
     def _conclude(self) -> None:
         if self._state in UNDER_WAY:
-            raise Failure("the connection closed before the agent had finished; try again")
+            raise Failure("the connection closed before the agent had finished; the run may go on")
         if self._state not in (COMPLETED, INPUT_REQUIRED):
             state = self._state.removeprefix("TASK_STATE_").lower().replace("_", " ")
             raise TaskFailed(f"the task ended as {state}: {self._remark or 'no reason was given'}")
