@@ -24,7 +24,8 @@ class Peak(NamedTuple):
 
 async def measure(effort: Effort) -> list[Figure]:
     count, configmaps, secrets = map(effort.size, (AGENTS, CONFIG_MAPS, SECRETS))
-    alone, crowded = await effort.interleave(
+    # Memory hardly follows the machine's load, so one round does.
+    alone, crowded = await effort._replace(rounds=1).interleave(
         partial(_peak, count, 0, 0), partial(_peak, count, configmaps, secrets)
     )
     without, among = median_of(alone, "mib"), median_of(crowded, "mib")
