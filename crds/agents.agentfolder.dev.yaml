@@ -69,12 +69,12 @@ spec:
                 properties:
                   name:
                     maxLength: 512
-                    pattern: ^\S+$
+                    pattern: ^[!-~]+$
                     type: string
                     description: The model's name at its provider (MODEL).
                   baseURL:
                     maxLength: 2048
-                    pattern: ^https?://[^\s/@?#]+([/?]\S*)?$
+                    pattern: ^https?://[-._a-zA-Z0-9:\[\]]+([/?][!-~]*)?$
                     type: string
                     description: The address of the API, such as https://llm.example.com/v1 (MODEL_BASE_URL).
                   apiKeySecretRef:
@@ -138,7 +138,7 @@ spec:
                       commas. Omitted: one is generated, in the Secret <name>-token under the key token.'
                   publicURL:
                     maxLength: 2048
-                    pattern: ^https?://[^\s/@?#]+([/?]\S*)?$
+                    pattern: ^https?://[-._a-zA-Z0-9:\[\]]+([/?][!-~]*)?$
                     type: string
                     description: 'The address on the agent''s card. Omitted: from expose, else the Service''s.'
                   allowInsecureRemotes:
@@ -325,7 +325,7 @@ spec:
                     type: string
                   image:
                     maxLength: 512
-                    pattern: ^\S+$
+                    pattern: ^[!-~]+$
                     type: string
                     description: Replaces the runtime's image. Required for a gibson folder, which is
                       a program.
@@ -556,6 +556,8 @@ spec:
                           properties:
                             name:
                               description: The name of the ConfigMap or Secret.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                               type: string
                             items:
                               description: The keys to mount, each with its path. All of them when omitted.
@@ -573,6 +575,8 @@ spec:
                             optional:
                               description: Start although the object or a key is missing.
                               type: boolean
+                          required:
+                          - name
                           type: object
                           description: A ConfigMap. A change of a mounted value rolls the pods.
                           x-kubernetes-preserve-unknown-fields: true
@@ -580,6 +584,8 @@ spec:
                           properties:
                             secretName:
                               description: The name of the Secret.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                               type: string
                             items:
                               description: The keys to mount, each with its path. All of them when omitted.
@@ -597,6 +603,8 @@ spec:
                             optional:
                               description: Start although the object or a key is missing.
                               type: boolean
+                          required:
+                          - secretName
                           type: object
                           description: A Secret. A change of a mounted value rolls the pods.
                           x-kubernetes-preserve-unknown-fields: true
@@ -610,6 +618,8 @@ spec:
                                     properties:
                                       name:
                                         description: The name of the ConfigMap or Secret.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       items:
                                         description: The keys to mount, each with its path. All of them
@@ -628,6 +638,8 @@ spec:
                                       optional:
                                         description: Start although the object or a key is missing.
                                         type: boolean
+                                    required:
+                                    - name
                                     type: object
                                     description: A ConfigMap. A change of a mounted value rolls the pods.
                                     x-kubernetes-preserve-unknown-fields: true
@@ -635,6 +647,8 @@ spec:
                                     properties:
                                       name:
                                         description: The name of the ConfigMap or Secret.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                                         type: string
                                       items:
                                         description: The keys to mount, each with its path. All of them
@@ -653,6 +667,8 @@ spec:
                                       optional:
                                         description: Start although the object or a key is missing.
                                         type: boolean
+                                    required:
+                                    - name
                                     type: object
                                     description: A Secret. A change of a mounted value rolls the pods.
                                     x-kubernetes-preserve-unknown-fields: true

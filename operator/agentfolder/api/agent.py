@@ -53,9 +53,13 @@ OPERATOR_VARIABLES = {
 # No user name or password: these addresses appear in the pod's spec and in status.
 HttpUrl = Annotated[
     str,
-    matching(r"https?://[^\s/@?#]+([/?]\S*)?", "an http:// or https:// URL without a login", 2048),
+    matching(
+        r"https?://[-._a-zA-Z0-9:\[\]]+([/?][!-~]*)?",
+        "an http:// or https:// URL in ASCII, without a login",
+        2048,
+    ),
 ]
-Word = Annotated[str, matching(r"\S+", "text without spaces", 512)]
+Word = Annotated[str, matching("[!-~]+", "ASCII text without spaces", 512)]
 Digest = Annotated[str, matching("sha256:[0-9a-f]{64}", "sha256: and 64 hexadecimal digits")]
 _SEGMENT = r"(\.?[^./][^/]*)"
 Directory = Annotated[

@@ -16,7 +16,10 @@ KIND = "Agent"
 
 
 def matching(pattern: str, meaning: str, max_length: int | None = None) -> GetPydanticSchema:
-    """Text of a certain form. A mismatch is reported in words, not as the pattern."""
+    """Text of a certain form. A mismatch is reported in words, not as the pattern.
+
+    Spell out character classes: the API server's shorthands are ASCII, and pydantic's are not.
+    """
     text = core_schema.str_schema(pattern=f"^{pattern}$", max_length=max_length, strict=True)
     message = f"must be {meaning}" + (f", of at most {max_length} characters" if max_length else "")
     schema = core_schema.custom_error_schema(text, "form", custom_error_message=message)

@@ -22,7 +22,7 @@ _QUANTITY = r"^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0
 
 
 def _check_quantity(value: Any) -> Any:
-    if type(value) is int or (isinstance(value, str) and re.match(_QUANTITY, value)):
+    if type(value) is int or (isinstance(value, str) and re.fullmatch(_QUANTITY, value)):
         return value
     raise ValueError("must be a whole number or a quantity in a string, such as 500m or 1Gi")
 
@@ -140,7 +140,7 @@ class VolumeItem(OpenModel):
 
 
 class MountedObject(OpenModel):
-    name: str = ""
+    name: ObjectName
     """The name of the ConfigMap or Secret."""
     items: list[VolumeItem] = Field(default_factory=list)
     """The keys to mount, each with its path. All of them when omitted."""
@@ -149,7 +149,7 @@ class MountedObject(OpenModel):
 
 
 class MountedSecret(MountedObject):
-    name: str = Field(default="", alias="secretName")
+    name: ObjectName = Field(alias="secretName")
     """The name of the Secret."""
 
 

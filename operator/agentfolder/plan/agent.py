@@ -46,17 +46,15 @@ class Agent:
 
 def resolve(manifest: Json, policy: Policy) -> Agent:
     """Takes a manifest that fits the schema."""
-    given = without_nulls(manifest["spec"])
-    own = AgentSpec.model_validate(given)
+    own = AgentSpec.model_validate(without_nulls(manifest["spec"]))
     profile = policy.profiles.get(own.profile)
-    defaults = _defaults_for(own, profile) if profile else {}
     metadata = manifest["metadata"]
     return Agent(
         name=metadata["name"],
         namespace=metadata.get("namespace") or "default",
         uid=metadata.get("uid") or "",
         own=own,
-        spec=AgentSpec.model_validate(_merge_spec(defaults, given)) if defaults else own,
+        spec=_with_defaults(own, profile) if profile and profile.defaults.model_fields_set else own,
         profile=profile,
         policy=policy,
     )
@@ -90,14 +88,15 @@ def _defaults_for(own: AgentSpec, profile: Profile) -> Json:
     return defaults
 
 
-def _merge_spec(defaults: Json, given: Json) -> Json:
+def _with_defaults(own: AgentSpec, profile: Profile) -> AgentSpec:
+    defaults, given = _defaults_for(own, profile), own.as_json()
     merged = _merge(_without_displaced(defaults, given), given)
     if "expose" in defaults and "expose" in given:
         expose = _without_displaced(defaults["expose"], given["expose"])
         merged["expose"] = _merge(expose, given["expose"])
-    variables = [*defaults.get("env", ()), *given.get("env", ())]
-    merged["env"] = list({variable["name"]: variable for variable in variables}.values())
-    return merged
+    # Joined after validation, since together they may be more than the schema allows either.
+    variables = {variable.name: variable for variable in (*profile.defaults.env, *own.env)}
+    return AgentSpec.model_validate(merged).model_copy(update={"env": list(variables.values())})
 
 
 def _without_displaced(defaults: Json, given: Json) -> Json:

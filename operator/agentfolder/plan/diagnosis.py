@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from agentfolder.api.base import Json
 from agentfolder.folder.findings import Finding, Severity, error
 from agentfolder.plan.codes import Code
-from agentfolder.plan.names import CONTAINER, annotation
+from agentfolder.plan.names import CONTAINER, INSTANCE_LABEL, annotation
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.rollout import has_ended, is_observed
 
@@ -17,7 +17,6 @@ REVISION = "deployment.kubernetes.io/revision"
 TEMPLATE_LABEL = "pod-template-hash"
 
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
-_REFUSALS = ("CreateContainerConfigError", "CreateContainerError")
 _EXIT_CODES = {
     78: (Reason.CONFIG_REJECTED, "the server refuses its configuration (exit 78)"),
     69: (Reason.DEPENDENCY_UNAVAILABLE, "its database or an MCP server is down (exit 69)"),
@@ -30,17 +29,18 @@ def diagnose(
     """The problem that decides the reason comes first. Only `builtin` pods are believed."""
     if not is_observed(deployment):
         return []
-    name, found = deployment["metadata"]["name"], []
+    metadata, found = deployment["metadata"], []
+    ours = f"-n {metadata['namespace']} -l {INSTANCE_LABEL}={metadata['name']}"
     if (failure := _condition(deployment, "ReplicaFailure")).get("status") == "True":
         # The API server's answer names the pod that it refused, anew at each attempt.
         answer = failure.get("message", "").partition(" is forbidden: ")
         found.append(_problem(Reason.PODS_REJECTED, f"pods are refused: {answer[2] or answer[0]}"))
     for pod in _newest_pods(deployment, replica_sets, pods):
-        found += _pod_problems(pod, name, builtin)
+        found += _pod_problems(pod, ours, builtin)
     order = list(Reason)
     found.sort(key=lambda problem: order.index(problem.reason))
     if _condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded":
-        cause = found[0].finding.message if found else f"see kubectl describe deployment/{name}"
+        cause = found[0].finding.message if found else f"see kubectl describe pods {ours}"
         late = _problem(Reason.PROGRESS_DEADLINE_EXCEEDED, f"the rollout did not finish: {cause}")
         found = sorted([*found, late], key=lambda problem: order.index(problem.reason))
     return found
@@ -71,7 +71,8 @@ def _problem(reason: Reason, message: str) -> Problem:
     return Problem(reason, error(Code(reason), "spec", None, message))
 
 
-def _pod_problems(pod: Json, name: str, builtin: bool) -> Iterator[Problem]:
+def _pod_problems(pod: Json, ours: str, builtin: bool) -> Iterator[Problem]:
+    """`ours` is the options with which kubectl selects the Agent's pods."""
     scheduled = _condition(pod, "PodScheduled")
     if scheduled.get("reason") == "Unschedulable":
         # What follows the scheduler's first sentence is about preemption, and it varies.
@@ -83,22 +84,26 @@ def _pod_problems(pod: Json, name: str, builtin: bool) -> Iterator[Problem]:
         *status.get("containerStatuses", ()),
     ):
         if not container.get("started"):
-            yield from _container_problems(container, name, builtin)
+            yield from _container_problems(container, ours, builtin)
 
 
-def _container_problems(container: Json, name: str, builtin: bool) -> list[Problem]:
+def _container_problems(container: Json, ours: str, builtin: bool) -> list[Problem]:
     state, subject = container.get("state", {}), f'container "{container["name"]}"'
     waiting = state.get("waiting", {})
     if waiting.get("reason") in _PULL_FAILURES:
         message = f'the image "{container["image"]}" cannot be pulled; check its name and access'
         return [_problem(Reason.IMAGE_PULL_FAILED, message)]
-    if waiting.get("reason") in _REFUSALS:
+    if waiting.get("reason") == "CreateContainerConfigError":
         why = waiting.get("message", "").partition(" (pod: ")[0]
         return [_problem(Reason.PODS_REJECTED, f"the kubelet cannot create {subject}: {why}")]
+    if waiting.get("reason") == "CreateContainerError":
+        # The container runtime's own words can quote a variable, and differ at each attempt.
+        message = f"the node cannot create {subject}; see kubectl describe pods {ours}"
+        return [_problem(Reason.PODS_REJECTED, message)]
     ended = state.get("terminated") or container.get("lastState", {}).get("terminated")
     if not ended:
         return []
-    logs = f"see kubectl logs -l app.kubernetes.io/instance={name} -c {container['name']}"
+    logs = f"see kubectl logs {ours} -c {container['name']}"
     if container["name"] == CONTAINER and ended["exitCode"] in _EXIT_CODES:
         reason, meaning = _EXIT_CODES[ended["exitCode"]]
         reported = _reported_findings(ended.get("message", "")) if builtin else []

@@ -1,7 +1,7 @@
 """The variables of the agent's container: how they are declared, and what they will hold."""
 
 import hmac
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
@@ -18,6 +18,8 @@ from agentfolder.plan.workload import FINGERPRINT_KEY, TOKEN_KEY, Program, Workl
 CA_FILE = "ca.crt"
 # It is spent at enrolment. Its Secret may then go, which must neither stop nor roll the pod.
 _BOOTSTRAP_TOKEN = "GIBSON_BOOTSTRAP_TOKEN"
+# Not every workload gets these from us, yet `envFrom` must not decide them for any.
+_SWITCHES = ("MODEL", *PERMISSION_VARIABLES.values())
 
 
 class Variable(NamedTuple):
@@ -32,19 +34,29 @@ class Environment:
         self._workload, self._values = workload, values
         spec = workload.agent.spec
         self._env_from = [references.of_env_from("spec.envFrom", each) for each in spec.env_from]
-        declared = [*_operator_variables(workload, entry), *_user_variables(workload)]
-        self._declared = {variable.name: variable for variable in declared}
         # As in a container, a later source beats an earlier one, and `env` beats them all.
         self._brought = {
             each.prefix + key: reference._replace(key=key)
             for each, reference in zip(spec.env_from, self._env_from, strict=True)
             for key in sorted(values.read(reference))
         }
-        self._all = self._declared | {
+        declared = [
+            *(_literal(name, "") for name in _SWITCHES if name in self._brought),
+            *_operator_variables(workload, entry),
+            *_user_variables(workload),
+        ]
+        self._declared = {variable.name: variable for variable in declared}
+        # `$(NAME)` in a value sees only earlier variables, so those of `envFrom` come first.
+        self._all = {
             name: _referring(name, reference)
             for name, reference in self._brought.items()
             if name not in self._declared
-        }
+        } | self._declared
+
+    @property
+    def names(self) -> Collection[str]:
+        """Each variable that can be set, even one whose optional source is yet to come."""
+        return self._all.keys()
 
     def container_fields(self) -> Json:
         agent = self._workload.agent

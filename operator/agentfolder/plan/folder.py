@@ -6,7 +6,7 @@ from typing import Self
 
 from agentfolder.api.base import Json
 from agentfolder.folder.findings import error, in_order
-from agentfolder.folder.limits import MAX_FOLDER_BYTES
+from agentfolder.folder.limits import MAX_FILES, MAX_FOLDER_BYTES
 from agentfolder.folder.loading import load
 from agentfolder.folder.report import Format, Report
 from agentfolder.plan.agent import Agent
@@ -14,6 +14,7 @@ from agentfolder.plan.codes import Code
 from agentfolder.plan.configmaps import from_configmaps, values_of
 from agentfolder.plan.names import annotation
 from agentfolder.plan.reasons import Problem, Reason, first_error, problems
+from agentfolder.plan.references import Reference, Source, missing_object
 from agentfolder.plan.snapshot import DIGEST, ENTRY, FORMAT, Snapshot, snapshot_from, take_snapshot
 
 
@@ -32,15 +33,16 @@ class CheckedFolder:
 def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
     """`configmaps` holds those that exist, by name. A reader may stop past `MAX_FOLDER_BYTES`."""
     spec = agent.spec.folder
-    sources, missing, size = [], [], 0
+    sources, missing, size, files, too_large = [], [], 0, 0, False
     for index, source in enumerate(spec.config_maps):
-        if size > MAX_FOLDER_BYTES:
-            break
         if configmap := configmaps.get(source.name):
             sources.append((configmap, source.path))
-            size += size_of(configmap)
+            size, files = size + size_of(configmap), files + len(values_of(configmap))
         else:
-            missing.append(_not_found(source.name, index))
+            field = f"spec.folder.configMaps[{index}]"
+            missing.append(missing_object(Reference(field, Source("ConfigMap", source.name), None)))
+        if too_large := size > MAX_FOLDER_BYTES or files > MAX_FILES:
+            break
     if missing:
         return CheckedFolder(tuple(missing))
 
@@ -49,7 +51,7 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
     report = load(folder, format=given_format, entry=spec.entry, default_name=agent.name)
     report = report._replace(findings=in_order([*faults, *report.findings]), definition=None)
     found = problems(Reason.FOLDER_INVALID, report.findings)
-    if spec.digest and spec.digest != report.digest and size <= MAX_FOLDER_BYTES:
+    if spec.digest and spec.digest != report.digest and not too_large:
         found.insert(0, _mismatch(report.digest))
     if first_error(found):
         return CheckedFolder(tuple(found), report)
@@ -73,17 +75,6 @@ def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None
 
 def size_of(configmap: Json) -> int:
     return sum(map(len, values_of(configmap).values()))
-
-
-def _not_found(name: str, index: int) -> Problem:
-    message = (
-        f'ConfigMap "{name}" does not exist; create it in this namespace (if kustomize adds a'
-        " hash to its name, give kustomize the nameReference configuration for Agents)"
-    )
-    path = f"spec.folder.configMaps[{index}]"
-    return Problem(
-        Reason.CONFIG_MAP_NOT_FOUND, error(Code.CONFIG_MAP_NOT_FOUND, path, None, message)
-    )
 
 
 def _mismatch(digest: str) -> Problem:

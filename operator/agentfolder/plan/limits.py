@@ -5,7 +5,6 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from posixpath import normpath
 
-from agentfolder.api.agent import PodSpec
 from agentfolder.api.profile import Limits
 from agentfolder.folder.findings import Finding, error
 from agentfolder.plan import names
@@ -17,6 +16,13 @@ from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER
 _LOADER_VARIABLES = ("PYTHON*", "LD_*", "PATH", "GCONV_PATH", "OPENSSL_*", "BASH_ENV")
 _OUR_MOUNTS = (names.FOLDER_PATH, names.CA_PATH, names.DATA_PATH, names.TMP_PATH)
 _HARMLESS_IN_A_SIDECAR = ("runAsUser", "runAsGroup", "readOnlyRootFilesystem")
+_DISPLACED_BY = {
+    "database": "storage",
+    "storage": "database",
+    "expose.ingress": "expose.gateway",
+    "expose.gateway": "expose.ingress",
+    "runtime": "runtime.type",
+}
 _APPARMOR = "container.apparmor.security.beta.kubernetes.io/"
 
 
@@ -91,20 +97,19 @@ def _locked_fields(agent: Agent, locked: list[str]) -> Iterator[tuple[str, str]]
         if value_at(own, lock) is not None:
             yield lock, lock
         elif value_at(defaults, lock) is not None and value_at(merged, lock) is None:
-            # An alternative displaced the locked default, as storage does a database.
-            section = lock.partition(".")[0]
-            yield {"database": "storage", "storage": "database"}.get(section, section), lock
+            yield next(by for field, by in _DISPLACED_BY.items() if lock.startswith(field)), lock
     if (lock := "pod.securityContext") in locked:
-        yield from ((path, lock) for path in _loosened_security(agent.own.pod))
+        yield from ((path, lock) for path in _loosened_security(agent))
     for index, sidecar in enumerate(agent.own.pod.sidecars):
         if sidecar.resources and "resources" in locked:
             yield f"pod.sidecars[{index}].resources", "resources"
 
 
-def _loosened_security(pod: PodSpec) -> Iterator[str]:
+def _loosened_security(agent: Agent) -> Iterator[str]:
+    pod, in_force = agent.own.pod, RESTRICTED_CONTAINER | (agent.spec.pod.security_context or {})
     for index, sidecar in enumerate(pod.sidecars):
         for key, value in sidecar.security_context.items():
-            if key not in _HARMLESS_IN_A_SIDECAR and value != RESTRICTED_CONTAINER.get(key):
+            if key not in _HARMLESS_IN_A_SIDECAR and value != in_force.get(key):
                 yield f"pod.sidecars[{index}].securityContext.{key}"
     if any(key.startswith(_APPARMOR) for key in pod.annotations):
         yield "pod.annotations"

@@ -123,7 +123,7 @@ def _unusable_values(workload: Workload, contents: Mapping[str, str | None]) -> 
         faults["A2A_BEARER_TOKENS"] = "holds no token; put one or more there, separated by commas"
     if url is not None and not url.strip().startswith(("postgres://", "postgresql://")):
         faults["DATABASE_URL"] = "is not a PostgreSQL URL; it must start with postgresql://"
-    for name in faults.keys() & from_secrets.keys():
+    for name in sorted(faults.keys() & from_secrets.keys()):
         reference = from_secrets[name]
         message = f'the key "{reference.key}" of {reference.source} {faults[name]}'
         yield error(Code.VALUE_INVALID, reference.field, None, message)

@@ -22,7 +22,7 @@ from agentfolder.plan.objects.service import service
 from agentfolder.plan.reasons import Problem, Reason, first_error, problems
 from agentfolder.plan.references import Values
 from agentfolder.plan.snapshot import Snapshot
-from agentfolder.plan.workload import Store, Workload
+from agentfolder.plan.workload import Program, Store, Workload
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:
     workload = Workload(agent, folder.report)
     environment = Environment(workload, values, folder.snapshot.entry if folder.snapshot else "")
     found = (
-        *problems(Reason.PROFILE_VIOLATION, in_order(violations(agent, environment.contents()))),
+        *problems(Reason.PROFILE_VIOLATION, in_order(violations(agent, environment.names))),
         *folder.problems,
         *unmet_needs(workload, environment, values),
     )
@@ -67,9 +67,18 @@ def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:
 def fall_back(plan: Plan, last_good: CheckedFolder, values: Values) -> Plan:
     """Keep the verdict on the new folder, and run the current spec with the last good one."""
     fallback = make_plan(plan.workload.agent, last_good, values)
-    if fallback.snapshot:
+    if fallback.snapshot and _image_suits(plan.workload, fallback.workload):
         return replace(fallback, folder=plan.folder, problems=plan.problems)
     return plan
+
+
+def _image_suits(wanted: Workload, last_good: Workload) -> bool:
+    """The image that an Agent names is a gibson program or a server, and cannot be the other."""
+    agent = wanted.agent
+    wanted_format = wanted.report.format if wanted.report else agent.spec.folder.format
+    if not (agent.own.runtime.image and wanted_format):
+        return True
+    return (wanted.program is Program.GIBSON) == last_good.requirements.own_image
 
 
 def render(plan: Plan, generated: Mapping[str, bytes], last_good: str = "") -> list[Json]:

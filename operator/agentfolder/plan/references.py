@@ -50,14 +50,24 @@ class Values:
         if reference.optional or source in self.unchecked:
             return None
         if source not in self.found:
-            holding = f' with the key "{key}"' if key else ""
-            message = f"{source} does not exist; create it in this namespace{holding}"
-        elif key and key not in self.found[source]:
-            message = f'{source} has no key "{key}"; add it, or correct the reference'
-        else:
-            return None
-        finding = error(Code(source.not_found), reference.field, None, message)
-        return Problem(source.not_found, finding)
+            return missing_object(reference)
+        if key and key not in self.found[source]:
+            return _not_found(reference, f'has no key "{key}"; add it, or correct the reference')
+        return None
+
+
+def missing_object(reference: Reference) -> Problem:
+    holding = f' with the key "{reference.key}"' if reference.key else ""
+    return _not_found(
+        reference,
+        f"does not exist; create it in this namespace{holding} (if kustomize adds a hash to its"
+        " name, give kustomize the nameReference configuration for Agents)",
+    )
+
+
+def _not_found(reference: Reference, what: str) -> Problem:
+    reason = reference.source.not_found
+    return Problem(reason, error(Code(reason), reference.field, None, f"{reference.source} {what}"))
 
 
 def sources_of(spec: AgentSpec) -> set[Source]:

@@ -96,9 +96,10 @@ def _rollout_record(plan: Plan, observed: Observed, previous: Json) -> Json:
     is_running = plan.snapshot is not None and plan.snapshot.id == snapshot
     report = plan.workload.report
     record = {"snapshot": snapshot, "name": report.name if report and is_running else ""}
-    record["name"] = record["name"] or earlier.get("name", "")
+    record["name"] = _bounded(record["name"]) or earlier.get("name", "")
     if current := observed.deployment:
-        finished = {earlier.get("template")} | {
+        # A Deployment that was deleted took its finished rollout with it.
+        finished = {earlier.get("template") if observed.before else None} | {
             rollout.template_of(each)
             for each in (observed.before, current)
             if each and rollout.is_complete(each)
@@ -171,17 +172,17 @@ def _warnings(plan: Plan, observed: Observed, previous: Json) -> list[Finding]:
 
 def _renamed(plan: Plan, previous: Json) -> list[Finding]:
     """Warn from a rename until the next edit, since the rollout in between may take seconds."""
-    report, earlier = plan.folder.report, previous.get("rollout", {}).get("name")
+    folder, earlier = _folder_status(plan.folder), previous.get("rollout", {}).get("name")
     keeps_runs = plan.workload.store is not Store.EMPTY_DIR
-    if not (report and report.name and keeps_runs) or plan.workload.program is Program.GIBSON:
+    if not ("name" in folder and keeps_runs) or plan.workload.program is Program.GIBSON:
         return []
-    if earlier and earlier != report.name:
+    if earlier and earlier != folder["name"]:
         message = (
-            f'the name changed from "{earlier}" to "{report.name}", and runs are stored by name;'
-            " change it back to reach the earlier ones"
+            f'the name changed from "{earlier}" to "{folder["name"]}", and runs are stored by'
+            " name; change it back to reach the earlier ones"
         )
         return [warning(Code.RUNS_STRANDED, "spec.folder", None, message)]
-    if previous.get("folder", {}).get("digest") != report.digest:
+    if previous.get("folder") != folder:
         return []
     return [
         warning(each["code"], each["path"], None, each["message"])

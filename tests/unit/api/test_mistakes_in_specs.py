@@ -18,6 +18,12 @@ from tests.support.manifests import agent
         ({"profile": "Team A"}, "spec.profile", "a-z, 0-9 and inner hyphens"),
         ({"replicas": "2"}, "spec.replicas", "without quotes"),
         ({"folder": None}, "spec.folder", "is required"),
+        ({"storage": {"size": "1Gi\n"}}, "spec.storage.size", "such as 500m"),
+        (
+            {"pod": {"volumes": [{"name": "v", "secret": {}}]}},
+            "spec.pod.volumes[0].secret.secretName",
+            "is required",
+        ),
     ],
 )
 def test_in_an_agent(spec, field, text):

@@ -56,3 +56,16 @@ def test_reading_stops_at_the_size_limit():
     folder = folder_of(*(part["metadata"]["name"] for part in parts), "unread")
     result = preview(agent(folder=folder | {"digest": f"sha256:{'0' * 64}"}), *parts)
     assert errors(result) == ["FolderTooLarge"]
+
+
+def test_reading_stops_at_the_limit_on_files_however_small_they_are():
+    empty_files = configmap("many", {f"f{n}": "" for n in range(1500)})
+    sources = [{"name": "many", "path": f"d{n}"} for n in range(2)] + [{"name": "unread"}]
+    folder = {"configMaps": sources, "digest": f"sha256:{'0' * 64}"}
+    assert errors(preview(agent(folder=folder), empty_files)) == ["FolderTooLarge"]
+
+
+def test_a_missing_reference_hints_at_kustomize():
+    manifest = agent(folder=folder_of("files"), envFrom=[{"configMapRef": {"name": "settings"}}])
+    found = [each for each in preview(manifest).findings if each.code == "ConfigMapNotFound"]
+    assert ["nameReference" in each.message for each in found] == [True, True]

@@ -20,7 +20,12 @@ REPLICA_SETS = [
 
 def deployment(replicas=1, **status):
     return {
-        "metadata": {"name": "desk", "generation": 2, "annotations": {REVISION: "2"}},
+        "metadata": {
+            "name": "desk",
+            "namespace": "team",
+            "generation": 2,
+            "annotations": {REVISION: "2"},
+        },
         "spec": {"replicas": replicas, "template": {"hash": "t2"}},
         "status": {"observedGeneration": 2, **status},
     }
@@ -103,3 +108,15 @@ def test_what_a_crash_does_to_ready(finished, available, reason):
     kstatus.check(manifest)
     assert kstatus.conditions_of(manifest)["Ready"]["reason"] == reason
     assert "CrashLoop" in [finding["code"] for finding in manifest["status"]["findings"]]
+
+
+def test_a_container_runtimes_own_words_are_not_passed_on():
+    waiting = {"reason": "CreateContainerError", "message": 'invalid variable "KEY=hunter22"'}
+    ((reason, finding),) = found(pod(state={"waiting": waiting}))
+    assert (reason, "hunter22" in finding.message) == ("PodsRejected", False)
+
+
+def test_the_commands_in_messages_reach_the_agents_pods():
+    late = [{"type": "Progressing", "reason": "ProgressDeadlineExceeded"}]
+    for _, finding in (*found(exited(1)), *found(conditions=late)):
+        assert " -n team -l app.kubernetes.io/instance=desk" in finding.message

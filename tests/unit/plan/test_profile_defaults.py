@@ -1,8 +1,16 @@
 """How an Agent's spec is laid over its profile's defaults."""
 
 from agentfolder.plan.workload import ADAM_IMAGE
-from tests.support.manifests import MODEL, agent, container_of, env_of, from_secret, key_ref
-from tests.support.previews import errors, kinds, preview, the
+from tests.support.manifests import (
+    MODEL,
+    agent,
+    configmap,
+    container_of,
+    env_of,
+    from_secret,
+    key_ref,
+)
+from tests.support.previews import errors, kinds, preview, the, warnings
 
 DATABASE = {"urlSecretRef": key_ref("db", "uri")}
 A3S = {
@@ -80,3 +88,12 @@ def test_the_agents_model_wins_then_the_folders_then_the_profiles():
     assert model(agent(model=None)) == "profile"
     assert model(agent(files=A3S, model=None), locked=["model.baseURL"]) == "profile"
     assert errors(preview(agent(files=A3S, model=None), defaults=defaults)) == ["VariableMissing"]
+
+
+def test_env_from_cannot_replace_the_folders_model():
+    manifest = agent(files=A3S, model=None, env=LAB_KEY, envFrom=[{"configMapRef": {"name": "c"}}])
+
+    result = preview(manifest, configmap("c", {"MODEL": "other"}))
+
+    assert env_of(the("Deployment", result))["MODEL"] == ""
+    assert "VariableShadowed" in warnings(result)

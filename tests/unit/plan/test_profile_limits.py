@@ -4,7 +4,7 @@ import pytest
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
 from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
-from tests.support.manifests import MODEL, agent, configmap, env_of, key_ref
+from tests.support.manifests import MODEL, agent, configmap, env_of, from_secret, key_ref, secret
 from tests.support.previews import errors, preview, the, warnings
 
 STRICT = {"permissions": [], "images": ["ours/*"], "maxReplicas": 2}
@@ -103,3 +103,57 @@ def test_a_sidecars_resources_count_as_resources():
 def test_an_image_volume_counts_as_an_image():
     manifest = agent(pod={"volumes": [{"name": "v", "image": {"reference": "theirs/files"}}]})
     assert errors(preview(manifest, limits=STRICT | {"locked": []})) == ["ImageNotAllowed"]
+
+
+def test_a_variable_is_checked_before_its_optional_secret_exists():
+    manifest = agent(env=[from_secret("PYTHONPATH", "later", "k", optional=True)])
+    assert errors(preview(manifest, secret("later"), limits=STRICT)) == ["VariableNotAllowed"]
+
+
+def test_calling_a_folder_gibson_does_not_let_env_from_grant_permissions():
+    switches = dict.fromkeys(PERMISSION_VARIABLES.values(), "true")
+    manifest = agent(
+        folder={"files": {"go.mod": "module a/b\n"}, "format": "gibson"},
+        runtime={"image": "ours/server"},
+        envFrom=[{"configMapRef": {"name": "c"}}],
+    )
+    result = preview(manifest, configmap("c", switches | {"GIBSON_URL": "u"}), limits=STRICT)
+
+    variables = env_of(the("Deployment", result))
+
+    assert {variables[name] for name in switches} == {""}
+    assert "VariableShadowed" in warnings(result)
+
+
+def test_env_can_refer_to_what_env_from_brings_key_by_key():
+    manifest = agent(
+        env=[{"name": "URL", "value": "https://$(HOST)"}], envFrom=[{"configMapRef": {"name": "c"}}]
+    )
+    result = preview(manifest, configmap("c", {"HOST": "h"}), limits=STRICT)
+    order = list(env_of(the("Deployment", result)))
+    assert order.index("HOST") < order.index("URL")
+
+
+def test_a_sidecar_stays_under_the_profiles_seccomp_profile():
+    strict = {"seccompProfile": {"type": "Localhost", "localhostProfile": "strict.json"}}
+    defaults = {"pod": {"securityContext": strict}}
+
+    deployment = the("Deployment", preview(agent(**sidecar()), defaults=defaults))
+
+    (container,) = deployment["spec"]["template"]["spec"]["initContainers"]
+    assert "seccompProfile" not in container["securityContext"]
+    looser = sidecar(securityContext={"seccompProfile": {"type": "RuntimeDefault"}})
+    assert errors(preview(agent(**looser), defaults=defaults)) == ["FieldLocked"]
+
+
+@pytest.mark.parametrize(
+    ("lock", "default", "spec", "field"),
+    [
+        ("storage.size", "1Gi", {"database": DATABASE}, "spec.database"),
+        ("runtime.image", "a", {"runtime": {"type": "adam"}}, "spec.runtime.type"),
+        ("expose.ingress.className", "a", {"expose": {"gateway": {}}}, "spec.expose.gateway"),
+    ],
+)
+def test_the_field_that_displaces_a_locked_default_is_named(lock, default, spec, field):
+    result = preview(agent(**spec), defaults=nested(lock, default), limits={"locked": [lock]})
+    assert [each.path for each in result.findings if each.code == "FieldLocked"] == [field]

@@ -46,7 +46,7 @@ def pod_template(
         "enableServiceLinks": False,
         "terminationGracePeriodSeconds": 60,
         "securityContext": _security_context(workload),
-        "initContainers": [_sidecar(sidecar) for sidecar in pod.sidecars],
+        "initContainers": [_sidecar(workload, sidecar) for sidecar in pod.sidecars],
         "containers": [_container(workload, environment, [mount for _, mount in mounted])],
         "volumes": [*(volume for volume, _ in mounted), *given.get("volumes", ())],
         **{field: given[field] for field in _AS_ON_A_POD if field in given},
@@ -124,10 +124,10 @@ def _container_security(workload: Workload) -> Json:
     return {key: value for key, value in RESTRICTED_CONTAINER.items() if key not in on_the_pod}
 
 
-def _sidecar(sidecar: Sidecar) -> Json:
+def _sidecar(workload: Workload, sidecar: Sidecar) -> Json:
     return sidecar.as_json() | {
         "restartPolicy": "Always",
-        "securityContext": RESTRICTED_CONTAINER | sidecar.security_context,
+        "securityContext": _container_security(workload) | sidecar.security_context,
     }
 
 

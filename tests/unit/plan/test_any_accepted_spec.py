@@ -1,0 +1,109 @@
+"""Whatever the CRD's schema accepts, under any profile, gives a plan and a writable status."""
+
+import json
+import random
+import re
+
+import pytest
+from jsonschema import Draft7Validator
+from pydantic import ValidationError
+
+from agentfolder.api.agent import AgentSpec
+from agentfolder.api.crd import agent_schema
+from agentfolder.plan.planning import render
+from agentfolder.plan.references import sources_of
+from agentfolder.plan.status import Observed, status_for
+from tests.support import kstatus
+from tests.support.manifests import MODEL, agent, configmap, instructions, secret
+from tests.support.previews import errors, preview
+
+SCHEMA = agent_schema()["properties"]
+FIELDS = SCHEMA["spec"]["properties"]
+STATUS = Draft7Validator(SCHEMA["status"])
+SECRET_VALUE = "hunter22-hunter22"
+TEXTS = [
+    *("a", "a", "a", "b", "", " ", ".", "..", "a/b", "/a", "/tmp/../a", "a=b", "$(A)", "a\n", "\0"),
+    *("a\xa0b", "a\vb", "é\U0001f600", "x" * 63, "x" * 253, "\U0001f600" * 5000, "1Gi", "PATH"),
+    *("agent", "name", "https://a/", "https://a/\u2003", "http://é", f"sha256:{'0' * 64}"),
+]
+ANYTHING = [{}, {"a": []}, {"name": 1}, {"config_map": "a"}, {"a": [None, 1.5, {"": True}]}]
+FOLDERS = [
+    {"files": {"instructions.md": instructions()}},
+    {"files": {"AGENTS.md": "Help."}},
+    {"files": {"go.mod": "require github.com/zeroroot-ai/sdk v0.1.0\n"}},
+]
+LIMITS = [{"locked": []}, {"locked": [], "images": ["*"], "maxReplicas": 1}, {}]
+
+
+def fits(schema, text):
+    # The API server's patterns are Go's, in which \s is ASCII and $ is the very end.
+    pattern = schema.get("pattern", "").replace(r"\S", r"[^\s]").replace(r"\s", r"\t\n\f\r ")
+    in_bounds = schema.get("minLength", 0) <= len(text) <= schema.get("maxLength", len(text))
+    return in_bounds and re.search(re.sub(r"\$$", r"\\Z", pattern), text)
+
+
+def any_value(schema, rng):
+    kind = schema.get("type", "string")
+    if "enum" in schema:
+        return rng.choice(schema["enum"])
+    if kind == "string":
+        return rng.choice([text for text in TEXTS if fits(schema, text)])
+    if kind == "boolean":
+        return rng.random() < 0.5
+    if kind == "integer":
+        return rng.choice([schema["minimum"], 2, schema["maximum"]])
+    if kind == "array":
+        return [any_value(schema["items"], rng) for _ in range(rng.choice([0, 1, 1, 2]))]
+    if "additionalProperties" in schema:
+        return {rng.choice(TEXTS): any_value(schema["additionalProperties"], rng)}
+    fields = {
+        name: any_value(field, rng)
+        for name, field in schema.get("properties", {}).items()
+        if name in schema.get("required", ()) or rng.random() < 0.35
+    }
+    is_open = schema.get("x-kubernetes-preserve-unknown-fields")
+    return (rng.choice(ANYTHING) if is_open else {}) | fields
+
+
+def any_fields(names, rng):
+    """Leaves out what a rule across fields refuses. The models may refuse nothing else."""
+    fields = {}
+    for name in names:
+        value = any_value(FIELDS[name], rng)
+        try:
+            AgentSpec.model_validate({"folder": FOLDERS[0], name: value})
+        except ValidationError as refused:
+            assert {each["type"] for each in refused.errors()} == {"value_error"}, refused
+        else:
+            fields[name] = value
+    return fields
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_it_is_planned_and_reported(seed):
+    rng, rendered = random.Random(seed), 0
+    settings = sorted(FIELDS.keys() - {"folder", "profile", "replicas"})
+    others = configmap("a", {"a": "text"}), secret("a", a=SECRET_VALUE), secret("b")
+    for _ in range(150):
+        own = any_fields([*rng.sample(sorted(FIELDS), 3), "pod"], rng)
+        manifest = agent(**{"folder": rng.choice(FOLDERS), "model": MODEL} | own)
+        defaults = any_fields(rng.sample(settings, 3), rng)
+
+        plan = preview(manifest, *others, defaults=defaults, limits=rng.choice(LIMITS)).plan
+
+        assert all(source.name.strip(".") for source in sources_of(plan.workload.agent.spec))
+        objects = render(plan, {"token": b"t", "fingerprintKey": b"k"})
+        rendered += bool(objects)
+        manifest["metadata"]["generation"] = 1
+        status = manifest["status"] = status_for(manifest, plan, Observed(), "2030-01-01T00:00:00Z")
+        STATUS.validate(status)
+        kstatus.check(manifest)
+        assert len(json.dumps(status, ensure_ascii=False).encode()) < 100_000
+        assert SECRET_VALUE not in json.dumps([status, objects])
+        assert status_for(manifest, plan, Observed(), "2031-01-01T00:00:00Z") == status
+    assert rendered >= 5
+
+
+def test_the_profiles_variables_do_not_count_against_the_agents():
+    own = [{"name": f"V{number}"} for number in range(FIELDS["env"]["maxItems"])]
+    assert errors(preview(agent(env=own), defaults={"env": [{"name": "PROXY"}]})) == []
