@@ -24,6 +24,9 @@ class Code(StrEnum):
     VARIABLE_NOT_ALLOWED = "VariableNotAllowed"
     """The variable makes a process load other code, which would get around the profile's limits.
     Remove it."""
+    MOUNT_NOT_ALLOWED = "MountNotAllowed"
+    """A volume there could replace the server's code, which would get around the profile's limits.
+    Mount it under `/mnt`."""
     TOO_MANY_REPLICAS = "TooManyReplicas"
     """`replicas` is above the profile's `limits.maxReplicas`. Lower it."""
     FIELD_LOCKED = "FieldLocked"
@@ -54,6 +57,9 @@ class Code(StrEnum):
     """A gibson agent gets its models from its platform. Remove the model and its variables."""
     IMAGE_MISSING = "ImageMissing"
     """A gibson folder is a program. Build its image and set `runtime.image`."""
+    BOOTSTRAP_TOKEN_MISSING = "BootstrapTokenMissing"
+    """A gibson agent that has never run has no token to enrol with. Give it
+    `GIBSON_BOOTSTRAP_TOKEN` from a Secret."""
     DATABASE_MISSING = "DatabaseMissing"
     """The adam runtime needs PostgreSQL. Set `database.urlSecretRef`, or use the built-in one."""
     RUNTIME_MISMATCH = "RuntimeMismatch"

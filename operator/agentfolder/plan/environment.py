@@ -17,7 +17,7 @@ from agentfolder.plan.workload import FINGERPRINT_KEY, TOKEN_KEY, Program, Workl
 
 CA_FILE = "ca.crt"
 # It is spent at enrolment. Its Secret may then go, which must neither stop nor roll the pod.
-_BOOTSTRAP_TOKEN = "GIBSON_BOOTSTRAP_TOKEN"
+BOOTSTRAP_TOKEN = "GIBSON_BOOTSTRAP_TOKEN"
 # Not every workload gets these from us, yet `envFrom` must not decide them for any.
 _SWITCHES = ("MODEL", *PERMISSION_VARIABLES.values())
 
@@ -112,7 +112,7 @@ class Environment:
         read = [
             (name, variable.reference)
             for name, variable in sorted(self._all.items())
-            if variable.reference and name != _BOOTSTRAP_TOKEN
+            if variable.reference and name != BOOTSTRAP_TOKEN
         ]
         spec = self._workload.agent.spec
         read += [("", reference) for reference in references.outside_the_environment(spec)]
@@ -147,7 +147,7 @@ def _referring(name: str, reference: Reference) -> Variable:
 def _user_variables(workload: Workload) -> Iterator[Variable]:
     for variable in workload.agent.spec.env:
         if reference := references.of_variable("spec.env", variable):
-            spent = workload.program is Program.GIBSON and variable.name == _BOOTSTRAP_TOKEN
+            spent = workload.program is Program.GIBSON and variable.name == BOOTSTRAP_TOKEN
             yield _referring(
                 variable.name, reference._replace(optional=reference.optional or spent)
             )

@@ -14,6 +14,8 @@ from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER
 
 # With one of these, a file of the folder could run in place of the server and all its checks.
 _LOADER_VARIABLES = ("PYTHON*", "LD_*", "PATH", "GCONV_PATH", "OPENSSL_*", "BASH_ENV")
+# So could a volume over the server's libraries or their configuration. None is under these.
+_FREE_DIRECTORIES = ("/mnt", "/data", "/srv", "/run", "/var/run")
 _OUR_MOUNTS = (names.FOLDER_PATH, names.CA_PATH, names.DATA_PATH, names.TMP_PATH)
 _HARMLESS_IN_A_SIDECAR = ("runAsUser", "runAsGroup", "readOnlyRootFilesystem")
 _DISPLACED_BY = {
@@ -68,7 +70,9 @@ def _refusals(agent: Agent, limits: Limits, variable_names: Iterable[str]) -> It
             yield Code.IMAGE_NOT_ALLOWED, path, what, f"it allows: {allowed}"
     for path, lock in _locked_fields(agent, limits.locked):
         yield Code.FIELD_LOCKED, f"spec.{path}", f"locks {lock}", "remove this field"
-    yield from _loader_variables(agent, variable_names)
+    if limits_code(agent):
+        yield from _loader_variables(agent, variable_names)
+        yield from _mounts_over_code(agent)
 
 
 def _allows(globs: Iterable[str] | None, value: str) -> bool:
@@ -116,8 +120,6 @@ def _loosened_security(agent: Agent) -> Iterator[str]:
 
 
 def _loader_variables(agent: Agent, variable_names: Iterable[str]) -> Iterator[_Refusal]:
-    if not limits_code(agent):
-        return
     own = {variable.name for variable in agent.own.env}
     from_profile = {variable.name for variable in agent.spec.env} - own
     for name in variable_names:
@@ -125,6 +127,15 @@ def _loader_variables(agent: Agent, variable_names: Iterable[str]) -> Iterator[_
             path = "spec.env" if name in own else "spec.envFrom"
             what = f"limits what may run, and {name} could load other code"
             yield Code.VARIABLE_NOT_ALLOWED, path, what, "remove it"
+
+
+def _mounts_over_code(agent: Agent) -> Iterator[_Refusal]:
+    for index, mount in enumerate(agent.own.pod.volume_mounts):
+        path = _normal(mount.mount_path)
+        if not (any(map(path.is_relative_to, _FREE_DIRECTORIES)) or _overlaps_ours(str(path))):
+            what = f'limits what may run, and a volume at "{path}" could replace code'
+            fix = f"mount it under one of: {', '.join(_FREE_DIRECTORIES)}"
+            yield Code.MOUNT_NOT_ALLOWED, f"spec.pod.volumeMounts[{index}]", what, fix
 
 
 def _reserved(agent: Agent) -> Iterator[Finding]:
@@ -146,8 +157,12 @@ def _reserved(agent: Agent) -> Iterator[Finding]:
             yield error(Code.RESERVED, f"spec.pod.{field}", None, message)
 
 
+def _normal(mount_path: str) -> PurePosixPath:
+    return PurePosixPath(normpath("/" + mount_path.lstrip("/")))
+
+
 def _overlaps_ours(mount_path: str) -> bool:
-    path = PurePosixPath(normpath("/" + mount_path.lstrip("/")))
+    path = _normal(mount_path)
     return any(
         path.is_relative_to(ours) or PurePosixPath(ours).is_relative_to(path)
         for ours in _OUR_MOUNTS

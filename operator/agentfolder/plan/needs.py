@@ -71,8 +71,8 @@ def _awaited_variables(
 def _incomplete_sections(agent: Agent) -> Iterator[Finding]:
     """The schema cannot require these fields, since a profile may supply them."""
     spec = agent.spec
-    # A profile's defaults for exposure wait for an Agent that asks for it.
-    expose = spec.expose if agent.own.expose else None
+    # A profile's defaults for exposure wait for a host, or for an Agent that asks for it.
+    expose = spec.expose if agent.own.expose or (spec.expose and spec.expose.host) else None
     absent = {
         "database.urlSecretRef": spec.database and not spec.database.url_secret_ref,
         "expose.host": expose and not expose.host,

@@ -1,5 +1,6 @@
 """From an Agent and what was read, to findings and the objects to apply."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -49,7 +50,8 @@ class Plan:
         address = url.strip().rpartition("@")[2].rpartition("://")[2].partition("?")[0]
         # A host without a dot is a Service of the Agent's own namespace.
         scope = "" if "." in address.partition("/")[0] else self.workload.agent.namespace
-        return f"{report.name} {scope} {address}"
+        schema = re.findall(r"search_path(?:=|%3[dD])([^&\s]*)", url)
+        return " ".join([report.name, scope, address, *schema])
 
 
 def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:

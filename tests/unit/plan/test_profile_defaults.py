@@ -97,3 +97,8 @@ def test_env_from_cannot_replace_the_folders_model():
 
     assert env_of(the("Deployment", result))["MODEL"] == ""
     assert "VariableShadowed" in warnings(result)
+
+
+def test_a_profile_that_exposes_every_agent_must_be_complete():
+    defaults = {"expose": {"host": "a.example.com", "gateway": {}}}
+    assert errors(preview(agent(), defaults=defaults)) == ["SpecIncomplete"]

@@ -46,7 +46,7 @@ ESCAPES = [
     ({"expose": {"host": "a", "ingress": {"annotations": {"snippet": "x"}}}}, "FieldLocked"),
     ({"pod": {"labels": {"app.kubernetes.io/instance": "other"}}}, "Reserved"),
     ({"pod": {"annotations": {"agentfolder.dev/snapshot": "x"}}}, "Reserved"),
-    (mount("agentfolder-folder", "/opt"), "Reserved"),
+    (mount("agentfolder-folder", "/mnt"), "Reserved"),
     (mount("v", "/etc/adam/agent/skills"), "Reserved"),
     (mount("v", "//etc/./adam/"), "Reserved"),
     ({"env": [{"name": "PYTHONPATH", "value": "/etc/adam/agent"}]}, "VariableNotAllowed"),
@@ -157,3 +157,18 @@ def test_a_sidecar_stays_under_the_profiles_seccomp_profile():
 def test_the_field_that_displaces_a_locked_default_is_named(lock, default, spec, field):
     result = preview(agent(**spec), defaults=nested(lock, default), limits={"locked": [lock]})
     assert [each.path for each in result.findings if each.code == "FieldLocked"] == [field]
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        ("/etc/ld.so.preload", ["MountNotAllowed"]),
+        ("/mnt/../usr/lib/python3/sitecustomize.py", ["MountNotAllowed"]),
+        ("/mnt/notes", []),
+    ],
+)
+def test_a_profiles_volume_cannot_be_mounted_over_the_servers_code(path, expected):
+    defaults = {"pod": {"volumes": [{"name": "v", "configMap": {"name": "c"}}]}}
+    manifest, files = agent(**mount("v", path)), configmap("c", {})
+    assert errors(preview(manifest, files, defaults=defaults, limits=STRICT)) == expected
+    assert errors(preview(manifest, files, defaults=defaults)) == []

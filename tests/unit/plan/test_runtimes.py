@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentfolder.plan.status import Observed, status_for
 from agentfolder.plan.workload import ADAM_IMAGE
 from tests.support.manifests import (
     MODEL,
@@ -115,3 +116,24 @@ def test_an_empty_security_context_leaves_ids_to_the_cluster():
     assert context()["fsGroup"] == 10001
     assert context(securityContext={"fsGroup": 7})["fsGroup"] == 7
     assert context(securityContext={}).keys() == {"runAsNonRoot", "seccompProfile"}
+
+
+def test_a_gibson_program_lacks_its_bootstrap_token_only_until_it_has_run():
+    def codes(status, *others):
+        manifest = gibson() | {"metadata": {"name": "desk", "generation": 1}, "status": status}
+        plan = preview(manifest, secret("enrol"), *others).plan
+        return [
+            each["code"] for each in status_for(manifest, plan, Observed(), "").get("findings", ())
+        ]
+
+    assert codes({}) == ["BootstrapTokenMissing"]
+    assert codes({}, secret("enrol", token="once")) == []
+    assert codes({"rollout": {"snapshot": "ran"}}) == []
+
+
+def test_runs_are_shared_only_within_one_schema_of_one_database():
+    def store(url):
+        return preview(agent(database=DATABASE), secret("db", uri=url)).plan.run_store
+
+    assert store("postgres://a:b@db/runs?sslmode=require") == store("postgresql://c:d@db/runs")
+    assert store("postgres://db/runs?search_path=a") != store("postgres://db/runs?search_path=b")
