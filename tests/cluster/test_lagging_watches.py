@@ -39,13 +39,16 @@ def test_going_back_to_a_snapshot_just_deleted_makes_it_anew(ns, operator, answe
 
 
 def test_a_snapshot_stays_when_the_answer_to_its_rollout_was_lost(ns, operator):
-    roll_out(ns, "One.")
+    first = roll_out(ns, "One.")
+    # Once this shows in the Agent's status, the watch has told everything so far.
+    ns.patch("Deployment", "desk", {"status": {"replicas": 2}}, "status")
+    ns.status("Ready", holds=lambda status: status["replicas"] == 2)
     operator.proxy.stall_watch("deployments")
-    lost = operator.proxy.inject(
+    operator.proxy.inject(
         lambda call: call.is_write and "/deployments/" in call.path, status=500, goes_through=True
     )
     ns.apply(saying("Two."))
-    assert lost.struck.wait(60)
+    ns.wait("Deployment", lambda body: mounted_by(body) != [first])
 
     ns.apply(agent(files={"instructions.md": BROKEN}))
 

@@ -1,5 +1,7 @@
-"""The last good folder is remembered, whatever else is wrong at the time."""
+"""The last good folder is remembered and snapshots are kept, whatever else is wrong or late."""
 
+from tests.support.control_plane import eventually
+from tests.support.live_cluster import mounted_by
 from tests.support.manifests import BROKEN, agent, env_of, instructions
 from tests.support.rollouts import roll_out, saying
 
@@ -34,3 +36,15 @@ def test_without_its_last_good_snapshot_an_agent_goes_on_with_the_one_it_has(ns)
 
     ns.wait("Deployment", lambda body: "LEVEL" in env_of(body))
     assert ns.mounted_folder().files["instructions.md"] == instructions("Two.").encode()
+
+
+def test_a_snapshot_stays_until_the_deployment_controller_has_moved_on(ns):
+    good = roll_out(ns, "One.")
+    for prompt in ("Two.", "Three."):
+        ns.apply(saying(prompt))
+        ns.status("RollingOut")
+    assert len(ns.snapshots()) == 3
+
+    ns.observe_deployment()
+
+    eventually(lambda: ns.snapshots() == {good, *mounted_by(ns.get("Deployment"))})
