@@ -51,7 +51,7 @@ constraints: ## Pin every dependency to its newest allowed version
 	$(PYTHON) -m venv --clear .cache/constraints
 	.cache/constraints/bin/pip install -q -e ".[server,dev]"
 	echo '# Exact versions for the image and the tests. Refresh with `make constraints`.' >constraints.txt
-	.cache/constraints/bin/pip freeze --exclude-editable >>constraints.txt
+	.cache/constraints/bin/pip freeze --all --exclude pip --exclude-editable >>constraints.txt
 	rm -rf .cache/constraints
 
 image: ## Build the image with Docker, or without it into dist/agentfolder.tar
