@@ -25,6 +25,7 @@ class ProxiedOperator(Operator):
         try:
             super().__exit__()
             assert self._token not in self.log(), "the operator has logged its own token"
+            assert "Task was destroyed" not in self.log(), self.log()
         finally:
             self.proxy.__exit__()
 

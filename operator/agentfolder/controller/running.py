@@ -131,6 +131,8 @@ async def _until_stopped(watches: Watches, lead: Coroutine[Any, Any, None]) -> i
     done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     leading.cancel()
     await asyncio.wait([leading])
+    # Nothing will refer to kopf's tasks any more, and collecting them prints tracebacks.
+    gc.disable()
     if stopped.is_set():
         logger.info("stopped")
         return 0
