@@ -1,4 +1,6 @@
-"""Options for the whole suite."""
+"""Options and hooks for the whole suite."""
+
+import pytest
 
 
 def pytest_addoption(parser):
@@ -8,3 +10,13 @@ def pytest_addoption(parser):
         metavar="N",
         help="run the long form of the fault suite, with the seeds 1 to N",
     )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """Tests log half characters on purpose, which xdist cannot send between processes."""
+    report = yield
+    report.sections = [
+        (title, text.encode(errors="backslashreplace").decode()) for title, text in report.sections
+    ]
+    return report

@@ -65,7 +65,7 @@ def test_a_restored_agent_takes_its_objects_back_last_good_included(ns, operator
     ns.wait("Deployment", lambda body: "LEVEL" not in env_of(body))
 
 
-def test_a_claim_has_no_owner_and_is_taken_back(ns):
+def test_a_claim_has_no_owner_and_is_taken_back(ns, operator):
     ns.apply(agent(storage={"size": "2Gi"}))
     ns.status("RollingOut")
     claim = ns.get("PersistentVolumeClaim")
@@ -76,6 +76,7 @@ def test_a_claim_has_no_owner_and_is_taken_back(ns):
     ns.status("RollingOut")
     ns.apply(agent())
     ns.status("RollingOut")
+    operator.wait_until_idle()
 
     assert ns.get("PersistentVolumeClaim") == claim
 
@@ -95,7 +96,7 @@ def test_a_foreign_object_of_the_same_name_is_untouched(ns):
     ns.status("RollingOut")
 
 
-def test_a_copy_of_our_labels_does_not_get_an_object_deleted(ns):
+def test_a_copy_of_our_labels_does_not_get_an_object_deleted(ns, operator):
     ns.apply(agent())
     labels = ns.wait("Service")["metadata"]["labels"]
     copies = [secret("desk-tls", crt="x"), configmap("desk-notes", {})]
@@ -104,5 +105,6 @@ def test_a_copy_of_our_labels_does_not_get_an_object_deleted(ns):
     ns.apply(*copies, agent(suspend=True))
 
     ns.status("Suspended")
+    operator.wait_until_idle()
 
     assert all(ns.get(body["kind"], body["metadata"]["name"]) for body in copies)

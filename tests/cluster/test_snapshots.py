@@ -13,6 +13,7 @@ def roll_to(ns, prompt):
     """The name of the new snapshot."""
     ns.apply(agent(files={"instructions.md": instructions(prompt)}))
     ns.status("RollingOut")
+    ns.observe_deployment()
     return ns.template()["spec"]["volumes"][0]["projected"]["sources"][0]["configMap"]["name"]
 
 
@@ -22,13 +23,13 @@ def test_only_the_wanted_and_the_last_good_snapshot_stay(ns):
     roll_to(ns, "Two.")
 
     wanted = roll_to(ns, "Three.")
-    assert ns.snapshots() == {good, wanted}
+    eventually(lambda: ns.snapshots() == {good, wanted})
 
     ns.finish_rollout()
-    assert ns.snapshots() == {wanted}
+    eventually(lambda: ns.snapshots() == {wanted})
 
 
-def test_a_snapshot_stays_while_a_replica_set_or_a_pod_uses_it(ns):
+def test_a_snapshot_stays_while_a_replica_set_or_a_pod_uses_it(ns, operator):
     first = roll_to(ns, "One.")
     spec = ns.get("Deployment")["spec"]
     metadata = {"name": "old", "labels": spec["selector"]["matchLabels"]}
@@ -40,6 +41,7 @@ def test_a_snapshot_stays_while_a_replica_set_or_a_pod_uses_it(ns):
     ns.create({"apiVersion": "v1", "kind": "Pod", **pod})
 
     third = roll_to(ns, "Three.")
+    operator.after_a_pass(lambda: ns.patch("Agent", "desk", {"metadata": {"labels": {"a": "b"}}}))
     assert ns.snapshots() == {first, second, third}
 
     ns.patch("ReplicaSet", "old", {"spec": {"replicas": 0}})

@@ -8,7 +8,7 @@ from agentfolder.controller.client import Client
 from agentfolder.controller.kinds import Key
 from agentfolder.controller.writing import Writer, is_terminating
 from agentfolder.plan.names import APPLIED, SNAPSHOT, agent_of, annotation, labels_for, selector_of
-from agentfolder.plan.rollout import is_observed, snapshots_in_use
+from agentfolder.plan.rollout import snapshots_in_use
 from agentfolder.plan.workload import generated_secret_names
 
 # Never the claim: it holds the runs.
@@ -37,9 +37,6 @@ async def prune_snapshots(client: Client, writer: Writer, agent: Key, needed: se
     )
     if not _snapshots_other_than(needed | cached, agent, writer.live):
         return
-    deployment = writer.live.get(agent._replace(kind=kinds.DEPLOYMENT))
-    if deployment and not is_observed(deployment):
-        return  # Its controller may yet make a ReplicaSet from the template before.
     # A pod cannot restart without its snapshot, so do not rely on watches being up to date.
     if not await _deployment_is_as_seen(client, agent, writer.live):
         return

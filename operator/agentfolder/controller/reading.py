@@ -10,15 +10,14 @@ from agentfolder.api.base import Json
 from agentfolder.controller.cache import Cache
 from agentfolder.controller.client import Client
 from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP, Key
-from agentfolder.folder.limits import MAX_FOLDER_BYTES
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.configmaps import values_of
-from agentfolder.plan.folder import CheckedFolder, check_folder, check_snapshot, size_of
+from agentfolder.plan.folder import Bulk, CheckedFolder, check_folder, check_snapshot
 from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
 from agentfolder.plan.references import Source, Values
 
 # Checking more than this takes long enough to hold up other Agents and the Lease.
-_BYTES_CHECKED_INLINE = 32 * 1024
+_CHECKED_INLINE = Bulk(size=32 * 1024, files=100)
 # A pass holds a folder about three times over, so only a few at once may read on past this.
 _LARGE_BYTES = 1_000_000
 _LARGE_AT_ONCE = 2
@@ -81,13 +80,13 @@ class Reader:
         if known and (known.inputs, stored) == ((spec, versions), _stored(known.folder, live)):
             return known
 
-        configmaps, size = await self._configmaps(key, names)
-        if size <= MAX_FOLDER_BYTES:
+        configmaps, bulk = await self._configmaps(key, names)
+        if not bulk.is_too_large:
             # What was read counts, since the watch can be ahead of a read or behind it.
             read = map(configmaps.get, names)
             versions = [body["metadata"]["resourceVersion"] if body else None for body in read]
-        size += sum(map(len, agent.spec.folder.files.values()))
-        folder = await self._checking(size, lambda: check_folder(agent, configmaps))
+        bulk = bulk.plus({"kind": "ConfigMap", "data": agent.spec.folder.files})
+        folder = await self._checking(bulk, lambda: check_folder(agent, configmaps))
         return Reading((spec, versions), folder)
 
     def remember(self, key: Key, reading: Reading, live: Mapping[Key, Json]) -> None:
@@ -99,26 +98,26 @@ class Reader:
         self, agent: Agent, snapshot: str, live: Mapping[Key, Json]
     ) -> CheckedFolder | None:
         names = [key.name for key in snapshot_parts(live, snapshot)]
-        configmaps, size = await self._configmaps(Key(AGENT, agent.namespace, agent.name), names)
-        return await self._checking(size, lambda: check_snapshot(agent, [*configmaps.values()]))
+        configmaps, bulk = await self._configmaps(Key(AGENT, agent.namespace, agent.name), names)
+        return await self._checking(bulk, lambda: check_snapshot(agent, [*configmaps.values()]))
 
-    async def _configmaps(self, agent: Key, names: list[str]) -> tuple[dict[str, Json], int]:
+    async def _configmaps(self, agent: Key, names: list[str]) -> tuple[dict[str, Json], Bulk]:
         found: dict[str, Json] = {}
-        size = 0
+        bulk = Bulk()
         for name in names:
-            if size > MAX_FOLDER_BYTES:
+            if bulk.is_too_large:
                 break
-            if size > _LARGE_BYTES and agent not in self._holding_large:
+            if bulk.size > _LARGE_BYTES and agent not in self._holding_large:
                 await self._room.acquire()
                 self._holding_large.add(agent)
             key = Key(CONFIG_MAP, agent.namespace, name)
             if body := found.get(name) or await self._client.get(key):
                 found[name] = body
-                size += size_of(body)
-        return found, size
+                bulk = bulk.plus(body)
+        return found, bulk
 
-    async def _checking(self, size: int, check: Callable[[], Result]) -> Result:
-        if size <= _BYTES_CHECKED_INLINE:
+    async def _checking(self, bulk: Bulk, check: Callable[[], Result]) -> Result:
+        if bulk.size <= _CHECKED_INLINE.size and bulk.files <= _CHECKED_INLINE.files:
             return check()
         return await asyncio.get_running_loop().run_in_executor(self._threads, check)
 

@@ -1,4 +1,4 @@
-"""One pass over one Agent: read, validate, render, apply, observe, and write status once."""
+"""One pass over one Agent: read, validate, render, apply, observe, write status once, and prune."""
 
 import secrets
 from collections.abc import Callable, Collection
@@ -72,13 +72,10 @@ class Reconciler:
             await self._write_status(manifest, partial(status_for_unreadable, manifest, findings))
             return False
         with self._reader.during_pass(key):
-            plan, observed = await self._converge(key, view, agent, manifest.get("status", {}))
-            await self._write_status(manifest, partial(status_for, manifest, plan, observed))
-        return observed.refusal is not None
+            return await self._converge(key, view, agent, manifest)
 
-    async def _converge(
-        self, key: Key, view: View, agent: Agent, status: Json
-    ) -> tuple[Plan, Observed]:
+    async def _converge(self, key: Key, view: View, agent: Agent, manifest: Json) -> bool:
+        status = manifest.get("status", {})
         referenced = self._follow_references(key, agent)
         writer = Writer(self._client, view, key, await self._live(key, view))
         deployment = key._replace(kind=kinds.DEPLOYMENT)
@@ -89,39 +86,40 @@ class Reconciler:
         reading = await self._reader.folder(key, agent, writer.live)
         plan = make_plan(agent, reading.folder, values)
         if plan.snapshot is None:
-            # With no last good snapshot, the one being rolled out is the best there is.
-            has_last_good = snapshot_parts(writer.live, last_good)
-            snapshot = last_good if has_last_good else rollout.snapshot_of(before)
-            plan = await self._fall_back(plan, snapshot, values, writer)
-        if plan.snapshot and plan.snapshot.id != rollout.snapshot_of(before):
-            # Going back to an earlier snapshot, whose deletion a watch may not have told yet.
-            for part in snapshot_parts(writer.live, plan.snapshot.id):
-                await view.confirm(part, writer.live[part])
+            plan = await self._fall_back(plan, last_good, before, values, writer.live)
+        await _confirm_snapshot(plan, before, view, writer.live)
 
         objects = render(plan, await self._generated(plan, view, writer.live), last_good)
         refusal = await self._apply(writer, objects, status)
-        if objects and not refusal:
-            wanted = {key_of(kinds.BY_NAME[each["kind"]], each) for each in objects}
-            await prune_objects(writer, key, wanted | referenced)
-        else:
+        is_applied = bool(objects) and not refusal
+        if not is_applied:
             refusal = await self._keep_up(writer, deployment, agent, last_good) or refusal
         if reading.folder.snapshot is None or (
-            plan.snapshot is reading.folder.snapshot and not refusal
+            is_applied and plan.snapshot is reading.folder.snapshot
         ):
             self._reader.remember(key, reading, writer.live)
 
-        after = writer.live.get(deployment)
-        needed = {last_good, rollout.snapshot_of(after), plan.snapshot.id if plan.snapshot else ""}
-        await prune_snapshots(self._client, writer, key, needed)
-        return plan, Observed(
+        observed = Observed(
             before=before,
-            deployment=after,
+            deployment=writer.live.get(deployment),
             replica_sets=of_kind(writer.live, kinds.REPLICA_SET),
             pods=of_kind(writer.live, kinds.POD),
             last_good=next(map(writer.live.get, snapshot_parts(writer.live, last_good)), None),
             refusal=refusal,
             shares_runs=self._shares_runs(key, plan, status),
         )
+        await self._write_status(manifest, partial(status_for, manifest, plan, observed))
+
+        # Last, so that a deletion which keeps failing cannot hold up the status.
+        if is_applied:
+            wanted = {key_of(kinds.BY_NAME[each["kind"]], each) for each in objects}
+            await prune_objects(writer, key, wanted | referenced)
+        # Until the Deployment's controller has caught up, it may act on any earlier template.
+        if before is None or rollout.is_observed(before):
+            needed = {last_good, *map(rollout.snapshot_of, (before, observed.deployment))}
+            needed.add(plan.snapshot.id if plan.snapshot else "")
+            await prune_snapshots(self._client, writer, key, needed)
+        return refusal is not None
 
     def _follow_references(self, key: Key, agent: Agent) -> set[Key]:
         """Before anything is read, so that no change can fall between the read and the watch."""
@@ -138,8 +136,12 @@ class Reconciler:
             await view.refresh(route)
         return self._cache.owned_by(key)
 
-    async def _fall_back(self, plan: Plan, snapshot: str, values: Values, writer: Writer) -> Plan:
-        checked = await self._reader.snapshot(plan.workload.agent, snapshot, writer.live)
+    async def _fall_back(
+        self, plan: Plan, last_good: str, before: Json | None, values: Values, live: dict[Key, Json]
+    ) -> Plan:
+        """With no last good snapshot, the one being rolled out is the best there is."""
+        snapshot = last_good if snapshot_parts(live, last_good) else rollout.snapshot_of(before)
+        checked = await self._reader.snapshot(plan.workload.agent, snapshot, live)
         return fall_back(plan, checked, values) if checked else plan
 
     async def _generated(self, plan: Plan, view: View, live: dict[Key, Json]) -> dict[str, bytes]:
@@ -202,3 +204,12 @@ class Reconciler:
         self._reader.forget(key)
         self.references.point(key, ())
         self.run_stores.is_shared(key, None)
+
+
+async def _confirm_snapshot(
+    plan: Plan, deployment: Json | None, view: View, live: dict[Key, Json]
+) -> None:
+    """Before going back to an earlier snapshot, whose deletion a watch may not have told yet."""
+    if plan.snapshot and plan.snapshot.id != rollout.snapshot_of(deployment):
+        for part in snapshot_parts(live, plan.snapshot.id):
+            await view.confirm(part, live[part])

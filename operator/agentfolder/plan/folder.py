@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 from agentfolder.api.base import Json
 from agentfolder.folder.findings import error, in_order
@@ -30,18 +30,33 @@ class CheckedFolder:
         return replace(self, snapshot=self.snapshot and self.snapshot.without_content())
 
 
+class Bulk(NamedTuple):
+    """How much of a folder has been read."""
+
+    size: int = 0
+    files: int = 0
+
+    def plus(self, configmap: Json) -> "Bulk":
+        values = values_of(configmap)
+        return Bulk(self.size + sum(map(len, values.values())), self.files + len(values))
+
+    @property
+    def is_too_large(self) -> bool:
+        return self.size > MAX_FOLDER_BYTES or self.files > MAX_FILES
+
+
 def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
-    """`configmaps` holds those that exist, by name. A reader may stop past `MAX_FOLDER_BYTES`."""
+    """`configmaps` holds those that exist, by name. A reader may stop once it is too large."""
     spec = agent.spec.folder
-    sources, missing, size, files, too_large = [], [], 0, 0, False
+    sources, missing, bulk = [], [], Bulk()
     for index, source in enumerate(spec.config_maps):
         if configmap := configmaps.get(source.name):
             sources.append((configmap, source.path))
-            size, files = size + size_of(configmap), files + len(values_of(configmap))
+            bulk = bulk.plus(configmap)
         else:
             field = f"spec.folder.configMaps[{index}]"
             missing.append(missing_object(Reference(field, Source("ConfigMap", source.name), None)))
-        if too_large := size > MAX_FOLDER_BYTES or files > MAX_FILES:
+        if bulk.is_too_large:
             break
     if missing:
         return CheckedFolder(tuple(missing))
@@ -51,7 +66,7 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
     report = load(folder, format=given_format, entry=spec.entry, default_name=agent.name)
     report = report._replace(findings=in_order([*faults, *report.findings]), definition=None)
     found = problems(Reason.FOLDER_INVALID, report.findings)
-    if spec.digest and spec.digest != report.digest and not too_large:
+    if spec.digest and spec.digest != report.digest and not bulk.is_too_large:
         found.insert(0, _mismatch(report.digest))
     if first_error(found):
         return CheckedFolder(tuple(found), report)
@@ -71,10 +86,6 @@ def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None
     if not report.valid or report.digest != annotation(first, DIGEST):
         return None
     return CheckedFolder((), report._replace(definition=None), snapshot_from(configmaps))
-
-
-def size_of(configmap: Json) -> int:
-    return sum(map(len, values_of(configmap).values()))
 
 
 def _mismatch(digest: str) -> Problem:
