@@ -53,6 +53,7 @@ def test_findings_are_the_same_for_all_examples_and_cases(ns, tmp_path):
     manifests = [
         secret("llm", other="x"),
         secret("search", token="x"),
+        secret("echo-bootstrap", token="x"),
         *examples(),
         *cases(),
         agent("limited", profile="strict", allowShell=True, replicas=2),

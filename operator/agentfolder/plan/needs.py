@@ -6,7 +6,7 @@ from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.folder.requirements import Runtime, VariableNeed
 from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.codes import Code
-from agentfolder.plan.environment import Environment
+from agentfolder.plan.environment import BOOTSTRAP_TOKEN, Environment
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.references import Values, secret_variables
 from agentfolder.plan.workload import Program, Store, Workload
@@ -42,6 +42,17 @@ def unmet_needs(workload: Workload, environment: Environment, values: Values) ->
         *(problem for _, problem in awaited if problem),
         *problems(Reason.REQUIREMENTS_NOT_MET, lacking),
     ]
+
+
+def first_run_warnings(workload: Workload, environment: Environment) -> list[Finding]:
+    """What only an Agent that has never run needs."""
+    if workload.program is not Program.GIBSON or BOOTSTRAP_TOKEN in environment.contents():
+        return []
+    message = (
+        f"the agent gets no {BOOTSTRAP_TOKEN}, which its first start needs to enrol; add it from"
+        " a Secret, and check that the Secret and its key exist"
+    )
+    return [warning(Code.BOOTSTRAP_TOKEN_MISSING, "spec.env", None, message)]
 
 
 def _awaited_variables(

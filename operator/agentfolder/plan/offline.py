@@ -10,6 +10,7 @@ from agentfolder.plan.agent import Policy, resolve
 from agentfolder.plan.codes import Code
 from agentfolder.plan.configmaps import values_of
 from agentfolder.plan.folder import check_folder
+from agentfolder.plan.needs import first_run_warnings
 from agentfolder.plan.planning import Plan, make_plan, render
 from agentfolder.plan.references import Source, Values, sources_of
 
@@ -38,7 +39,8 @@ def preview(manifest: Json, others: Iterable[Json], policy: Policy) -> Preview:
         unchecked=frozenset(unchecked),
     )
     plan = make_plan(agent, check_folder(agent, configmaps), values)
-    return Preview(plan.findings, tuple(render(plan, generated={})), tuple(unchecked), plan)
+    findings = in_order([*plan.findings, *first_run_warnings(plan.workload, plan.environment)])
+    return Preview(findings, tuple(render(plan, generated={})), tuple(unchecked), plan)
 
 
 def schema_findings(manifest: Json) -> tuple[Finding, ...]:

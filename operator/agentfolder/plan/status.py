@@ -10,9 +10,9 @@ from agentfolder.plan import rollout
 from agentfolder.plan.codes import Code
 from agentfolder.plan.conditions import Verdict, conditions, ready_reason
 from agentfolder.plan.diagnosis import diagnose
-from agentfolder.plan.environment import BOOTSTRAP_TOKEN
 from agentfolder.plan.folder import CheckedFolder
 from agentfolder.plan.names import annotation, labels_for, selector_of
+from agentfolder.plan.needs import first_run_warnings
 from agentfolder.plan.planning import Plan
 from agentfolder.plan.reasons import Problem, Reason, first_error
 from agentfolder.plan.snapshot import DIGEST
@@ -156,14 +156,8 @@ def _folder_status(folder: CheckedFolder) -> Json:
 
 def _warnings(plan: Plan, observed: Observed, previous: Json) -> list[Finding]:
     found = _renamed(plan, previous)
-    has_run = rollout.last_good_of(observed.before, previous)
-    must_enrol = plan.workload.program is Program.GIBSON and not has_run
-    if must_enrol and BOOTSTRAP_TOKEN not in plan.environment.contents():
-        message = (
-            f"the agent has not run yet, and gets no {BOOTSTRAP_TOKEN} to enrol with; add it from"
-            " a Secret, and check that the Secret and its key exist"
-        )
-        found.append(warning(Code.BOOTSTRAP_TOKEN_MISSING, "spec.env", None, message))
+    if not rollout.last_good_of(observed.before, previous):
+        found += first_run_warnings(plan.workload, plan.environment)
     if observed.shares_runs:
         message = (
             "another Agent has this folder's name and this database, so each takes the other's"
