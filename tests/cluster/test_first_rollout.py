@@ -135,6 +135,15 @@ def test_one_agent_can_use_the_generated_token_of_another(ns):
     ns.status("RollingOut", "caller")
 
 
+def test_agents_that_read_their_own_or_each_others_tokens_start(ns):
+    callees = {"a": "b", "b": "a", "c": "c"}
+    for name, callee in callees.items():
+        ns.apply(agent(name, env=[from_secret("CALLEE_TOKEN", f"{callee}-token", "token")]))
+
+    for name in callees:
+        assert ns.status("RollingOut", name)["errors"] == 0
+
+
 def test_any_text_survives_the_way_through_the_api_server(ns):
     text = "caf\u00e9 \U0001f600 \u2028 \x85 \x7f \ufeff <&> $(HOME)"
     ns.create(agent(files={"instructions/odd.md": text}, env=[{"name": "NOTE", "value": text}]))

@@ -57,7 +57,7 @@ class Reconciler:
 
         `reread` is for when the cached Agent may be out of date.
         """
-        view = View(self._client, self._cache, partial(self._wake_other_readers, key))
+        view = View(self._client, self._cache, partial(self._wake_readers, key))
         if reread:
             await view.refresh(key)
         manifest = self._cache.get(key)
@@ -91,7 +91,7 @@ class Reconciler:
 
         objects = render(plan, await self._generated(plan, view, writer.live), last_good)
         refusal = await self._apply(writer, objects, status)
-        is_applied = bool(objects) and not refusal
+        is_applied = plan.snapshot is not None and not refusal
         if not is_applied:
             refusal = await self._keep_up(writer, deployment, agent, last_good) or refusal
         if reading.folder.snapshot is None or (
@@ -146,7 +146,7 @@ class Reconciler:
 
     async def _generated(self, plan: Plan, view: View, live: dict[Key, Json]) -> dict[str, bytes]:
         """Each value is made up once. After that it is read back, so a person can rotate it."""
-        if plan.snapshot is None:
+        if plan.snapshot is None and not plan.awaits_token:
             return {}
         workload = plan.workload
         key = Key(kinds.SECRET, workload.agent.namespace, workload.secret_name)
@@ -196,9 +196,9 @@ class Reconciler:
         self._cache.put(kinds.AGENT, written)
         await announce(self._client, manifest, status, now)
 
-    def _wake_other_readers(self, agent: Key, change: Change) -> None:
-        for other in (change.owners | self.references.agents(change.key)) - {agent}:
-            self._wake(other)
+    def _wake_readers(self, agent: Key, change: Change) -> None:
+        for reader in (change.owners - {agent}) | self.references.agents(change.key):
+            self._wake(reader)
 
     def _forget(self, key: Key) -> None:
         self._reader.forget(key)

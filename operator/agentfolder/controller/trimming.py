@@ -61,7 +61,11 @@ def _workload(body: Json) -> Json:
 def _pod(body: Json) -> Json:
     status = body.get("status", {})
     trimmed = _pick(status, "phase") | {
-        "conditions": [each for each in status.get("conditions", ()) if each["status"] != "True"]
+        "conditions": [
+            each
+            for each in status.get("conditions", ())
+            if each["type"] in ("PodScheduled", "Ready")
+        ]
     }
     for field in ("initContainerStatuses", "containerStatuses"):
         trimmed[field] = [

@@ -46,6 +46,23 @@ def diagnose(
     return found
 
 
+def old_pods_answer(deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json]) -> bool:
+    """A Deployment stops counting a pod once it is deleted, though it serves for seconds more.
+
+    A pod on a lost node is marked as not ready, so it holds nothing up.
+    """
+    old = {
+        each["metadata"]["labels"].get(TEMPLATE_LABEL)
+        for each in replica_sets
+        if annotation(each, REVISION) != annotation(deployment, REVISION)
+    }
+    return any(
+        pod["metadata"]["labels"].get(TEMPLATE_LABEL) in old
+        and _condition(pod, "Ready").get("status") == "True"
+        for pod in pods
+    )
+
+
 def _condition(holder: Json, kind: str) -> Json:
     conditions = holder.get("status", {}).get("conditions", ())
     return next((condition for condition in conditions if condition["type"] == kind), {})

@@ -21,9 +21,9 @@ from agentfolder.plan.objects.route import route
 from agentfolder.plan.objects.secret import secret
 from agentfolder.plan.objects.service import service
 from agentfolder.plan.reasons import Problem, Reason, first_error, problems
-from agentfolder.plan.references import Values
+from agentfolder.plan.references import Values, sources_of
 from agentfolder.plan.snapshot import Snapshot
-from agentfolder.plan.workload import Program, Store, Workload
+from agentfolder.plan.workload import TOKEN_SUFFIX, Program, Store, Workload
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class Plan:
     environment: Environment
     snapshot: Snapshot | None
     """What the pods are to mount. None when nothing can be rendered."""
+    awaits_token: bool
+    """It lacks what may be an Agent's generated token. That Agent may be waiting for its own."""
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -62,8 +64,16 @@ def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:
         *folder.problems,
         *unmet_needs(workload, environment, values),
     )
-    snapshot = None if first_error(found) else folder.snapshot
-    return Plan(folder, found, workload, environment, snapshot)
+    blocker = first_error(found)
+    snapshot = None if blocker else folder.snapshot
+    lacks_secret = blocker is not None and blocker.reason is Reason.SECRET_NOT_FOUND
+    awaits_token = lacks_secret and _lacks_a_token(agent, values)
+    return Plan(folder, found, workload, environment, snapshot, awaits_token)
+
+
+def _lacks_a_token(agent: Agent, values: Values) -> bool:
+    absent = sources_of(agent.spec) - values.found.keys() - values.unchecked
+    return any(kind == "Secret" and name.endswith(TOKEN_SUFFIX) for kind, name in absent)
 
 
 def fall_back(plan: Plan, last_good: CheckedFolder, values: Values) -> Plan:
@@ -89,9 +99,9 @@ def render(plan: Plan, generated: Mapping[str, bytes], last_good: str = "") -> l
     `generated` holds the workload's `generated_keys`. Without them the Secret is empty and the
     pods have no fingerprint, which suits a preview.
     """
-    if plan.snapshot is None:
-        return []
     workload = plan.workload
+    if plan.snapshot is None:
+        return [owned(workload.agent, secret(workload, generated))] if plan.awaits_token else []
     fingerprint = plan.environment.fingerprint(generated) if generated else ""
     template = pod_template(workload, plan.snapshot, plan.environment, fingerprint)
     drafts = [

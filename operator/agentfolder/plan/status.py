@@ -9,7 +9,7 @@ from agentfolder.folder.findings import Finding, Severity, errors_in, in_order, 
 from agentfolder.plan import rollout
 from agentfolder.plan.codes import Code
 from agentfolder.plan.conditions import Verdict, conditions, ready_reason
-from agentfolder.plan.diagnosis import diagnose
+from agentfolder.plan.diagnosis import diagnose, old_pods_answer
 from agentfolder.plan.folder import CheckedFolder
 from agentfolder.plan.names import annotation, labels_for, selector_of
 from agentfolder.plan.needs import first_run_warnings
@@ -100,11 +100,10 @@ def _rollout_record(plan: Plan, observed: Observed, previous: Json) -> Json:
     record["name"] = _bounded(record["name"]) or earlier.get("name", "")
     if current := observed.deployment:
         # A Deployment that was deleted took its finished rollout with it.
-        finished = {earlier.get("template") if observed.before else None} | {
-            rollout.template_of(each)
-            for each in (observed.before, current)
-            if each and rollout.is_complete(each)
-        }
+        finished = {earlier.get("template") if observed.before else None}
+        if not old_pods_answer(current, observed.replica_sets, observed.pods):
+            states = filter(None, (observed.before, current))
+            finished |= {rollout.template_of(each) for each in states if rollout.is_complete(each)}
         if rollout.template_of(current) in finished:
             record["template"] = rollout.template_of(current)
     return {key: value for key, value in record.items() if value}
@@ -136,7 +135,7 @@ def _verdict(
         has_pods = deployment.get("status", {}).get("availableReplicas", 0) > 0
         if has_pods or not deployment["spec"]["replicas"] or ready_reason(previous) == Reason.READY:
             return Verdict(Reason.READY, "the folder and the spec are rolled out")
-    return Verdict(Reason.ROLLING_OUT, "waiting for the new pods to become ready")
+    return Verdict(Reason.ROLLING_OUT, "waiting for new pods to start and old ones to stop")
 
 
 def _folder_verdict(folder: CheckedFolder) -> Verdict | None:

@@ -21,6 +21,7 @@ RESTRICTED_CONTAINER: Json = {
     "runAsNonRoot": True,
     "seccompProfile": {"type": "RuntimeDefault"},
 }
+TOKEN_SUFFIX = "-token"
 TOKEN_KEY = "token"
 FINGERPRINT_KEY = "fingerprintKey"
 
@@ -119,7 +120,7 @@ class Workload:
 
 
 def generated_secret_names(agent_name: str) -> tuple[str, str]:
-    return f"{agent_name}-token", f"{agent_name}-fingerprint"
+    return agent_name + TOKEN_SUFFIX, f"{agent_name}-fingerprint"
 
 
 def wanted_replicas(agent: Agent, limit: int | None) -> int:

@@ -120,3 +120,18 @@ def test_the_commands_in_messages_reach_the_agents_pods():
     late = [{"type": "Progressing", "reason": "ProgressDeadlineExceeded"}]
     for _, finding in (*found(exited(1)), *found(conditions=late)):
         assert " -n team -l app.kubernetes.io/instance=desk" in finding.message
+
+
+@pytest.mark.parametrize(("answers", "reason"), [("True", "RollingOut"), ("False", "Ready")])
+def test_a_rollout_is_not_over_while_an_old_pod_answers(answers, reason):
+    manifest = agent()
+    plan = preview(manifest).plan
+    manifest["metadata"]["generation"] = 1
+    complete = deployment(updatedReplicas=1, availableReplicas=1)
+    complete["status"]["replicas"] = 1
+    leaving = pod("old")
+    leaving["status"]["conditions"] = [{"type": "Ready", "status": answers}]
+
+    status = status_for(manifest, plan, Observed(complete, complete, REPLICA_SETS, [leaving]), "")
+
+    assert kstatus.conditions_of({"status": status})["Ready"]["reason"] == reason
