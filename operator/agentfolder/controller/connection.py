@@ -67,7 +67,8 @@ async def connect() -> AsyncIterator[Connection]:
             connection = Connection(await _load(scratch), partial(_load, scratch))
         except (config.ConfigException, yaml.YAMLError, OSError, TypeError, ValueError) as cause:
             # A parser's message can quote the file, and so a credential.
-            detail = "it is not valid YAML" if isinstance(cause, yaml.YAMLError) else cause
+            is_garbled = isinstance(cause, yaml.YAMLError | TypeError)
+            detail = "the file is empty, or is not a kubeconfig in YAML" if is_garbled else cause
             message = f"no usable kubeconfig ({detail}); set KUBECONFIG, or run in a pod"
             raise CannotStartError(message) from None
         yield connection
