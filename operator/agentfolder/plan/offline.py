@@ -8,11 +8,10 @@ from agentfolder.api.schema import check_manifest
 from agentfolder.folder.findings import Finding, error, in_order
 from agentfolder.plan.agent import Policy, resolve
 from agentfolder.plan.codes import Code
-from agentfolder.plan.configmaps import values_of
 from agentfolder.plan.folder import check_folder
 from agentfolder.plan.needs import first_run_warnings
 from agentfolder.plan.planning import Plan, make_plan, render
-from agentfolder.plan.references import Source, Values, sources_of
+from agentfolder.plan.references import Source, Values, data_of, sources_of
 
 
 class Preview(NamedTuple):
@@ -35,7 +34,7 @@ def preview(manifest: Json, others: Iterable[Json], policy: Policy) -> Preview:
     sources = sources_of(agent.spec)
     unchecked = sorted(source for source in sources - given.keys() if source.kind == "Secret")
     values = Values(
-        found={source: values_of(given[source]) for source in sources & given.keys()},
+        found={source: data_of(given[source]) for source in sources & given.keys()},
         unchecked=frozenset(unchecked),
     )
     plan = make_plan(agent, check_folder(agent, configmaps), values)

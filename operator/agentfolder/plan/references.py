@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from agentfolder.api.agent import AgentSpec, DatabaseSpec, ModelSpec
+from agentfolder.api.base import Json
 from agentfolder.api.core import EnvFrom, EnvVar, MountedObject, Volume
 from agentfolder.folder.findings import error
 from agentfolder.plan.codes import Code
+from agentfolder.plan.configmaps import values_of
 from agentfolder.plan.reasons import Problem, Reason
 
 
@@ -30,6 +32,19 @@ class Reference(NamedTuple):
     key: str | None
     """None is every key."""
     optional: bool = False
+    as_variable: bool = False
+
+
+class _FileOnly(bytes):
+    """A value in a ConfigMap's `binaryData`, which a kubelet mounts but makes no variable of."""
+
+
+def data_of(source: Json) -> dict[str, bytes]:
+    """What `Values` holds for a Secret or ConfigMap."""
+    values = values_of(source)
+    if source["kind"] == "ConfigMap":
+        values |= {key: _FileOnly(values[key]) for key in source.get("binaryData") or ()}
+    return values
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,9 +56,11 @@ class Values:
     def read(self, reference: Reference) -> Mapping[str, bytes]:
         """What a reference yields, by key."""
         data = self.found.get(reference.source, {})
-        if reference.key is None:
-            return data
-        return {reference.key: data[reference.key]} if reference.key in data else {}
+        if reference.key is not None:
+            data = {reference.key: data[reference.key]} if reference.key in data else {}
+        if reference.as_variable:
+            data = {key: value for key, value in data.items() if not isinstance(value, _FileOnly)}
+        return data
 
     def absence(self, reference: Reference) -> Problem | None:
         source, key = reference.source, reference.key
@@ -53,6 +70,9 @@ class Values:
             return missing_object(reference)
         if key and key not in self.found[source]:
             return _not_found(reference, f'has no key "{key}"; add it, or correct the reference')
+        if key and not self.read(reference):
+            cause = f'has the key "{key}" under binaryData, which gives no variable'
+            return _not_found(reference, f"{cause}; move it to data")
         return None
 
 
@@ -101,7 +121,8 @@ def of_variable(field: str, variable: EnvVar) -> Reference | None:
     if ref := origin.secret_key_ref:
         return Reference(field, Source("Secret", ref.name), ref.key, ref.optional)
     if ref := origin.config_map_key_ref:
-        return Reference(field, Source("ConfigMap", ref.name), ref.key, ref.optional)
+        source = Source("ConfigMap", ref.name)
+        return Reference(field, source, ref.key, ref.optional, as_variable=True)
     return None
 
 
@@ -109,7 +130,7 @@ def of_env_from(field: str, env_from: EnvFrom) -> Reference:
     ref = env_from.secret_ref or env_from.config_map_ref
     assert ref is not None, "the schema requires one of the two"
     source = Source("Secret" if env_from.secret_ref else "ConfigMap", ref.name)
-    return Reference(field, source, None, ref.optional)
+    return Reference(field, source, None, ref.optional, as_variable=True)
 
 
 def in_container(
