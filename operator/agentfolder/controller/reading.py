@@ -10,11 +10,11 @@ from agentfolder.api.base import Json
 from agentfolder.controller.cache import Cache
 from agentfolder.controller.client import Client
 from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP, Key
+from agentfolder.controller.room import Room
 from agentfolder.plan.agent import Agent
-from agentfolder.plan.configmaps import values_of
 from agentfolder.plan.folder import Bulk, CheckedFolder, check_folder, check_snapshot
 from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
-from agentfolder.plan.references import Source, Values
+from agentfolder.plan.references import Source, Values, data_of
 
 # Checking more than this takes long enough to hold up other Agents and the Lease.
 _CHECKED_INLINE = Bulk(size=32 * 1024, files=100)
@@ -32,12 +32,11 @@ class Reading(NamedTuple):
 
 
 class Reader:
-    def __init__(self, client: Client, cache: Cache) -> None:
+    def __init__(self, client: Client, cache: Cache, wake: Callable[[Key], None]) -> None:
         self._client, self._cache = client, cache
         self._folders: dict[Key, tuple[Reading, list[str | None]]] = {}
         self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="check")
-        self._room = asyncio.Semaphore(_LARGE_AT_ONCE)
-        self._holding_large: set[Key] = set()
+        self._room = Room(_LARGE_AT_ONCE, wake)
 
     @contextmanager
     def during_pass(self, key: Key) -> Iterator[None]:
@@ -45,9 +44,7 @@ class Reader:
         try:
             yield
         finally:
-            if key in self._holding_large:
-                self._holding_large.remove(key)
-                self._room.release()
+            self._room.leave(key)
 
     def forget(self, key: Key) -> None:
         self._folders.pop(key, None)
@@ -66,7 +63,7 @@ class Reader:
         # Asked for even when no watch has shown it: it may have been applied with the Agent.
         if (body := await self._client.get(key)) is None:
             return None
-        values = values_of(body)
+        values = data_of(body)
         self._cache.keep_values(key, body, values)
         return values
 
@@ -107,9 +104,8 @@ class Reader:
         for name in names:
             if bulk.is_too_large:
                 break
-            if bulk.size > _LARGE_BYTES and agent not in self._holding_large:
-                await self._room.acquire()
-                self._holding_large.add(agent)
+            if bulk.size > _LARGE_BYTES:
+                self._room.enter(agent)
             key = Key(CONFIG_MAP, agent.namespace, name)
             if body := found.get(name) or await self._client.get(key):
                 found[name] = body

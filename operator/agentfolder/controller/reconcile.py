@@ -42,7 +42,7 @@ class Reconciler:
     ) -> None:
         self._client, self._cache, self._policy = client, cache, policy
         self._watched, self._wake = watched, wake
-        self._reader = Reader(client, cache)
+        self._reader = Reader(client, cache, wake)
         self.references: Index[Key] = Index()
         self.run_stores = RunStores(wake)
 
@@ -57,6 +57,10 @@ class Reconciler:
 
         `reread` is for when the cached Agent may be out of date.
         """
+        with self._reader.during_pass(key):
+            return await self._reconcile(key, reread)
+
+    async def _reconcile(self, key: Key, reread: bool) -> bool:
         view = View(self._client, self._cache, partial(self._wake_readers, key))
         if reread:
             await view.refresh(key)
@@ -71,8 +75,7 @@ class Reconciler:
                 raise
             await self._write_status(manifest, partial(status_for_unreadable, manifest, findings))
             return False
-        with self._reader.during_pass(key):
-            return await self._converge(key, view, agent, manifest)
+        return await self._converge(key, view, agent, manifest)
 
     async def _converge(self, key: Key, view: View, agent: Agent, manifest: Json) -> bool:
         status = manifest.get("status", {})

@@ -20,6 +20,7 @@ from agentfolder.controller.logs import describe
 from agentfolder.controller.metrics import ACTIVE_WORKERS, PASS_SECONDS, PASSES, QUEUE_DEPTH
 from agentfolder.controller.queue import WorkQueue
 from agentfolder.controller.reconcile import Reconciler
+from agentfolder.controller.room import NoRoomError
 from agentfolder.plan.agent import Policy
 
 logger = logging.getLogger(__name__)
@@ -68,10 +69,15 @@ class Workers:
     async def _work(self) -> None:
         while True:
             key = await self._queue.take()
-            with ACTIVE_WORKERS.track_inprogress(), PASS_SECONDS.time():
-                is_settled, raced = await self._attempt(key)
-            self._reconciler.run_stores.seen(key)
-            self._queue.done(key, again_after=self._delay(key, is_settled), urgent=raced)
+            try:
+                with ACTIVE_WORKERS.track_inprogress(), PASS_SECONDS.time():
+                    is_settled, raced = await self._attempt(key)
+            except NoRoomError:
+                PASSES.labels("deferred").inc()
+                self._queue.done(key)
+            else:
+                self._reconciler.run_stores.seen(key)
+                self._queue.done(key, again_after=self._delay(key, is_settled), urgent=raced)
             # A pass that needs no API call never yields, and a thousand may wait in a row.
             await asyncio.sleep(0)
 
@@ -80,7 +86,7 @@ class Workers:
         about = {"fields": {"agent": str(key)}}
         try:
             must_poll = await self._reconcile(key)
-        except LeaseLostError:
+        except (LeaseLostError, NoRoomError):
             raise
         except (ConflictError, NotFoundError) as conflict:
             logger.debug("the cluster changed during the pass: %s", conflict, extra=about)
