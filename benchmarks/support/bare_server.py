@@ -6,7 +6,9 @@ token, keeps no conversation, and cannot resume a run.
 
 import asyncio
 import os
+from functools import partial
 
+import asyncpg
 import openai
 import uvicorn
 from a2a.helpers import new_task_from_user_message
@@ -55,7 +57,11 @@ def engine_for(url: str) -> AsyncEngine:
     """With the built-in server's pool size and durability."""
     scheme, _, rest = url.partition("://")
     if scheme == "postgresql":
-        return create_async_engine(f"postgresql+asyncpg://{rest}", pool_size=10, max_overflow=0)
+        # asyncpg reads the URL itself: SQLAlchemy would pass its query on as keywords.
+        connect = partial(asyncpg.connect, url)
+        return create_async_engine(
+            "postgresql+asyncpg://", async_creator=connect, pool_size=10, max_overflow=0
+        )
     engine = create_async_engine(f"sqlite+aiosqlite:///{rest}", pool_size=1, max_overflow=0)
     for pragma in ("PRAGMA journal_mode = WAL", "PRAGMA synchronous = NORMAL"):
         event.listen(engine.sync_engine, "connect", lambda db, _, sql=pragma: db.execute(sql))
