@@ -43,8 +43,8 @@ class Writer:
         with _naming_refusals(key):
             if key not in self.live and look_first:
                 await self._take_back(key)
-            if key not in self.live:
-                await self._create(key, desired)
+            if key not in self.live and await self._create(key, desired):
+                return
             if not (is_current(desired, self.live[key]) or is_terminating(self.live[key])):
                 await self._update(key, desired)
 
@@ -65,12 +65,15 @@ class Writer:
             await self._client.delete(key, metadata["uid"])
         self._view.note_absence(key, int(metadata["resourceVersion"]))
 
-    async def _create(self, key: Key, desired: Json) -> None:
+    async def _create(self, key: Key, desired: Json) -> bool:
+        """False if it turns out to exist, and to be ours."""
         try:
             self._note(key, await self._client.apply(key, _at(desired, _MUST_BE_NEW)))
         except ConflictError:
             if not await self._take_back(key):
                 raise
+            return False
+        return True
 
     async def _take_back(self, key: Key) -> bool:
         """Look for an object that no watch has shown as ours."""
