@@ -6,6 +6,7 @@ from base64 import b64encode
 
 from agentfolder.folder.files import Folder
 from agentfolder.plan.configmaps import values_of
+from agentfolder.plan.ownership import MANAGER
 from tests.support import kstatus, manifests
 from tests.support.control_plane import KINDS, eventually
 
@@ -19,8 +20,11 @@ class Namespace:
 
     def __enter__(self):
         self.control_plane.create_namespace(self.name)
-        self._since = self._call("GET", "Agent")["metadata"]["resourceVersion"]
+        self.forget_history()
         return self
+
+    def forget_history(self):
+        self._since = self._call("GET", "Agent")["metadata"]["resourceVersion"]
 
     def __exit__(self, *_):
         # The marker ends the replay of the namespace's history.
@@ -58,6 +62,11 @@ class Namespace:
     def list(self, kind):
         defaults = {"kind": kind, "apiVersion": KINDS[kind].api_version}
         return [defaults | body for body in self._call("GET", kind)["items"]]
+
+    def announced(self):
+        """The reasons of the operator's Events. The API server posts some too, about Services."""
+        ours = (each for each in self.list("Event") if each["source"] == {"component": MANAGER})
+        return sorted(event["reason"] for event in ours)
 
     def patch(self, kind, name, patch, subresource=""):
         media_type = "json-patch" if isinstance(patch, list) else "merge-patch"

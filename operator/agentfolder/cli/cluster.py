@@ -1,6 +1,5 @@
 """Reading from a cluster as kubectl would, with its failures put in plain words."""
 
-import json
 import logging
 import os
 import socket
@@ -16,6 +15,7 @@ from kubernetes import client, config, stream
 
 from agentfolder.api.base import API_VERSION, GROUP, Json
 from agentfolder.cli.terminal import Failure
+from agentfolder.controller.decoding import decode
 
 AGENTS_API = f"/apis/{API_VERSION}"
 TIMEOUT_SECONDS = 15
@@ -96,7 +96,7 @@ class Cluster:
         if response.status == 401:
             raise Failure(f"the cluster at {host} refused the kubeconfig's login; log in again")
         try:
-            body = dict(json.loads(content))
+            body = dict(decode(content))
         except (ValueError, TypeError):
             raise Failure(f"{host} does not answer like a Kubernetes API server") from None
         if response.status != 200:

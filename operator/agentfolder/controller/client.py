@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 import aiohttp
 
 from agentfolder.api.base import Json
+from agentfolder.controller.decoding import decode
 from agentfolder.controller.kinds import Key, Kind
 from agentfolder.controller.metrics import API_REQUESTS
 from agentfolder.plan.ownership import MANAGER
@@ -126,8 +127,7 @@ class Client:
             await asyncio.sleep(min(int(pause), _LONGEST_PAUSE_SECONDS))
         if not response.ok:
             raise _error(response.status, answer)
-        decoded: Json = json.loads(answer)
-        return decoded
+        return decode(answer)
 
 
 def _encode(body: object) -> bytes:

@@ -1,14 +1,15 @@
 """The one module that knows kopf: its watches feed the cache and say what changed.
 
-kopf gets an HTTP session of ours, for three things that it has no setting for: watching metadata
-only, learning that a list is complete, and filling the cache from a list without a task for each
-object. That relies on kopf reading lists with `response.json()`, which the cluster tests cover.
+kopf gets an HTTP session of ours, for what it has no setting for: watching metadata only, learning
+that a list is complete, filling the cache from a list without a task for each object, and getting
+past an object that Python cannot parse. That relies on kopf reading lists with `response.json()`
+and watches with `content.iter_chunked()`, which the cluster tests cover.
 """
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Any, cast
 
@@ -19,6 +20,7 @@ from agentfolder.api.base import Json
 from agentfolder.controller.cache import Cache, Change, key_of
 from agentfolder.controller.client import REQUEST_SECONDS
 from agentfolder.controller.connection import Connection
+from agentfolder.controller.decoding import decode, parsable
 from agentfolder.controller.kinds import Key, Kind
 from agentfolder.controller.logs import describe
 from agentfolder.plan.names import COMMON_LABELS, selector_of
@@ -53,6 +55,23 @@ class _NoDiffs(kopf.DiffBaseStorage):
 
     def store(self, **_: Any) -> None:
         pass
+
+
+class _ParsableLines:
+    """Stands in for the content of a watch, whose lines kopf parses itself."""
+
+    def __init__(self, content: aiohttp.StreamReader) -> None:
+        self._content = content
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._content, name)
+
+    async def iter_chunked(self, size: int) -> AsyncIterator[bytes]:
+        unfinished = b""
+        async for chunk in self._content.iter_chunked(size):
+            *lines, unfinished = (unfinished + chunk).split(b"\n")
+            for line in lines:
+                yield parsable(line) + b"\n"
 
 
 class Watches:
@@ -128,12 +147,10 @@ class Watches:
 
         class Response(aiohttp.ClientResponse):
             async def json(self, **options: Any) -> Any:
-                body = await super().json(**options)
-                return (
-                    take_list(self.url.path, body, "continue" in self.url.query)
-                    if self.ok
-                    else body
-                )
+                if not self.ok:
+                    return await super().json(**options)
+                body = decode(await self.read())
+                return take_list(self.url.path, body, "continue" in self.url.query)
 
         async def log_in(**_: Any) -> kopf.AiohttpSession:
             nonlocal attempts
@@ -141,7 +158,7 @@ class Watches:
             if attempts > 1:
                 # kopf logs in again at once after a 401, however often that fails.
                 await asyncio.sleep(2)
-            middlewares = [self._ask_for_metadata, _wait_out_outage]
+            middlewares = [self._ask_for_metadata, _keep_events_parsable, _wait_out_outage]
             session = self._connection.session(middlewares, response_class=Response)
             return kopf.AiohttpSession(server=self._connection.server, aiohttp_session=session)
 
@@ -207,6 +224,15 @@ class Watches:
             for path, answered_at in self._answered_at.items():
                 if time.monotonic() - answered_at > _DEAF_SECONDS:
                     raise WatchError(f"the watch of {path} has had no answer for minutes")
+
+
+async def _keep_events_parsable(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    response = await send(request)
+    if response.ok and "watch" in request.url.query:
+        response.content = cast(aiohttp.StreamReader, _ParsableLines(response.content))
+    return response
 
 
 async def _wait_out_outage(
