@@ -3,8 +3,8 @@
 from functools import partial
 from itertools import pairwise
 
-from benchmarks.first_start import Start, by_operator
-from benchmarks.support.figures import Effort, Figure, median_of
+from benchmarks.first_start import Start, by_bare_client, by_operator
+from benchmarks.support.figures import Effort, Figure, median_of, ratio_of
 
 SIZES = (100, 1000, 5000)
 # What still counts as no growth.
@@ -13,12 +13,24 @@ TOLERANCE = 1.25
 
 async def measure(effort: Effort) -> list[Figure]:
     sizes = [effort.size(size) for size in SIZES]
-    samples = await effort.interleave(*(partial(by_operator, size) for size in sizes[:-1]))
-    # The largest takes minutes, which evens out noise as rounds would.
-    samples += await effort._replace(rounds=1).interleave(partial(by_operator, sizes[-1]))
-    starts = dict(zip(sizes, samples, strict=True))
+    starts, floors = {}, {}
+    for size in sizes:
+        # The largest takes minutes, which evens out noise as rounds would.
+        rounds = effort._replace(rounds=1) if size == sizes[-1] else effort
+        trials = partial(by_operator, size), partial(by_bare_client, size)
+        starts[size], floors[size] = await rounds.interleave(*trials)
+    ratios = [ratio_of(starts[size], floors[size], "seconds") for size in sizes]
     return [
         _figure("Time", starts, "seconds", "s", 1000, "ms"),
+        _figure("The floor's time", floors, "seconds", "s", 1000, "ms")._replace(
+            target="", met=True
+        ),
+        Figure(
+            "The operator's time against the floor's, at those sizes",
+            f"{' / '.join(f'{ratio:.2f}' for ratio in ratios)} times",
+            "no growth",
+            ratios[-1] <= TOLERANCE * ratios[-2],
+        ),
         _figure("Operator's CPU time", starts, "cpu_seconds", "s", 1000, "ms"),
         _figure("Peak memory", starts, "peak_mib", "MiB", 1024, "KiB"),
     ]
