@@ -20,11 +20,10 @@ async def measure(effort: Effort) -> list[Figure]:
         trials = partial(by_operator, size), partial(by_bare_client, size)
         starts[size], floors[size] = await rounds.interleave(*trials)
     ratios = [ratio_of(starts[size], floors[size], "seconds") for size in sizes]
+    of_floor = _figure("The floor's time", floors, "seconds", "s", 1000, "ms")
     return [
         _figure("Time", starts, "seconds", "s", 1000, "ms"),
-        _figure("The floor's time", floors, "seconds", "s", 1000, "ms")._replace(
-            target="", met=True
-        ),
+        Figure(of_floor.name, of_floor.measured),
         Figure(
             "The operator's time against the floor's, at those sizes",
             f"{' / '.join(f'{ratio:.2f}' for ratio in ratios)} times",

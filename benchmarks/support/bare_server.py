@@ -50,7 +50,7 @@ class OneModelCall(AgentExecutor):
         await updater.complete()
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
-        raise NotImplementedError
+        raise NotImplementedError("the SDK requires this method, and no benchmark cancels")
 
 
 def engine_for(url: str) -> AsyncEngine:

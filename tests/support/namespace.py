@@ -4,6 +4,7 @@ import copy
 import json
 from base64 import b64encode
 
+from agentfolder.controller.decoding import decode
 from agentfolder.folder.files import Folder
 from agentfolder.plan.configmaps import values_of
 from agentfolder.plan.ownership import MANAGER
@@ -20,11 +21,8 @@ class Namespace:
 
     def __enter__(self):
         self.control_plane.create_namespace(self.name)
-        self.forget_history()
-        return self
-
-    def forget_history(self):
         self._since = self._call("GET", "Agent")["metadata"]["resourceVersion"]
+        return self
 
     def __exit__(self, *_):
         # The marker ends the replay of the namespace's history.
@@ -147,7 +145,7 @@ class Namespace:
         latest = {}
         query = {"watch": "true", "resourceVersion": self._since}
         with self._http.stream("GET", KINDS["Agent"].path(self.name), params=query) as stream:
-            for event in map(json.loads, _lines(stream.iter_bytes())):
+            for event in map(decode, _lines(stream.iter_bytes())):
                 assert event["type"] != "ERROR", event
                 agent = event["object"]
                 if agent["metadata"]["name"] == "end-of-test":

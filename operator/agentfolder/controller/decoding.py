@@ -45,6 +45,7 @@ def _emptied_at_max_depth(text: bytes) -> bytes:
 def _is_too_deep(text: bytes) -> bool:
     """Every answer and event comes through here, so there is no loop over its tokens."""
     unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # Outside strings is every other piece between quotes. Dropping `""` first leaves few pieces.
     marks = unescaped.translate(_BRACES_AS_BRACKETS, _NO_STRUCTURE).replace(b'""', b"")
     brackets = b"".join(marks.split(b'"')[::2])
     for _ in range(MAX_DEPTH - 1):
