@@ -104,6 +104,11 @@ def test_one_slip_in_an_adam_folder_is_one_finding_that_names_it(files, place, c
         ({"CLAUDE.md": "Hi."}, "claude", 'rename "CLAUDE.md"'),
         ({".claude/agents/a/agents.md": "Hi."}, "claude", 'rename "agents.md"'),
         ({"AGENTS.md": "Hi.", ".claude/skills/a/skill.md": SKILL}, "claude", "exactly SKILL.md"),
+        (
+            {"AGENTS.md": "Hi.", ".claude/skills/a/SKILL.md": SKILL.replace("\n", "\r")},
+            "claude",
+            "not CR",
+        ),
         ({"AGENTS.md": "Hi.", "mcp.json": "{}"}, "claude", "rename it to .mcp.json"),
         ({"AGENTS.md": "Hi.", "Knowledge/a.md": ""}, "claude", "exactly knowledge"),
         ({"Instructions.md": "Hi."}, "a3s", 'rename "Instructions.md"'),

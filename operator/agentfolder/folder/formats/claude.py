@@ -19,7 +19,7 @@ from agentfolder.folder.formats.transports import Dialect, TransportReader, serv
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, json_fields
-from agentfolder.folder.syntax.text import decode
+from agentfolder.folder.syntax.text import decode, has_cr_line_ends
 from agentfolder.folder.tree import SKILL_FILE, Directory
 
 _PROMPT = "AGENTS.md"
@@ -128,8 +128,10 @@ def _description(file: FileReview, text: str) -> str:
         description = description[1:-1]
     if not description.strip("|>+-"):
         line = text.count("\n", 0, found.start()) + 1 if found else 1
-        message = 'the skill has no description on one line; write "description: when to use it"'
-        file.warn(Code.MISSING_KEY, line, message)
+        fix = 'write "description: when to use it"'
+        if has_cr_line_ends(text):
+            fix = "save the file with LF or CRLF line endings, not CR"
+        file.warn(Code.MISSING_KEY, line, f"the skill has no description on one line; {fix}")
         return ""
     return description
 

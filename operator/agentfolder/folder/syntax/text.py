@@ -26,6 +26,10 @@ def decode(file: FileReview, content: bytes) -> str | None:
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
+def has_cr_line_ends(text: str) -> bool:
+    return "\r" in text.strip() and "\n" not in text.strip()
+
+
 def opening(content: bytes) -> str:
     """The start of a file in any encoding, to tell its format by."""
     encoding = _wide_encoding(content) or "utf-8"

@@ -12,7 +12,7 @@ from agentfolder.folder.formats.a3s.tools import BUILTIN_TOOLS, read_tools
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal
 from agentfolder.folder.review import Review
-from agentfolder.folder.syntax.text import decode
+from agentfolder.folder.syntax.text import decode, has_cr_line_ends
 from agentfolder.folder.tree import Directory
 
 _CONFIG = "agent.acl"
@@ -75,7 +75,7 @@ def _config(review: Review, root: Directory) -> Config | None:
         return Config()
     file = review.at(_CONFIG)
     text = decode(file, root.files[_CONFIG])
-    if text and "\r" in text.strip() and "\n" not in text.strip():
+    if text and has_cr_line_ends(text):
         # It would be one line, and the first comment would hide all the rest.
         file.error(Code.INVALID_ENCODING, 1, "its lines end in CR; save it with LF or CRLF")
         return Config()
