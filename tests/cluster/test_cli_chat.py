@@ -52,6 +52,24 @@ async def test_it_finds_the_token_and_a_ready_pod_and_answers_a_question(desk, t
     assert "refused the token" in refusal.stderr
 
 
+async def test_a_pod_that_closes_at_once_ends_the_chat_with_the_cause(desk):
+    async def refuse(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(b"HTTP/1.1 401 Unauthorized\r\nContent-Length: 0\r\n\r\n")
+        writer.close()
+
+    start_pod(desk, "serving", ready=True)
+    server = await asyncio.start_server(refuse, "127.0.0.1", 0)
+    async with forwarding_kubelet(desk.control_plane, server.sockets[0].getsockname()[1]):
+        for _ in range(20):
+            result = await asyncio.to_thread(chat, desk, "Hi", status=1)
+            assert "refused the token" in result.stderr
+        server.close()
+        result = await asyncio.to_thread(chat, desk, "Hi", status=1)
+
+    assert "connection refused in the pod" in result.stderr
+
+
 def test_what_stands_in_the_way_is_explained(desk, tmp_path):
     assert (
         "has no ready pod; see why with agentfolder status desk"

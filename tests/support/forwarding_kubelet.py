@@ -11,7 +11,10 @@ NODE = "forwarding"
 
 @asynccontextmanager
 async def forwarding_kubelet(control_plane, target_port):
-    """A Node whose pods all lead to a loopback port. Yields each (pod, port) that is asked for."""
+    """A Node whose pods all lead to a loopback port. Yields each (pod, port) that is asked for.
+
+    As a kubelet does, it tells of a port that refuses on the error channel.
+    """
     asked = []
 
     async def forward(request):
@@ -21,7 +24,13 @@ async def forwarding_kubelet(control_plane, target_port):
         await socket.prepare(request)
         for channel in (b"\0", b"\1"):  # Data and errors: each opens with the port's number.
             await socket.send_bytes(channel + port.to_bytes(2, "little"))
-        await _relay(socket, *await asyncio.open_connection("127.0.0.1", target_port))
+        try:
+            connection = await asyncio.open_connection("127.0.0.1", target_port)
+        except ConnectionRefusedError:
+            await socket.receive()
+            await socket.send_bytes(b"\1connection refused in the pod")
+        else:
+            await _relay(socket, *connection)
         return socket
 
     application = web.Application()

@@ -11,10 +11,13 @@ from urllib.parse import quote, urlencode
 
 import urllib3
 import yaml
-from kubernetes import client, config, stream
+from kubernetes import client, config
+from kubernetes.stream import ws_client
+from websocket import WebSocketException
 
 from agentfolder.api.base import API_VERSION, GROUP, Json
 from agentfolder.cli.terminal import Failure
+from agentfolder.cli.tunnel import Tunnel
 from agentfolder.controller.decoding import decode
 
 AGENTS_API = f"/apis/{API_VERSION}"
@@ -53,14 +56,19 @@ class Cluster:
 
     def forward(self, pod: str, port: int) -> socket.socket:
         """One connection to a pod's port, through the API server. No local port is opened."""
-        connect = client.CoreV1Api(self._client).connect_get_namespaced_pod_portforward
+        path = f"{self._path('pods')}/{_segment(pod)}/portforward?ports={port}"
         try:
-            tunnel = stream.portforward(connect, pod, self.namespace, ports=str(port))
-        except client.ApiException as problem:
-            cause = str(problem.reason).partition(" -+-+- ")[0]
+            _, url, headers, *_ = self._request(path)
+            url = ws_client.get_websocket_url(url)
+            websocket = ws_client.create_websocket(self._client.configuration, url, headers)
+        except (WebSocketException, OSError, ValueError) as problem:
+            cause = str(problem).partition(" -+-+- ")[0]
             fix = "; ask for get and create on pods/portforward" if " 403 " in cause else ""
             raise Failure(f'cannot forward a port to pod "{pod}": {cause}{fix}') from None
-        return cast(socket.socket, tunnel.socket(port))
+        return cast(socket.socket, Tunnel(websocket))
+
+    def _request(self, path: str) -> Any:
+        return self._client.param_serialize("GET", path, auth_settings=["BearerToken"])
 
     def _path(self, resource: str, api: str = "/api/v1") -> str:
         return f"{api}/namespaces/{_segment(self.namespace)}/{resource}"
@@ -83,7 +91,7 @@ class Cluster:
         """None when there is no such object."""
         host = self._client.configuration.host
         try:
-            request = self._client.param_serialize("GET", path, auth_settings=["BearerToken"])
+            request = self._request(path)
             response = self._client.call_api(*request, _request_timeout=TIMEOUT_SECONDS)
             content = response.read()
         except (urllib3.exceptions.HTTPError, client.ApiException, OSError, ValueError) as problem:
