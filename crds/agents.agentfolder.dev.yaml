@@ -96,12 +96,103 @@ spec:
                     description: 'The Secret key that holds the API key (MODEL_API_KEY). Omitted: the
                       key is empty.'
                   api:
-                    description: The wire format (MODEL_API); openai when omitted.
+                    description: The wire format (MODEL_API); openai, which is Chat Completions, when
+                      omitted.
                     enum:
                     - openai
+                    - openai-responses
                     - anthropic
                     type: string
+                  check:
+                    description: A starting pod makes one tiny call to the model. A refusal keeps the
+                      old pods serving.
+                    type: boolean
+                  settings:
+                    properties:
+                      temperature:
+                        maximum: 2
+                        minimum: 0
+                        type: number
+                        description: How much the model varies its words, from 0 to 2.
+                      topP:
+                        maximum: 1
+                        minimum: 0
+                        type: number
+                        description: The share of likely words that it chooses from, from 0 to 1.
+                      maxTokens:
+                        maximum: 2147483647
+                        minimum: 1
+                        type: integer
+                        description: The most tokens in one response, reasoning included.
+                      reasoningEffort:
+                        maxLength: 512
+                        pattern: ^[!-~]+$
+                        type: string
+                        description: How long it reasons, in its provider's words, such as none, low,
+                          medium or high.
+                    type: object
+                    description: Generation settings, which win over the folder's.
+                  contextWindow:
+                    maximum: 2147483647
+                    minimum: 1
+                    type: integer
+                    description: 'The tokens that the model holds. Omitted: from the price tables, or
+                      learnt from a refusal.'
+                  aliases:
+                    description: 'The provider''s name for each model name in the folder, such as sonnet:
+                      my-large.'
+                    maxProperties: 64
+                    type: object
+                    additionalProperties:
+                      maxLength: 512
+                      pattern: ^[!-~]+$
+                      type: string
+                  headers:
+                    description: Headers for each call, not for secrets. {namespace} and {name} stand
+                      for the Agent's.
+                    maxProperties: 32
+                    type: object
+                    additionalProperties:
+                      maxLength: 1024
+                      pattern: ^[!-~]([ -~]*[!-~])?$
+                      type: string
+                  prices:
+                    properties:
+                      input:
+                        description: Dollars for a million tokens of input.
+                        maximum: 1000000000.0
+                        minimum: 0
+                        type: number
+                      output:
+                        description: Dollars for a million tokens of output.
+                        maximum: 1000000000.0
+                        minimum: 0
+                        type: number
+                      cacheWrite:
+                        maximum: 1000000000.0
+                        minimum: 0
+                        type: number
+                        description: Dollars for a million tokens written to the prompt cache; as input
+                          when omitted.
+                      cacheRead:
+                        maximum: 1000000000.0
+                        minimum: 0
+                        type: number
+                        description: Dollars for a million tokens read from the prompt cache; as input
+                          when omitted.
+                    required:
+                    - input
+                    - output
+                    type: object
+                    description: 'What the model costs. Omitted: from the price tables, if they know the
+                      model.'
                 type: object
+                x-kubernetes-validations:
+                - message: a header's name must be letters, digits, hyphens and underscores
+                  rule: '!has(self.headers) || self.headers.all(h, h.matches(''^[-_a-zA-Z0-9]{1,128}$''))'
+                - message: headers may not set accept-encoding, api-key, authorization, connection, content-length,
+                    content-type, host, transfer-encoding, x-api-key; a key goes in apiKeySecretRef
+                  rule: '!has(self.headers) || self.headers.all(h, !h.matches(''^(?i)(accept-encoding|api-key|authorization|connection|content-length|content-type|host|transfer-encoding|x-api-key)$''))'
                 description: The language model. The Agent's wins, then the folder's (a3s), then the profile's.
               mcp:
                 properties:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agentfolder.api.base import Json, Label, Model, ObjectName, Port, Rule, matching
+from agentfolder.api.base import HttpUrl, Json, Label, Model, ObjectName, Port, Rule, Word, matching
 from agentfolder.api.core import (
     EnvFromList,
     EnvVar,
@@ -19,6 +19,7 @@ from agentfolder.api.core import (
     Volume,
     VolumeMount,
 )
+from agentfolder.api.model import ModelSpec
 
 # The variables that the operator sets, each with the field that decides it, if one does.
 OPERATOR_VARIABLES = {
@@ -50,16 +51,6 @@ OPERATOR_VARIABLES = {
     "ROLE": None,
 }
 
-# No user name or password: these addresses appear in the pod's spec and in status.
-HttpUrl = Annotated[
-    str,
-    matching(
-        r"https?://[-._a-zA-Z0-9:\[\]]+([/?][!-~]*)?",
-        "an http:// or https:// URL in ASCII, without a login",
-        2048,
-    ),
-]
-Word = Annotated[str, matching("[!-~]+", "ASCII text without spaces", 512)]
 Digest = Annotated[str, matching("sha256:[0-9a-f]{64}", "sha256: and 64 hexadecimal digits")]
 _SEGMENT = r"(\.?[^./][^/]*)"
 Directory = Annotated[
@@ -95,17 +86,6 @@ class FolderSpec(Model):
             lambda folder: bool(folder.config_maps or folder.files),
         ),
     )
-
-
-class ModelSpec(Model):
-    name: Word | None = None
-    """The model's name at its provider (MODEL)."""
-    base_url: HttpUrl | None = Field(default=None, alias="baseURL")
-    """The address of the API, such as https://llm.example.com/v1 (MODEL_BASE_URL)."""
-    api_key_secret_ref: KeyRef | None = None
-    """The Secret key that holds the API key (MODEL_API_KEY). Omitted: the key is empty."""
-    api: Literal["openai", "anthropic"] = "openai"
-    """The wire format (MODEL_API); openai when omitted."""
 
 
 class McpSpec(Model):

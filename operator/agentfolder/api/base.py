@@ -34,6 +34,16 @@ ObjectName = Annotated[
 ]
 Text = Annotated[str, Field(min_length=1)]
 Port = Annotated[int, Field(ge=1, le=65535)]
+# No user name or password: these addresses appear in the pod's spec and in status.
+HttpUrl = Annotated[
+    str,
+    matching(
+        r"https?://[-._a-zA-Z0-9:\[\]]+([/?][!-~]*)?",
+        "an http:// or https:// URL in ASCII, without a login",
+        2048,
+    ),
+]
+Word = Annotated[str, matching("[!-~]+", "ASCII text without spaces", 512)]
 
 
 class Rule(NamedTuple):

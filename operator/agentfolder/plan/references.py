@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from agentfolder.api.agent import AgentSpec, DatabaseSpec, ModelSpec
+from agentfolder.api.agent import AgentSpec, DatabaseSpec
 from agentfolder.api.base import Json
 from agentfolder.api.core import EnvFrom, EnvVar, MountedObject, Volume
+from agentfolder.api.model import ModelSpec
 from agentfolder.folder.findings import error
 from agentfolder.plan.codes import Code
 from agentfolder.plan.configmaps import values_of

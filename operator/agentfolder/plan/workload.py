@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from agentfolder.api.agent import ModelSpec
 from agentfolder.api.base import Json
+from agentfolder.api.model import ModelSpec
 from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Requirements
 from agentfolder.plan.agent import Agent

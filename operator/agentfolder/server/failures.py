@@ -9,6 +9,7 @@ class ExitCode(IntEnum):
     UNAVAILABLE = 69
     INTERNAL = 70
     OS_ERROR = 71
+    MODEL_REJECTED = 77
     CONFIGURATION = 78
 
 
