@@ -188,6 +188,8 @@ spec:
                       model.'
                 type: object
                 x-kubernetes-validations:
+                - message: an alias must be ASCII text without spaces, of at most 512 characters
+                  rule: '!has(self.aliases) || self.aliases.all(a, a.matches(''^[!-~]{1,512}$''))'
                 - message: a header's name must be letters, digits, hyphens and underscores
                   rule: '!has(self.headers) || self.headers.all(h, h.matches(''^[-_a-zA-Z0-9]{1,128}$''))'
                 - message: headers may not set accept-encoding, api-key, authorization, connection, content-length,

@@ -15,4 +15,5 @@ spec:
   model:
     name: my-model
     baseURL: https://llm.example.com/v1
+    check: true
     apiKeySecretRef: {name: llm, key: apiKey}

@@ -7,7 +7,7 @@ PROFILES = {"default": {"limits": {"locked": []}}}
 DATABASE = {"urlSecretRef": key_ref("all", "uri")}
 # Values that the API server defaults, normalises or drops.
 ELABORATE = {
-    "model": MODEL | {"apiKeySecretRef": key_ref("all", "key")},
+    "model": MODEL | {"apiKeySecretRef": key_ref("all", "key"), "check": True},
     "database": DATABASE,
     "replicas": 2,
     "env": [

@@ -19,6 +19,15 @@ REFUSED = {
     "unknown-field": agent(model=MODEL | {"baseUrl": "https://a"}),
     "password-in-url": agent(model={"baseURL": "https://me:secret@llm.example.com"}),
     "url-with-a-line-end": agent(model={"baseURL": "https://llm.example.com\n"}),
+    "header-with-a-key": agent(model={"headers": {"X-API-Key": "a"}}),
+    "header-name": agent(model={"headers": {"X Team": "a"}}),
+    "header-name-with-a-line-end": agent(model={"headers": {"X-Team\n": "a"}}),
+    "header-with-a-line-end": agent(model={"headers": {"X-Team": "a\nb"}}),
+    "too-many-headers": agent(model={"headers": {f"X-{n}": "a" for n in range(33)}}),
+    "alias-with-a-space": agent(model={"aliases": {"my sonnet": "a"}}),
+    "temperature": agent(model={"settings": {"temperature": 2.5}}),
+    "quoted-temperature": agent(model={"settings": {"temperature": "1"}}),
+    "one-price": agent(model={"prices": {"input": 3}}),
     "no-scheme": agent(a2a={"publicURL": "desk.example.com"}),
     "quoted-flag": agent(mcp={"allowStdio": "true"}),
     "negative-replicas": agent(replicas=-1),
@@ -41,6 +50,17 @@ REFUSED = {
 }
 ACCEPTED = {
     "longest-name": agent("a" * 52),
+    "all-of-model": agent(
+        model={
+            "api": "openai-responses",
+            "check": True,
+            "settings": {"temperature": 1, "topP": 0.9, "maxTokens": 9, "reasoningEffort": "low"},
+            "contextWindow": 8192,
+            "aliases": {f"{n:0512}": "a" * 512 for n in range(64)},
+            "headers": {f"X-{n:0126}": "a" * 1024 for n in range(32)},
+            "prices": {"input": 0, "output": 1e-7},
+        }
+    ),
     "left-to-the-profile": agent(model={}, database={}, expose={"ingress": {}}),
     "dot-directory": agent(folder={"configMaps": [{"name": "a.2", "path": ".claude/skills/"}]}),
     "both-stores": agent(database={"urlSecretRef": key_ref("db", "uri")}, storage={"size": 5}),

@@ -3,7 +3,7 @@
 READY = {"Ready", "Suspended"}
 STALLED = {
     *("ProfileViolation", "FolderInvalid", "RequirementsNotMet", "NameConflict", "ApplyRejected"),
-    *("ConfigRejected", "ProgressDeadlineExceeded"),
+    *("ConfigRejected", "ModelRejected", "ProgressDeadlineExceeded"),
 }
 RECONCILING = {
     *("ConfigMapNotFound", "DigestMismatch", "SecretNotFound", "DependencyUnavailable"),

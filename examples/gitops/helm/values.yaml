@@ -3,6 +3,7 @@ defaults:
   model:
     name: my-model
     baseURL: https://llm.example.com/v1
+    check: true
 
 # Each key names an Agent and its folder, agents/<key>/.
 agents:

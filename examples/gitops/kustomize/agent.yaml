@@ -9,3 +9,4 @@ spec:
   model:
     name: my-model
     baseURL: https://llm.example.com/v1
+    check: true

@@ -13,6 +13,10 @@ Tokens = Annotated[int, Field(ge=1, le=2**31 - 1)]
 Dollars = Annotated[float, Field(ge=0, le=1e9)]
 HeaderValue = Annotated[str, matching("[!-~]([ -~]*[!-~])?", "printable ASCII text", 1024)]
 
+VARIABLE_FIELDS = frozenset({"name", "baseURL", "apiKeySecretRef", "api"})
+"""The fields that say which model is called. They reach every runtime as variables."""
+
+_ALIAS = "[!-~]{1,512}"
 _HEADER_NAME = "[-_a-zA-Z0-9]{1,128}"
 # A key comes from a Secret, never from the spec. The others describe the request itself.
 _RESERVED_HEADERS = (
@@ -66,6 +70,11 @@ class ModelSpec(Model):
     """What the model costs. Omitted: from the price tables, if they know the model."""
 
     rules = (
+        Rule(
+            "an alias must be ASCII text without spaces, of at most 512 characters",
+            f"!has(self.aliases) || self.aliases.all(a, a.matches('^{_ALIAS}$'))",
+            lambda model: all(re.fullmatch(_ALIAS, name) for name in model.aliases),
+        ),
         Rule(
             "a header's name must be letters, digits, hyphens and underscores",
             f"!has(self.headers) || self.headers.all(h, h.matches('^{_HEADER_NAME}$'))",

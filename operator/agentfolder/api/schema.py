@@ -25,6 +25,7 @@ _WORDING = {
     "list_type": "must be a list",
     "bool_type": "must be true or false, without quotes",
     "int_type": "must be a whole number, without quotes",
+    "float_type": "must be a number, without quotes",
     "string_type": "must be text; put it in quotes",
 }
 

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 import click
 
 from agentfolder.api.base import DNS_LABEL, KIND, Json, without_nulls
+from agentfolder.api.model import ModelApi
 from agentfolder.api.schema import NAME_RULE, check_manifest
 from agentfolder.cli import packing, reporting
 from agentfolder.cli.naming import agent_name, directory_name
@@ -35,6 +37,16 @@ DEFAULT_KEY = "apiKey"
     help=f"The Secret that holds the model's API key.  [default KEY: {DEFAULT_KEY}]",
 )
 @click.option(
+    "--api",
+    type=click.Choice(get_args(ModelApi)),
+    help="The model's wire format.  [default: openai]",
+)
+@click.option(
+    "--check-model",
+    is_flag=True,
+    help="Have each new pod try the model, so that a wrong key or name keeps the old pods.",
+)
+@click.option(
     "--values",
     metavar="SPEC.yaml",
     type=click.Path(exists=True, dir_okay=False, allow_dash=True),
@@ -49,6 +61,8 @@ def command(
     model: str | None,
     base_url: str | None,
     api_key_secret: str | None,
+    api: ModelApi | None,
+    check_model: bool,
     values: str | None,
     format: Format | None,
     entry: str | None,
@@ -62,16 +76,22 @@ def command(
     \b
     Examples:
       agentfolder pack helper --model my-model --base-url https://llm.example.com/v1 \\
-        --api-key-secret llm | kubectl apply -f -
+        --api-key-secret llm --check-model | kubectl apply -f -
       agentfolder pack helper -n agents --values spec.yaml > deploy/helper.yaml
       agentfolder pack agent --kustomize >> kustomization.yaml
     """
     _check_names(name, namespace)
-    if kustomize and any((model, base_url, api_key_secret, values)):
+    if kustomize and any((model, base_url, api_key_secret, api, check_model, values)):
         raise click.UsageError("--kustomize writes no Agent; put the model and values in your own")
     flags = {
         "folder": {"format": format and format.value, "entry": entry},
-        "model": {"name": model, "baseURL": base_url, "apiKeySecretRef": _key(api_key_secret)},
+        "model": {
+            "name": model,
+            "baseURL": base_url,
+            "apiKeySecretRef": _key(api_key_secret),
+            "api": api,
+            "check": check_model or None,
+        },
     }
     settings = _settings(values, flags)
     verdict = _judge(directory, name, settings)

@@ -25,7 +25,8 @@ from agentfolder.plan.codes import Code
 from agentfolder.plan.conditions import ready_reason
 from agentfolder.plan.names import LAST_GOOD, annotation
 from agentfolder.plan.offline import schema_findings
-from agentfolder.plan.planning import Plan, fall_back, make_plan, render
+from agentfolder.plan.planning import Plan, fall_back, make_plan, needs_secret, render
+from agentfolder.plan.ready_markers import observed_markers
 from agentfolder.plan.reasons import Problem, Reason
 from agentfolder.plan.references import Values, sources_of
 from agentfolder.plan.status import Observed, status_for, status_for_unreadable
@@ -92,7 +93,7 @@ class Reconciler:
             plan = await self._fall_back(plan, last_good, before, values, writer.live)
         await _confirm_snapshot(plan, before, view, writer.live)
 
-        objects = render(plan, await self._generated(plan, view, writer.live), last_good)
+        objects = await _render(plan, last_good, view, writer.live)
         refusal = await self._apply(writer, objects, status)
         is_applied = plan.snapshot is not None and not refusal
         if not is_applied:
@@ -147,18 +148,6 @@ class Reconciler:
         checked = await self._reader.snapshot(plan.workload.agent, snapshot, live)
         return fall_back(plan, checked, values) if checked else plan
 
-    async def _generated(self, plan: Plan, view: View, live: dict[Key, Json]) -> dict[str, bytes]:
-        """Each value is made up once. After that it is read back, so a person can rotate it."""
-        if plan.snapshot is None and not plan.awaits_token:
-            return {}
-        workload = plan.workload
-        key = Key(kinds.SECRET, workload.agent.namespace, workload.secret_name)
-        stored = await view.secret_values(key, live[key]) if key in live else {}
-        return {
-            name: stored.get(name) or secrets.token_hex(32).encode()
-            for name in workload.generated_keys
-        }
-
     async def _apply(self, writer: Writer, objects: list[Json], status: Json) -> Problem | None:
         """Stops at a refusal, since later objects rely on earlier ones."""
         had_conflict = ready_reason(status) == Reason.NAME_CONFLICT
@@ -207,6 +196,20 @@ class Reconciler:
         self._reader.forget(key)
         self.references.point(key, ())
         self.run_stores.is_shared(key, None)
+
+
+async def _render(plan: Plan, last_good: str, view: View, live: dict[Key, Json]) -> list[Json]:
+    """Each generated value is made up once. Then it is read back, so a person can rotate it."""
+    workload = plan.workload
+    key = Key(kinds.SECRET, workload.agent.namespace, workload.secret_name)
+    markers = observed_markers(live.get(key), of_kind(live, kinds.REPLICA_SET))
+    if not needs_secret(plan, markers):
+        return []
+    stored = await view.secret_values(key, live[key]) if key in live else {}
+    generated = {
+        name: stored.get(name) or secrets.token_hex(32).encode() for name in workload.generated_keys
+    }
+    return render(plan, generated, last_good, markers)
 
 
 async def _confirm_snapshot(

@@ -96,7 +96,14 @@ def _with_defaults(own: AgentSpec, profile: Profile) -> AgentSpec:
         merged["expose"] = _merge(expose, given["expose"])
     # Joined after validation, since together they may be more than the schema allows either.
     variables = {variable.name: variable for variable in (*profile.defaults.env, *own.env)}
-    return AgentSpec.model_validate(merged).model_copy(update={"env": list(variables.values())})
+    model = merged.get("model", {})
+    maps = {field: model.pop(field) for field in ("aliases", "headers") if field in model}
+    spec = AgentSpec.model_validate(merged)
+    joined = {
+        "env": list(variables.values()),
+        "model": spec.model and spec.model.model_copy(update=maps),
+    }
+    return spec.model_copy(update=joined)
 
 
 def _without_displaced(defaults: Json, given: Json) -> Json:

@@ -64,6 +64,12 @@ class Code(StrEnum):
     """The adam runtime needs PostgreSQL. Set `database.urlSecretRef`, or use the built-in one."""
     RUNTIME_MISMATCH = "RuntimeMismatch"
     """The chosen runtime cannot do what the spec asks. Use the built-in runtime."""
+    IMAGE_TOO_OLD = "ImageTooOld"
+    """The server's image is older than a field of the spec. Use a newer `runtime.image`, or remove
+    the field."""
+    CHECK_CANNOT_KEEP_POD = "CheckCannotKeepPod"
+    """On a claim the old pod stops before the new one checks the model, so a refusal leaves no pod
+    serving. To keep the old pod, use `database`."""
 
     RUNS_NOT_DURABLE = "RunsNotDurable"
     """Runs are kept on an emptyDir and end with their pod. Set `storage` or `database`."""
@@ -92,7 +98,7 @@ class Code(StrEnum):
     CONFIG_REJECTED = "ConfigRejected"
     """The server exits with 78: it refuses its configuration. Read its findings or its log."""
     DEPENDENCY_UNAVAILABLE = "DependencyUnavailable"
-    """The server exits with 69: its database or an MCP server is down. Bring that back."""
+    """The server exits with 69: its database, an MCP server or its model is down. Bring it back."""
     PROGRESS_DEADLINE_EXCEEDED = "ProgressDeadlineExceeded"
     """A rollout has not finished in time. Fix the cause that the finding names."""
     PODS_REJECTED = "PodsRejected"

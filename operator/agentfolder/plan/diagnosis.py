@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator
 from agentfolder.api.base import Json
 from agentfolder.folder.findings import Finding, Severity, error
 from agentfolder.plan.codes import Code
-from agentfolder.plan.names import CONTAINER, INSTANCE_LABEL, annotation
+from agentfolder.plan.names import CONTAINER, INSTANCE_LABEL, VALUES, annotation
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.rollout import has_ended, is_observed
+from agentfolder.plan.server_values import fields_in
 
 REVISION = "deployment.kubernetes.io/revision"
 TEMPLATE_LABEL = "pod-template-hash"
@@ -21,6 +22,12 @@ _EXIT_CODES = {
     78: (Reason.CONFIG_REJECTED, "the server refuses its configuration (exit 78)"),
     69: (Reason.DEPENDENCY_UNAVAILABLE, "its database or an MCP server is down (exit 69)"),
 }
+# To other programs, 77 may mean anything.
+_BUILTIN_EXIT_CODES = _EXIT_CODES | {
+    77: (Reason.MODEL_REJECTED, "the provider refuses the model's key or name (exit 77)"),
+    69: (Reason.DEPENDENCY_UNAVAILABLE, "its database, model or an MCP server is down (exit 69)"),
+}
+_UNKNOWN_FLAG = 2
 
 
 def diagnose(
@@ -85,7 +92,8 @@ def _newest_pods(
 
 
 def _problem(reason: Reason, message: str) -> Problem:
-    return Problem(reason, error(Code(reason), "spec", None, message))
+    """Its finding has the code that is named like the reason."""
+    return Problem(reason, error(reason.value, "spec", None, message))
 
 
 def _pod_problems(pod: Json, ours: str, builtin: bool) -> Iterator[Problem]:
@@ -101,10 +109,10 @@ def _pod_problems(pod: Json, ours: str, builtin: bool) -> Iterator[Problem]:
         *status.get("containerStatuses", ()),
     ):
         if not container.get("started"):
-            yield from _container_problems(container, ours, builtin)
+            yield from _container_problems(pod, container, ours, builtin)
 
 
-def _container_problems(container: Json, ours: str, builtin: bool) -> list[Problem]:
+def _container_problems(pod: Json, container: Json, ours: str, builtin: bool) -> list[Problem]:
     state, subject = container.get("state", {}), f'container "{container["name"]}"'
     waiting = state.get("waiting", {})
     if waiting.get("reason") in _PULL_FAILURES:
@@ -121,13 +129,36 @@ def _container_problems(container: Json, ours: str, builtin: bool) -> list[Probl
     if not ended:
         return []
     logs = f"see kubectl logs {ours} -c {container['name']}"
-    if container["name"] == CONTAINER and ended["exitCode"] in _EXIT_CODES:
-        reason, meaning = _EXIT_CODES[ended["exitCode"]]
+    is_agent, known = (
+        container["name"] == CONTAINER,
+        _BUILTIN_EXIT_CODES if builtin else _EXIT_CODES,
+    )
+    if is_agent and ended["exitCode"] == _UNKNOWN_FLAG and (fields := _given_fields(pod)):
+        return _image_too_old(container["image"], fields)
+    if is_agent and ended["exitCode"] in known:
+        reason, meaning = known[ended["exitCode"]]
         reported = _reported_findings(ended.get("message", "")) if builtin else []
         return problems(reason, reported) or [_problem(reason, f"{meaning}; {logs}")]
     if ended.get("reason") == "OOMKilled":
         return [_problem(Reason.CRASH_LOOP, f"{subject} ran out of memory; raise its limit")]
     return [_problem(Reason.CRASH_LOOP, f"{subject} exits with {ended['exitCode']}; {logs}")]
+
+
+def _given_fields(pod: Json) -> list[str]:
+    """The fields that a pod got through --values. A person may have edited its annotation."""
+    try:
+        return fields_in(json.loads(annotation(pod, VALUES)))
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return []
+
+
+def _image_too_old(image: str, fields: list[str]) -> list[Problem]:
+    message = (
+        f'the image "{image}" is too old for {", ".join(fields)}; use a newer runtime.image, or'
+        " do without"
+    )
+    finding = error(Code.IMAGE_TOO_OLD, "spec.runtime.image", None, message)
+    return [Problem(Reason.REQUIREMENTS_NOT_MET, finding)]
 
 
 def _reported_findings(termination_message: str) -> list[Finding]:

@@ -10,7 +10,8 @@ from agentfolder.folder.findings import Finding, error
 from agentfolder.plan import names
 from agentfolder.plan.agent import Agent, granted_by, value_at
 from agentfolder.plan.codes import Code
-from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER
+from agentfolder.plan.server_values import server_values
+from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER, Workload
 
 # With one of these, a file of the folder could run in place of the server and all its checks.
 _LOADER_VARIABLES = ("PYTHON*", "LD_*", "PATH", "GCONV_PATH", "OPENSSL_*", "BASH_ENV")
@@ -28,12 +29,13 @@ _DISPLACED_BY = {
 _APPARMOR = "container.apparmor.security.beta.kubernetes.io/"
 
 
-def violations(agent: Agent, variable_names: Iterable[str]) -> Iterator[Finding]:
+def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Finding]:
     """`variable_names` are all that the Agent's container gets, those of `envFrom` included."""
+    agent = workload.agent
     if agent.namespace == agent.policy.refused_namespace:
         message = "Agents may not run in the operator's own namespace; use another"
         yield error(Code.NAMESPACE_NOT_ALLOWED, "metadata.namespace", None, message)
-    yield from _reserved(agent)
+    yield from _reserved(workload)
     if agent.profile is None:
         known = ", ".join(sorted(agent.policy.profiles))
         message = f'there is no profile "{agent.own.profile}"; choose one of: {known}'
@@ -132,13 +134,17 @@ def _loader_variables(agent: Agent, variable_names: Iterable[str]) -> Iterator[_
 def _mounts_over_code(agent: Agent) -> Iterator[_Refusal]:
     for index, mount in enumerate(agent.own.pod.volume_mounts):
         path = _normal(mount.mount_path)
-        if not (any(map(path.is_relative_to, _FREE_DIRECTORIES)) or _overlaps_ours(str(path))):
+        if not (
+            any(map(path.is_relative_to, _FREE_DIRECTORIES)) or _overlaps(str(path), _OUR_MOUNTS)
+        ):
             what = f'limits what may run, and a volume at "{path}" could replace code'
             fix = f"mount it under one of: {', '.join(_FREE_DIRECTORIES)}"
             yield Code.MOUNT_NOT_ALLOWED, f"spec.pod.volumeMounts[{index}]", what, fix
 
 
-def _reserved(agent: Agent) -> Iterator[Finding]:
+def _reserved(workload: Workload) -> Iterator[Finding]:
+    agent = workload.agent
+    ours = (*_OUR_MOUNTS, names.VALUES_PATH) if server_values(workload) else _OUR_MOUNTS
     pod, prefix = agent.spec.pod, names.VOLUME_PREFIX
     our_labels = {*names.labels_for(agent.name), "pod-template-hash"}
     taken = {
@@ -147,7 +153,7 @@ def _reserved(agent: Agent) -> Iterator[Finding]:
         "volumes": [volume.name for volume in pod.volumes if volume.name.startswith(prefix)],
         "volumeMounts": [
             *(mount.name for mount in pod.volume_mounts if mount.name.startswith(prefix)),
-            *(mount.mount_path for mount in pod.volume_mounts if _overlaps_ours(mount.mount_path)),
+            *(mount.mount_path for mount in pod.volume_mounts if _overlaps(mount.mount_path, ours)),
         ],
         "sidecars": [each.name for each in pod.sidecars if each.name == names.CONTAINER],
     }
@@ -161,9 +167,8 @@ def _normal(mount_path: str) -> PurePosixPath:
     return PurePosixPath(normpath("/" + mount_path.lstrip("/")))
 
 
-def _overlaps_ours(mount_path: str) -> bool:
+def _overlaps(mount_path: str, others: Iterable[str]) -> bool:
     path = _normal(mount_path)
     return any(
-        path.is_relative_to(ours) or PurePosixPath(ours).is_relative_to(path)
-        for ours in _OUR_MOUNTS
+        path.is_relative_to(other) or PurePosixPath(other).is_relative_to(path) for other in others
     )

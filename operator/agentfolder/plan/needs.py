@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from agentfolder.api.model import VARIABLE_FIELDS
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.folder.requirements import Runtime, VariableNeed
 from agentfolder.plan.agent import Agent, value_at
@@ -9,6 +10,7 @@ from agentfolder.plan.codes import Code
 from agentfolder.plan.environment import BOOTSTRAP_TOKEN, Environment
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.references import Values, secret_variables
+from agentfolder.plan.server_values import server_values, values_findings
 from agentfolder.plan.workload import Program, Store, Workload
 
 _MODEL_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "MODEL", "MODEL_API_KEY", "MODEL_BASE_URL")
@@ -34,6 +36,7 @@ def unmet_needs(workload: Workload, environment: Environment, values: Values) ->
         *from_folder,
         *_incomplete_sections(workload.agent),
         *_program_needs(workload, contents),
+        *values_findings(workload),
         *_unusable_values(workload, contents),
         *_pitfalls(workload),
     ]
@@ -154,7 +157,15 @@ def _pitfalls(workload: Workload) -> Iterator[Finding]:
     if workload.store is Store.DATABASE:
         ignored["storage"] = "beside spec.database"
     if workload.model is None and workload.program is not Program.GIBSON:
-        ignored["model"] = "without a name or baseURL, since the folder names its own model"
+        when = "without a name or baseURL, since the folder names its own model"
+        ignored |= dict.fromkeys(_unused_model_fields(workload), when)
     for path, when in ignored.items():
         if value_at(own, path):
             yield warning(Code.FIELD_IGNORED, f"spec.{path}", None, f"has no effect {when}")
+
+
+def _unused_model_fields(workload: Workload) -> list[str]:
+    """Where the folder names its own model, all of spec.model but how that one is called."""
+    given = workload.agent.own.as_json().get("model", {}).keys()
+    unused = (given & VARIABLE_FIELDS) - server_values(workload).get("model", {}).keys()
+    return ["model"] if unused == given else [f"model.{field}" for field in sorted(unused)]

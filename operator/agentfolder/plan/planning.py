@@ -20,10 +20,13 @@ from agentfolder.plan.objects.pod import pod_template
 from agentfolder.plan.objects.route import route
 from agentfolder.plan.objects.secret import secret
 from agentfolder.plan.objects.service import service
+from agentfolder.plan.ready_markers import Markers
 from agentfolder.plan.reasons import Problem, Reason, first_error, problems
 from agentfolder.plan.references import Values, sources_of
 from agentfolder.plan.snapshot import Snapshot
 from agentfolder.plan.workload import TOKEN_SUFFIX, Program, Store, Workload
+
+_NO_MARKERS = Markers()
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:
     workload = Workload(agent, folder.report)
     environment = Environment(workload, values, folder.snapshot.entry if folder.snapshot else "")
     found = (
-        *problems(Reason.PROFILE_VIOLATION, in_order(violations(agent, environment.names))),
+        *problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, environment.names))),
         *folder.problems,
         *unmet_needs(workload, environment, values),
     )
@@ -93,7 +96,17 @@ def _image_suits(wanted: Workload, last_good: Workload) -> bool:
     return (wanted.program is Program.GIBSON) == last_good.requirements.own_image
 
 
-def render(plan: Plan, generated: Mapping[str, bytes], last_good: str = "") -> list[Json]:
+def needs_secret(plan: Plan, markers: Markers) -> bool:
+    """Pods that are left as they are can still finish their rollout, and so earn a marker."""
+    return plan.snapshot is not None or plan.awaits_token or not markers.earned <= markers.stored
+
+
+def render(
+    plan: Plan,
+    generated: Mapping[str, bytes],
+    last_good: str = "",
+    markers: Markers = _NO_MARKERS,
+) -> list[Json]:
     """The Agent's objects, each after those that it relies on.
 
     `generated` holds the workload's `generated_keys`. Without them the Secret is empty and the
@@ -101,11 +114,12 @@ def render(plan: Plan, generated: Mapping[str, bytes], last_good: str = "") -> l
     """
     workload = plan.workload
     if plan.snapshot is None:
-        return [owned(workload.agent, secret(workload, generated))] if plan.awaits_token else []
+        alone = secret(workload, generated, markers.to_store())
+        return [owned(workload.agent, alone)] if needs_secret(plan, markers) else []
     fingerprint = plan.environment.fingerprint(generated) if generated else ""
     template = pod_template(workload, plan.snapshot, plan.environment, fingerprint)
     drafts = [
-        secret(workload, generated),
+        secret(workload, generated, markers.to_store(template)),
         *plan.snapshot.configmaps,
         claim(workload),
         network_policy(workload),

@@ -18,6 +18,7 @@ class Reason(StrEnum):
     APPLY_REJECTED = "ApplyRejected"
     SUSPENDED = "Suspended"
     CONFIG_REJECTED = "ConfigRejected"
+    MODEL_REJECTED = "ModelRejected"
     PROGRESS_DEADLINE_EXCEEDED = "ProgressDeadlineExceeded"
     DEPENDENCY_UNAVAILABLE = "DependencyUnavailable"
     PODS_REJECTED = "PodsRejected"
@@ -38,6 +39,7 @@ STALLED_REASONS = frozenset(
         Reason.NAME_CONFLICT,
         Reason.APPLY_REJECTED,
         Reason.CONFIG_REJECTED,
+        Reason.MODEL_REJECTED,
         Reason.PROGRESS_DEADLINE_EXCEEDED,
     }
 )

@@ -11,6 +11,7 @@ from agentfolder.api.model import ModelSpec
 from agentfolder.folder.findings import error
 from agentfolder.plan.codes import Code
 from agentfolder.plan.configmaps import values_of
+from agentfolder.plan.names import READY_MARKER_PREFIX
 from agentfolder.plan.reasons import Problem, Reason
 
 
@@ -59,6 +60,9 @@ class Values:
         data = self.found.get(reference.source, {})
         if reference.key is not None:
             data = {reference.key: data[reference.key]} if reference.key in data else {}
+        else:
+            # Or two Agents that read each other's token Secret would roll each other for ever.
+            data = {key: data[key] for key in data if not key.startswith(READY_MARKER_PREFIX)}
         if reference.as_variable:
             data = {key: value for key, value in data.items() if not isinstance(value, _FileOnly)}
         return data

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from agentfolder.api.base import Json
-from agentfolder.api.model import ModelSpec
+from agentfolder.api.model import VARIABLE_FIELDS, ModelSpec
 from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Requirements
 from agentfolder.plan.agent import Agent
@@ -84,7 +84,7 @@ class Workload:
             return None
         own, profile = self.agent.own.model, self.agent.profile
         chosen = own is not None and bool(own.name or own.base_url)
-        locked = profile and any(path.startswith("model") for path in profile.limits.locked)
+        locked = profile and any(map(_locks_choice_of_model, profile.limits.locked))
         if self.requirements.names_model and not chosen and not locked:
             return None
         return self.agent.spec.model or ModelSpec()
@@ -117,6 +117,11 @@ class Workload:
     def secret_name(self) -> str:
         with_token, without = generated_secret_names(self.agent.name)
         return with_token if TOKEN_KEY in self.generated_keys else without
+
+
+def _locks_choice_of_model(path: str) -> bool:
+    section, *fields = path.split(".")
+    return section == "model" and (not fields or fields[0] in VARIABLE_FIELDS)
 
 
 def generated_secret_names(agent_name: str) -> tuple[str, str]:

@@ -145,3 +145,14 @@ def test_a_file_too_large_for_a_plain_apply_is_pointed_out(folder):
     assert "--server-side" not in result.stderr
     write_folder(folder, {".data/large": "x" * 300_000})
     assert "--server-side" in run("pack", folder).stderr
+
+
+def test_the_check_and_the_api_join_the_models_values(folder, tmp_path):
+    values = tmp_path / "values.yaml"
+    values.write_text("model: {api: anthropic, check: false, settings: {temperature: 0.2}}")
+    flags = ("--values", values, "--check-model", "--api", "openai-responses")
+
+    model = agent_in(run("pack", folder, *flags))["spec"]["model"]
+
+    assert model == {"api": "openai-responses", "check": True, "settings": {"temperature": 0.2}}
+    assert "--kustomize" in run("pack", folder, "--kustomize", "--check-model", status=2).stderr

@@ -52,6 +52,8 @@ def any_value(schema, rng):
         return rng.random() < 0.5
     if kind == "integer":
         return rng.choice([schema["minimum"], 2, schema["maximum"]])
+    if kind == "number":
+        return rng.choice([schema["minimum"], 1, 1e-7, 0.5, schema["maximum"]])
     if kind == "array":
         return [any_value(schema["items"], rng) for _ in range(rng.choice([0, 1, 1, 2]))]
     if "additionalProperties" in schema:

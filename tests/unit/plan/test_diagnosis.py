@@ -5,6 +5,7 @@ import json
 import pytest
 
 from agentfolder.plan.diagnosis import REVISION, diagnose
+from agentfolder.plan.names import VALUES
 from agentfolder.plan.status import Observed, status_for
 from tests.support import kstatus
 from tests.support.manifests import agent
@@ -69,6 +70,31 @@ def test_any_other_termination_message_is_ignored(message):
 def test_another_runtimes_termination_message_is_never_read():
     ((_, finding),) = found(exited(69, message=REPORT), builtin=False)
     assert "docs" not in finding.message
+
+
+def test_a_refused_model_is_named_even_after_the_deadline():
+    late = [{"type": "Progressing", "reason": "ProgressDeadlineExceeded"}]
+    refusal = FINDING | {"code": "ModelRejected", "message": "the key is refused"}
+
+    reason, finding = found(
+        exited(77, message=json.dumps({"findings": [refusal]})), conditions=late
+    )[0]
+
+    assert (reason, finding.message) == ("ModelRejected", "the key is refused")
+    assert found(exited(77))[0].finding.code == "ModelRejected"
+    assert found(exited(77), builtin=False)[0].reason == "CrashLoop"
+
+
+def test_a_server_that_lacks_the_values_flag_is_too_old_for_its_fields():
+    stopped = exited(2)
+    document = json.dumps({"model": {"check": True, "headers": {"X-Team": "a"}}})
+    stopped["metadata"]["annotations"] = {VALUES: document}
+
+    ((reason, finding),) = found(stopped)
+
+    assert (reason, finding.code) == ("RequirementsNotMet", "ImageTooOld")
+    assert '"i" is too old for spec.model.check, spec.model.headers;' in finding.message
+    assert found(exited(2))[0].reason == "CrashLoop"
 
 
 def test_old_pods_and_past_crashes_do_not_count():

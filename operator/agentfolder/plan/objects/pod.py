@@ -1,20 +1,18 @@
 """The pod template. A change of what this renders restarts every agent at the next upgrade."""
 
+import json
 from typing import Any
 
 from agentfolder.api.base import Json
 from agentfolder.api.core import Sidecar
 from agentfolder.plan import names
 from agentfolder.plan.environment import CA_FILE, Environment
+from agentfolder.plan.server_values import checks_model, server_values
 from agentfolder.plan.snapshot import Snapshot
 from agentfolder.plan.workload import RESTRICTED_CONTAINER, Program, Store, Workload
 
-_COMMANDS: dict[Program, Json] = {
-    # Our image's entry point is the command line under an init, which reaps orphaned children.
-    Program.BUILTIN: {"args": ["serve"]},
-    Program.ADAM: {"command": ["tini", "--", "adam-agent"]},
-    Program.GIBSON: {},
-}
+_VALUES_FILE = "values.json"
+_MARKER_FILE = "ready"
 # Our image runs under any uid. The others may name their user, which runAsNonRoot cannot verify.
 _IMAGE_USERS = {Program.ADAM: 10001, Program.GIBSON: 65532}
 _OUR_GROUP = 10001
@@ -34,12 +32,27 @@ _AS_ON_A_POD = (
 def pod_template(
     workload: Workload, snapshot: Snapshot, environment: Environment, fingerprint: str
 ) -> Json:
-    pod = workload.agent.spec.pod
-    given = pod.as_json()
-    mounted = _our_volumes(workload, snapshot)
+    values = server_values(workload)
     annotations = {names.SNAPSHOT: snapshot.id}
     if fingerprint:
         annotations[names.FINGERPRINT] = fingerprint
+    if values:
+        # In the template, so that an old pod keeps its own document during a rollout.
+        annotations[names.VALUES] = json.dumps(values, sort_keys=True)
+    if checks_model(workload):
+        unmarked = _template(workload, snapshot, environment, annotations)
+        annotations[names.READY_MARKER] = names.READY_MARKER_PREFIX + names.short_hash(unmarked)
+    return _template(workload, snapshot, environment, annotations)
+
+
+def _template(
+    workload: Workload, snapshot: Snapshot, environment: Environment, annotations: dict[str, str]
+) -> Json:
+    pod = workload.agent.spec.pod
+    given = pod.as_json()
+    mounted = _our_volumes(workload, snapshot)
+    if names.VALUES in annotations:
+        mounted.append(_values_volume(workload, annotations.get(names.READY_MARKER)))
     spec = {
         "automountServiceAccountToken": False,
         # A Service called "model" or "agent" would otherwise set MODEL_PORT and the like.
@@ -65,7 +78,7 @@ def _container(workload: Workload, environment: Environment, mounts: list[Json])
     container = {
         "name": names.CONTAINER,
         "image": workload.image,
-        **_COMMANDS[workload.program],
+        **_command(workload),
         **environment.container_fields(),
         "ports": _ports(workload),
         "resources": _DEFAULT_RESOURCES if spec.resources is None else spec.resources.as_json(),
@@ -77,6 +90,20 @@ def _container(workload: Workload, environment: Environment, mounts: list[Json])
         # Keep serving until every proxy has moved on to the new pod.
         container["lifecycle"] = {"preStop": {"sleep": {"seconds": 5}}}
     return container
+
+
+def _command(workload: Workload) -> Json:
+    if workload.program is Program.GIBSON:
+        return {}
+    if workload.program is Program.ADAM:
+        return {"command": ["tini", "--", "adam-agent"]}
+    # Our image's entry point is the command line under an init, which reaps orphaned children.
+    arguments = ["serve"]
+    if server_values(workload):
+        arguments += ["--values", f"{names.VALUES_PATH}/{_VALUES_FILE}"]
+    if checks_model(workload):
+        arguments += ["--ready-marker", f"{names.VALUES_PATH}/{_MARKER_FILE}"]
+    return {"args": arguments}
 
 
 def _ports(workload: Workload) -> list[Json]:
@@ -147,6 +174,18 @@ def _our_volumes(workload: Workload, snapshot: Snapshot) -> list[tuple[Json, Jso
         source = {"configMap": {"name": ref.name, "items": [{"key": ref.key, "path": CA_FILE}]}}
         volumes.append(_volume("ca", source, names.CA_PATH, readOnly=True))
     return volumes
+
+
+def _values_volume(workload: Workload, marker: str | None) -> tuple[Json, Json]:
+    document = {"fieldPath": f"metadata.annotations['{names.VALUES}']"}
+    sources: list[Json] = [
+        {"downwardAPI": {"items": [{"path": _VALUES_FILE, "fieldRef": document}]}}
+    ]
+    if marker:
+        items = [{"key": marker, "path": _MARKER_FILE}]
+        sources.append({"secret": {"name": workload.secret_name, "items": items, "optional": True}})
+    source = {"projected": {"defaultMode": 0o444, "sources": sources}}
+    return _volume("values", source, names.VALUES_PATH, readOnly=True)
 
 
 def _volume(role: str, source: Json, path: str, **mount: bool) -> tuple[Json, Json]:
