@@ -8,8 +8,8 @@ import asyncio
 import os
 from functools import partial
 
-import asyncpg
 import openai
+import psycopg
 import uvicorn
 from a2a.helpers import new_task_from_user_message
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -57,10 +57,10 @@ def engine_for(url: str) -> AsyncEngine:
     """With the built-in server's pool size and durability."""
     scheme, _, rest = url.partition("://")
     if scheme == "postgresql":
-        # asyncpg reads the URL itself: SQLAlchemy would pass its query on as keywords.
-        connect = partial(asyncpg.connect, url)
+        # libpq reads the URL itself: SQLAlchemy would pass its query on as keywords.
+        connect = partial(psycopg.AsyncConnection.connect, url, prepare_threshold=None)
         return create_async_engine(
-            "postgresql+asyncpg://", async_creator=connect, pool_size=10, max_overflow=0
+            "postgresql+psycopg://", async_creator=connect, pool_size=5, max_overflow=0
         )
     engine = create_async_engine(f"sqlite+aiosqlite:///{rest}", pool_size=1, max_overflow=0)
     for pragma in ("PRAGMA journal_mode = WAL", "PRAGMA synchronous = NORMAL"):

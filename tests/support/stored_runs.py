@@ -3,7 +3,7 @@
 import sqlite3
 from contextlib import closing
 
-import asyncpg
+import psycopg
 
 TABLES = ("conversations", "runs", "steps", "schedules", "ticks")
 
@@ -13,12 +13,9 @@ async def sql(url, *statements):
     if url.startswith("sqlite://"):
         with closing(sqlite3.connect(url.removeprefix("sqlite://"), timeout=30)) as file, file:
             return [file.execute(statement).fetchall() for statement in statements][-1]
-    connection = await asyncpg.connect(url)
-    try:
-        results = [await connection.fetch(statement) for statement in statements]
-        return [tuple(row) for row in results[-1]]
-    finally:
-        await connection.close()
+    async with await psycopg.AsyncConnection.connect(url) as connection:
+        last = [await connection.execute(statement) for statement in statements][-1]
+        return await last.fetchall() if last.description else []
 
 
 async def everything_stored(url):

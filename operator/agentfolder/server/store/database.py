@@ -6,7 +6,7 @@ import logging
 import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, Concatenate, ParamSpec, TypeVar
@@ -21,8 +21,7 @@ from sqlalchemy import (
     event,
     text,
 )
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError
-from sqlalchemy.ext.asyncio import create_async_engine
+from sqlalchemy.exc import SQLAlchemyError
 
 from agentfolder.folder.findings import error
 from agentfolder.server.codes import Code
@@ -33,7 +32,6 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Runner = Callable[[Callable[[Connection], Any]], Awaitable[Any]]
 
-POOL_SIZE = 10
 TIMEOUT_SECONDS = 10
 
 log = logging.getLogger(__name__)
@@ -54,7 +52,7 @@ class Database:
             result: T = await self._runner(lambda connection: work(connection, *args, **kwargs))
         except (SQLAlchemyError, OSError) as problem:
             cause = getattr(problem, "orig", None) or problem
-            raise DatabaseError(str(cause) or type(cause).__name__) from problem
+            raise DatabaseError(" ".join(str(cause).split()) or type(cause).__name__) from problem
         return result
 
     async def ping(self) -> None:
@@ -130,45 +128,8 @@ async def _acquire(lock: IO[str], seconds: float) -> None:
     raise _unavailable(Code.DATABASE_IN_USE, message)
 
 
-@asynccontextmanager
-async def _postgresql(url: str) -> AsyncIterator[Runner]:
-    import asyncpg
+def _postgresql(url: str) -> AbstractAsyncContextManager[Runner]:
+    # Imported here, so that a server on SQLite does not hold libpq in its memory.
+    from agentfolder.server.store.postgresql import open_postgresql
 
-    async def connect() -> Any:
-        # asyncpg reads the URL itself, so that `sslmode` and the like mean what they do in libpq.
-        try:
-            connection = await asyncpg.connect(
-                url, timeout=TIMEOUT_SECONDS, command_timeout=TIMEOUT_SECONDS
-            )
-            # A replica that vanishes inside a transaction must not keep its runs locked.
-            await connection.execute(
-                f"SET idle_in_transaction_session_timeout = '{TIMEOUT_SECONDS}s'"
-            )
-        except (asyncpg.PostgresError, asyncpg.InterfaceError) as problem:
-            raise ConnectionError(str(problem)) from problem
-        except ValueError as problem:
-            raise ConnectionError("the URL is malformed") from problem
-        return connection
-
-    async def run(work: Callable[[Connection], Any]) -> Any:
-        async with engine.begin() as connection:
-            try:
-                return await connection.run_sync(work)
-            except DBAPIError as problem:
-                if not problem.connection_invalidated:
-                    raise
-        # A restart of the database left a dead connection in the pool. Nothing was committed.
-        async with engine.begin() as connection:
-            return await connection.run_sync(work)
-
-    engine = create_async_engine(
-        "postgresql+asyncpg://",
-        async_creator=connect,
-        pool_size=POOL_SIZE,
-        max_overflow=0,
-        hide_parameters=True,
-    )
-    try:
-        yield run
-    finally:
-        await engine.dispose()
+    return open_postgresql(url, TIMEOUT_SECONDS)
