@@ -62,7 +62,7 @@ def new_server():
     def header(name: str, ctx: Context):
         return ctx.request_context.request.headers.get(name, "")
 
-    server.add_tool(echo, name="not.a.fit")
+    server.add_tool(echo, name="echo.again")
     return server
 
 

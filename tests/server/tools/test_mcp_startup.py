@@ -11,10 +11,12 @@ from agentfolder.folder.requirements import Permission
 from agentfolder.folder.template import Reference
 from hack import demo_mcp_server
 from tests.support.loopback_peers import closed_port, serving
+from tests.support.mcp_canned import canned_program, tool
 from tests.support.mcp_servers import server, stdio
-from tests.support.toolboxes import answer, definition, names, refusal, template, toolbox
+from tests.support.toolboxes import answer, definition, failure, names, refusal, template, toolbox
 
 VARIABLE = template(Reference("VALUE"))
+STDIO = [Permission.MCP_STDIO]
 URL_VARS = [Permission.MCP_URL_VARS]
 COMPRESSED = {"Content-Type": "application/json", "Content-Encoding": "gzip"}
 
@@ -45,12 +47,6 @@ async def test_the_allow_list_and_the_selection_narrow_the_tools(tmp_path, peer)
         tool_selection=("ask_user", "*__echo", "a__p*", "plan_work"),
     ) as tools:
         assert names(tools) == ["ask_user", "a__picture", "a__echo", "b__echo"]
-
-
-async def test_a_name_that_no_model_accepts_is_left_out(tmp_path, peer, caplog):
-    async with toolbox(tmp_path, mcp_servers=[server(peer.transport())]) as tools:
-        assert "peer__echo" in names(tools) and "peer__not.a.fit" not in names(tools)
-    assert "not.a.fit" in caplog.text
 
 
 async def test_an_allowed_tool_must_exist_unless_the_definition_says_otherwise(tmp_path, peer):
@@ -126,6 +122,14 @@ async def test_a_server_that_is_down_is_unavailable(tmp_path, legacy_sse):
         error = await refusal(tmp_path, mcp_servers=[server(at(port, legacy_sse=legacy_sse))])
     assert verdict(error) == (69, "McpUnavailable", "mcp.json:3")
     assert "cannot be reached (Connection refused)" in str(error)
+
+
+async def test_a_program_that_exits_unless_it_is_greeted_first_is_started_again(tmp_path):
+    strict = canned_program(tools=[tool("stock")], initialize_first=True, calls=1)
+    async with toolbox(tmp_path, granted=STDIO, mcp_servers=[server(strict)]) as tools:
+        assert await answer(tools, "peer__stock") == "stock {}"
+        assert "its process ended" in await failure(tools, "peer__stock")
+        assert await answer(tools, "peer__stock") == "stock {}"
 
 
 async def test_a_silent_server_is_unavailable(tmp_path):

@@ -117,3 +117,13 @@ async def test_cancelling_the_call_ends_its_process(tmp_path):
         running.cancel()
         await asyncio.wait([running])
         assert running.cancelled() and engines() == []
+
+
+async def test_masking_changes_no_argument_of_a_script_or_of_the_tools_it_calls(tmp_path):
+    source = """async function run(ctx, {text}) {
+      await ctx.tools.write({file_path: "a", content: text});
+      return text;
+    }"""
+    async with with_script(tmp_path, source) as tools:
+        assert SECRET not in await answer(tools, "job", inputs={"text": SECRET})
+    assert (tmp_path / "workspace/a").read_text() == SECRET

@@ -2,19 +2,22 @@
 
 import json
 import logging
+import re
 from itertools import islice
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError, validators
-from jsonschema.protocols import Validator
+from jsonschema import Draft202012Validator, ValidationError
 from referencing import Registry
 
 from agentfolder.server.conversation import Json, ToolCall, ToolResult, ToolSpec
+from agentfolder.server.tools.schemas import map_subschemas, normalized, reference_resolver
 
 log = logging.getLogger(__name__)
 
 MAX_PROBLEMS = 5
 MAX_PROBLEM_CHARACTERS = 300
+_UNCHECKED = re.compile(r'"(pattern|format)": "|"patternProperties": ')
+_REFERENCE = re.compile(r'"\$ref": ("(?:[^"\\]|\\.)*")')
 
 
 def check_arguments(spec: ToolSpec, call: ToolCall) -> Json | ToolResult:
@@ -34,7 +37,9 @@ def _refusal(spec: ToolSpec, reason: str) -> ToolResult:
 
 def _problems(spec: ToolSpec, arguments: Json) -> list[str]:
     try:
-        errors = islice(_validator(spec.parameters).iter_errors(arguments), MAX_PROBLEMS)
+        # With a registry of its own, jsonschema never fetches a remote reference.
+        validator = Draft202012Validator(_checkable(spec.parameters), registry=Registry())
+        errors = islice(validator.iter_errors(arguments), MAX_PROBLEMS)
         return [_explain(error) for error in errors]
     except Exception as error:
         # Not the model's fault, and the server that wrote the schema checks its own input.
@@ -42,24 +47,41 @@ def _problems(spec: ToolSpec, arguments: Json) -> list[str]:
         return []
 
 
-def _validator(schema: Json) -> Validator:
-    dialect = validators.validator_for(schema, default=Draft202012Validator)
-    # With a registry of its own, jsonschema never fetches a remote reference.
-    return dialect(_without_patterns(schema), registry=Registry())
+def _checkable(original: Json) -> Json:
+    """The schema without what is left to its author: patterns, and references that lead nowhere.
 
+    Another party's patterns are in another dialect, and matching one could block the process.
+    """
+    root = normalized(original)
+    resolve = reference_resolver(root)
 
-def _without_patterns(node: Any) -> Any:
-    """Another party's patterns are in another dialect, and matching one could block the process."""
-    if isinstance(node, list):
-        return [_without_patterns(item) for item in node]
-    if not isinstance(node, dict):
-        return node
-    dropped = {"pattern"} if isinstance(node.get("pattern"), str) else set()
-    if "patternProperties" in node:
-        dropped |= {"patternProperties", "additionalProperties", "unevaluatedProperties"}
-    # Without their patterns, these could refuse what the whole schema allows.
-    dropped |= {key for key in ("oneOf", "not", "if") if '"pattern' in json.dumps(node.get(key))}
-    return {key: _without_patterns(value) for key, value in node.items() if key not in dropped}
+    def is_exact(schema: Any, seen: set[str]) -> bool:
+        """Whether all of it is checked, and all that it refers to."""
+        text = json.dumps(schema)
+        references = set(map(json.loads, _REFERENCE.findall(text))) - seen
+        seen |= references
+        targets = map(resolve, references)
+        return not _UNCHECKED.search(text) and all(
+            target is not None and is_exact(target, seen) for target in targets
+        )
+
+    def reduced(schema: Any) -> Any:
+        if not isinstance(schema, dict):
+            return schema
+        dropped = {"pattern"}
+        if "$ref" in schema and resolve(schema["$ref"]) is None:
+            dropped.add("$ref")
+        if "patternProperties" in schema:
+            dropped |= {"patternProperties", "additionalProperties", "unevaluatedProperties"}
+        # Checked in part, these could refuse what the whole schema allows.
+        dropped |= {key for key in ("oneOf", "not", "if") if not is_exact(schema.get(key), set())}
+        kept = {key: value for key, value in schema.items() if key not in dropped}
+        if "oneOf" in dropped:
+            kept.setdefault("anyOf", schema["oneOf"])
+        return map_subschemas(reduced, kept)
+
+    checkable: Json = reduced(root)
+    return checkable
 
 
 def _explain(error: ValidationError) -> str:

@@ -15,7 +15,7 @@ from agentfolder.server.tools.questions import ASK_USER
 from agentfolder.server.tools.screen import SCREEN_TOOLS
 from agentfolder.server.tools.scripts import script_tool
 from agentfolder.server.tools.skills import skill_tools, skills_prompt
-from agentfolder.server.tools.tool import Tool
+from agentfolder.server.tools.tool import ServerTools, Tool
 from agentfolder.server.tools.toolbox import Toolbox
 from agentfolder.server.tools.workspace.commands import command_tools
 from agentfolder.server.tools.workspace.files import file_tools
@@ -29,10 +29,9 @@ async def open_toolbox(
 ) -> AsyncIterator[Toolbox]:
     """One agent's own tools and its remote agents. Raises StartupError."""
     workspace = Workspace(surroundings.workspace)
-    gated, redact = definition.gated_tools, surroundings.redact
     async with AsyncExitStack() as stack:
         by_server = await _mcp_tools(definition, surroundings, stack)
-        from_servers = [tool for offered in by_server.values() for tool in offered]
+        from_servers = [tool for server in by_server.values() for tool in server.tools]
         tools = [
             *_selected(definition, _builtin_tools(definition, workspace, surroundings)),
             *(() if definition.knowledge is None else knowledge_tools(definition.knowledge)),
@@ -40,13 +39,30 @@ async def open_toolbox(
             *_selected(definition, from_servers),
             *_remote_tools(definition, surroundings),
         ]
-        # A script can neither wait for a person nor start another script.
-        for_scripts = Toolbox([t for t in tools if t is not ASK_USER], gated=gated, redact=redact)
-        scripts = [script_tool(script, workspace, for_scripts) for script in definition.scripts]
-        tools = scripts + tools
+        tools = _script_tools(definition, workspace, tools, surroundings) + tools
         if findings := _unmet_selection(definition, by_server, tools) + _clashes(definition, tools):
             raise StartupError(ExitCode.CONFIGURATION, *findings)
-        yield Toolbox(tools, gated=gated, redact=redact, prompt=skills_prompt(definition.skills))
+        prompt = _prompt(definition, by_server)
+        yield Toolbox(
+            tools, gated=definition.gated_tools, redact=surroundings.redact, prompt=prompt
+        )
+
+
+def _prompt(definition: Definition, by_server: Mapping[str, ServerTools]) -> str:
+    in_use = [server for server in by_server.values() if _selected(definition, server.tools)]
+    parts = [*(server.instructions for server in in_use), skills_prompt(definition.skills)]
+    return "\n\n".join(filter(None, parts))
+
+
+def _script_tools(
+    definition: Definition, workspace: Workspace, others: Sequence[Tool], surroundings: Surroundings
+) -> list[Tool]:
+    if not definition.scripts:
+        return []
+    # A script can neither wait for a person nor start another script.
+    usable = [tool for tool in others if tool is not ASK_USER]
+    toolbox = Toolbox(usable, gated=definition.gated_tools, redact=surroundings.redact)
+    return [script_tool(script, workspace, toolbox) for script in definition.scripts]
 
 
 def _builtin_tools(
@@ -70,7 +86,7 @@ def _remote_tools(definition: Definition, surroundings: Surroundings) -> list[To
 
 async def _mcp_tools(
     definition: Definition, surroundings: Surroundings, stack: AsyncExitStack
-) -> dict[str, list[Tool]]:
+) -> dict[str, ServerTools]:
     if not definition.mcp_servers:
         return {}
     from agentfolder.server.tools.mcp.servers import connect
@@ -85,14 +101,18 @@ def _selects(pattern: str, name: str) -> bool:
 
 def _selected(definition: Definition, tools: Sequence[Tool]) -> list[Tool]:
     patterns = ("*",) if definition.tool_selection is None else definition.tool_selection
-    return [tool for tool in tools if any(_selects(p, tool.spec.name) for p in patterns)]
+    return [t for t in tools if any(_selects(p, name) for p in patterns for name in _names(t))]
+
+
+def _names(tool: Tool) -> set[str]:
+    return {tool.spec.name, tool.offered_name}
 
 
 def _unmet_selection(
-    definition: Definition, by_server: Mapping[str, Sequence[Tool]], tools: Sequence[Tool]
+    definition: Definition, by_server: Mapping[str, ServerTools], tools: Sequence[Tool]
 ) -> list[Finding]:
     """What only a live server could tell; the folder's other names were checked with its files."""
-    names = [*definition.builtin_tools, *(tool.spec.name for tool in tools)]
+    names = [*definition.builtin_tools, *(name for tool in tools for name in _names(tool))]
     findings = []
     for pattern in definition.tool_selection or ():
         if pattern == "*" or any(_selects(pattern, name) for name in names):
@@ -100,7 +120,7 @@ def _unmet_selection(
         servers = [server.name for server in definition.mcp_servers if _may_mean(pattern, server)]
         # An optional server that was skipped gets the benefit of the doubt.
         if servers and all(name in by_server for name in servers):
-            offered = ", ".join([t.spec.name for name in servers for t in by_server[name]][:20])
+            offered = ", ".join([t.offered_name for s in servers for t in by_server[s].tools][:20])
             message = f'no MCP server offers "{pattern}"; there is: {offered or "no tool"}'
             findings.append(error(Code.MCP_TOOL_MISSING, *definition.tool_selection_place, message))
     return findings
@@ -116,11 +136,11 @@ def _clashes(definition: Definition, tools: Sequence[Tool]) -> list[Finding]:
     taken = {subagent.name for subagent in definition.subagents}
     findings = []
     for tool in tools:
-        if tool.spec.name in taken:
+        if tool.offered_name in taken:
             message = (
-                f'"{tool.spec.name}" is also the name of another tool or a subagent of '
+                f'"{tool.offered_name}" is also the name of another tool or a subagent of '
                 f'"{definition.name}"; rename one, or leave one out'
             )
             findings.append(error(Code.TOOL_NAME_CLASH, *tool.place, message))
-        taken.add(tool.spec.name)
+        taken.add(tool.offered_name)
     return findings

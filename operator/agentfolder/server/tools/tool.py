@@ -30,6 +30,20 @@ class Tool(NamedTuple):
     """Gets arguments that fit the schema."""
     place: tuple[str, int | None] = (".", None)
     """The path and line that brought the tool in."""
+    alias: str | None = None
+    """What a model calls the tool, if a provider would refuse its own name."""
+
+    @property
+    def offered_name(self) -> str:
+        return self.alias or self.spec.name
+
+
+class ServerTools(NamedTuple):
+    """What one MCP server offers."""
+
+    tools: list[Tool]
+    instructions: str
+    """For the system prompt."""
 
 
 def describe(

@@ -1,11 +1,14 @@
 """One agent's tools, behind a call that cannot fail the run."""
 
+import json
 import logging
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools.arguments import check_arguments
+from agentfolder.server.tools.portable import portable
 from agentfolder.server.tools.tool import MAX_FILE_BYTES, CallContext, Tool, ToolError
 
 log = logging.getLogger(__name__)
@@ -13,16 +16,35 @@ log = logging.getLogger(__name__)
 MAX_RESULT_CHARACTERS = MAX_FILE_BYTES
 
 
+class _Offer(NamedTuple):
+    tool: Tool
+    spec: ToolSpec
+    """As the model sees it."""
+    argument_names: dict[str, str]
+    """The tool's own name for each argument that has an alias."""
+
+
 class Toolbox:
     def __init__(
         self, tools: Iterable[Tool], *, gated: Collection[str], redact: Redactor, prompt: str = ""
     ) -> None:
-        self._tools = {tool.spec.name: tool for tool in tools}
+        offers = [_offer(tool) for tool in tools]
+        self._offers = {offer.tool.spec.name: offer for offer in offers}
+        self._offers |= {offer.spec.name: offer for offer in offers}
         self._gated = gated
         self._redact = redact
-        self.specs: Sequence[ToolSpec] = [tool.spec for tool in self._tools.values()]
+        self.specs: Sequence[ToolSpec] = [offer.spec for offer in offers]
+        """In a form that every provider takes."""
         self.prompt = prompt
-        """What follows the system prompt: the list of skills and the preloaded ones."""
+        """What follows the system prompt: MCP servers' instructions, and skills."""
+
+    def without_aliases(self, call: ToolCall) -> ToolCall:
+        """A call with the tool's own name, and its own names for the arguments."""
+        offer = self._offers.get(call.name)
+        if offer is None:
+            return call
+        arguments = _renamed_arguments(call, offer.argument_names)
+        return call.model_copy(update={"name": offer.tool.spec.name, "arguments": arguments})
 
     async def call(self, call: ToolCall, context: CallContext) -> ToolResult:
         """Raises nothing but cancellation: a failure is an error result."""
@@ -38,18 +60,34 @@ class Toolbox:
         return result.model_copy(update={"text": text, "ui": self._redact.within(result.ui)})
 
     async def _run(self, call: ToolCall, context: CallContext) -> ToolResult:
-        tool = self._tools.get(call.name)
-        if tool is None:
+        offer = self._offers.get(call.name)
+        if offer is None:
             raise ToolError(f"There is no tool named {call.name[:100]!r}.")
-        if call.name in self._gated:
+        tool = offer.tool
+        if tool.spec.name in self._gated or tool.offered_name in self._gated:
             raise ToolError(
                 f"{call.name} was refused: it needs a person's confirmation, which nobody can "
                 "give here. The agent's author can mark it as trusted."
             )
-        arguments = check_arguments(tool.spec, call)
+        arguments = check_arguments(tool.spec, self.without_aliases(call))
         if isinstance(arguments, ToolResult):
             return arguments
         return await tool.run(arguments, context)
+
+
+def _offer(tool: Tool) -> _Offer:
+    return _Offer(tool, *portable(tool.spec.model_copy(update={"name": tool.offered_name})))
+
+
+def _renamed_arguments(call: ToolCall, names: dict[str, str]) -> str:
+    if not names:
+        return call.arguments
+    try:
+        arguments = call.parsed_arguments()
+    except ValueError:
+        return call.arguments
+    renamed = {names.get(name, name): value for name, value in arguments.items()}
+    return json.dumps(renamed, ensure_ascii=False)
 
 
 def _storable(text: str) -> str:

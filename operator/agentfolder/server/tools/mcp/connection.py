@@ -1,18 +1,22 @@
 """Calls to one MCP server, across as many sessions as its restarts take."""
 
 import asyncio
-import json
 from contextlib import suppress
 from functools import partial
 
 from mcp import types
-from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
+from mcp.shared.exceptions import SessionNotFoundError
 
 from agentfolder.folder.definition import McpServer
 from agentfolder.server.conversation import Json, ToolResult
 from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.mcp.endpoints import Address, Program
-from agentfolder.server.tools.mcp.session import Session, UnavailableError, list_tools
+from agentfolder.server.tools.mcp.session import (
+    Session,
+    UnavailableError,
+    list_tools,
+    may_be_broken,
+)
 from agentfolder.server.tools.tool import ToolError
 
 
@@ -28,6 +32,19 @@ class Connection:
 
     async def close(self) -> None:
         await self._session.close()
+
+    async def start(self) -> str:
+        """Waits for the handshake, and gives the server's instructions. Raises UnavailableError."""
+        try:
+            client = await self._session.client()
+        except UnavailableError:
+            if not self._session.process_failed_handshake:
+                raise
+            # Some programs exit at any request before `initialize`, such as the SDK's probe.
+            self._new_session = partial(self._new_session, probe=False)
+            self._session = self._new_session()
+            client = await self._session.client()
+        return client.instructions or ""
 
     async def tools(self) -> list[types.Tool]:
         """Raises UnavailableError."""
@@ -48,7 +65,8 @@ class Connection:
                 result = await self._call_once(name, arguments)
         except (UnavailableError, SessionNotFoundError) as error:
             raise ToolError(f'MCP server "{self.server.name}" failed: {error}.') from None
-        return ToolResult(text=_result_text(result), is_error=result.is_error)
+        texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
+        return ToolResult(text="\n".join(texts), is_error=result.is_error)
 
     async def _call_once(self, name: str, arguments: Json) -> types.CallToolResult:
         session = await self._usable_session()
@@ -64,7 +82,7 @@ class Connection:
             seconds = self.server.call_seconds
             raise UnavailableError(f"it did not answer within {seconds:g} s") from None
         except Exception as error:
-            self._in_doubt |= isinstance(error, ConnectionClosedError)
+            self._in_doubt |= may_be_broken(error)
             raise UnavailableError(await session.explain(error)) from None
 
     async def _usable_session(self) -> Session:
@@ -83,20 +101,3 @@ class Connection:
             await asyncio.wait_for(self.tools(), self.server.call_seconds)
             return
         self._session.end()
-
-
-def _result_text(result: types.CallToolResult) -> str:
-    if not result.content and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
-    return "\n".join(map(_block_text, result.content))
-
-
-def _block_text(block: types.ContentBlock) -> str:
-    match block:
-        case types.TextContent(text=text):
-            return text
-        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
-            return text
-        case types.ResourceLink():
-            return f"[{block.name}: {block.uri}]"
-    return f"[{block.type} left out: only text reaches the model]"

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from collections.abc import Sequence
 from contextlib import AsyncExitStack
 
@@ -13,7 +12,9 @@ from agentfolder.folder.findings import Finding, error
 from agentfolder.server.codes import Code
 from agentfolder.server.conversation import Json, ToolResult, ToolSpec
 from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.redaction import Redactor
 from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.tools.aliases import tool_aliases
 from agentfolder.server.tools.mcp.connection import Connection
 from agentfolder.server.tools.mcp.endpoints import (
     Address,
@@ -23,22 +24,21 @@ from agentfolder.server.tools.mcp.endpoints import (
     resolve,
 )
 from agentfolder.server.tools.mcp.session import UnavailableError
-from agentfolder.server.tools.tool import CallContext, Tool
+from agentfolder.server.tools.tool import CallContext, ServerTools, Tool
 
 log = logging.getLogger(__name__)
 
-# What model providers accept.
-_TOOL_NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 MAX_NAMES_SHOWN = 20
+MAX_INSTRUCTION_CHARACTERS = 8000
 
 
 async def connect(
     servers: Sequence[McpServer], surroundings: Surroundings, stack: AsyncExitStack
-) -> dict[str, list[Tool]]:
+) -> dict[str, ServerTools]:
     """The tools of each server that was not skipped, by its name. Raises StartupError."""
     connections = [Connection(s, at, surroundings) for s, at in _endpoints(servers, surroundings)]
     stack.push_async_callback(_close, connections)
-    outcomes = await asyncio.gather(*map(_offer, connections))
+    outcomes = await asyncio.gather(*(_offer(each, surroundings.redact) for each in connections))
     tools, findings = {}, []
     for connection, outcome in zip(connections, outcomes, strict=True):
         if not isinstance(outcome, Finding):
@@ -75,42 +75,59 @@ async def _close(connections: Sequence[Connection]) -> None:
     await asyncio.gather(*(connection.close() for connection in connections))
 
 
-async def _offer(connection: Connection) -> list[Tool] | Finding:
+async def _offer(connection: Connection, redact: Redactor) -> ServerTools | Finding:
     server = connection.server
     try:
-        live = {tool.name: tool for tool in await connection.tools()}
+        instructions = await connection.start()
+        listed = {server.tool_prefix + tool.name: tool for tool in await connection.tools()}
     except UnavailableError as reason:
         return _finding(Code.MCP_UNAVAILABLE, server, f"is unavailable: {reason}")
-    wanted = list(live if server.allowed_tools is None else dict.fromkeys(server.allowed_tools))
-    missing = [name for name in wanted if name not in live]
+    aliases = tool_aliases(server.name, listed)
+    live = [_tool(connection, tool, aliases.get(name)) for name, tool in listed.items()]
+    allowed = live if server.allowed_tools is None else _allowed(server, live)
+    if isinstance(allowed, Finding):
+        return allowed
+    for tool in (tool for tool in allowed if tool.alias):
+        message = 'MCP server "%s": the tool %.200r is offered as %s'
+        log.info(message, server.name, redact(tool.spec.name), tool.alias)
+    return ServerTools(allowed, _instructions(server, redact(instructions).strip()))
+
+
+def _allowed(server: McpServer, live: Sequence[Tool]) -> list[Tool] | Finding:
+    """The tools that a server's allow-list names, by their own names or their aliases."""
+    prefix, wanted = server.tool_prefix, dict.fromkeys(server.allowed_tools or ())
+    by_name = {tool.offered_name.removeprefix(prefix): tool for tool in live}
+    by_name |= {tool.spec.name.removeprefix(prefix): tool for tool in live}
+    missing = [name for name in wanted if name not in by_name]
     if missing and server.allowed_tools_must_exist:
-        has = ", ".join([name for name in live if _TOOL_NAME.fullmatch(name)][:MAX_NAMES_SHOWN])
+        has = ", ".join(tool.offered_name.removeprefix(prefix) for tool in live[:MAX_NAMES_SHOWN])
         problem = f"has no tool {', '.join(missing)}; it has: {has or 'none'}"
         return _finding(Code.MCP_TOOL_MISSING, server, problem)
-    return [
-        _tool(connection, live[name]) for name in wanted if name in live and _fits(server, name)
-    ]
+    found = [by_name[name] for name in wanted if name in by_name]
+    return list({tool.spec.name: tool for tool in found}.values())
 
 
-def _fits(server: McpServer, name: str) -> bool:
-    if _TOOL_NAME.fullmatch(server.tool_prefix + name):
-        return True
-    log.warning('MCP server "%s": no model accepts the name of its tool %.100r', server.name, name)
-    return False
+def _instructions(server: McpServer, text: str) -> str:
+    if not text:
+        return ""
+    if len(text) > MAX_INSTRUCTION_CHARACTERS:
+        text = f"{text[:MAX_INSTRUCTION_CHARACTERS]}\n[the rest is cut]"
+    names = f", whose names start with {server.tool_prefix}" if server.tool_prefix else ""
+    return f'The MCP server "{server.name}" gives these instructions for its tools{names}:\n{text}'
 
 
-def _tool(connection: Connection, tool: types.Tool) -> Tool:
+def _tool(connection: Connection, tool: types.Tool, alias: str | None) -> Tool:
     server = connection.server
     spec = ToolSpec(
         name=server.tool_prefix + tool.name,
-        description=tool.description or tool.title or tool.name,
-        parameters={"type": "object", "properties": {}} | tool.input_schema,
+        description=tool.description or "",
+        parameters=tool.input_schema,
     )
 
     async def run(arguments: Json, _: CallContext) -> ToolResult:
         return await connection.call(tool.name, arguments)
 
-    return Tool(spec, run, (server.path, server.line))
+    return Tool(spec, run, (server.path, server.line), alias)
 
 
 def _finding(code: Code, server: McpServer, problem: str) -> Finding:

@@ -12,12 +12,14 @@ from mcp import Client, types
 from mcp.client import Transport
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared._per_request_error import PerRequestError
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from agentfolder import __version__
 from agentfolder.folder.definition import McpServer
 from agentfolder.server.outgoing import causes
 from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.tools.mcp.answers import AnswerReducer
 from agentfolder.server.tools.mcp.endpoints import Address, Program
 from agentfolder.server.tools.mcp.stdio import CannotStartError, Incoming, stdio_transport
 from agentfolder.server.tools.network import http_client, network_reason, status_reason
@@ -27,18 +29,41 @@ log = logging.getLogger(__name__)
 
 CLOSE_SECONDS = 3
 MAX_PAGES = 100
+CREDENTIAL_REFUSED = (401, 403)
 
 
 class UnavailableError(Exception):
     """Its message is a clause that is safe to show."""
 
 
+class StatusError(PerRequestError):
+    """An HTTP status that fails one request. Both HTTP transports pass it to the caller at once."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(status_reason(status))
+        self.status = status
+
+
+def may_be_broken(error: Exception) -> bool:
+    """Whether a request's failure puts its whole session in doubt."""
+    if isinstance(error, StatusError):
+        return error.status not in CREDENTIAL_REFUSED
+    return isinstance(error, ConnectionClosedError)
+
+
 class Session:
     """Lives in a task of its own, because the SDK cancels the task that holds a failed session."""
 
     def __init__(
-        self, server: McpServer, endpoint: Program | Address, surroundings: Surroundings
+        self,
+        server: McpServer,
+        endpoint: Program | Address,
+        surroundings: Surroundings,
+        *,
+        probe: bool = True,
     ) -> None:
+        """With `probe`, the newest protocol is tried before the older `initialize`."""
+        self._probe = probe
         self._server = server
         self._endpoint = endpoint
         self._surroundings = surroundings
@@ -53,6 +78,13 @@ class Session:
     @property
     def ended(self) -> bool:
         return self._ended.is_set()
+
+    @property
+    def process_failed_handshake(self) -> bool:
+        """Whether a program started, and then ended or answered with an error."""
+        if not isinstance(self._endpoint, Program) or self._client or not self._failure:
+            return False
+        return not any(isinstance(cause, CannotStartError) for cause in causes(self._failure))
 
     async def client(self) -> Client:
         await self._settled.wait()
@@ -81,7 +113,7 @@ class Session:
 
     def _reason(self, error: BaseException) -> str | None:
         match error:
-            case CannotStartError() | UnavailableError():
+            case CannotStartError() | StatusError() | UnavailableError():
                 return str(error)
             case TimeoutError():
                 return f"it did not answer within {self._server.connect_seconds:g} s"
@@ -104,7 +136,8 @@ class Session:
             with self._scope:
                 async with Client(
                     self._watched_transport(),
-                    mode="legacy" if self._is_legacy_sse() else "auto",
+                    mode="auto" if self._probe and not self._is_legacy_sse() else "legacy",
+                    middleware=[AnswerReducer(self._server.name, self._surroundings.redact)],
                     client_info=identity,
                     cache=None,
                     # Results go to a model as text, so their schemas need not be applied.
@@ -149,7 +182,7 @@ class Session:
         if isinstance(endpoint, Program):
             return stdio_transport(endpoint, self._log_line)
         http = http_client(self._surroundings, endpoint.headers)
-        http.event_hooks["response"].append(self._note_status)
+        http.event_hooks["response"].append(self._check_status)
         stack.push_async_callback(http.aclose)
         if endpoint.legacy_sse:
             return sse_client(
@@ -164,14 +197,29 @@ class Session:
             keep_open_on_network_error=True,
         )
 
-    async def _note_status(self, response: httpx2.Response) -> None:
+    async def _check_status(self, response: httpx2.Response) -> None:
         if response.status_code == 400 and "Mcp-Session-Id" in response.request.headers:
             # Many servers answer so for a session that they lost, where the protocol says 404.
             response.status_code = 404
-        self._last_status = response.status_code
+        if response.request.method != "POST":
+            return
+        self._last_status = status = response.status_code
+        # On the older transport the SDK would wait for an answer that cannot come. On the newer,
+        # it would hide the status; but a refused probe has to reach it, so that it falls back.
+        if (self._is_legacy_sse() and response.is_error) or (
+            self._client and _is_refusal(response)
+        ):
+            raise StatusError(status)
 
     def _log_line(self, line: str) -> None:
         log.info('MCP server "%s": %s', self._server.name, self._surroundings.redact(line))
+
+
+def _is_refusal(response: httpx2.Response) -> bool:
+    """Whether the status says more than the body, which may also quote a refused credential."""
+    status = response.status_code
+    is_json = "json" in response.headers.get("Content-Type", "")
+    return status in CREDENTIAL_REFUSED or (response.is_error and status != 404 and not is_json)
 
 
 async def list_tools(client: Client) -> list[types.Tool]:
