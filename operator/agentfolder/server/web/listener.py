@@ -22,13 +22,8 @@ KEEP_ALIVE_SECONDS = 75
 
 
 def listen(address: Address, variable: str) -> socket.socket:
-    six = ":" in address.host
     try:
-        port = socket.create_server(
-            address,
-            family=socket.AF_INET6 if six else socket.AF_INET,
-            dualstack_ipv6=six and socket.has_dualstack_ipv6(),
-        )
+        port = _bind(address)
     except OSError as problem:
         reason = str(problem.strerror).partition(" (")[0]
         message = f"cannot listen on {address} ({reason}); free it, or change {variable}"
@@ -37,6 +32,16 @@ def listen(address: Address, variable: str) -> socket.socket:
     # Connections inherit it. asyncio sets it only on sockets that it made itself.
     port.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return port
+
+
+def _bind(address: Address) -> socket.socket:
+    """0.0.0.0 and [::] both mean every address, so one pod template suits any cluster."""
+    if not ipaddress.ip_address(address.host).is_unspecified:
+        family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+        return socket.create_server(address, family=family)
+    if socket.has_dualstack_ipv6():
+        return socket.create_server(("", address.port), family=socket.AF_INET6, dualstack_ipv6=True)
+    return socket.create_server(("", address.port))
 
 
 def address_of(port: socket.socket) -> Address:
