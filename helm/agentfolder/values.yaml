@@ -7,6 +7,12 @@ image:
   # sha256:..., to pin the image whatever the tag points to.
   digest: ""
   pullPolicy: IfNotPresent
+# The server with node, npm, uv, git, jq and curl. Agents with mcp.allowStdio or allowShell run it,
+# unless they or their profile set runtime.image. Give its parts, or one whole reference.
+toolsImage:
+#  repository: registry.example.com/agentfolder-tools
+#  tag: ""      # Empty: as image.tag.
+#  digest: ""
 # For the operator's pod. Agents take theirs from spec.pod.imagePullSecrets or their profile.
 imagePullSecrets: []
 

@@ -1,5 +1,6 @@
 """Ingress, HTTPRoute and NetworkPolicy, as objects: no controller here carries their traffic."""
 
+import copy
 import json
 
 import pytest
@@ -54,7 +55,7 @@ def test_an_ingress_comes_and_goes_with_the_spec(ns):
 
 @pytest.fixture
 def install_gateway_api(control_plane, operator):
-    yield lambda: control_plane.kubectl("apply", "-f", "-", stdin=json.dumps(ROUTE_CRD))
+    yield lambda crd=ROUTE_CRD: control_plane.kubectl("apply", "-f", "-", stdin=json.dumps(crd))
     operator.kill()
     control_plane.kubectl("delete", "-f", "-", stdin=json.dumps(ROUTE_CRD))
     operator.start()
@@ -69,6 +70,7 @@ def test_a_route_waits_for_the_gateway_api(ns, operator, install_gateway_api):
     ns.status("RollingOut")
     spec = ns.get("HTTPRoute")["spec"]
     assert (spec["hostnames"], spec["parentRefs"]) == (["desk.example.com"], [{"name": "public"}])
+    assert spec["rules"][0]["timeouts"] == {"request": "0s"}
 
     # Unwatched, it is repaired at the Agent's next pass; after a restart, at once.
     ns.delete("HTTPRoute")
@@ -79,6 +81,29 @@ def test_a_route_waits_for_the_gateway_api(ns, operator, install_gateway_api):
     eventually(operator.passes)
     ns.delete("HTTPRoute")
     ns.wait("HTTPRoute")
+
+
+def test_a_gateway_api_without_timeouts_takes_a_route_without_them(ns, install_gateway_api):
+    def holding(**fields):
+        return {"type": "object", "properties": fields}
+
+    def list_of(**fields):
+        return {"type": "array", "items": holding(**fields)}
+
+    text = {"type": "string"}
+    rules = list_of(backendRefs=list_of(name=text, port={"type": "integer"}))
+    hostnames = {"type": "array", "items": text}
+    schema = holding(spec=holding(parentRefs=list_of(name=text), hostnames=hostnames, rules=rules))
+    older = copy.deepcopy(ROUTE_CRD)
+    older["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = schema
+    install_gateway_api(older)
+
+    ns.apply(agent(expose=GATEWAY))
+    ns.status("ApplyRejected", holds=lambda status: "requestTimeout to unset" in str(status))
+
+    ns.apply(agent(expose=GATEWAY | {"gateway": GATEWAY["gateway"] | {"requestTimeout": "unset"}}))
+    ns.status("RollingOut")
+    assert ns.get("HTTPRoute")["spec"]["rules"][0].keys() == {"backendRefs"}
 
 
 def test_allow_from_is_absent_nobody_or_peers(ns):

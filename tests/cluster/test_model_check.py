@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.cluster.test_cli_status import argo_health
 from tests.support.control_plane import eventually
 from tests.support.live_cluster import controllers
 from tests.support.manifests import MODEL, agent, from_secret, key_ref, secret
@@ -69,6 +70,7 @@ def test_a_wrong_key_stalls_beside_the_old_pod_until_the_secret_is_corrected(ns)
     status = ns.status("ModelRejected")
     assert codes(status) == ["ModelRejected"]
     assert [condition(status, kind)["status"] for kind in ("Stalled", "Available")] == ["True"] * 2
+    assert argo_health(ns.get("Agent"))["status"] == "Degraded"
     assert (finds_marker(ns, old), finds_marker(ns, new)) == (True, False)
     ns.apply(secret("llm", key="good"))
     ns.status("Ready")

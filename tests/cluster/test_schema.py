@@ -40,6 +40,8 @@ REFUSED = {
     "reference-without-key": agent(database={"urlSecretRef": {"name": "db"}}),
     "quantity": agent(storage={"size": "1 GB"}),
     "ingress-and-gateway": agent(expose={"host": "a", "ingress": {}, "gateway": {}}),
+    "timeout-without-a-unit": agent(expose={"gateway": {"requestTimeout": "30"}}),
+    "negative-grace": agent(pod={"terminationGracePeriodSeconds": -1}),
     "host-port": agent(
         pod={
             "sidecars": [

@@ -537,6 +537,12 @@ spec:
                           - name
                           type: object
                         type: array
+                      requestTimeout:
+                        description: How long the gateway lets a response last, such as 30m; 0s, the default,
+                          is no limit. Write unset for a gateway that lacks the timeouts of an HTTPRoute,
+                          such as GKE's.
+                        pattern: ^(unset|([0-9]{1,5}(h|m|s|ms)){1,4})$
+                        type: string
                     type: object
                     description: Create an HTTPRoute instead. The agent's address is then https.
                 type: object
@@ -607,6 +613,12 @@ spec:
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                     type: string
                     description: As on a pod. Consider a sandbox for agents with allowShell or mcp.allowStdio.
+                  terminationGracePeriodSeconds:
+                    description: How long a stopping pod has to finish its model and tool calls; 60 when
+                      omitted.
+                    maximum: 86400
+                    minimum: 0
+                    type: integer
                   serviceAccountName:
                     maxLength: 253
                     pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$

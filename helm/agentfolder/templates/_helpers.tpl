@@ -35,3 +35,14 @@ labels:
 {{ .repository }}:{{ .tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}
 {{- end -}}
 {{- end -}}
+
+{{/* Empty when there is none. */}}
+{{- define "agentfolder.toolsImage" -}}
+{{- with .Values.toolsImage -}}
+{{- if kindIs "string" . -}}
+{{ . }}
+{{- else if .repository -}}
+{{ .repository }}:{{ .tag | default $.Values.image.tag | default $.Chart.AppVersion }}{{ with .digest }}@{{ . }}{{ end }}
+{{- end -}}
+{{- end -}}
+{{- end -}}

@@ -28,9 +28,12 @@ spec:
             - operator
             - --leader-elect
             - --lease-name={{ include "agentfolder.name" . }}
-            - --listen=0.0.0.0:8080
+            - --listen=:8080
             - --profiles=/etc/agentfolder/profiles.yaml
             - --agent-image={{ include "agentfolder.image" . }}
+            {{- with include "agentfolder.toolsImage" . }}
+            - {{ print "--tools-image=" . | quote }}
+            {{- end }}
             - --log-level={{ .Values.logLevel }}
             {{- range .Values.watchNamespaces }}
             - --namespace={{ . }}

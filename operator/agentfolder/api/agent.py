@@ -52,6 +52,9 @@ OPERATOR_VARIABLES = {
 }
 
 Digest = Annotated[str, matching("sha256:[0-9a-f]{64}", "sha256: and 64 hexadecimal digits")]
+RequestTimeout = Annotated[
+    str, matching("(unset|([0-9]{1,5}(h|m|s|ms)){1,4})", "a duration such as 30m or 0s, or unset")
+]
 _SEGMENT = r"(\.?[^./][^/]*)"
 Directory = Annotated[
     str, matching(f"({_SEGMENT}(/{_SEGMENT})*/?)?", "a relative path without ..", 1024)
@@ -147,6 +150,9 @@ class IngressSpec(Model):
 class GatewaySpec(Model):
     parent_refs: list[ParentRef] = Field(default_factory=list)
     """The Gateways that the HTTPRoute attaches to."""
+    request_timeout: RequestTimeout = "0s"
+    """How long the gateway lets a response last, such as 30m; 0s, the default, is no limit. Write
+    unset for a gateway that lacks the timeouts of an HTTPRoute, such as GKE's."""
 
 
 class ExposeSpec(Model):
@@ -183,6 +189,8 @@ class PodSpec(Model):
     """As on a pod."""
     runtime_class_name: ObjectName | None = None
     """As on a pod. Consider a sandbox for agents with allowShell or mcp.allowStdio."""
+    termination_grace_period_seconds: Annotated[int, Field(ge=0, le=86400)] = 60
+    """How long a stopping pod has to finish its model and tool calls; 60 when omitted."""
     service_account_name: ObjectName | None = None
     """The pods' service account. Its token is not mounted. Locked by default."""
     image_pull_secrets: ListByName[NameRef] = Field(default_factory=list)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import yaml
 
+from agentfolder import __version__
 from agentfolder.api.base import Json
 from agentfolder.api.profile import Profile, ProfileError, load_profiles
 from agentfolder.cli.manifests import read_manifests
@@ -16,7 +17,7 @@ from agentfolder.cli.yaml_input import Document, read_map
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding
 from agentfolder.folder.report import Report
-from agentfolder.plan.agent import DEFAULT_IMAGE, Policy
+from agentfolder.plan.agent import DEFAULT_IMAGE, Policy, value_at
 from agentfolder.plan.configmaps import entries_of, from_configmaps
 from agentfolder.plan.offline import preview
 
@@ -34,9 +35,16 @@ class Origin(NamedTuple):
 
 
 def judge_manifests(
-    files: Sequence[str], namespace: str | None, profiles: str | None, image: str = DEFAULT_IMAGE
+    files: Sequence[str],
+    namespace: str | None,
+    profiles: str | None,
+    tools_image: str | None,
+    image: str = DEFAULT_IMAGE,
 ) -> list[Judged]:
-    policy = Policy(_read_profiles(profiles), image)
+    values = read_map(profiles) if profiles else {}
+    policy = Policy(
+        _profiles_in(values, profiles), image, tools_image=tools_image or _tools_image_in(values)
+    )
     manifests = read_manifests(files, namespace or "default")
     if not manifests.agents:
         named = ", ".join("standard input" if file == "-" else file for file in files)
@@ -44,10 +52,21 @@ def judge_manifests(
     return [_judge(agent, manifests.beside(agent), policy) for agent in manifests.agents]
 
 
-def _read_profiles(file: str | None) -> dict[str, Profile]:
-    given = read_map(file) if file else {}
+def _tools_image_in(values: Json) -> str | None:
+    """The chart's toolsImage, put together as the chart does it."""
+    match values.get("toolsImage"):
+        case str(reference):
+            return reference
+        case {"repository": str(repository), **rest} if repository:
+            digest = f"@{rest['digest']}" if rest.get("digest") else ""
+            tag = rest.get("tag") or value_at(values, "image.tag") or __version__
+            return f"{repository}:{tag}{digest}"
+    return None
+
+
+def _profiles_in(given: Json, file: str | None) -> dict[str, Profile]:
     parts = {key for value in given.values() if isinstance(value, dict) for key in value}
-    is_bare = "profiles" not in given and parts & Profile.model_fields.keys()
+    is_bare = not given.keys() & {"profiles", "toolsImage"} and parts & Profile.model_fields.keys()
     if given and not is_bare and "profiles" not in given:
         note(f"note: {file} has no profiles, so only the default one exists")
     try:

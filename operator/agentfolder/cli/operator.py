@@ -80,10 +80,15 @@ def _profiles(_: click.Context, __: click.Parameter, path: Path | None) -> dict[
     help="The built-in server's image, for Agents and profiles that name none.",
 )
 @click.option(
+    "--tools-image",
+    metavar="IMAGE",
+    help="Replaces --agent-image for Agents with mcp.allowStdio or allowShell.",
+)
+@click.option(
     "--listen",
     metavar="HOST:PORT",
     callback=_address,
-    help="Serve /healthz, /readyz and /metrics here.",
+    help="Serve /healthz, /readyz and /metrics here. Without HOST: on every IPv4 and IPv6 address.",
 )
 @click.option(
     "--workers",
@@ -107,6 +112,7 @@ def command(
     lease_seconds: int,
     profiles: dict[str, Profile],
     agent_image: str,
+    tools_image: str | None,
     listen: tuple[str, int] | None,
     workers: int,
     log_level: str,
@@ -120,8 +126,10 @@ def command(
     """
     lease_namespace = own_namespace or (namespaces[0] if namespaces else "default")
     refused = None if namespaces == (own_namespace,) else own_namespace
+    # In a pod, the API server's Service has an address of the cluster's first family.
+    ipv6 = ":" in os.environ.get("KUBERNETES_SERVICE_HOST", "")
     options = Options(
-        policy=Policy(profiles, agent_image, refused),
+        policy=Policy(profiles, agent_image, refused, tools_image, ipv6),
         namespaces=namespaces,
         election=Election(lease_namespace, lease_name, lease_seconds) if leader_elect else None,
         listen=listen,

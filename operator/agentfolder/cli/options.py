@@ -72,4 +72,9 @@ manifest_options = _together(
         type=click.Path(exists=True, dir_okay=False),
         help="The operator's profiles: its chart's values file, or that file's profiles map.",
     ),
+    click.option(
+        "--tools-image",
+        metavar="IMAGE",
+        help="The operator's tools image.  [default: toolsImage in the file of --profiles]",
+    ),
 )

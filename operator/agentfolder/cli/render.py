@@ -20,7 +20,11 @@ from agentfolder.plan.agent import DEFAULT_IMAGE
     help="The built-in server's image, as the operator was given it.",
 )
 def command(
-    files: tuple[str, ...], namespace: str | None, profiles: str | None, agent_image: str
+    files: tuple[str, ...],
+    namespace: str | None,
+    profiles: str | None,
+    tools_image: str | None,
+    agent_image: str,
 ) -> None:
     """Print the objects that the operator would apply for the Agents in manifests.
 
@@ -34,7 +38,7 @@ def command(
     """
     if not files:
         raise click.UsageError("name the manifests with -f")
-    judged = judge_manifests(files, namespace, profiles, agent_image)
+    judged = judge_manifests(files, namespace, profiles, tools_image, agent_image)
     for verdict, _ in judged:
         reporting.note_findings(verdict)
     if refused := [verdict.subject for verdict, _ in judged if not verdict.valid]:

@@ -45,6 +45,7 @@ def command(
     files: tuple[str, ...],
     namespace: str | None,
     profiles: str | None,
+    tools_image: str | None,
 ) -> None:
     """Check agent folders, or with -f the Agents in manifests, as the operator would.
 
@@ -64,9 +65,13 @@ def command(
         # Imported late: pydantic alone would double the time that a folder takes.
         from agentfolder.cli.offline import judge_manifests
 
-        verdicts = [each.verdict for each in judge_manifests(files, namespace, profiles)]
+        verdicts = [
+            each.verdict for each in judge_manifests(files, namespace, profiles, tools_image)
+        ]
     else:
-        _refuse("namespace", "profiles", because="it is for manifests, which -f names")
+        _refuse(
+            "namespace", "profiles", "tools_image", because="it is for manifests, which -f names"
+        )
         verdicts = [
             judge_directory(path, format=format, entry=entry, runtime=runtime)
             for path in directories
@@ -84,7 +89,7 @@ def _refuse(*names: str, because: str) -> None:
     context = click.get_current_context()
     for name in names:
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            raise click.UsageError(f"leave out --{name}: {because}")
+            raise click.UsageError(f"leave out --{name.replace('_', '-')}: {because}")
 
 
 def _as_json(verdicts: Sequence[Verdict], *, single: bool) -> str:

@@ -23,7 +23,7 @@ from agentfolder.plan import rollout
 from agentfolder.plan.agent import Agent, Policy, resolve
 from agentfolder.plan.codes import Code
 from agentfolder.plan.conditions import ready_reason
-from agentfolder.plan.names import LAST_GOOD, annotation
+from agentfolder.plan.names import KEEP_CLAIM, LAST_GOOD, annotation
 from agentfolder.plan.offline import schema_findings
 from agentfolder.plan.planning import Plan, fall_back, make_plan, needs_secret, render
 from agentfolder.plan.ready_markers import observed_markers
@@ -88,7 +88,7 @@ class Reconciler:
 
         values = await self._reader.values(key.namespace, sources_of(agent.spec))
         reading = await self._reader.folder(key, agent, writer.live)
-        plan = make_plan(agent, reading.folder, values)
+        plan = make_plan(agent, reading.folder, values, last_good)
         if plan.snapshot is None:
             plan = await self._fall_back(plan, last_good, before, values, writer.live)
         await _confirm_snapshot(plan, before, view, writer.live)
@@ -98,6 +98,8 @@ class Reconciler:
         is_applied = plan.snapshot is not None and not refusal
         if not is_applied:
             refusal = await self._keep_up(writer, deployment, agent, last_good) or refusal
+        unprotected = await _protect_claim(writer, key._replace(kind=kinds.CLAIM))
+        refusal = refusal or unprotected
         if reading.folder.snapshot is None or (
             is_applied and plan.snapshot is reading.folder.snapshot
         ):
@@ -167,7 +169,7 @@ class Reconciler:
         replicas = rollout.frozen_replicas(agent, deployment)
         try:
             if last_good != annotation(deployment, LAST_GOOD):
-                await writer.annotate(key, LAST_GOOD, last_good)
+                await writer.annotate(key, {LAST_GOOD: last_good})
             if replicas != deployment["spec"]["replicas"]:
                 await writer.scale(key, replicas)
         except RefusedError as refused:
@@ -210,6 +212,17 @@ async def _render(plan: Plan, last_good: str, view: View, live: dict[Key, Json])
         name: stored.get(name) or secrets.token_hex(32).encode() for name in workload.generated_keys
     }
     return render(plan, generated, last_good, markers)
+
+
+async def _protect_claim(writer: Writer, key: Key) -> Problem | None:
+    """A claim that is not rendered, as after a move to a database, still holds runs."""
+    claim = writer.live.get(key)
+    if claim and not all(annotation(claim, name) for name in KEEP_CLAIM):
+        try:
+            await writer.annotate(key, KEEP_CLAIM)
+        except RefusedError as refused:
+            return refused.problem
+    return None
 
 
 async def _confirm_snapshot(

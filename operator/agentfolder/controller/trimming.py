@@ -7,7 +7,7 @@ from agentfolder.controller import kinds
 from agentfolder.controller.kinds import Kind
 from agentfolder.plan.configmaps import FILES_ANNOTATION
 from agentfolder.plan.diagnosis import REVISION
-from agentfolder.plan.names import ANNOTATION_PREFIX, short_hash
+from agentfolder.plan.names import ANNOTATION_PREFIX, KEEP_CLAIM, short_hash
 from agentfolder.plan.rollout import TEMPLATE_HASH
 
 _IDENTITY = ("name", "namespace", "uid", "generation", "deletionTimestamp")
@@ -27,7 +27,8 @@ def _metadata(holder: Json, *more: str) -> Json:
     annotations = {
         key: value
         for key, value in (metadata.get("annotations") or {}).items()
-        if key == REVISION or (key.startswith(ANNOTATION_PREFIX) and key != FILES_ANNOTATION)
+        if key in (REVISION, *KEEP_CLAIM)
+        or (key.startswith(ANNOTATION_PREFIX) and key != FILES_ANNOTATION)
     }
     return _pick(metadata, *_IDENTITY, *more) | {"annotations": annotations}
 

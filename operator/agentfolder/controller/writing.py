@@ -54,8 +54,8 @@ class Writer:
         with _naming_refusals(key):
             await self._client.merge(key, patch, "scale")
 
-    async def annotate(self, key: Key, name: str, value: str) -> None:
-        patch = self._guarded(key, {"metadata": {"annotations": {name: value}}})
+    async def annotate(self, key: Key, annotations: dict[str, str]) -> None:
+        patch = self._guarded(key, {"metadata": {"annotations": annotations}})
         with _naming_refusals(key):
             self._note(key, await self._client.merge(key, patch))
 
@@ -141,6 +141,12 @@ def _refusal(key: Key, failure: ApiError) -> RefusedError | None:
     if key.kind is HTTP_ROUTE and isinstance(failure, NotFoundError):
         message = "this cluster has no HTTPRoute; install the Gateway API, or use expose.ingress"
         return RefusedError(Reason.APPLY_REJECTED, Code.GATEWAY_API_MISSING, message)
+    if key.kind is HTTP_ROUTE and ".timeouts: field not declared" in failure.message:
+        message = (
+            "this cluster's HTTPRoute has no timeouts; upgrade the Gateway API, or set"
+            " expose.gateway.requestTimeout to unset"
+        )
+        return RefusedError(Reason.APPLY_REJECTED, Code.APPLY_REJECTED, message)
     # An API server that is starting forbids everything for a moment.
     not_authorized = failure.status == 403 and " cannot " in failure.message.partition("User ")[2]
     if not_authorized or not (

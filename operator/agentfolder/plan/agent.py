@@ -23,6 +23,10 @@ class Policy:
     image: str = DEFAULT_IMAGE
     """The built-in server, for Agents and profiles that name no image."""
     refused_namespace: str | None = None
+    tools_image: str | None = None
+    """Replaces `image` for Agents that may start processes."""
+    ipv6: bool = False
+    """Whether the cluster's first address family is IPv6."""
 
 
 @dataclass(frozen=True)

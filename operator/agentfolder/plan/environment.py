@@ -175,10 +175,12 @@ def _operator_variables(workload: Workload, entry: str) -> Iterator[Variable]:
 
 def _server_literals(workload: Workload, entry: str) -> dict[str, str]:
     agent, granted = workload.agent, workload.agent.granted
+    # The built-in server takes 0.0.0.0 for both families. Upstream's must be told which.
+    host = "[::]" if workload.program is Program.ADAM and agent.policy.ipv6 else "0.0.0.0"
     literals = {
         "ADAM_AGENT_DIR": names.FOLDER_PATH,
         "HOME": names.TMP_PATH,
-        "LISTEN_ADDR": f"0.0.0.0:{names.HTTP_PORT}",
+        "LISTEN_ADDR": f"{host}:{names.HTTP_PORT}",
         "PUBLIC_URL": workload.url,
         "ROLE": "all",
         **{name: _switch(each in granted) for each, name in PERMISSION_VARIABLES.items()},

@@ -1,14 +1,16 @@
 """Judge an Agent's folder: has it arrived, and is it valid?"""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from agentfolder.api.base import Json
+from agentfolder.folder.definition import Definition, StdioTransport
 from agentfolder.folder.findings import error, in_order
 from agentfolder.folder.limits import MAX_FILES, MAX_FOLDER_BYTES
 from agentfolder.folder.loading import load
 from agentfolder.folder.report import Format, Report
+from agentfolder.folder.template import Template
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.codes import Code
 from agentfolder.plan.configmaps import from_configmaps, values_of
@@ -18,6 +20,17 @@ from agentfolder.plan.references import Reference, Source, missing_object
 from agentfolder.plan.snapshot import DIGEST, ENTRY, FORMAT, Snapshot, snapshot_from, take_snapshot
 
 
+class StdioServer(NamedTuple):
+    """An MCP server that the folder starts as a process."""
+
+    name: str
+    path: str
+    line: int | None
+    command: Template
+    sets_path: bool
+    optional: bool
+
+
 @dataclass(frozen=True)
 class CheckedFolder:
     problems: tuple[Problem, ...]
@@ -25,6 +38,8 @@ class CheckedFolder:
     """None until every ConfigMap is there."""
     snapshot: Snapshot | None = None
     """None when there is an error."""
+    stdio_servers: tuple[StdioServer, ...] = ()
+    """All that is kept of the report's definition, which is as large as the folder."""
 
     def without_content(self) -> Self:
         return replace(self, snapshot=self.snapshot and self.snapshot.without_content())
@@ -64,6 +79,7 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
     folder, faults = from_configmaps(sources, spec.files)
     given_format = Format(spec.format) if spec.format else None
     report = load(folder, format=given_format, entry=spec.entry, default_name=agent.name)
+    servers = tuple(_stdio_servers(report.definition))
     report = report._replace(findings=in_order([*faults, *report.findings]), definition=None)
     found = problems(Reason.FOLDER_INVALID, report.findings)
     if spec.digest and spec.digest != report.digest and not bulk.is_too_large:
@@ -71,7 +87,7 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
     if first_error(found):
         return CheckedFolder(tuple(found), report)
     snapshot = take_snapshot(agent.name, folder, report, spec.entry or "")
-    return CheckedFolder(tuple(found), report, snapshot)
+    return CheckedFolder(tuple(found), report, snapshot, servers)
 
 
 def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None:
@@ -86,6 +102,19 @@ def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None
     if not report.valid or report.digest != annotation(first, DIGEST):
         return None
     return CheckedFolder((), report._replace(definition=None), snapshot_from(configmaps))
+
+
+def _stdio_servers(definition: Definition | None) -> Iterator[StdioServer]:
+    if definition is None:
+        return
+    for each in definition.mcp_servers:
+        if isinstance(stdio := each.transport, StdioTransport):
+            sets_path = "PATH" in stdio.env
+            yield StdioServer(
+                each.name, each.path, each.line, stdio.command, sets_path, each.optional
+            )
+    for subagent in definition.subagents:
+        yield from _stdio_servers(subagent)
 
 
 def _mismatch(digest: str) -> Problem:

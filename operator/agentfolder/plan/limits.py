@@ -135,7 +135,7 @@ def _mounts_over_code(agent: Agent) -> Iterator[_Refusal]:
     for index, mount in enumerate(agent.own.pod.volume_mounts):
         path = _normal(mount.mount_path)
         if not (
-            any(map(path.is_relative_to, _FREE_DIRECTORIES)) or _overlaps(str(path), _OUR_MOUNTS)
+            any(map(path.is_relative_to, _FREE_DIRECTORIES)) or overlaps(str(path), _OUR_MOUNTS)
         ):
             what = f'limits what may run, and a volume at "{path}" could replace code'
             fix = f"mount it under one of: {', '.join(_FREE_DIRECTORIES)}"
@@ -153,7 +153,7 @@ def _reserved(workload: Workload) -> Iterator[Finding]:
         "volumes": [volume.name for volume in pod.volumes if volume.name.startswith(prefix)],
         "volumeMounts": [
             *(mount.name for mount in pod.volume_mounts if mount.name.startswith(prefix)),
-            *(mount.mount_path for mount in pod.volume_mounts if _overlaps(mount.mount_path, ours)),
+            *(mount.mount_path for mount in pod.volume_mounts if overlaps(mount.mount_path, ours)),
         ],
         "sidecars": [each.name for each in pod.sidecars if each.name == names.CONTAINER],
     }
@@ -167,7 +167,8 @@ def _normal(mount_path: str) -> PurePosixPath:
     return PurePosixPath(normpath("/" + mount_path.lstrip("/")))
 
 
-def _overlaps(mount_path: str, others: Iterable[str]) -> bool:
+def overlaps(mount_path: str, others: Iterable[str]) -> bool:
+    """Whether a mount is at, above or below one of the other paths."""
     path = _normal(mount_path)
     return any(
         path.is_relative_to(other) or PurePosixPath(other).is_relative_to(path) for other in others

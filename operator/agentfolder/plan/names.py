@@ -28,6 +28,11 @@ LAST_GOOD = f"{GROUP}/last-good"
 """On the Deployment: the snapshot last fully rolled out. A restore loses status, but not this."""
 MAX_REPLICAS = f"{GROUP}/max-replicas"
 """On the Deployment: how far it may be scaled while nothing can be rendered."""
+KEEP_CLAIM = {
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+    "argocd.argoproj.io/compare-options": "IgnoreExtraneous",
+}
+"""On the claim: Argo CD can take an ownerless object with the instance label for one of its own."""
 
 CONTAINER = "agent"
 VOLUME_PREFIX = "agentfolder-"

@@ -9,6 +9,7 @@ from agentfolder.folder.findings import Finding, in_order
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.environment import Environment
 from agentfolder.plan.folder import CheckedFolder
+from agentfolder.plan.launchers import missing_launchers
 from agentfolder.plan.limits import violations
 from agentfolder.plan.needs import unmet_needs
 from agentfolder.plan.objects.claim import claim
@@ -59,13 +60,19 @@ class Plan:
         return " ".join([report.name, scope, address, *schema])
 
 
-def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:
+def make_plan(agent: Agent, folder: CheckedFolder, values: Values, last_good: str = "") -> Plan:
+    """`last_good` is the snapshot that was last fully rolled out."""
     workload = Workload(agent, folder.report)
     environment = Environment(workload, values, folder.snapshot.entry if folder.snapshot else "")
+    has_served = folder.snapshot is not None and folder.snapshot.id == last_good
+    launchers = missing_launchers(
+        workload, folder.stdio_servers, environment.contents(), has_served=has_served
+    )
     found = (
         *problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, environment.names))),
         *folder.problems,
         *unmet_needs(workload, environment, values),
+        *problems(Reason.REQUIREMENTS_NOT_MET, in_order(launchers)),
     )
     blocker = first_error(found)
     snapshot = None if blocker else folder.snapshot

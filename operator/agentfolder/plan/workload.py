@@ -60,8 +60,21 @@ class Workload:
         if self.program is Program.GIBSON:
             # A profile's image pins the agent server, which is not this program.
             return self.agent.own.runtime.image
+        if self.runs_tools_image:
+            return self.agent.policy.tools_image
         default = ADAM_IMAGE if self.program is Program.ADAM else self.agent.policy.image
         return self.agent.spec.runtime.image or default
+
+    @property
+    def runs_our_image(self) -> bool:
+        """Whether the operator chooses the image, since neither the Agent nor its profile does."""
+        return self.program is Program.BUILTIN and not self.agent.spec.runtime.image
+
+    @property
+    def runs_tools_image(self) -> bool:
+        spec = self.agent.spec
+        starts_processes = spec.mcp.allow_stdio or spec.allow_shell
+        return self.runs_our_image and starts_processes and bool(self.agent.policy.tools_image)
 
     @property
     def store(self) -> Store:

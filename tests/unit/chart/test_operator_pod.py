@@ -5,6 +5,8 @@ import yaml
 
 from agentfolder import __version__
 from tests.support.chart import render, the
+from tests.support.command_line import documents, run
+from tests.support.manifests import agent, container_of
 
 
 def template(**values):
@@ -30,6 +32,32 @@ def test_agents_run_the_operators_image(values, image):
     operator = container(image=values)
     assert operator["image"] == image
     assert f"--agent-image={image}" in operator["args"]
+
+
+@pytest.mark.parametrize(
+    ("values", "image"),
+    [
+        ({}, None),
+        ({"toolsImage": {"repository": ""}}, None),
+        ({"toolsImage": "example.com/tools:1"}, "example.com/tools:1"),
+        ({"toolsImage": {"repository": "tools"}}, f"tools:{__version__}"),
+        ({"toolsImage": {"repository": "tools"}, "image": {"tag": "v2"}}, "tools:v2"),
+        (
+            {"toolsImage": {"repository": "tools", "tag": "v1", "digest": "sha256:" + "a" * 64}},
+            "tools:v1@sha256:" + "a" * 64,
+        ),
+    ],
+)
+def test_the_operator_and_render_read_the_same_tools_image(values, image, tmp_path):
+    (tmp_path / "values.yaml").write_text(yaml.dump(values))
+    manifest = yaml.dump(agent(allowShell=True))
+
+    flags = [each for each in container(**values)["args"] if each.startswith("--tools-image")]
+    result = run("render", "-f", "-", "--profiles", tmp_path / "values.yaml", input=manifest)
+
+    assert flags == ([f"--tools-image={image}"] if image else [])
+    rendered = container_of(the("Deployment", documents(result.stdout)))
+    assert rendered["image"] == (image or f"localhost/agentfolder:{__version__}")
 
 
 def test_each_watched_namespace_is_an_argument():

@@ -23,6 +23,8 @@ def paths(schema, prefix=""):
         ({"replicaCount": 2}, "replicaCount"),
         ({"replicas": "two"}, "replicas"),
         ({"image": {"tag": 1.10}}, "tag"),
+        ({"toolsImage": {"tag": "1"}}, "repository"),
+        ({"toolsImage": {"name": "tools"}}, "name"),
         ({"logLevel": "verbose"}, "logLevel"),
         ({"watchNamespaces": "a,b"}, "watchNamespaces"),
         ({"watchNamespaces": [""]}, "watchNamespaces"),

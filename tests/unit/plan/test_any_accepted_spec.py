@@ -24,6 +24,7 @@ SECRET_VALUE = "hunter22-hunter22"
 TEXTS = [
     *("a", "a", "a", "b", "", " ", ".", "..", "a/b", "/a", "/tmp/../a", "a=b", "$(A)", "a\n", "\0"),
     *("a\xa0b", "a\vb", "é\U0001f600", "x" * 63, "x" * 253, "\U0001f600" * 5000, "1Gi", "PATH"),
+    *("0s", "unset"),
     *("agent", "name", "https://a/", "https://a/\u2003", "http://é", f"sha256:{'0' * 64}"),
 ]
 ANYTHING = [{}, {"a": []}, {"name": 1}, {"config_map": "a"}, {"a": [None, 1.5, {"": True}]}]

@@ -3,8 +3,10 @@
 import json
 from pathlib import Path
 
+import pytest
 import yaml
 
+from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import Policy, resolve
 from agentfolder.plan.folder import check_snapshot
 from agentfolder.plan.offline import preview
@@ -15,6 +17,7 @@ STORED = Path(__file__).with_name("release-0.1.0.yaml")
 POLICY = Policy(image="registry.example.com/agentfolder:0.1.0")
 GENERATED = {"token": b"made-up-token", "fingerprintKey": b"made-up-key"}
 AGENT, FILES, SECRET, *OBJECTS = yaml.safe_load_all(STORED.read_text())
+KINDS = yaml.safe_load(STORED.with_name("release-0.1.0-deployments.yaml").read_text())
 
 
 def test_a_stored_snapshot_is_still_a_last_good_folder():
@@ -35,3 +38,12 @@ def test_a_snapshot_that_was_altered_is_not():
 def test_the_same_inputs_render_the_same_objects():
     plan = preview(AGENT, [FILES, SECRET], POLICY).plan
     assert json.loads(json.dumps(render(plan, GENERATED))) == OBJECTS
+
+
+@pytest.mark.parametrize("case", KINDS["cases"], ids=lambda case: case["agent"]["metadata"]["name"])
+def test_an_agent_that_names_its_image_keeps_its_deployment(case):
+    policy = Policy(load_profiles(KINDS["profiles"]), "newer", tools_image="tools")
+
+    objects = render(preview(case["agent"], KINDS["others"], policy).plan, GENERATED)
+
+    assert [body for body in objects if body["kind"] == "Deployment"] == [case["deployment"]]

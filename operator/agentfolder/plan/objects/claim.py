@@ -2,6 +2,7 @@
 
 from agentfolder.api.agent import StorageSpec
 from agentfolder.api.base import Json
+from agentfolder.plan.names import KEEP_CLAIM
 from agentfolder.plan.workload import Store, Workload
 
 
@@ -15,4 +16,9 @@ def claim(workload: Workload) -> Json | None:
     }
     if storage.storage_class_name is not None:
         spec["storageClassName"] = storage.storage_class_name
-    return {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "spec": spec}
+    return {
+        "apiVersion": "v1",
+        "kind": "PersistentVolumeClaim",
+        "metadata": {"annotations": KEEP_CLAIM},
+        "spec": spec,
+    }

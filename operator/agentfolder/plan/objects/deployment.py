@@ -1,5 +1,6 @@
 """The Deployment, around a pod template."""
 
+from agentfolder.api.agent import PodSpec
 from agentfolder.api.base import Json
 from agentfolder.plan.names import LAST_GOOD, MAX_REPLICAS, labels_for
 from agentfolder.plan.workload import Store, Workload, wanted_replicas
@@ -8,6 +9,7 @@ _OLD_PODS_SERVE_UNTIL_NEW_ONES_DO = {
     "type": "RollingUpdate",
     "rollingUpdate": {"maxUnavailable": 0, "maxSurge": "25%"},
 }
+_PROGRESS_DEADLINE_SECONDS = 600
 
 
 def deployment(workload: Workload, template: Json, last_good: str) -> Json:
@@ -25,5 +27,14 @@ def deployment(workload: Workload, template: Json, last_good: str) -> Json:
             "selector": {"matchLabels": labels_for(workload.agent.name)},
             "strategy": {"type": "Recreate"} if one_writer else _OLD_PODS_SERVE_UNTIL_NEW_ONES_DO,
             "template": template,
+            **(_deadline_after_grace(workload.agent.spec.pod) if one_writer else {}),
         },
     }
+
+
+def _deadline_after_grace(pod: PodSpec) -> Json:
+    """The wait for the old pod to stop counts as a rollout without progress."""
+    if "termination_grace_period_seconds" not in pod.model_fields_set:
+        return {}
+    seconds = _PROGRESS_DEADLINE_SECONDS + pod.termination_grace_period_seconds
+    return {"progressDeadlineSeconds": seconds}

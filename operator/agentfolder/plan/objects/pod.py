@@ -16,6 +16,7 @@ _MARKER_FILE = "ready"
 # Our image runs under any uid. The others may name their user, which runAsNonRoot cannot verify.
 _IMAGE_USERS = {Program.ADAM: 10001, Program.GIBSON: 65532}
 _OUR_GROUP = 10001
+_PRE_STOP_SECONDS = 5
 _DEFAULT_RESOURCES = {"requests": {"cpu": "50m", "memory": "192Mi"}, "limits": {"memory": "512Mi"}}
 _AS_ON_A_POD = (
     "nodeSelector",
@@ -57,7 +58,7 @@ def _template(
         "automountServiceAccountToken": False,
         # A Service called "model" or "agent" would otherwise set MODEL_PORT and the like.
         "enableServiceLinks": False,
-        "terminationGracePeriodSeconds": 60,
+        "terminationGracePeriodSeconds": pod.termination_grace_period_seconds,
         "securityContext": _security_context(workload),
         "initContainers": [_sidecar(workload, sidecar) for sidecar in pod.sidecars],
         "containers": [_container(workload, environment, [mount for _, mount in mounted])],
@@ -86,9 +87,10 @@ def _container(workload: Workload, environment: Environment, mounts: list[Json])
         "volumeMounts": [*mounts, *(mount.as_json() for mount in spec.pod.volume_mounts)],
         **_probes(workload),
     }
-    if workload.store is not Store.CLAIM:
+    delay = min(_PRE_STOP_SECONDS, spec.pod.termination_grace_period_seconds // 2)
+    if delay and workload.store is not Store.CLAIM:
         # Keep serving until every proxy has moved on to the new pod.
-        container["lifecycle"] = {"preStop": {"sleep": {"seconds": 5}}}
+        container["lifecycle"] = {"preStop": {"sleep": {"seconds": delay}}}
     return container
 
 

@@ -32,12 +32,16 @@ def _ingress(service: str, host: str, ingress: IngressSpec) -> Json:
 
 
 def _http_route(service: str, host: str, gateway: GatewaySpec) -> Json:
+    rule: Json = {"backendRefs": [{"name": service, "port": HTTP_PORT}]}
+    if gateway.request_timeout != "unset":
+        # Envoy's own limit is 15 seconds for the whole response, however lively the stream.
+        rule["timeouts"] = {"request": gateway.request_timeout}
     return {
         "apiVersion": "gateway.networking.k8s.io/v1",
         "kind": "HTTPRoute",
         "spec": {
             "parentRefs": [parent.as_json() for parent in gateway.parent_refs],
             "hostnames": [host],
-            "rules": [{"backendRefs": [{"name": service, "port": HTTP_PORT}]}],
+            "rules": [rule],
         },
     }

@@ -1,0 +1,130 @@
+"""Which Agents run the tools image, and which launchers are known to be missing."""
+
+import json
+
+import pytest
+import yaml
+
+from agentfolder.api.profile import load_profiles
+from agentfolder.plan.agent import Policy
+from agentfolder.plan.offline import preview
+from agentfolder.plan.planning import make_plan
+from agentfolder.plan.references import Values
+from tests.support.command_line import run
+from tests.support.manifests import agent, container_of, from_secret, instructions, mcp_json
+from tests.support.previews import errors, the
+
+STDIO = {"mcp": {"allowStdio": True}}
+
+
+def planned(manifest, tools=None, **defaults):
+    profiles = load_profiles({"default": {"defaults": defaults, "limits": {"locked": []}}})
+    return preview(manifest, [], Policy(profiles, "slim", tools_image=tools))
+
+
+def starting(command, server=None, **spec):
+    return agent(files={"mcp.json": mcp_json(command=command, **server or {})}, **STDIO, **spec)
+
+
+def mounting(path):
+    volume = {"name": "v", "emptyDir": {}}
+    return {"volumes": [volume], "volumeMounts": [{"name": "v", "mountPath": path}]}
+
+
+def missing(result):
+    return [each for each in result.findings if each.code == "LauncherMissing"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "defaults", "image"),
+    [
+        ({}, {}, "slim"),
+        (STDIO, {}, "tools"),
+        ({"allowShell": True}, {}, "tools"),
+        ({}, {"allowShell": True}, "tools"),
+        (STDIO | {"runtime": {"image": "own"}}, {}, "own"),
+        (STDIO, {"runtime": {"image": "pinned"}}, "pinned"),
+    ],
+)
+def test_it_is_for_agents_that_start_processes_and_name_no_image(spec, defaults, image):
+    result = planned(agent(**spec), "tools", **defaults)
+    assert container_of(the("Deployment", result))["image"] == image
+
+
+@pytest.mark.parametrize("command", ["npx", "uvx", "node", "uv", "git", "/usr/local/bin/npx"])
+def test_what_only_the_tools_image_has(command):
+    result = planned(starting(command))
+
+    (finding,) = missing(result)
+    assert (finding.severity, finding.place, result.objects) == ("error", "mcp.json:3", ())
+    assert "toolsImage" in finding.message
+    assert errors(planned(starting(command), "tools")) == []
+
+
+@pytest.mark.parametrize("tools", [None, "tools"])
+@pytest.mark.parametrize("command", ["docker", "bunx", "deno", "pipx", "cmd"])
+def test_what_neither_has(command, tools):
+    (finding,) = missing(planned(starting(command), tools))
+    assert f"starts with {command}," in finding.message
+    assert "toolsImage" not in finding.message
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    [
+        starting("python3"),
+        starting("./bin/npx"),
+        starting("/etc/adam/agent/bin/npx"),
+        starting("npx", runtime={"image": "own"}),
+        starting("npx", {"env": {"PATH": "/mnt/bin"}}),
+        starting("npx", env=[{"name": "PATH", "value": "/mnt/bin"}]),
+        starting("npx", pod=mounting("/usr/local/bin/npx")),
+        starting("/mnt/node/bin/npx", pod=mounting("/mnt/node")),
+    ],
+)
+def test_nothing_is_said_where_the_program_may_be_there(manifest):
+    assert errors(planned(manifest)) == []
+
+
+def test_a_volume_elsewhere_supplies_nothing():
+    assert missing(planned(starting("npx", pod=mounting("/mnt/data"))))
+
+
+def test_a_subagents_server_counts():
+    files = {
+        "subagents/clerk/instructions.md": instructions(name="clerk"),
+        "subagents/clerk/mcp.json": mcp_json(command="uvx"),
+    }
+    (finding,) = missing(planned(agent(files=files, **STDIO)))
+    assert finding.path == "subagents/clerk/mcp.json"
+
+
+def test_a_server_that_would_be_skipped_only_warns():
+    result = planned(starting("npx", {"optional": True}))
+    assert [finding.severity for finding in missing(result)] == ["warning"]
+    assert the("Deployment", result)
+
+
+def test_a_command_from_a_variable_counts_where_its_value_is_known():
+    command = "${RUNNER:-npx}"
+    assert missing(planned(starting(command)))
+    assert not missing(planned(starting(command, env=[{"name": "RUNNER", "value": "python3"}])))
+    assert not missing(planned(starting(command, env=[from_secret("RUNNER", "unseen", "key")])))
+
+
+def test_a_folder_that_has_served_is_not_refused():
+    refused = planned(starting("npx")).plan
+
+    plan = make_plan(refused.workload.agent, refused.folder, Values({}), refused.folder.snapshot.id)
+
+    assert [finding.severity for finding in missing(plan)] == ["warning"]
+    assert plan.snapshot
+
+
+def test_validate_can_be_told_of_it():
+    manifest = yaml.dump(starting("npx"))
+    [verdict] = json.loads(
+        run("validate", "-f", "-", "-o", "json", input=manifest, status=1).stdout
+    )
+    assert verdict["findings"][0]["code"] == "LauncherMissing"
+    run("validate", "-f", "-", "--tools-image", "tools", input=manifest)
