@@ -12,15 +12,18 @@ from a2a.types import AgentCapabilities, AgentCard, AgentInterface, Part
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.responses import Response
+from starlette.routing import Mount
 
 from tests.support.loopback_peers import serving
 
 
 class RemotePeer(AgentExecutor):
-    def __init__(self, version):
+    def __init__(self, version, prefix, rpc_path):
         self.authorizations = []
         self.refusals = []
         """HTTP statuses for the next requests."""
+        self.publish = None
+        """A coroutine function of a TaskUpdater, which then answers every message."""
         self.working, self.released, self.cancelled = (asyncio.Event() for _ in range(3))
         self.card = AgentCard(
             name="expert",
@@ -32,8 +35,10 @@ class RemotePeer(AgentExecutor):
             ],
         )
         handler = DefaultRequestHandler(self, InMemoryTaskStore(), self.card)
-        rpc = create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True)
-        self._app = Starlette(routes=[*create_agent_card_routes(self.card), *rpc])
+        rpc = create_jsonrpc_routes(handler, rpc_path, enable_v0_3_compat=True)
+        cards = create_agent_card_routes(self.card)
+        routes = [*cards, *create_agent_card_routes(self.card, card_url="/cards/stores"), *rpc]
+        self._app = Starlette(routes=[Mount(prefix, routes=routes)])
 
     def advertise(self, url):
         self.card.supported_interfaces[0].url = url
@@ -54,7 +59,9 @@ class RemotePeer(AgentExecutor):
         self.working.set()
         if text == "wait":
             await self.released.wait()
-        if text == "ask":
+        if self.publish:
+            await self.publish(task)
+        elif text == "ask":
             await task.requires_input(task.new_agent_message([Part(text="Which year?")]))
         elif text == "fail":
             await task.failed(task.new_agent_message([Part(text="Out of ink.")]))
@@ -69,9 +76,9 @@ class RemotePeer(AgentExecutor):
 
 
 @asynccontextmanager
-async def remote_peer(version="1.0", **tls):
-    peer = RemotePeer(version)
+async def remote_peer(version="1.0", prefix="", rpc_path="/", **tls):
+    peer = RemotePeer(version, prefix, rpc_path)
     async with serving(peer, lifespan="off", **tls) as peer.port:
         peer.url = f"{'https' if tls else 'http'}://127.0.0.1:{peer.port}/"
-        peer.advertise(peer.url)
+        peer.advertise(peer.url.removesuffix("/") + prefix + rpc_path)
         yield peer

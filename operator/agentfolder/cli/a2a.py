@@ -3,18 +3,31 @@
 import http.client
 import json
 import socket
+import time
 import urllib.request
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from agentfolder.a2a_client.addresses import CARD_PATH, at_card_origin, card_urls
+from agentfolder.a2a_client.reply import UNDER_WAY, Json
 from agentfolder.cli.terminal import Failure
-
-Event = dict[str, Any]
 
 # Long, because not every server sends keep-alives while its model thinks.
 SILENCE_SECONDS = 600
 MAX_LINE_BYTES = 16 * 1024 * 1024
+POLL_SECONDS = 0.5
+# JSON-RPC's "method not found" and A2A's "unsupported operation".
+UNSUPPORTED_CODES = (-32601, -32004)
+
+
+class WrongPath(Failure):
+    """No agent takes messages at this path, so the message has not been delivered."""
+
+
+class Unsupported(Failure):
+    """The agent does not offer the method."""
 
 
 class Endpoint:
@@ -22,7 +35,8 @@ class Endpoint:
         self, url: str, token: str | None, tunnel: Callable[[], socket.socket] | None = None
     ) -> None:
         """`tunnel` opens each connection, in place of dialling the URL's host."""
-        self._url = url
+        self._given_url = url
+        self._url = url.removesuffix(CARD_PATH)
         self._token = (token or "").strip()
         if not (self._token.isascii() and self._token.isprintable()):
             raise Failure("the token holds a line break or another character that no token has")
@@ -35,32 +49,77 @@ class Endpoint:
             self._opener.add_handler(urllib.request.HTTPHandler())
             self._opener.add_handler(urllib.request.HTTPSHandler())
 
-    def send(self, text: str, *, context_id: str | None, task_id: str | None) -> Iterator[Event]:
+    def send(self, text: str, *, context_id: str | None, task_id: str | None) -> Iterator[Json]:
         message = {"messageId": str(uuid.uuid4()), "role": "ROLE_USER", "parts": [{"text": text}]}
         ids = {"contextId": context_id, "taskId": task_id}
         message |= {key: value for key, value in ids.items() if value}
-        return self._call("SendStreamingMessage", {"message": message})
+        try:
+            yield from self._deliver({"message": message})
+        except WrongPath:
+            url = self._url_from_card()
+            if url is None or url == self._url:
+                raise
+            self._url = url
+            yield from self._deliver({"message": message})
+
+    def get(self, task_id: str) -> Json:
+        """The task as it stands, as an event."""
+        return {"task": next(self._call("GetTask", {"id": task_id}), {})}
 
     def cancel(self, task_id: str) -> None:
         list(self._call("CancelTask", {"id": task_id}))
 
-    def _call(self, method: str, params: Event) -> Iterator[Event]:
+    def _deliver(self, params: Json) -> Iterator[Json]:
+        events = self._call("SendStreamingMessage", params)
+        try:
+            first = next(events, {})
+        except Unsupported:
+            events = self._send_and_poll(params)
+        else:
+            yield first
+        yield from events
+
+    def _send_and_poll(self, params: Json) -> Iterator[Json]:
+        # Without waiting, so that Ctrl-C knows which task to cancel.
+        params = params | {"configuration": {"returnImmediately": True}}
+        yield (event := next(self._call("SendMessage", params), {}))
+        while event.get("task", {}).get("status", {}).get("state") in UNDER_WAY:
+            time.sleep(POLL_SECONDS)
+            yield (event := self.get(event["task"].get("id")))
+
+    def _url_from_card(self) -> str | None:
+        """The path that the card names, at the origin that the user named."""
+        for card_url in card_urls(self._given_url):
+            unreadable = suppress(Failure, AttributeError, LookupError, TypeError)
+            with unreadable, self._open(card_url) as card:
+                for interface in json.loads(card.read(MAX_LINE_BYTES))["supportedInterfaces"]:
+                    is_older = interface.get("protocolVersion", "").startswith("0.")
+                    if interface["protocolBinding"] == "JSONRPC" and not is_older:
+                        return at_card_origin(interface["url"], card_url)
+        return None
+
+    def _call(self, method: str, params: Json) -> Iterator[Json]:
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+        with self._open(self._url, body.encode()) as response:
+            lines = iter(lambda: response.readline(MAX_LINE_BYTES), b"")
+            streamed = response.headers.get_content_type() == "text/event-stream"
+            for payload in _event_data(lines) if streamed else [response.read(MAX_LINE_BYTES)]:
+                yield self._result(payload)
+
+    @contextmanager
+    def _open(self, url: str, body: bytes | None = None) -> Iterator[http.client.HTTPResponse]:
         headers = {"Content-Type": "application/json", "A2A-Version": "1.0"}
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
         try:
-            request = urllib.request.Request(self._url, body.encode(), headers)
+            request = urllib.request.Request(url, body, headers)
             with self._opener.open(request, timeout=SILENCE_SECONDS) as response:
                 self._check(response)
-                lines = iter(lambda: response.readline(MAX_LINE_BYTES), b"")
-                streamed = response.headers.get_content_type() == "text/event-stream"
-                for payload in _event_data(lines) if streamed else [response.read(MAX_LINE_BYTES)]:
-                    yield self._result(payload)
+                yield response
         except (OSError, ValueError, http.client.HTTPException) as problem:
             cause = getattr(problem, "reason", problem)
             raise Failure(
-                f"the connection to {self._url} failed: {getattr(cause, 'strerror', None) or cause}"
+                f"the connection to {url} failed: {getattr(cause, 'strerror', None) or cause}"
                 "; check the address and that the agent is running"
             ) from None
 
@@ -69,11 +128,14 @@ class Endpoint:
             cause = "refused the token" if self._token else "needs a token"
             raise Failure(f"the agent {cause}; set AGENTFOLDER_TOKEN or --token")
         if location := response.headers.get("Location"):
-            raise Failure(f"{self._url} redirects to {location}; use that address if you trust it")
+            raise WrongPath(
+                f"{self._url} redirects to {location}; use that address if you trust it"
+            )
         if response.status != 200:
-            raise Failure(f"{self._url} answered HTTP {response.status}; is it an agent's address?")
+            kind = WrongPath if response.status in (404, 405) else Failure
+            raise kind(f"{self._url} answered HTTP {response.status}; is it an agent's address?")
 
-    def _result(self, payload: bytes) -> Event:
+    def _result(self, payload: bytes) -> Json:
         try:
             reply = json.loads(payload)
         except (ValueError, RecursionError):
@@ -81,8 +143,9 @@ class Endpoint:
         match reply:
             case {"result": dict(result)}:
                 return result
-            case {"error": {"message": message}}:
-                raise Failure(f"the agent refused the request: {message}")
+            case {"error": {"message": message} as error}:
+                kind = Unsupported if error.get("code") in UNSUPPORTED_CODES else Failure
+                raise kind(f"the agent refused the request: {message}")
         raise Failure(f"{self._url} does not speak A2A 1.0; is it an agent's address?")
 
 

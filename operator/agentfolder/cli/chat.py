@@ -11,8 +11,6 @@ from agentfolder.cli.dialogue import Dialogue, TaskFailed
 from agentfolder.cli.options import cluster_options
 from agentfolder.cli.terminal import Failure, is_terminal, note
 
-CARD_PATH = ".well-known/agent-card.json"
-
 
 @click.command("chat")
 @click.argument("target", metavar="NAME|URL")
@@ -66,7 +64,7 @@ def _address(url: str) -> str:
         raise click.BadParameter("a URL starts with http:// or https://", param_hint="NAME|URL")
     if "@" in url.split("/")[2]:
         raise click.BadParameter("give the credential with --token", param_hint="NAME|URL")
-    return url.removesuffix(CARD_PATH)
+    return url
 
 
 def _ask_once(dialogue: Dialogue, message: str) -> None:

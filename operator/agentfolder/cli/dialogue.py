@@ -1,18 +1,13 @@
 """One conversation with an agent: its events become text as they arrive."""
 
-import json
 import sys
 from contextlib import suppress
-from typing import Any
 
 import click
 
-from agentfolder.cli.a2a import Endpoint, Event
+from agentfolder.a2a_client.reply import COMPLETED, INPUT_REQUIRED, UNDER_WAY, Json, Reply
+from agentfolder.cli.a2a import Endpoint
 from agentfolder.cli.terminal import Failure, one_line, printable, styled
-
-COMPLETED = "TASK_STATE_COMPLETED"
-INPUT_REQUIRED = "TASK_STATE_INPUT_REQUIRED"
-UNDER_WAY = ("TASK_STATE_SUBMITTED", "TASK_STATE_WORKING")
 
 
 class TaskFailed(Failure):
@@ -24,24 +19,24 @@ class Dialogue:
         self._endpoint = endpoint
         self._context_id: str | None = None
         self._task_id: str | None = None
-        self._state = COMPLETED
-        self._remark = ""
+        self._reply = Reply()
         self._shown: dict[str, str] = {}
         self._mid_line = False
 
     @property
     def awaits_answer(self) -> bool:
-        return self._state == INPUT_REQUIRED
+        return self._reply.state == INPUT_REQUIRED
 
     def say(self, text: str) -> None:
         """Send a message, or the answer to a question, and print the reply."""
         if not self.awaits_answer:
             self._task_id, self._shown = None, {}
-        self._state, self._remark = UNDER_WAY[0], ""
+        self._reply = Reply(self._reply.artifacts if self.awaits_answer else None)
         events = self._endpoint.send(text, context_id=self._context_id, task_id=self._task_id)
         try:
             for event in events:
                 self._take(event)
+            self._read_history()
         except KeyboardInterrupt:
             self._cancel()
             raise
@@ -51,45 +46,45 @@ class Dialogue:
             self._end_line()
         self._conclude()
 
-    def _take(self, event: Event) -> None:
-        if message := event.get("message"):
-            self._context_id = message.get("contextId") or self._context_id
-            self._state, self._remark = COMPLETED, _text(message)
-        elif update := event.get("artifactUpdate"):
-            self._show_artifact(update.get("artifact", {}), append=update.get("append", False))
-        elif task := event.get("task") or event.get("statusUpdate"):
-            self._context_id = task.get("contextId") or self._context_id
-            self._task_id = task.get("taskId") or task.get("id")
-            for artifact in task.get("artifacts", []):
-                self._show_artifact(artifact, append=False)
-            self._take_status(task.get("status", {}))
-
-    def _take_status(self, status: Event) -> None:
-        self._state = str(status.get("state", self._state))
-        self._remark = _text(status.get("message", {}))
-        if self._state in UNDER_WAY and self._remark and sys.stderr.isatty():
+    def _take(self, event: Json) -> None:
+        reply = self._reply
+        status_before = reply.status_text
+        reply.take(event)
+        self._context_id = reply.context_id or self._context_id
+        self._task_id = reply.task_id or self._task_id
+        for key, text in reply.artifacts.items():
+            self._show_artifact(key, text)
+        is_news = reply.status_text not in ("", status_before)
+        if is_news and reply.state in UNDER_WAY and sys.stderr.isatty():
             self._end_line()
-            click.echo(styled(one_line(self._remark), dim=True), err=True)
+            click.echo(styled(one_line(reply.status_text), dim=True), err=True)
 
-    def _show_artifact(self, artifact: Event, *, append: bool) -> None:
+    def _read_history(self) -> None:
+        """A stream does not repeat the task's history, which may be all that holds the answer."""
+        if self._reply.state == COMPLETED and self._task_id and not self._reply.answer:
+            with suppress(Failure):
+                self._take(self._endpoint.get(self._task_id))
+
+    def _show_artifact(self, key: str, text: str) -> None:
         """Print what is new: a server may repeat the whole text after streaming it in pieces."""
-        key, text = artifact.get("artifactId", ""), _text(artifact)
         before = self._shown.get(key, "")
-        whole = before + text if append else text
-        if not before or not whole.startswith(before):
+        if not text or text == before or (not before and text in self._shown.values()):
+            return
+        if not before or not text.startswith(before):
             self._end_line()
-        self._write(whole.removeprefix(before))
-        self._shown[key] = whole
+        self._write(text.removeprefix(before))
+        self._shown[key] = text
 
     def _conclude(self) -> None:
-        if self._state in UNDER_WAY:
+        reply = self._reply
+        if reply.state in UNDER_WAY:
             raise Failure("the connection closed before the agent had finished; the run may go on")
-        if self._state not in (COMPLETED, INPUT_REQUIRED):
-            state = self._state.removeprefix("TASK_STATE_").lower().replace("_", " ")
-            raise TaskFailed(f"the task ended as {state}: {self._remark or 'no reason was given'}")
-        if self._remark.strip() not in (text.strip() for text in self._shown.values()):
-            self._write(self._remark)
-            self._end_line()
+        if reply.state not in (COMPLETED, INPUT_REQUIRED):
+            state = reply.state.removeprefix("TASK_STATE_").lower().replace("_", " ")
+            reason = reply.status_text or "no reason was given"
+            raise TaskFailed(f"the task ended as {state}: {reason}")
+        self._write(reply.closing)
+        self._end_line()
 
     def _cancel(self) -> None:
         if self._task_id:
@@ -104,16 +99,3 @@ class Dialogue:
     def _end_line(self) -> None:
         if self._mid_line:
             self._write("\n")
-
-
-def _text(holder: Event) -> str:
-    """A message's or an artifact's text; where it has none, its other parts in short."""
-    parts: list[dict[str, Any]] = holder.get("parts", [])
-    if texts := [part["text"] for part in parts if "text" in part]:
-        return "".join(texts)
-    return "\n".join(
-        json.dumps(part["data"], ensure_ascii=False)
-        if "data" in part
-        else f"[file: {part.get('url') or part.get('filename') or 'unnamed'}]"
-        for part in parts
-    )

@@ -8,6 +8,8 @@ from tests.support.command_line import run
 
 ANSWER = [status("WORKING"), artifact("Hel"), artifact("lo", append=True), status("COMPLETED")]
 QUESTION = [status("INPUT_REQUIRED", "Which colour?")]
+ASKED = {"role": "ROLE_USER", "parts": [{"text": "Hi"}]}
+SAID = {"role": "ROLE_AGENT", "parts": [{"text": "Hello"}]}
 
 
 def test_one_message_is_sent_with_the_token_and_its_pieces_are_joined():
@@ -25,11 +27,31 @@ def test_one_message_is_sent_with_the_token_and_its_pieces_are_joined():
         [artifact("Hel"), artifact("Hello"), status("COMPLETED", "Hello")],
         [status("WORKING", "calling a tool"), status("COMPLETED", "Hello")],
         [{"message": {"parts": [{"text": "Hello"}]}}],
+        [{"task": {"status": {"state": "TASK_STATE_COMPLETED"}, "history": [ASKED, SAID]}}],
     ],
 )
 def test_the_answer_is_printed_once_however_it_is_delivered(events):
     with canned_agent(events) as agent:
         assert run("chat", agent.url, "Hi").output == "Hello\n"
+
+
+def test_an_answer_that_no_event_holds_is_read_from_the_tasks_history():
+    task = {"id": "t1", "status": {"state": "TASK_STATE_COMPLETED"}, "history": [ASKED, SAID]}
+    with canned_agent([status("COMPLETED")], (200, {}, json.dumps({"result": task}))) as agent:
+        assert run("chat", agent.url, "Hi").output == "Hello\n"
+    assert (agent.requests[1]["method"], agent.requests[1]["params"]) == ("GetTask", {"id": "t1"})
+
+
+def test_what_was_said_before_a_question_is_not_printed_again():
+    asked = {"role": "ROLE_AGENT", "parts": [{"text": "Which colour?"}]}
+    task = {
+        "status": {"state": "TASK_STATE_COMPLETED"},
+        "artifacts": [{"artifactId": "a1", "parts": [{"text": "A draft"}]}],
+        "history": [ASKED, asked, ASKED, SAID],
+    }
+    with canned_agent([artifact("A draft"), *QUESTION], [{"task": task}]) as agent:
+        result = run("chat", agent.url, "Paint it", input="blue\n")
+    assert result.output == "A draft\nWhich colour?\nHello\n"
 
 
 def test_an_answer_continues_the_task_and_the_next_message_only_the_context():

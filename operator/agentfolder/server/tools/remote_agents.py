@@ -1,7 +1,6 @@
 """Subagents that run elsewhere, called over A2A."""
 
 import asyncio
-from collections.abc import Sequence
 from contextlib import suppress
 
 import httpx2
@@ -10,21 +9,21 @@ from a2a.types import (
     AgentCard,
     CancelTaskRequest,
     GetTaskRequest,
-    Part,
-    Role,
     SendMessageRequest,
     Task,
     TaskState,
 )
-from a2a.utils.constants import AGENT_CARD_WELL_KNOWN_PATH
 from a2a.utils.errors import A2AError
+from google.protobuf.json_format import MessageToDict
 
+from agentfolder.a2a_client.addresses import at_card_origin, card_urls
+from agentfolder.a2a_client.reply import Reply
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.urls import is_local
 from agentfolder.server.conversation import Json, ToolResult
 from agentfolder.server.outgoing import causes, http_url
-from agentfolder.server.runs.messages import data_of, user_message
+from agentfolder.server.runs.messages import user_message
 from agentfolder.server.store.records import state_name
 from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.network import http_client, network_reason, url_problem
@@ -41,6 +40,7 @@ REQUEST_SECONDS = 30.0
 OUTAGE_SECONDS = 60.0
 CANCEL_SECONDS = 3.0
 _BINDINGS = ["JSONRPC", "HTTP+JSON"]
+_NO_BINDING = f"its card offers neither {' nor '.join(_BINDINGS)}"
 _UNDER_WAY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 _WAITING = (TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED)
 
@@ -59,8 +59,8 @@ def remote_tool(agent: RemoteAgent, surroundings: Surroundings) -> Tool:
             raise ToolError(BLANK_MESSAGE)
         try:
             async with http_client(surroundings, headers) as http, asyncio.timeout(TASK_SECONDS):
-                card = await _fetch_card(agent, http, surroundings)
-                _redirect_interfaces(card, agent, surroundings)
+                card, card_url = await _fetch_card(agent, http, surroundings)
+                _redirect_interfaces(card, card_url, agent, surroundings)
                 config = ClientConfig(
                     streaming=False,
                     polling=True,
@@ -89,25 +89,38 @@ def _reason(failure: Exception) -> str:
 
 async def _fetch_card(
     agent: RemoteAgent, http: httpx2.AsyncClient, surroundings: Surroundings
-) -> AgentCard:
+) -> tuple[AgentCard, str]:
+    """The card, and the URL at which it was found."""
     if problem := url_problem(agent.card_url, Permission.INSECURE_REMOTES, surroundings):
         raise RemoteError(f"its URL {problem}")
-    url = httpx2.URL(agent.card_url)
-    if url.path == "/":
-        url = url.copy_with(path=AGENT_CARD_WELL_KNOWN_PATH)
-    async with asyncio.timeout(REQUEST_SECONDS):
-        return await A2ACardResolver(http, str(url), agent_card_path="").get_agent_card()
+
+    failures: list[Exception] = []
+    for url in card_urls(agent.card_url):
+        try:
+            async with asyncio.timeout(REQUEST_SECONDS):
+                card = await A2ACardResolver(http, url, agent_card_path="").get_agent_card()
+        except Exception as failure:
+            failures.append(failure)
+        else:
+            if card.supported_interfaces:
+                return card, url
+            failures.append(RemoteError(_NO_BINDING))
+    # A refused token says more than a path that leads nowhere.
+    telling = [f for f in failures if getattr(f, "status_code", None) not in (404, 405)]
+    raise (telling or failures)[-1]
 
 
-def _redirect_interfaces(card: AgentCard, agent: RemoteAgent, surroundings: Surroundings) -> None:
+def _redirect_interfaces(
+    card: AgentCard, card_url: str, agent: RemoteAgent, surroundings: Surroundings
+) -> None:
     """The card is another party's word: it may not send us, or the token, just anywhere.
 
     A Service has many names and a card gives one, so the folder's origin takes the card's place.
     """
     spoken = [i for i in card.supported_interfaces if i.protocol_binding in _BINDINGS]
     if not spoken:
-        raise RemoteError(f"its card offers neither {' nor '.join(_BINDINGS)}")
-    home = httpx2.URL(agent.card_url)
+        raise RemoteError(_NO_BINDING)
+    home = httpx2.URL(card_url)
     for interface in spoken:
         if (url := http_url(interface.url)) is None:
             raise RemoteError("the URL on its card is not an http or https URL with a host")
@@ -116,14 +129,14 @@ def _redirect_interfaces(card: AgentCard, agent: RemoteAgent, surroundings: Surr
             or url_problem(interface.url, Permission.INSECURE_REMOTES, surroundings)
             or (is_local(url.host) and not is_local(home.host))
         ):
-            interface.url = str(home.copy_with(raw_path=url.raw_path, fragment=None))
+            interface.url = at_card_origin(interface.url, card_url)
 
 
 async def _delegate(client: Client, text: str) -> str:
     request = SendMessageRequest(message=user_message(text))
     [response] = [event async for event in client.send_message(request)]
     if response.HasField("message"):
-        return _text(response.message.parts)
+        return _read(MessageToDict(response)).answer
     task = response.task
     try:
         pause = 0.05
@@ -160,26 +173,17 @@ def _is_outage(failure: BaseException) -> bool:
 
 
 def _answer(task: Task) -> str:
-    note = _text(task.status.message.parts)
+    reply = _read({"task": MessageToDict(task)})
     if task.status.state in _WAITING:
-        raise RemoteError(f"it needs more to go on, so call it again with that. It says: {note}")
+        advice = "it needs more to go on, so call it again with that"
+        raise RemoteError(f"{advice}. It says: {reply.answer}")
     if task.status.state != TaskState.TASK_STATE_COMPLETED:
         state = state_name(task.status.state)
-        raise RemoteError(f"its task ended as {state}. {note}".strip())
-    artifacts = "\n\n".join(filter(None, (_text(artifact.parts) for artifact in task.artifacts)))
-    said = [_text(message.parts) for message in task.history if message.role == Role.ROLE_AGENT]
-    return artifacts or note or "".join(said[-1:])
+        raise RemoteError(f"its task ended as {state}. {reply.status_text}".strip())
+    return reply.answer
 
 
-def _text(parts: Sequence[Part]) -> str:
-    # Streamed text arrives as many parts, cut at any character.
-    return "".join(map(_part_text, parts))
-
-
-def _part_text(part: Part) -> str:
-    match part.WhichOneof("content"):
-        case "text":
-            return part.text
-        case "data":
-            return f"\n{data_of(part)}\n"
-    return f"\n[file: {part.url or part.filename or 'unnamed'}]\n"
+def _read(event: Json) -> Reply:
+    reply = Reply()
+    reply.take(event)
+    return reply

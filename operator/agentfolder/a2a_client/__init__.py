@@ -1,0 +1,1 @@
+"""What `agentfolder chat` and remote subagents share. It needs no SDK and makes no call."""

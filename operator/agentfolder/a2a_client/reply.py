@@ -1,0 +1,140 @@
+"""The answer in an A2A reply, read from the JSON of A2A 1.0."""
+
+import json
+import re
+from typing import Any
+
+Json = dict[str, Any]
+
+COMPLETED = "TASK_STATE_COMPLETED"
+INPUT_REQUIRED = "TASK_STATE_INPUT_REQUIRED"
+UNDER_WAY = ("TASK_STATE_SUBMITTED", "TASK_STATE_WORKING")
+USER = "ROLE_USER"
+
+# A2A has no part for thoughts or tool calls, so frameworks mark them in metadata. Google's ADK
+# writes `adk_thought: true` and `adk_type: function_call`, kagent the same under its own prefixes,
+# and pydantic-ai `type: thinking`.
+THOUGHTS = frozenset({"thought", "thinking", "reasoning"})
+TOOL_CALLS = frozenset({"function_call", "function_response"})
+# Not any prefix: `enable_thinking: true` marks no thought.
+KEY_PREFIX = re.compile(r"^(adk_|kagent_|is_|.*[./])")
+
+
+class Reply:
+    """What an agent has said so far to one message. `take` adds each event or polled task."""
+
+    def __init__(self, earlier: dict[str, str] | None = None) -> None:
+        """`earlier` are the artifacts that the task had when it asked a question."""
+        self._earlier = earlier or {}
+        self.state = UNDER_WAY[0]
+        self.task_id: str | None = None
+        self.context_id: str | None = None
+        self.artifacts = dict(self._earlier)
+        """The text of each artifact, by its id."""
+        self.status_text = ""
+        """The text of the latest status, or of a message that came without a task."""
+        self._last_message = ""
+        self._last_tool_call = ""
+        self._thought_artifacts: set[str] = set()
+
+    @property
+    def answer(self) -> str:
+        texts = (text.rstrip("\n") for text in [*self._new_texts(), self.closing])
+        return "\n\n".join(filter(None, dict.fromkeys(texts)))
+
+    @property
+    def closing(self) -> str:
+        """What the agent says beyond its artifacts: a remark, a question or the whole answer."""
+        texts = self._new_texts()
+        if self.status_text:
+            repeated = self.status_text.strip() in map(str.strip, [*texts, "".join(texts)])
+            return "" if repeated else self.status_text
+        if self.state == COMPLETED and any(map(str.strip, texts)):
+            return ""
+        if self.state == COMPLETED:
+            return self._last_message or self._last_tool_call
+        # ADK asks for approval with a tool call and no text.
+        return self._last_tool_call or self._last_message
+
+    def take(self, event: Json) -> None:
+        """Raises AttributeError or TypeError if the event is not in the form of A2A."""
+        if message := event.get("message"):
+            self.context_id = message.get("contextId") or self.context_id
+            self._take_status({"state": COMPLETED, "message": message})
+        elif update := event.get("artifactUpdate"):
+            self._take_artifact(update.get("artifact") or {}, append=bool(update.get("append")))
+        elif task := event.get("task") or event.get("statusUpdate"):
+            self.context_id = task.get("contextId") or self.context_id
+            self.task_id = task.get("taskId") or task.get("id")
+            for message in task.get("history") or []:
+                self._take_message(message)
+            for number, artifact in enumerate(task.get("artifacts") or []):
+                self._take_artifact({"artifactId": f"#{number}"} | artifact, append=False)
+            self._take_status(task.get("status") or {})
+
+    def _new_texts(self) -> list[str]:
+        return [text for key, text in self.artifacts.items() if text != self._earlier.get(key)]
+
+    def _take_status(self, status: Json) -> None:
+        self.state = str(status.get("state", self.state))
+        self.status_text = self._take_message(status.get("message") or {})
+
+    def _take_message(self, message: Json) -> str:
+        if message.get("role") == USER:  # What came before it answered an earlier message.
+            self._last_message = self._last_tool_call = ""
+        elif not _marks(message) & THOUGHTS and (text := self._extend("", message)).strip():
+            self._last_message, self._last_tool_call = text, ""
+            return text
+        return ""
+
+    def _take_artifact(self, artifact: Json, *, append: bool) -> None:
+        key = artifact.get("artifactId", "")
+        if _marks(artifact) & THOUGHTS:
+            self._thought_artifacts.add(key)
+        elif not append:
+            self._thought_artifacts.discard(key)
+        if key not in self._thought_artifacts:
+            before = self.artifacts.get(key, "") if append else ""
+            self.artifacts[key] = self._extend(before, artifact)
+
+    def _extend(self, text: str, holder: Json) -> str:
+        """Add the parts of a message or an artifact. Text may arrive cut at any character."""
+        for part in holder.get("parts") or []:
+            marks = _marks(part)
+            if marks & THOUGHTS:
+                continue
+            if "text" in part:
+                text += part["text"]
+            elif marks & TOOL_CALLS:
+                self._last_tool_call = _describe(part)
+            else:
+                text += "\n" if text and not text.endswith("\n") else ""
+                text += f"{_describe(part)}\n"
+        return text
+
+
+def data_as_json(data: Any) -> str:
+    """Protobuf knows only floats, and a model would take order 7.0 for a fraction."""
+    return json.dumps(json.loads(json.dumps(data), parse_float=_whole_if_exact), ensure_ascii=False)
+
+
+def _whole_if_exact(text: str) -> float:
+    return int(text.removesuffix(".0")) if text.endswith(".0") else float(text)
+
+
+def _describe(part: Json) -> str:
+    if "data" in part:
+        return data_as_json(part["data"])
+    return f"[file: {part.get('url') or part.get('filename') or 'unnamed'}]"
+
+
+def _marks(item: Json) -> set[str]:
+    """The flags that are set in an item's metadata, and the type that it gives."""
+    marks = set()
+    for key, value in (item.get("metadata") or {}).items():
+        name = KEY_PREFIX.sub("", key)
+        if value is True:
+            marks.add(name)
+        elif name in ("type", "kind") and isinstance(value, str):
+            marks.add(value)
+    return marks
