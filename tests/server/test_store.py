@@ -15,13 +15,13 @@ from agentfolder.server.store.database import open_database
 from agentfolder.server.store.records import Caller
 from agentfolder.server.store.schema import MIGRATIONS
 from tests.support.agent_servers import answer_of, serve, until
-from tests.support.stored_runs import sql
+from tests.support.stored_runs import load_dump, sql
 
 CALLER = Caller("helper", "0")
 
 
 async def load_version_1(url):
-    await sql(url, *Path(__file__).with_name("schema_1.sql").read_text().strip().split(";\n"))
+    await load_dump(url, Path(__file__).with_name("schema_1.sql"))
 
 
 def opened(url):

@@ -20,3 +20,7 @@ async def sql(url, *statements):
 
 async def everything_stored(url):
     return str([await sql(url, f"SELECT * FROM agentfolder_{table}") for table in TABLES])
+
+
+async def load_dump(url, path):
+    await sql(url, *path.read_text().strip().split(";\n"))
