@@ -55,7 +55,10 @@ def _scalar(value: object, indent: str) -> str:
         return json.dumps(value)
     if "\n" not in value or value.isspace():
         return _inline(value)
-    return _quoted_lines(value, indent) if _NEEDS_ESCAPE.search(value) else _block(value, indent)
+    # Such a block needs an indentation indicator, which kustomize drops before a tab.
+    if value[0].isspace() or _NEEDS_ESCAPE.search(value):
+        return _quoted_lines(value, indent)
+    return _block(value, indent)
 
 
 def _inline(text: str) -> str:
@@ -74,10 +77,9 @@ def _escaped(text: str) -> str:
 
 
 def _block(text: str, indent: str) -> str:
-    depth = "2" if text[0].isspace() else ""
     chomping = "+" if text.endswith("\n\n") else "" if text.endswith("\n") else "-"
     lines = text.removesuffix("\n").split("\n")
-    return "\n".join([f"|{depth}{chomping}", *(line and indent + line for line in lines)])
+    return "\n".join([f"|{chomping}", *(line and indent + line for line in lines)])
 
 
 def _quoted_lines(text: str, indent: str) -> str:
