@@ -13,6 +13,8 @@ from agentfolder.plan.configmaps import CLIENT_SIDE_BYTES, entries_of, to_config
 NO_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 # kustomize reads its own JSON as YAML, which takes U+0085 for a line break and forbids the rest.
 _LOST_IN_KUSTOMIZE = re.compile("[\x7f-\x9f\ufffe\uffff]")
+# It writes other lines as a block, which it cannot read back if they start with a tab.
+_QUOTED_BY_KUSTOMIZE = re.compile(" [\n\u2028\u2029]| \\Z|[^\t\n -\ufefe\uff00-\ufffd]")
 
 
 def configmaps_for(folder: Folder, name: str, namespace: str | None) -> list[Json]:
@@ -39,7 +41,7 @@ def _kustomize_problem(content: bytes) -> str | None:
     if found := _LOST_IN_KUSTOMIZE.search(text):
         line = text.count("\n", 0, found.start()) + 1
         return f"line {line} holds the character U+{ord(found[0]):04X}; remove it"
-    if text.startswith("\t") and "\n" in text and "\r" not in text:
+    if text.startswith("\t") and "\n" in text and not _QUOTED_BY_KUSTOMIZE.search(text):
         return "it starts with a tab; remove the tab"
     return None
 

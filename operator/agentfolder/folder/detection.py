@@ -51,15 +51,16 @@ def claude_agents(root: Directory) -> dict[str, Directory]:
 
 def ollie_agents(root: Directory) -> dict[str, str]:
     """The path of each agent's file, by its name."""
-    for home in (root.below("agents"), root):
-        agents = {
-            name.removesuffix(".json"): home.path_of(name)
-            for name in home.files
-            if name.endswith(".json") and name[0] != "." and name not in _OTHER_TOOLS_JSON
-        }
-        if agents:
-            return agents
-    return {}
+    return json_agents(root.below("agents")) or json_agents(root)
+
+
+def json_agents(home: Directory) -> dict[str, str]:
+    """The ollie agents directly in one directory."""
+    return {
+        name.removesuffix(".json"): home.path_of(name)
+        for name in home.files
+        if name.endswith(".json") and name[0] != "." and name not in _OTHER_TOOLS_JSON
+    }
 
 
 def _has_adam_parts(directory: Directory) -> bool:

@@ -1,6 +1,7 @@
 """Read a folder from disk."""
 
 import os
+import re
 import stat
 from collections import deque
 from pathlib import Path
@@ -16,6 +17,8 @@ from agentfolder.folder.report import Format, Report
 
 # Links can multiply a few empty directories into billions of paths, so all entries count.
 _MAX_ENTRIES = limits.MAX_FILES * limits.MAX_PATH_DEPTH
+_ENV_VALUES = re.compile(r"\.env(?!.*(example|sample|template|dist))([-._].*)?", re.IGNORECASE)
+_KUBELET_ENTRY = re.compile(r"\.\.(data(_tmp)?|[0-9_.]+)")
 
 
 class _TooLargeError(Exception):
@@ -38,13 +41,14 @@ def load_directory(
     format: Format | None = None,
     entry: str | None = None,
     default_name: str | None = None,
+    is_snapshot: bool = False,
 ) -> tuple[Folder, Report]:
     """Without `default_name`, an agent whose files hold no name is named for its directory."""
     folder, findings = read_directory(path)
     name = default_name or os.path.basename(os.path.abspath(path))
     if not name or not name.isprintable():
         name = "agent"
-    report = load(folder, format=format, entry=entry, default_name=name)
+    report = load(folder, format=format, entry=entry, default_name=name, is_snapshot=is_snapshot)
     if errors_in(findings):
         report = report._replace(definition=None, findings=report.findings if folder.files else ())
     return folder, report._replace(findings=in_order([*findings, *report.findings]))
@@ -84,7 +88,20 @@ class _Reader:
         self._entries += len(names)
         if self._entries > _MAX_ENTRIES:
             raise _TooLargeError(size_problem(self._entries, 0, 0))
+        for name in names:
+            self._warn_if_missed(f"{directory}/{name}" if directory else name, real)
         return sorted(name for name in names if not (name.startswith("..") or _is_left_out(name)))
+
+    def _warn_if_missed(self, path: str, real_parent: str) -> None:
+        """Of the names that are left out, some are a user's own work."""
+        name = path.rpartition("/")[2]
+        if _ENV_VALUES.fullmatch(name) and os.path.isfile(os.path.join(real_parent, name)):
+            message = "left out: a .env file is never read; pass its values through a Secret"
+            self.log.warn(Code.ENV_FILE, path, f"{message} (outside a cluster, export them)")
+        elif name.startswith("..") and not _KUBELET_ENTRY.fullmatch(name):
+            self.log.warn(
+                Code.ENTRY_SKIPPED, path, 'left out: the name starts with ".."; rename it'
+            )
 
     def _visit(self, path: str, real: str, trail: tuple[str, ...]) -> None:
         if os.path.islink(real):

@@ -15,12 +15,14 @@ def shown_path(path: str) -> str:
 class FindingLog:
     def __init__(self) -> None:
         self.findings: list[Finding] = []
+        self.has_errors = False
         self._counts: dict[tuple[Severity, str], int] = {}
 
     def is_full(self, severity: Severity, path: str) -> bool:
         return self._counts.get((severity, path), 0) > MAX_FINDINGS_PER_FILE
 
     def add(self, severity: Severity, code: str, path: str, line: int | None, message: str) -> None:
+        self.has_errors |= severity is Severity.ERROR
         if self.is_full(severity, path):
             return
         self._counts[severity, path] = self._counts.get((severity, path), 0) + 1

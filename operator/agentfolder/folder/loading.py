@@ -7,6 +7,7 @@ from agentfolder.folder.detection import detect
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import errors_in, in_order
 from agentfolder.folder.formats.loader import Loaded, Loader, Request
+from agentfolder.folder.ignored_files import warn_of_ignored_files
 from agentfolder.folder.paths import check_paths
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.report import Format, Report
@@ -20,16 +21,23 @@ def load(
     format: Format | None = None,
     entry: str | None = None,
     default_name: str = "agent",
+    is_snapshot: bool = False,
 ) -> Report:
-    """Whatever the files hold, the answer is findings and never an exception."""
-    findings = check_paths(folder)
+    """Whatever the files hold, the answer is findings and never an exception.
+
+    `is_snapshot` is for a folder that an operator has accepted, perhaps under an earlier release.
+    Errors that came with later releases are warnings for it.
+    """
+    path_findings = check_paths(folder)
     root = Directory.of(folder)
     format = format or detect(root)
-    review = Review()
+    review = Review(is_snapshot=is_snapshot)
+    for finding in path_findings:
+        review.log.add(*finding)
     loaded = Loaded()
-    if all(finding.code != Code.FOLDER_TOO_LARGE for finding in findings):
+    if all(finding.code != Code.FOLDER_TOO_LARGE for finding in path_findings):
         loaded = _load_as(format, Request(root, review, entry or None, default_name))
-    findings += review.log.findings
+    findings = review.log.findings
     definition = loaded.definition
     requirements = review.requirements(
         names_model=definition is not None and definition.model is not None,
@@ -50,8 +58,12 @@ def _load_as(format: Format | None, request: Request) -> Loaded:
     if format != Format.ADAM:
         whole.adam_refuses(None, f"the adam image reads only adam folders, and this is {format}")
     # Imported by name, so that a command pays only for the format that it reads.
-    loader: Loader = import_module(f"agentfolder.folder.formats.{format}").load
-    return loader(request)
+    module = import_module(f"agentfolder.folder.formats.{format}")
+    loader: Loader = module.load
+    loaded = loader(request)
+    if not request.review.log.has_errors:
+        warn_of_ignored_files(request.review, request.root, module.LAYOUT)
+    return loaded
 
 
 def _no_agent_message(root: Directory) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from agentfolder.folder.codes import Code
 from agentfolder.folder.finding_log import FindingLog
 from agentfolder.folder.findings import Finding, Severity
+from agentfolder.folder.headers import value_problem
 from agentfolder.folder.quoting import quoted
 
 
@@ -67,11 +68,30 @@ class VariableNeed(NamedTuple):
         return None
 
 
+class HeaderVariable(NamedTuple):
+    """A variable in the value of an HTTP header."""
+
+    name: str
+    path: str
+    line: int
+    header: str
+    """Such as `header "Authorization" of server "docs"`."""
+    before: str
+    """A scheme such as `Bearer `, a stand-in for any other text, or nothing."""
+    after: str
+
+    def problem(self, environment: Mapping[str, str | None]) -> str | None:
+        """A blank value is a `VariableNeed`'s problem, or else its default's."""
+        value = environment.get(self.name) or ""
+        return value_problem(self.before + value + self.after) if value.strip() else None
+
+
 class Requirements(NamedTuple):
     permissions: tuple[PermissionNeed, ...] = ()
     variables: tuple[VariableNeed, ...] = ()
     model_variables: tuple[VariableNeed, ...] = ()
     """Needed by the folder's own model, so not when the deployment names another."""
+    header_variables: tuple[HeaderVariable, ...] = ()
     names_model: bool = False
     """The folder brings a model of its own."""
     own_image: bool = False
@@ -100,4 +120,8 @@ class Requirements(NamedTuple):
                 severity = Severity.WARNING if need.optional else Severity.ERROR
                 message = f"{need.reason} uses the variable {quoted(need.name)}, which {fix}"
                 log.add(severity, code, need.path, need.line, message)
+        for use in self.header_variables:
+            if fault := use.problem(environment):
+                message = f"with the value of the variable {quoted(use.name)}, {use.header} {fault}"
+                log.add(Severity.WARNING, Code.VARIABLE_INVALID, use.path, use.line, message)
         return log.findings + [found for where, found in self.runtime_findings if where == runtime]

@@ -8,6 +8,7 @@ from agentfolder.folder.finding_log import FindingLog, shown_path
 from agentfolder.folder.findings import Severity
 from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
 from agentfolder.folder.requirements import (
+    HeaderVariable,
     Permission,
     PermissionNeed,
     Requirements,
@@ -15,15 +16,19 @@ from agentfolder.folder.requirements import (
     VariableNeed,
 )
 from agentfolder.folder.suggestion import Suggester
+from agentfolder.folder.usage import Usage
 
 
 class Review:
-    def __init__(self) -> None:
+    def __init__(self, *, is_snapshot: bool = False) -> None:
+        self.is_snapshot = is_snapshot
         self.log = FindingLog()
         self.runtime_logs = {runtime: FindingLog() for runtime in Runtime}
         self.permissions: list[PermissionNeed] = []
         self.variables: list[VariableNeed] = []
         self.model_variables: list[VariableNeed] = []
+        self.header_variables: list[HeaderVariable] = []
+        self.usage = Usage()
         self.suggester = Suggester()
         # Allowances for the whole folder, so that many small files cannot add up to a hang.
         self.values_left = limits.MAX_VALUES
@@ -38,6 +43,7 @@ class Review:
             permissions=tuple(dict.fromkeys(self.permissions)),
             variables=tuple(dict.fromkeys(self.variables)),
             model_variables=tuple(self.model_variables),
+            header_variables=tuple(dict.fromkeys(self.header_variables)),
             names_model=names_model,
             own_image=own_image,
             runtime_findings=tuple(
@@ -55,6 +61,7 @@ class FileReview:
         self.review = review
         self.path = shown_path(path)
         self.failed = False
+        self._full_path = path
         self._skipped_on_error = skipped_on_error
 
     @property
@@ -69,8 +76,15 @@ class FileReview:
         else:
             self._add(Severity.ERROR, code, line, message)
 
+    def error_unless_snapshot(self, code: Code, line: int | None, message: str) -> None:
+        """For a rule that 0.1.0 did not enforce. It never refuses a folder that already serves."""
+        (self.warn if self.review.is_snapshot else self.error)(code, line, message)
+
     def warn(self, code: Code, line: int | None, message: str) -> None:
         self._add(Severity.WARNING, code, line, message)
+
+    def note_read(self) -> None:
+        self.review.usage.paths.add(self._full_path)
 
     def affords(self, line: int, values: int = 1) -> bool:
         """Draws on the folder's allowance. Only the file that uses it up gets the error."""

@@ -39,6 +39,9 @@ def check_url(
         file.error(Code.INVALID_URL, line, message)
     elif for_plain_http and scheme.lower() == "http" and not _may_be_local(host):
         file.needs(for_plain_http, line, f"{owner} is reached over plain http")
+    if host and len(text.split()) > 1:
+        message = f"the URL of {owner} holds a space; keep it on one line, or write %20"
+        file.warn(Code.INVALID_URL, line, message)
 
 
 def _host_in(address: str) -> str | None:

@@ -166,7 +166,7 @@ SCRIPT = "kind: script\npath: a.js"
     ("files", "expected"),
     [
         (a3s() | {"tools/a.md": "Text."}, "error InvalidFrontmatter tools/a.md:1"),
-        (a3s() | {"tools/deeper/a.md": "Text."}, None),
+        (a3s() | {"tools/deeper/a.md": "Text."}, "warning FileIgnored tools/deeper/a.md"),
         (tool("kind: http"), "error InvalidValue tools/a.md:2"),
         (tool("kind: mcp\nname: a"), "error MissingKey tools/a.md:1"),
         (tool("kind: mcp\nname: a\ntransport: stdio"), "error MissingKey tools/a.md:1"),
@@ -188,8 +188,3 @@ def test_tool_rules(files, expected):
 def test_a_comment_does_not_hide_a_file_whose_lines_end_in_cr():
     (finding,) = report_of(a3s("# Settings\rmax_tool_rounds = 3\r")).findings
     assert (finding.severity, finding.code) == ("error", "InvalidEncoding")
-
-
-def test_a_lone_empty_file_does_not_pass_in_silence():
-    (finding,) = report_of({"instructions.md": ""}).findings
-    assert (finding.severity, finding.code) == ("warning", "EmptyPrompt")

@@ -147,9 +147,8 @@ def test_names_that_are_passed_over_in_silence():
         "__tests__/a",
         "ReadMe.md",
         "skills/README.md",
-        "skills/x/notes.txt",
     ]
-    paths += ["subagents/mcp.json", "subagents/__tests__/a.md", "schedules/README.md"]
+    paths += ["subagents/__tests__/a.md", "schedules/README.md"]
     assert found_in(adam() | dict.fromkeys(paths, "{{")) == []
 
 

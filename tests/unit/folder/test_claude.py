@@ -53,7 +53,7 @@ def test_a_variable_has_no_default_and_may_not_be_empty():
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        ({"AGENTS.md": " "}, "warning EmptyPrompt AGENTS.md"),
+        ({"AGENTS.md": " "}, "error EmptyPrompt AGENTS.md"),
         ({".claude/agents/A_b/AGENTS.md": "Hi."}, "error InvalidName .claude/agents/A_b"),
         (
             {".claude/agents/a/AGENTS.md": "Hi.", ".claude/agents/B/AGENTS.md": "Hi."},
@@ -66,7 +66,7 @@ def test_a_variable_has_no_default_and_may_not_be_empty():
         (PROMPT | {"knowledge/a": "x" * 262_144}, None),
         (PROMPT | {"knowledge/a": "x" * 262_145}, "warning FileTooLarge knowledge/a"),
         (PROMPT | {"knowledge/a": "Hi.".encode("utf-16")}, "warning InvalidEncoding knowledge/a:1"),
-        (PROMPT | {SKILL: markdown("description: >-\n  Long.")}, f"warning MissingKey {SKILL}:2"),
+        (PROMPT | {SKILL: markdown("description: >-")}, f"warning MissingKey {SKILL}:2"),
         (
             PROMPT | {".claude/skills/A/SKILL.md": ""},
             "warning InvalidName .claude/skills/A/SKILL.md",

@@ -27,8 +27,20 @@ def test_a_configmap_mount_reads_as_its_files(tmp_path):
     assert (folder.executable, findings) == ({"skills/a/run.sh"}, [])
 
 
-def test_secrets_history_and_litter_are_left_out_in_silence(tmp_path):
-    left_out = [".git/config", ".env", "a/.env.local", "Thumbs.db", "__MACOSX/x", "a/._b"]
+def test_files_that_are_left_out_but_would_be_missed_are_named(tmp_path):
+    write(tmp_path, dict.fromkeys([".env", "a/.env.local", "..notes.md"], "KEY=hunter2"))
+    folder, findings = read_directory(tmp_path)
+    assert folder.files == {}
+    assert sorted(brief(findings)) == [
+        "warning EntrySkipped ..notes.md",
+        "warning EnvFile .env",
+        "warning EnvFile a/.env.local",
+    ]
+
+
+def test_history_litter_and_samples_are_left_out_in_silence(tmp_path):
+    left_out = [".git/config", ".env.example", ".envrc", ".env/bin/python", "Thumbs.db"]
+    left_out += ["__MACOSX/x", "a/._b"]
     write(tmp_path, dict.fromkeys([".mcp.json", *left_out], ""))
     folder, findings = read_directory(tmp_path)
     assert (list(folder.files), findings) == ([".mcp.json"], [])
@@ -50,8 +62,9 @@ def test_a_bad_link_is_left_out_with_its_cause(tmp_path, target, cause):
 
     folder, findings = read_directory(tmp_path / "agent")
 
-    assert (folder.files, brief(findings)) == ({}, ["warning EntrySkipped link"])
-    assert cause in findings[0].message
+    assert folder.files == {}
+    assert brief(findings) == ["warning EnvFile .env", "warning EntrySkipped link"]
+    assert cause in findings[1].message
 
 
 def test_a_pipe_and_a_name_that_is_not_utf8_are_left_out(tmp_path):

@@ -128,3 +128,8 @@ def test_one_slip_in_another_format(files, format, cause):
     (finding,) = report.findings
     assert report.format == format
     assert cause in finding.message
+
+
+def test_a_no_break_space_in_a_shell_command_is_a_warning():
+    [finding] = report_of({"a.json": {"hooks": {"preTool": "exit\xa02"}}}).findings
+    assert (finding.severity, "no-break space" in finding.message) == ("warning", True)

@@ -84,7 +84,7 @@ def test_invalid_urls(url):
         (folder(command=["x"]), "error WrongType mcp.json:4"),
         (folder(command="x\0"), "error InvalidValue mcp.json:4"),
         (folder(command="x", env={"A=b": ""}), "error InvalidName mcp.json:6"),
-        (folder(command="x", headers={"Accept": "${a b}"}), None),
+        (folder(command="x", headers={"Accept": "${a b}"}), "warning MisplacedKey mcp.json:5"),
         (folder(command="x", baseUrl="a"), "warning UnknownKey mcp.json:5"),
         (folder(command="x", env={"API_KEY": "abc"}), "warning SecretInFile mcp.json:6"),
         (folder(command="x", env={"API_KEY": "$abc"}), "warning SecretInFile mcp.json:6"),

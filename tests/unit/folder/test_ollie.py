@@ -4,7 +4,7 @@ from tests.support.folder_reports import definition_of, found_in, permissions_of
 
 
 def ollie(**keys):
-    return {"agents/a.json": keys, "prompts/role.md": "From $A file.\n", "agents/near.md": "Near."}
+    return {"agents/a.json": keys}
 
 
 @pytest.mark.parametrize(
@@ -14,7 +14,6 @@ def ollie(**keys):
         ("!date\nis text", "!date\nis text", ()),
         (" !echo $WHO", "", ("echo $WHO",)),
         (["a", " ", "b"], "", ("a", "b")),
-        ([], "", ()),
         ("prompts/role.md", "From $A file.", ()),
         ("$OLLIE_PROMPTS_PATH/role.md", "From $A file.", ()),
         ("${OLLIE_CFG_PATH}/prompts/role.md", "From $A file.", ()),
@@ -23,7 +22,8 @@ def ollie(**keys):
     ],
 )
 def test_prompt(prompt, text, commands):
-    agent = definition_of(ollie(prompt=prompt))
+    prompts = {"prompts/role.md": "From $A file.\n", "agents/near.md": "Near."}
+    agent = definition_of(ollie(prompt=prompt) | prompts)
     assert (agent.prompt.expand({"WHO": "you"}), agent.prompt_commands) == (text, commands)
     assert permissions_of(ollie(prompt=prompt)) == ({"allowShell"} if commands else set())
 

@@ -56,7 +56,7 @@ def test_an_unusable_value_is_named_but_not_shown(name, value, code):
 
 def test_the_variables_of_a_folders_model_go_when_another_is_given():
     acl = 'default_model = "p/m" providers "p" { api_key = env("KEY") models "m" {} }'
-    files = {"instructions.md": "", "agent.acl": acl}
+    files = {"instructions.md": "Help.", "agent.acl": acl}
     assert brief(unmet(files, {})) == ["error VariableMissing agent.acl:1"]
     assert unmet(files, {}, model_given=True) == []
 

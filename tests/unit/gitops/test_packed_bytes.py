@@ -81,7 +81,8 @@ def test_a_value_of_the_agent_may_start_with_a_tab(tmp_path):
 
 def test_files_survive_the_generator(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(KUSTOMIZATION, tmp_path / "copy"))
-    carried = [text for text in texts(SPACES) if text[:1] != "\t" or "\r" in text]
+    carried = [text for text in texts(SPACES) if text[:1] != "\t"]
+    carried += ["\ta", "\ta\r\n", "\ta \n", "\ta\nb ", "\t\U0001f600\n", "\t\ufeff\n"]
     folder = folder_with(tmp_path / "copy/odd", carried)
     generator = run("pack", "odd", "--kustomize", "--name", "greeter").stdout
     head = "resources: [agent.yaml]\nconfigurations: [name-references.yaml]\n"

@@ -12,13 +12,17 @@ from agentfolder.folder.definition import (
     StdioTransport,
 )
 from agentfolder.folder.detection import claude_agents, claude_prompt
+from agentfolder.folder.file_kinds import FileKind
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal, plain
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
+from agentfolder.folder.ignored_files import Layout
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, json_fields
+from agentfolder.folder.syntax.loose_yaml import loose_value
+from agentfolder.folder.syntax.markdown import split_frontmatter
 from agentfolder.folder.syntax.text import decode, has_cr_line_ends
 from agentfolder.folder.tree import SKILL_FILE, Directory
 
@@ -26,13 +30,23 @@ _PROMPT = "AGENTS.md"
 _MCP_FILE = ".mcp.json"
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 _NAME_RULE = "name the directory with a-z, 0-9 and -, with no - first"
-_DESCRIPTION = re.compile(r"^description:(.*)$", re.MULTILINE)
 _LIMITS = Limits(10, max_tool_calls=None, max_output_tokens=16_000, max_history_tokens=None)
 _MAX_KNOWLEDGE_KIB = 256
 _DIALECT = Dialect(plain, empty_is_unset=True)
 _SERVER_KEYS = ("type", "url", "headers", "command", "args", "env", "allowedTools")
 _KNOWLEDGE_TOOLS = ("list_files", "read_file", "search_files")
 _SKILL_TOOLS = ("load_skill", "read_skill_file")
+
+LAYOUT = Layout(
+    "claude",
+    {
+        FileKind.PROMPT: _PROMPT,
+        FileKind.SERVERS: _MCP_FILE,
+        FileKind.SKILLS: ".claude/skills/<name>/SKILL.md",
+        FileKind.KNOWLEDGE: "knowledge/",
+        FileKind.OTHER: "knowledge/",
+    },
+)
 
 
 def load(request: Request) -> Loaded:
@@ -51,11 +65,13 @@ def load(request: Request) -> Loaded:
             (place.warn if names else place.error)(Code.INVALID_NAME, None, message)
     if not names:
         return Loaded()
+    review.usage.paths.update(candidates[n].path for n in names if request.entry not in (None, n))
     home = candidates[names[0]].path.rpartition("/")[0]
     return loader.load_entry(request, home, names, lambda n: _agent(review, candidates[n], n))
 
 
 def _agent(review: Review, directory: Directory, name: str) -> Loaded:
+    review.usage.homes.add(directory.path)
     knowledge = _knowledge(review, directory)
     skills = _skills(review, directory.below(".claude/skills"))
     own_tools = _KNOWLEDGE_TOOLS * (knowledge is not None) + _SKILL_TOOLS * bool(skills)
@@ -76,17 +92,14 @@ def _prompt(review: Review, directory: Directory) -> str:
     if _PROMPT not in directory.files:
         loader.report_missing(review, directory, _PROMPT, claude_prompt(directory))
         return ""
-    file = review.at(directory.path_of(_PROMPT))
-    text = decode(file, directory.files[_PROMPT])
-    if text is not None and not text.strip():
-        loader.warn_of_empty_prompt(file)
-    return (text or "").strip()
+    return loader.read_plain_prompt(review.at(directory.path_of(_PROMPT)), directory.files[_PROMPT])
 
 
 def _knowledge(review: Review, directory: Directory) -> dict[str, bytes] | None:
     _warn_of_other_case(review, directory, "knowledge")
     if not (home := directory.directories.get("knowledge")):
         return None
+    review.usage.paths.add(home.path)
     files = dict(home.walk())
     for path, content in files.items():
         if "/." in f"/{path}":
@@ -113,7 +126,9 @@ def _skills(review: Review, home: Directory) -> tuple[Skill, ...]:
         file = review.at(directory.path_of(SKILL_FILE))
         if SKILL_FILE not in directory.files:
             loader.warn_of_misspelling(review, directory, SKILL_FILE)
-        elif not _NAME.fullmatch(name):
+            continue
+        review.usage.paths.add(directory.path)
+        if not _NAME.fullmatch(name):
             file.warn(Code.INVALID_NAME, None, f"skill {quoted(name)} is ignored; {_NAME_RULE}")
         elif (text := decode(file, directory.files[SKILL_FILE])) is not None:
             skills.append(Skill(name, _description(file, text), text, directory.skill_resources()))
@@ -121,18 +136,15 @@ def _skills(review: Review, home: Directory) -> tuple[Skill, ...]:
 
 
 def _description(file: FileReview, text: str) -> str:
-    """Upstream reads this one line, and no YAML."""
-    found = _DESCRIPTION.search(text)
-    description = found[1].strip() if found else ""
-    if len(description) > 1 and description[0] == description[-1] and description[0] in "\"'":
-        description = description[1:-1]
-    if not description.strip("|>+-"):
-        line = text.count("\n", 0, found.start()) + 1 if found else 1
+    """Upstream parses no YAML, so frontmatter that is not valid YAML works there and must here."""
+    description, line = loose_value(text, "description") or ("", 1)
+    if not description:
         fix = 'write "description: when to use it"'
         if has_cr_line_ends(text):
             fix = "save the file with LF or CRLF line endings, not CR"
-        file.warn(Code.MISSING_KEY, line, f"the skill has no description on one line; {fix}")
-        return ""
+        file.warn(Code.MISSING_KEY, line, f"the skill has no description; {fix}")
+    else:
+        loader.warn_of_empty_skill(file, split_frontmatter(text)[1])
     return description
 
 

@@ -3,7 +3,14 @@
 import re
 
 from agentfolder.folder.codes import Code
-from agentfolder.folder.formats.loader import Loaded, Request, only_agent, report_missing
+from agentfolder.folder.formats.loader import (
+    Loaded,
+    Request,
+    only_agent,
+    report_missing,
+    warn_of_misspelling,
+)
+from agentfolder.folder.ignored_files import Layout
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.review import FileReview
@@ -12,10 +19,14 @@ from agentfolder.folder.syntax.markdown import yaml_fields
 from agentfolder.folder.syntax.text import decode
 
 _COMPONENT = "component.yaml"
+_ONTOLOGY = "ontology.yaml"
 _API_VERSION = "component.gibson.zeroroot.ai/v1"
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,61}[a-z0-9]")
 _NAME_IN_CODE = re.compile(rb'\bsdk\.WithName\("([^"\\\n]{0,200})"\)')
 _ONTOLOGY_KEYS = ("version", "prefixes", "hierarchies", "equivalences", "ifps")
+_FOR_THE_AUTHORS = ("AGENTS.md", "CLAUDE.md", ".claude")
+
+LAYOUT = Layout("gibson", {})
 
 
 def load(request: Request) -> Loaded:
@@ -25,7 +36,13 @@ def load(request: Request) -> Loaded:
         report_missing(review, request.root, f"{_COMPONENT} or go.mod", None)
     need = VariableNeed("GIBSON_URL", sign or ".", None, "a Gibson agent", may_be_empty=False)
     review.variables.append(need)
-    if ontology := _yaml_file(request, "ontology.yaml"):
+    review.usage.paths.update(_FOR_THE_AUTHORS)
+    for name in (_COMPONENT, _ONTOLOGY):
+        warn_of_misspelling(review, request.root, name)
+        if (short := name.replace(".yaml", ".yml")) in files:
+            message = f"{quoted(short)} is ignored; rename it to exactly {name}"
+            review.at(short).warn(Code.FILE_IGNORED, None, message)
+    if ontology := _yaml_file(request, _ONTOLOGY):
         ontology.warn_of_unknown(_ONTOLOGY_KEYS)
     if _COMPONENT in files:
         component = _yaml_file(request, _COMPONENT)
@@ -44,9 +61,9 @@ def _yaml_file(request: Request, path: str) -> Fields | None:
 
 
 def _component_name(fields: Fields) -> str:
-    if fields.text("apiVersion") != _API_VERSION and not fields.is_wrong("apiVersion"):
+    if fields.word("apiVersion") != _API_VERSION and not fields.is_wrong("apiVersion"):
         fields.warn(Code.UNSUPPORTED_VERSION, "apiVersion", f"is unknown; write {_API_VERSION}")
-    if fields.text("kind") not in (None, "agent"):
+    if fields.word("kind") not in (None, "agent"):
         fields.error(Code.INVALID_VALUE, "kind", "must be agent; tools and plugins are not run")
     metadata = fields.section("metadata")
     name = "" if fields.is_wrong("metadata") else metadata.required_text("name", "set it")

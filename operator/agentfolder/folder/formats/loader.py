@@ -7,6 +7,8 @@ from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Card, Definition
 from agentfolder.folder.quoting import listed, quoted
 from agentfolder.folder.review import FileReview, Review
+from agentfolder.folder.syntax.markdown import split_frontmatter
+from agentfolder.folder.syntax.text import decode, is_blank
 from agentfolder.folder.tree import Directory
 
 
@@ -61,8 +63,23 @@ def plain_card(name: str) -> Card:
     return Card(name, f"The {name} agent.")
 
 
-def warn_of_empty_prompt(file: FileReview, line: int | None = None) -> None:
-    file.warn(Code.EMPTY_PROMPT, line, "the prompt is empty; write what the agent should do")
+def report_empty_prompt(file: FileReview, line: int | None = None) -> None:
+    message = "the prompt is empty; restore it, or write what the agent should do"
+    file.error_unless_snapshot(Code.EMPTY_PROMPT, line, message)
+
+
+def read_plain_prompt(file: FileReview, content: bytes) -> str:
+    """A file that is all prompt, any frontmatter included."""
+    text = decode(file, content)
+    if text is not None and is_blank(split_frontmatter(text)[1]):
+        report_empty_prompt(file)
+    return (text or "").strip()
+
+
+def warn_of_empty_skill(file: FileReview, body: str) -> None:
+    if is_blank(body):
+        message = "the skill has no instructions; write them below the frontmatter"
+        file.warn(Code.EMPTY_PROMPT, None, message)
 
 
 def rename_or_add(found: str | None) -> str:

@@ -2,28 +2,32 @@
 
 import posixpath
 import re
+from collections.abc import Collection
 from typing import Any
 
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Definition, HookEvent, Limits, McpServer
-from agentfolder.folder.detection import ollie_agents
+from agentfolder.folder.detection import json_agents, ollie_agents
+from agentfolder.folder.file_kinds import FileKind, kind_of
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal, shell_style
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
+from agentfolder.folder.ignored_files import Layout
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, json_fields
-from agentfolder.folder.syntax.nodes import Kind
-from agentfolder.folder.syntax.text import decode
+from agentfolder.folder.syntax.nodes import Kind, Node
+from agentfolder.folder.syntax.text import is_blank
 from agentfolder.folder.template import Template
 from agentfolder.folder.tree import Directory
 
 _DEFAULT_AGENT = "default"
 _SHELL_TOOL = "execute_code"
-_DIALECT = Dialect(shell_style, expands_command=False, reference_start="$")
+_DIALECT = Dialect(shell_style, expands_command=False, reference_start="$", has_headers=False)
+_LIKE_JSON = (".jsonc", ".json5", ".yaml", ".yml", ".toml")
 _LONGEST_PATH = 4096
 _LOOKS_LIKE_FILE = re.compile(r"\S+\.(md|txt)")
 _EVENTS = {
@@ -52,6 +56,17 @@ _KEYS = (
     *("prompt", "hooks", "tools", "trustedTools", "mcpServers", "maxSteps"),
     *("responseFormat", "includeReasoning", "stop", *_COUNTS, *_NUMBERS, *_WORDS),
 )
+_PATH_IN_TEXT = re.compile(r"(?<![\w@+-])[\w@+-]*+[./][\w./*@+-]++")
+
+LAYOUT = Layout(
+    "ollie",
+    {
+        FileKind.PROMPT: 'the file that "prompt" names',
+        FileKind.SERVERS: '"mcpServers" of the agent\'s JSON file',
+        FileKind.HOOKS: '"hooks" of the agent\'s JSON file',
+        FileKind.SETTINGS: "the agent's JSON file",
+    },
+)
 
 
 def load(request: Request) -> Loaded:
@@ -63,7 +78,37 @@ def load(request: Request) -> Loaded:
     if request.entry is None and _DEFAULT_AGENT in paths:
         request = request._replace(entry=_DEFAULT_AGENT)
     home = posixpath.dirname(next(iter(paths.values())))
+    _note_usage(request, paths.values())
+    _warn_of_other_agent_files(request, home)
     return loader.load_entry(request, home, paths, lambda name: _agent(request, name, paths[name]))
+
+
+def _note_usage(request: Request, agent_paths: Collection[str]) -> None:
+    """A file that any agent's prompt or command names is in use, whichever agent is chosen."""
+    usage = request.review.usage
+    usage.homes.add("")
+    usage.paths.update(agent_paths)
+    for path in agent_paths:
+        text = (request.root.content(path) or b"").decode(errors="replace")
+        for name, directory in _directory_variables(request.root, path).items():
+            text = re.sub(rf"\$\{{?{name}\}}?", f"./{directory}", text)
+        named = (found.rstrip(".") for found in _PATH_IN_TEXT.findall(text))
+        usage.note_command(" ".join(f"{each} agents/{each}" for each in named))
+
+
+def _warn_of_other_agent_files(request: Request, home: str) -> None:
+    """JSON files that `agents/` hides, and agents with the wrong extension."""
+    root = request.root
+    directory = root.below(home) if home else root
+    paths = [directory.path_of(name) for name in directory.misnamed(".json")]
+    if home:
+        paths += (path for path in json_agents(root).values() if kind_of(path) is None)
+        paths += (f"{home}/{name}" for name in directory.files if name.endswith(_LIKE_JSON))
+    for path in paths:
+        if not request.review.usage.covers(path):
+            place = posixpath.join(home, "<name>.json")
+            message = f"ignored, as the agents here are {place}; move or rename it (case counts)"
+            request.review.at(path).warn(Code.FILE_IGNORED, None, message)
 
 
 def _agent(request: Request, name: str, path: str) -> Loaded:
@@ -114,6 +159,8 @@ def _prompt(
     fields: Fields, root: Directory, directories: dict[str, str]
 ) -> tuple[Template, tuple[str, ...]]:
     node, line = fields.value("prompt"), fields.line("prompt")
+    if node is not None and _is_emptied(node):
+        loader.report_empty_prompt(fields.file, line)
     if node is None or node.kind is not Kind.TEXT:
         return Template(), _commands(fields, fields.text_or_texts("prompt"), "the prompt")
     text = node.text.strip()
@@ -133,10 +180,16 @@ def _prompt(
     return template, ()
 
 
+def _is_emptied(prompt: Node) -> bool:
+    """Blank text, or no command after `!` or in a list."""
+    nodes = prompt.items if prompt.kind is Kind.LIST else [prompt]
+    return all(n.kind is Kind.TEXT and is_blank(n.text.strip().removeprefix("!")) for n in nodes)
+
+
 def _prompt_file(file: FileReview, content: bytes) -> Template:
     if not file.affords(1, len(content) // CHARACTERS_PER_VALUE):  # every agent may name it
         return Template()
-    return literal((decode(file, content) or "").strip())
+    return literal(loader.read_plain_prompt(file, content))
 
 
 def _commands(fields: Fields, items: list[Item] | None, owner: str) -> tuple[str, ...]:
@@ -146,6 +199,9 @@ def _commands(fields: Fields, items: list[Item] | None, owner: str) -> tuple[str
     for text, line in commands:
         if "\0" in text:
             fields.file.error(Code.INVALID_VALUE, line, f"{owner} has a NUL character; remove it")
+        elif "\xa0" in text:
+            message = f"{owner} has a no-break space, where the shell splits no words; replace it"
+            fields.file.warn(Code.INVALID_VALUE, line, message)
     return tuple(command.text for command in commands)
 
 

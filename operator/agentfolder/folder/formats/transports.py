@@ -6,19 +6,17 @@ from typing import NamedTuple
 
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import HttpTransport, StdioTransport
+from agentfolder.folder.formats import header_rules
 from agentfolder.folder.formats.references import Syntax, literal
+from agentfolder.folder.headers import SCHEMES, lacks_credential
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission, VariableNeed
 from agentfolder.folder.syntax.fields import Fields, Item
-from agentfolder.folder.syntax.nodes import Kind
+from agentfolder.folder.syntax.nodes import Kind, Node
 from agentfolder.folder.template import Template
 from agentfolder.folder.urls import check_url
 
 _SECRET_LIKE = re.compile("authorization|token|secret|password|api[-_]?key|credential")
-_HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
-_CONTROL_BUT_TAB = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
-_CLIENT_HEADERS = ("accept", "mcp-session-id", "last-event-id")
-_SCHEMES = ("bearer", "basic", "token")
 _LOGIN = re.compile(r"[A-Za-z]+://([^/?#]*)@")
 
 
@@ -29,6 +27,7 @@ class Dialect(NamedTuple):
     expands_command: bool = True
     """Otherwise the command and its arguments are taken as written."""
     reference_start: str = "${"
+    has_headers: bool = True
 
 
 def server_sections(top: Fields) -> Iterator[tuple[str, int, Fields]]:
@@ -39,6 +38,10 @@ def server_sections(top: Fields) -> Iterator[tuple[str, int, Fields]]:
             yield name, servers.line(name), servers.section(name)
         else:
             servers.wrong_type(name, "a map that describes the server")
+
+
+def _has_entries(node: Node | None) -> bool:
+    return node is not None and node.kind is Kind.MAP and bool(node.entries)
 
 
 class TransportReader:
@@ -53,7 +56,11 @@ class TransportReader:
         line = self._fields.line("command")
         words = [Item(command, line), *(args or ())]
         self._file.needs(Permission.MCP_STDIO, line, f"{self._owner} starts a local process")
+        if self._dialect.has_headers and _has_entries(self._fields.value("headers")):
+            message = "are never sent to a local process; pass the values in env"
+            self._fields.warn(Code.MISPLACED_KEY, "headers", message)
         for text, text_line in (*words, *env.values()):
+            self._file.review.usage.note_command(text)
             if "\0" in text:
                 message = f"{self._owner} has a NUL character, which no process takes; remove it"
                 self._file.error(Code.INVALID_VALUE, text_line, message)
@@ -79,6 +86,7 @@ class TransportReader:
                 Permission.MCP_URL_VARS, line, f"{self._owner} has a variable in its URL"
             )
         self._check_credentials_in(url, line)
+        header_rules.check_names(self._file, headers)
         return HttpTransport(
             template, {name: self._header(name, headers[name]) for name in headers}
         )
@@ -94,24 +102,13 @@ class TransportReader:
                 self._warn_of_secret(line, f"the {word[0]} in the URL's query")
 
     def _header(self, name: str, value: Item) -> Template:
-        header = f"header {quoted(name)}"
-        if not _HEADER_NAME.fullmatch(name):
-            message = f"{header} has an invalid name; use letters, digits and -"
-            self._file.error(Code.INVALID_HEADER, value.line, message)
-        elif name.lower() in _CLIENT_HEADERS:
-            message = f"{header} is set by the MCP client itself; remove it"
-            self._file.error(Code.INVALID_HEADER, value.line, message)
-        if _CONTROL_BUT_TAB.search(value.text):
-            message = f"{header} holds a line break or control character; remove it"
-            self._file.error(Code.INVALID_HEADER, value.line, message)
-        has_scheme = value.text.lstrip().lower().partition(" ")[0] in _SCHEMES
-        if value.text.strip().lower() in _SCHEMES:
-            # As left by a deploy tool that substitutes variables of its own.
-            message = f"{header} has no credential; write ${{NAME}}, and see that no tool blanks it"
-            self._file.warn(Code.INVALID_HEADER, value.line, message)
-        elif self._is_literal(value.text) and (has_scheme or _SECRET_LIKE.search(name.lower())):
-            self._warn_of_secret(value.line, header)
-        return self._template(value, in_header=True)
+        template = self._template(value, in_header=True)
+        header_rules.check_value(self._file, self._owner, name, value, template)
+        has_scheme = value.text.lstrip().lower().partition(" ")[0] in SCHEMES
+        is_secret = has_scheme or _SECRET_LIKE.search(name.lower())
+        if is_secret and self._is_literal(value.text) and not lacks_credential(value.text):
+            self._warn_of_secret(value.line, f"header {quoted(name)}")
+        return template
 
     def _template(self, item: Item, *, in_header: bool = False) -> Template:
         if not self._file.affords(item.line, item.text.count("$")):

@@ -105,6 +105,11 @@ class Fields:
         self.wrong_type(key, "text, in quotes")
         return None
 
+    def word(self, key: str) -> str | None:
+        """Text without the line break that ends a `>` or `|` block."""
+        text = self.text(key)
+        return text and text.rstrip("\n")
+
     def required_text(self, key: str, fix: str) -> str:
         """Trimmed; empty after an error."""
         text = (self.text(key) or "").strip()
@@ -123,7 +128,8 @@ class Fields:
     def integer(self, key: str, low: int = 0, high: int = MAX_UINT32) -> int | None:
         if (node := self.value(key)) is None:
             return None
-        number = integer_in(node.text) if node.kind is Kind.NUMBER or not self._strict else None
+        digits = node.text.rstrip("\n")
+        number = integer_in(digits) if node.kind is Kind.NUMBER or not self._strict else None
         if number is None:
             self.wrong_type(key, "a whole number such as 10, without quotes")
         elif not low <= number <= high:
@@ -148,6 +154,11 @@ class Fields:
             self.wrong_type(key, "each item as text, in quotes", wrong.line)
         return [Item(node.text, node.line) for node in nodes if self._is_text(node)]
 
+    def words(self, key: str) -> list[Item] | None:
+        """A list whose items are each read as `word` reads one."""
+        items = self.texts(key)
+        return items and [Item(text.rstrip("\n"), line) for text, line in items]
+
     def text_or_texts(self, key: str) -> list[Item] | None:
         node = self.value(key)
         if node is not None and node.kind is Kind.TEXT:
@@ -155,12 +166,12 @@ class Fields:
         return self.texts(key, "text, or a list of texts")
 
     def names(self, key: str) -> list[Item] | None:
-        """A list, or text with commas. Items are trimmed, and empty ones dropped."""
+        """A list, or text with commas or line breaks. Items are trimmed, and empty ones dropped."""
         if (node := self.value(key)) is None:
             return None
         if node.kind is Kind.TEXT:
-            line = self.line(key)
-            names = node.text.split(",") if self.file.affords(line, node.text.count(",")) else []
+            line, text = self.line(key), node.text.replace("\n", ",")
+            names = text.split(",") if self.file.affords(line, text.count(",")) else []
             items = [Item(name, line) for name in names]
         elif node.kind is Kind.LIST and all(item.is_scalar for item in node.items):
             items = [Item(n.text, n.line) for n in node.items if n.kind is not Kind.NULL]

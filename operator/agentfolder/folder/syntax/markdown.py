@@ -12,6 +12,7 @@ from agentfolder.folder.syntax.text import decode
 from agentfolder.folder.syntax.yaml_nodes import parse_yaml
 
 _DELIMITER = re.compile(r"^---[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
+_FIRST_KEY = re.compile(r"(\s*+#.*+)*+\s*+([\w-]++:|\Z)")
 _NEAR_MISSES = (
     (r"[^\S\n]*+\n\s*+---", "remove the blank line before it"),
     (r"---\r", "save the file with LF or CRLF line endings, not CR"),
@@ -41,6 +42,18 @@ def near_miss_in(text: str) -> str | None:
         if re.match(pattern, text):
             return f"frontmatter is read only when the first line is exactly ---, so {fix}"
     return None
+
+
+def split_frontmatter(text: str) -> tuple[str, str]:
+    """Frontmatter with its delimiters, and the rest, for a format that does not parse it.
+
+    Prose between two horizontal rules is no frontmatter.
+    """
+    opening = _DELIMITER.match(text, len(text) - len(text.lstrip()))
+    closing = opening and _DELIMITER.search(text, opening.end())
+    if opening and closing and _FIRST_KEY.match(text, opening.end(), closing.start()):
+        return text[: closing.end()], text[closing.end() :]
+    return "", text
 
 
 def body_of(text: str, line: int = 1) -> Body:

@@ -1,6 +1,7 @@
 """From bytes to text."""
 
 import codecs
+import unicodedata
 
 from agentfolder.folder.codes import Code
 from agentfolder.folder.limits import MAX_FILE_BYTES
@@ -11,6 +12,7 @@ _SAMPLE_BYTES = 4096
 
 def decode(file: FileReview, content: bytes) -> str | None:
     """UTF-8 text without BOM or CRLF. None after an error."""
+    file.note_read()
     if len(content) > MAX_FILE_BYTES:
         return None  # check_paths has said so
     if wide := _wide_encoding(content):
@@ -24,6 +26,11 @@ def decode(file: FileReview, content: bytes) -> str | None:
         file.error(Code.INVALID_ENCODING, line, message)
         return None
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+def is_blank(text: str) -> bool:
+    """Whether it holds only space and invisible characters, such as a second BOM."""
+    return all(c.isspace() or unicodedata.category(c) in ("Cc", "Cf") for c in text)
 
 
 def has_cr_line_ends(text: str) -> bool:

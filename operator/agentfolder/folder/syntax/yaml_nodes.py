@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import yaml
@@ -23,6 +24,7 @@ _NUMBER = re.compile(
 )
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _HARD_SPACE = re.compile("^ *\xa0|:\xa0")
+_HASH_IN_PROSE = re.compile(r"( *\n)? +#\w(?![\w-]*:)")  # as in "issue #12", but no disabled key
 _QUOTE_IT = "put the value in double quotes"
 
 # PyYAML breaks lines at these, as YAML 1.1 did. Noncharacters stand in for them while it reads.
@@ -33,6 +35,17 @@ _RESTORE_BREAKS = {hidden: real for real, hidden in _HIDE_BREAKS.items()}
 def parse_yaml(file: FileReview, text: str, first_line: int = 1) -> Node | None:
     """None after a syntax error. A repeated key is an error too, but the rest is still read."""
     return parsed(file, _Composer(file, text, first_line).document)
+
+
+def scalar_in(entry: str) -> str | None:
+    """The text of a lone `key: value`. None if that is not YAML, or its value is no scalar."""
+    try:
+        match list(islice(yaml.parse(entry.translate(_HIDE_BREAKS), _LOADER), 6))[4:]:
+            case [yaml.ScalarEvent() as value, yaml.MappingEndEvent()]:
+                return _scalar(value, 1).text
+    except (yaml.YAMLError, ValueError, OverflowError):
+        pass
+    return None
 
 
 class _Composer:
@@ -111,7 +124,9 @@ class _Composer:
             key = self._node(event, depth)
             if not key.is_scalar:
                 raise _invalid(key.line, f"a list or map stands where a key should; {_QUOTE_IT}")
-            value = self._node(next(self._events), depth)
+            value = self._node(value_event := next(self._events), depth)
+            if key.text == "description":
+                self._warn_of_cut_text(value_event)
             if key.text == "<<" and not getattr(event, "style", None):
                 merged += value.items if value.kind is Kind.LIST else [value]
             else:
@@ -123,6 +138,13 @@ class _Composer:
         for source in merged:
             _merge(source, node)
         return node
+
+    def _warn_of_cut_text(self, event: Any) -> None:
+        is_plain = isinstance(event, yaml.ScalarEvent) and not event.style
+        if is_plain and (cut := _HASH_IN_PROSE.match(self._text, event.end_mark.index)):
+            line = self._first_line + event.end_mark.line + cut[0].count("\n")
+            message = f'# starts a comment, so the rest of "description" is lost; {_QUOTE_IT}'
+            self._file.warn(Code.INVALID_VALUE, line, message)
 
     def _explain(self, failure: yaml.MarkedYAMLError) -> ParseError:
         problem, context = failure.problem or "", failure.context or ""

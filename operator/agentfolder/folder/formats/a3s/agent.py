@@ -3,6 +3,7 @@
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.detection import INSTRUCTIONS
+from agentfolder.folder.file_kinds import FileKind
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.a3s.acl import parse_acl
 from agentfolder.folder.formats.a3s.config import Config, read_config
@@ -11,6 +12,7 @@ from agentfolder.folder.formats.a3s.skills import read_skills
 from agentfolder.folder.formats.a3s.tools import BUILTIN_TOOLS, read_tools
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal
+from agentfolder.folder.ignored_files import Layout
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.text import decode, has_cr_line_ends
 from agentfolder.folder.tree import Directory
@@ -33,9 +35,23 @@ These hold whatever the role above says.
 - Check your work where a tool lets you. Report only what you did and saw, and say what is left.
 - A scheduled turn has nobody to answer questions: do what you can, and end with a short report."""
 
+LAYOUT = Layout(
+    "a3s",
+    {
+        FileKind.PROMPT: INSTRUCTIONS,
+        FileKind.SERVERS: "tools/<name>.md",
+        FileKind.SKILLS: "skills/<name>.md or skills/<name>/SKILL.md",
+        FileKind.TOOLS: "tools/<name>.md",
+        FileKind.SCHEDULES: "schedules/<name>.md",
+        FileKind.SETTINGS: _CONFIG,
+        FileKind.OTHER: "beside a skills/<name>/SKILL.md",
+    },
+)
+
 
 def load(request: Request) -> Loaded:
     root, review, name = request.root, request.review, request.default_name
+    review.usage.homes.add("")
     role = _role(review, root)
     if (config := _config(review, root)) is None:
         return Loaded(name)
@@ -60,12 +76,7 @@ def _role(review: Review, root: Directory) -> str:
     if INSTRUCTIONS not in root.files:
         loader.report_missing(review, root, INSTRUCTIONS, root.lookalike(INSTRUCTIONS))
         return ""
-    file = review.at(INSTRUCTIONS)
-    text = decode(file, root.files[INSTRUCTIONS])
-    # An empty role is allowed. With nothing else, it is more likely a save that failed.
-    if text is not None and not text.strip() and _CONFIG not in root.files:
-        loader.warn_of_empty_prompt(file)
-    return (text or "").strip()
+    return loader.read_plain_prompt(review.at(INSTRUCTIONS), root.files[INSTRUCTIONS])
 
 
 def _config(review: Review, root: Directory) -> Config | None:

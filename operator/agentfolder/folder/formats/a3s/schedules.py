@@ -6,10 +6,11 @@ from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Schedule
 from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.a3s.documents import documents_in
-from agentfolder.folder.formats.loader import warn_of_empty_prompt
+from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
+from agentfolder.folder.syntax.text import is_blank
 from agentfolder.folder.tree import Directory
 
 _FIVE = (cron.MINUTE, cron.HOUR, cron.DAY, cron.MONTH, cron.WEEKDAY_FROM_1)
@@ -39,8 +40,8 @@ def read_schedules(review: Review, home: Directory) -> tuple[Schedule, ...]:
         if "timezone" in fields:
             message = "is ignored, as a3s schedules are in UTC; write the cron in UTC"
             fields.warn(Code.SURPRISING_SCHEDULE, "timezone", message)
-        if not body.text:
-            warn_of_empty_prompt(fields.file, body.line)
+        if is_blank(body.text):
+            report_empty_prompt(fields.file, body.line)
         if expression and (times := _cron(fields, _SHORTHANDS.get(expression, expression))):
             conversation = f"schedule:{name}"
             schedules.append(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Skill
 from agentfolder.folder.formats.a3s.documents import read_with_frontmatter
+from agentfolder.folder.formats.loader import warn_of_empty_skill
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.text import opening
@@ -24,6 +25,8 @@ def read_skills(review: Review, root: Directory, more: tuple[str, ...]) -> tuple
     skills: dict[str, Skill] = {}
     for path, (directory, name) in places.items():
         file = FileReview(review, path, skipped_on_error=True)
+        if name == SKILL_FILE:
+            review.usage.paths.add(directory.path)
         if skill := _skill(file, directory, name):
             if skill.name in skills:
                 message = f"replaces an earlier skill called {quoted(skill.name)}; rename one"
@@ -54,9 +57,10 @@ def _skill(file: FileReview, directory: Directory, file_name: str) -> Skill | No
     fields.names("allowed-tools")
     fields.texts("tags")
     fields.text("version")
-    if fields.text("kind") not in _KINDS:
+    if fields.word("kind") not in _KINDS:
         fields.error(Code.INVALID_VALUE, "kind", "must be instruction, persona, tool or agent")
     if fields.boolean("disable-model-invocation") or file.failed:
         return None
+    warn_of_empty_skill(file, document.body.text)
     resources = directory.skill_resources() if has_directory else {}
     return Skill(name, description, document.body.text, resources)

@@ -11,7 +11,7 @@ from agentfolder.folder.formats.transports import Dialect, TransportReader
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.script_source import source_problem
-from agentfolder.folder.syntax.fields import Fields
+from agentfolder.folder.syntax.fields import Fields, Item
 from agentfolder.folder.syntax.markdown import Document
 from agentfolder.folder.syntax.nodes import Kind
 from agentfolder.folder.tree import Directory
@@ -78,12 +78,16 @@ def _transport(tool: Fields, name: str) -> StdioTransport | HttpTransport | None
     fields, key = (tool.section("transport"), "type") if is_map else (tool, "transport")
     choices = "write stdio, streamable-http or http"
     kind = fields.required_text(key, choices)
+    if is_map and "headers" in tool:
+        tool.warn(Code.MISPLACED_KEY, "headers", "are ignored here; move them into transport")
     reader = TransportReader(fields, name, _DIALECT)
     if kind == "stdio":
         command, args = fields.required_text("command", "stdio needs one"), fields.texts("args")
         return reader.stdio(command, args, env) if command and enabled else None
     if kind in ("streamable-http", "streamable_http", "http"):
         url, headers = fields.required_text("url", f"{kind} needs one"), fields.text_map("headers")
+        # A value that is written as a YAML block ends in a line break.
+        headers = {name: Item(text.rstrip("\n"), line) for name, (text, line) in headers.items()}
         if url and enabled:
             return reader.http(url, headers)._replace(legacy_sse=kind == "http")
     elif kind:
@@ -126,6 +130,7 @@ def _script_path(fields: Fields) -> str:
 
 def _bundled_source(fields: Fields, root: Directory, path: str) -> bytes | None:
     source = root.content(path)
+    fields.file.review.usage.paths.add(path)
     if source is None:
         fix = f"add {quoted(path)} to the folder, unless the workspace will hold it"
         fields.file.no_effect(fields.line("path"), "a script tool without its file", fix)
@@ -136,7 +141,7 @@ def _bundled_source(fields: Fields, root: Directory, path: str) -> bytes | None:
 
 
 def _allowed_tools(fields: Fields) -> tuple[str, ...]:
-    lines = dict(fields.texts("allowed_tools") or ())
+    lines = dict(fields.words("allowed_tools") or ())
     for tool, line in lines.items():
         if tool in _NEVER_IN_SCRIPTS:
             message = f"a script may never call {quoted(tool)}; remove it"

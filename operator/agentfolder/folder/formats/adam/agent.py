@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Card, Definition, RemoteAgent
 from agentfolder.folder.detection import INSTRUCTIONS
+from agentfolder.folder.file_kinds import FileKind, is_repository_file, kind_of
 from agentfolder.folder.formats.adam.later import check_commands, check_modes, warn_of_reserved
 from agentfolder.folder.formats.adam.mcp import read_servers
 from agentfolder.folder.formats.adam.names import (
@@ -20,7 +21,8 @@ from agentfolder.folder.formats.adam.skills import read_skills, select_skills, s
 from agentfolder.folder.formats.adam.tools import BUILTIN_TOOLS, select_tools
 from agentfolder.folder.formats.loader import Loaded, report_missing, warn_of_misnamed_markdown
 from agentfolder.folder.formats.references import literal
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.ignored_files import Layout
+from agentfolder.folder.quoting import listed, quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import Document, read_document
@@ -30,6 +32,18 @@ _FILES = (INSTRUCTIONS, "mcp.json")
 _DIRECTORIES = ("instructions", "skills", "subagents")
 _ROOT_DIRECTORIES = ("schedules", "commands", "modes")
 _RESERVED_AT_ROOT = {f"subagent_{verb}" for verb in ("start", "send", "read", "close", "list")}
+
+LAYOUT = Layout(
+    "adam",
+    {
+        FileKind.PROMPT: "instructions.md and instructions/<name>.md",
+        FileKind.SERVERS: "mcp.json",
+        FileKind.SKILLS: "skills/<name>.md or skills/<name>/SKILL.md",
+        FileKind.SUBAGENTS: "subagents/<name>.md or subagents/<name>/instructions.md",
+        FileKind.SCHEDULES: "schedules/<name>.md",
+        FileKind.OTHER: "beside a skills/<name>/SKILL.md",
+    },
+)
 
 
 def load_root(review: Review, directory: Directory, directory_name: str | None = None) -> Loaded:
@@ -58,6 +72,7 @@ def load_root(review: Review, directory: Directory, directory_name: str | None =
 
 def _check_entries(review: Review, directory: Directory, *, is_root: bool) -> None:
     directories = _DIRECTORIES + _ROOT_DIRECTORIES * is_root
+    review.usage.homes.add(directory.path)
     for name in directories:
         warn_of_misnamed_markdown(review, directory.below(name))
     stand_in = directory.lookalike(INSTRUCTIONS)  # the error for the missing file names it
@@ -65,14 +80,20 @@ def _check_entries(review: Review, directory: Directory, *, is_root: bool) -> No
         is_file = name in directory.files
         if name in (_FILES if is_file else directories) or name == stand_in:
             continue
+        if is_file and is_repository_file(name):
+            continue
+        inside = [path for path, _ in directory.below(name).walk()]
         entry = review.at(directory.path_of(name))
         if name in _FILES or name in directories:
             fix = f"it must be a {'directory' if is_file else 'file'}"
         elif name in _ROOT_DIRECTORIES:
             fix = "only the root agent has it, so move it there"
         else:
-            fix = entry.suggest(name, (*_FILES, *directories), "move or remove it")
-        entry.warn(Code.FILE_IGNORED, None, f"{quoted(name)} is ignored; {fix}")
+            kind = kind_of(f"{name}/{inside[0]}" if inside else name)
+            fix = LAYOUT.explain(kind) if kind else "move or remove it"
+            fix = entry.suggest(name, (*_FILES, *directories), fix)
+        contents = f", with {listed(inside)}" if inside else ""
+        entry.warn(Code.FILE_IGNORED, None, f"{quoted(name)} is ignored{contents}; {fix}")
 
 
 def _instructions(review: Review, directory: Directory) -> Document | None:
@@ -121,7 +142,7 @@ def _card(fields: Fields, settings: Settings, name: str) -> Card:
     description = ""
     if not fields.is_wrong("card"):
         description = source.required_text("description", "the agent's card needs one")
-    return Card(settings.card.text("name") or name, description, settings.card_skills)
+    return Card(settings.card.word("name") or name, description, settings.card_skills)
 
 
 def _assemble(

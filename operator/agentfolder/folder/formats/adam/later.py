@@ -46,7 +46,7 @@ def warn_of_reserved(file: FileReview, line: int | None, name: str) -> None:
 def check_later_keys(fields: Fields) -> None:
     note_later_keys(fields, *LATER_KEYS)
     fields.boolean("files")
-    if fields.text("tools_loading") not in (None, "eager", "lazy", "searchable"):
+    if fields.word("tools_loading") not in (None, "eager", "lazy", "searchable"):
         fields.error(Code.INVALID_VALUE, "tools_loading", "must be eager, lazy or searchable")
     if _entry_count(fields, "references") > _MAX_REFERENCES:
         fields.error(Code.INVALID_VALUE, "references", f"is too long; keep {_MAX_REFERENCES}")

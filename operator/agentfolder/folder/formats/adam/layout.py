@@ -43,6 +43,7 @@ def _load_among(request: Request, home: Directory) -> Loaded:
         message = f"no agent has its agents/<name>/{INSTRUCTIONS}; {rename_or_add(found)}"
         review.at(home.path).error(Code.FILE_MISSING, None, message)
         return Loaded()
+    review.usage.paths.update(candidates[n].path for n in names if request.entry not in (None, n))
     if len(names) > 1:
         review.at(home.path).adam_refuses(None, "the adam image cannot choose among several agents")
     return load_entry(

@@ -4,13 +4,14 @@ import re
 
 from agentfolder.folder.codes import Code
 from agentfolder.folder.formats.adam.names import is_markdown_file, is_skipped
+from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.formats.references import VARIABLE_NAME
 from agentfolder.folder.limits import MAX_FOLDER_BYTES
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Item
 from agentfolder.folder.syntax.markdown import Body, body_of
-from agentfolder.folder.syntax.text import decode
+from agentfolder.folder.syntax.text import decode, is_blank
 from agentfolder.folder.tree import Directory
 
 _LONG_PROMPT = 30_000
@@ -35,6 +36,8 @@ def read_prompt(
             text = decode(part, parts.files[name])
             all_read &= text is not None
             pieces.append((part, body_of(text or "")))
+            if text is not None and is_blank(text):
+                part.warn(Code.EMPTY_PROMPT, None, "this part is empty; restore or remove it")
     pieces = [(source, piece) for source, piece in pieces if piece.text]
     if not body.text and (body_required or (all_read and not pieces)):
         message = "the prompt is empty; write instructions in the body, below the frontmatter"
@@ -45,6 +48,9 @@ def read_prompt(
     filler = _Filler(variables)
     prompt = "\n\n".join(filler.fill(source, piece) for source, piece in pieces)
     filler.check_variables(file, all_read=all_read)
+    # Invisible characters, or vars that hold only space. After an error, text is missing anyway.
+    if is_blank(prompt) and not file.review.log.has_errors:
+        report_empty_prompt(file, body.line)
     return prompt
 
 

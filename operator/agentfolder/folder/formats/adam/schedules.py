@@ -7,10 +7,12 @@ from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Schedule
 from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.adam.names import is_skipped
+from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import Document, read_document
+from agentfolder.folder.syntax.text import is_blank
 from agentfolder.folder.tree import Directory
 
 _TIMINGS = ("cron", "at", "after")
@@ -38,12 +40,14 @@ def read_schedules(review: Review, home: Directory, agent: str) -> tuple[Schedul
 def _schedule(document: Document, name: str, agent: str) -> Schedule | None:
     fields, body = document.fields, document.body
     fields.warn_of_unknown((*_TIMINGS, "timezone", "agent"))
-    if fields.text("agent") not in (None, agent) and agent:
+    if fields.word("agent") not in (None, agent) and agent:
         fields.error(Code.NAME_MISMATCH, "agent", f"must be the root's name, {quoted(agent)}")
     if not body.text:
         fields.file.error(
             Code.EMPTY_PROMPT, body.line, "the schedule's body is empty; write a prompt"
         )
+    elif is_blank(body.text):
+        report_empty_prompt(fields.file, body.line)
     timings = [key for key in _TIMINGS if key in fields]
     if not timings:
         fix = document.near_miss or 'add it, or "at" or "after" for a single run'

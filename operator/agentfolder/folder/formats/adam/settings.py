@@ -63,7 +63,7 @@ def read_settings(fields: Fields) -> Settings:
         model=_model(fields),
         tools=fields.names("tools"),
         skills=None if skills and skills.text.strip() == "all" else fields.names("skills"),
-        preload_skills=fields.texts("preload_skills") or [],
+        preload_skills=fields.words("preload_skills") or [],
         limits=_limits(fields),
         variables=_variables(fields),
         card=card,
@@ -191,8 +191,8 @@ def _card_skill(fields: Fields) -> CardSkill:
         if key not in fields:
             message = f'a skill of the card has no "{key}"; add it'
             fields.file.error(Code.MISSING_KEY, fields.line(key), message)
-    identifier, name, description = (fields.text(key) or "" for key in _CARD_SKILL_TEXTS)
+    identifier, name, description = (fields.word(key) or "" for key in _CARD_SKILL_TEXTS)
     tags, examples = (
-        tuple(item.text for item in fields.texts(key) or ()) for key in ("tags", "examples")
+        tuple(item.text for item in fields.words(key) or ()) for key in ("tags", "examples")
     )
     return CardSkill(identifier, name, description, tags, examples)

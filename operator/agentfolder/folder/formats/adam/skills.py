@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Skill
 from agentfolder.folder.formats.adam.names import entries_of, is_markdown_file
-from agentfolder.folder.formats.loader import warn_of_misspelling
+from agentfolder.folder.formats.loader import warn_of_empty_skill, warn_of_misspelling
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, Item
@@ -26,6 +26,7 @@ def read_skills(review: Review, home: Directory) -> dict[str, Skill]:
         if SKILL_FILE in directory.files:
             file = review.at(directory.path_of(SKILL_FILE))
             skill = _skill(file, entry, directory.files[SKILL_FILE], is_flat=False)
+            review.usage.paths.add(directory.path)
             skill = skill._replace(resources=_resources(file, directory))
         elif is_markdown_file(home, entry):
             file = review.at(home.path_of(entry))
@@ -83,6 +84,8 @@ def _skill(file: FileReview, name: str, content: bytes, *, is_flat: bool) -> Ski
     fields.text("license")
     fields.section("metadata")
     fields.names("allowed-tools")
+    if description:
+        warn_of_empty_skill(file, document.body.text)
     return Skill(name, description, document.body.text)
 
 
@@ -99,7 +102,7 @@ def _first_line(document: Document) -> str:
 
 
 def _check_name(fields: Fields, path_name: str, *, required: bool) -> None:
-    name = fields.text("name")
+    name = fields.word("name")
     if name is None:
         if required and not fields.is_wrong("name"):
             fields.warn(Code.MISSING_KEY, "name", f"is missing; set it to {quoted(path_name)}")

@@ -1,0 +1,39 @@
+"""What keeps the value of an HTTP header from working. No answer quotes the value."""
+
+import re
+import unicodedata
+
+SCHEMES = ("bearer", "basic", "token", "apikey", "api-key", "bot")
+CONTROL_BUT_TAB = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_SCHEME = f"({'|'.join(SCHEMES)})"
+_SCHEME_ALONE = re.compile(rf"""{_SCHEME}:?(\s+(""|''))?""", re.IGNORECASE)
+_SCHEME_TWICE = re.compile(r"(bearer|basic|token)\s+(bearer|basic|token)\s", re.IGNORECASE)
+_SPLIT_TOKEN = re.compile(r"(bearer|basic)\s++\S++\s", re.IGNORECASE)
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+
+
+def lacks_credential(value: str) -> bool:
+    """Whether it is a scheme, such as `Bearer`, with nothing after it."""
+    return bool(_SCHEME_ALONE.fullmatch(value.strip()))
+
+
+def value_problem(value: str) -> str | None:
+    """A predicate with its fix. Space at either end is never sent, so a final newline is fine."""
+    if lacks_credential(value):
+        return "has no credential after its scheme; add the token"
+    if CONTROL_BUT_TAB.search(value.strip()):
+        return "holds a line break or control character; remove it"
+    if found := _NOT_ASCII.search(value):
+        return f"holds {_described(found[0])}, which is not ASCII; type the value again"
+    if _SCHEME_TWICE.match(value.strip()):
+        return "has a scheme, such as Bearer, twice; keep one"
+    if _SPLIT_TOKEN.match(value.strip()):
+        return "has a space inside its token; remove it"
+    return None
+
+
+def _described(character: str) -> str:
+    """Spaces, invisible characters and quotes come with pasting. Others may be part of a secret."""
+    if unicodedata.category(character) in ("Zs", "Zl", "Zp", "Cf", "Pi", "Pf"):
+        return f"U+{ord(character):04X} ({unicodedata.name(character).lower()})"
+    return "a character"

@@ -1,0 +1,42 @@
+"""Which files of a folder its agent uses, as a loader notes them."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+_PATH = re.compile(r"([\w./@+-]++)(\*)?")
+_MOST_WORDS = 50_000  # keeps a huge folder cheap; past it, a file may get a needless warning
+
+
+class Usage:
+    def __init__(self) -> None:
+        self.homes: set[str] = set()
+        """The directory of each agent and subagent; empty for the folder itself."""
+        self.paths: set[str] = set()
+        """Files that were read, and directories that count as a whole."""
+        self.named_paths: set[str] = set()
+        """What commands name, and so may read."""
+        self._words_left = _MOST_WORDS
+
+    def note_command(self, text: str) -> None:
+        for found in _PATH.finditer(text):
+            if self._words_left == 0:
+                return
+            self._words_left -= 1
+            path, is_pattern = found.groups()
+            named = posixpath.dirname(path) if is_pattern else path
+            self.named_paths.add(posixpath.normpath(named))
+
+    def covers(self, path: str) -> bool:
+        return any(p in self.paths or p in self.named_paths for p in with_parents(path))
+
+    def home_of(self, path: str) -> str | None:
+        """The directory of the innermost agent that holds the file."""
+        return next((home for home in (*with_parents(path), "") if home in self.homes), None)
+
+
+def with_parents(path: str) -> Iterator[str]:
+    """`a/b/c`, `a/b` and `a`."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
