@@ -30,6 +30,7 @@ def _assert_plain(schema):
     assert ("items" in schema) == (schema.get("type") == "array")
     assert ("properties" in schema) == (schema.get("type") == "object")
     assert all(isinstance(value, str) and value for value in schema.get("enum", []))
+    assert "$ref" not in schema.get("properties", {})
     assert set(schema.get("required", [])) <= set(schema.get("properties", {}))
     assert schema.get("maxLength", 0) < 2000 and schema.get("maxItems", 0) < 2000
     below = [schema.get("items"), schema.get("additionalProperties")]

@@ -110,6 +110,14 @@ ARGUMENTS = {
         {"not": 1},
         {"not": ""},
     ),
+    "closed over a pattern": (
+        {
+            "allOf": [record(b=COUNT) | {"patternProperties": {"^a": {}}}],
+            "unevaluatedProperties": False,
+        },
+        {"a": 1},
+        {"b": ""},
+    ),
     "foreign pattern": (TEXT | {"pattern": r"^\p{L}+(?<n>x)$"}, "éx", 1),
     "unknown type": (record(a={"type": "int"}, b={"type": "String"}), {"a": 1}, {"a": 1, "b": 1}),
     "malformed keywords": (

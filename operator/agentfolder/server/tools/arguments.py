@@ -75,6 +75,8 @@ def _checkable(original: Json) -> Json:
             dropped |= {"patternProperties", "additionalProperties", "unevaluatedProperties"}
         # Checked in part, these could refuse what the whole schema allows.
         dropped |= {key for key in ("oneOf", "not", "if") if not is_exact(schema.get(key), set())}
+        if "unevaluatedProperties" in schema and not is_exact(schema, set()):
+            dropped.add("unevaluatedProperties")
         kept = {key: value for key, value in schema.items() if key not in dropped}
         if "oneOf" in dropped:
             kept.setdefault("anyOf", schema["oneOf"])

@@ -180,7 +180,7 @@ class _Rewriter:
     def _typed(self, name: str, schema: Json, levels: int) -> Json:
         result: Json = {"type": name}
         if name == "object":
-            result = self._object(schema if levels else {}, levels)
+            result = _without_ref_property(self._object(schema if levels else {}, levels))
             if not result["properties"]:
                 # Without this, llama.cpp lets the model write only `{}`.
                 result.setdefault("additionalProperties", True)
@@ -218,6 +218,17 @@ class _Rewriter:
         rest = [schema["items"]] if schema.get("items") else []
         members = [*schema.get("prefixItems", []), *rest]
         return _any_of([self._rewritten(member, levels - 1) for member in members])
+
+
+def _without_ref_property(schema: Json) -> Json:
+    """llama.cpp takes a property called `$ref` for a reference, so it is only told of."""
+    if "$ref" not in schema["properties"]:
+        return schema
+    note = f'Also has the property "$ref": {_json(schema["properties"]["$ref"])}'
+    required = [name for name in schema.get("required", []) if name != "$ref"]
+    properties = _without(schema["properties"], "$ref")
+    changes = {"properties": properties, "required": required, "additionalProperties": True}
+    return _noted(schema | changes, note)
 
 
 def _flat(schema: Json) -> Json:
