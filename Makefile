@@ -6,7 +6,10 @@
 PYTHON ?= python3
 # More arguments for pytest, as in: make test-unit ARGS="-k pack -x"
 ARGS ?=
-IMAGE ?= localhost/agentfolder:$(shell sed -n 's/^appVersion: //p' helm/agentfolder/Chart.yaml)
+# A target of the Dockerfile other than the default, as in: make image TARGET=tools
+TARGET :=
+IMAGE_NAME := agentfolder$(addprefix -,$(TARGET))
+IMAGE ?= localhost/$(IMAGE_NAME):$(shell sed -n 's/^appVersion: //p' helm/agentfolder/Chart.yaml)
 
 BIN := .venv/bin
 VENV := .venv/.installed
@@ -54,9 +57,9 @@ constraints: ## Pin every dependency to its newest allowed version
 	.cache/constraints/bin/pip freeze --all --exclude pip --exclude-editable >>constraints.txt
 	rm -rf .cache/constraints
 
-image: ## Build the image with Docker, or without it into dist/agentfolder.tar
-	@if docker info >/dev/null 2>&1; then docker build -t $(IMAGE) .; \
-		else hack/image.sh $(IMAGE) dist/agentfolder.tar; fi
+image: ## Build the image with Docker, or without it into dist/; TARGET=tools adds npx and uvx
+	@if docker info >/dev/null 2>&1; then docker build -t $(IMAGE) $(addprefix --target=,$(TARGET)) .; \
+		else hack/image.sh $(IMAGE) dist/$(IMAGE_NAME).tar $(addprefix --target=,$(TARGET)); fi
 
 $(VENV): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || { \

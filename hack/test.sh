@@ -41,15 +41,20 @@ run_cluster() {
 
 run_e2e() {
   prepare "the end-to-end tests, which run a real node" need_node || exec pytest "$@"
+  # Here, since the node reaches no network.
+  source hack/real_model/install.sh
+  prepare "the test on a real model" need_real_model || export E2E_WITHOUT_REAL_MODEL=$LACKING
   NODE=$CACHE/e2e/$(cksum <<<"$ROOT" | cut -d' ' -f1)
   mkdir -p "$NODE"
-  echo "Building $IMAGE (minutes the first time, then seconds); logs are in $NODE"
-  hack/image.sh "$IMAGE" "$NODE/image.tar" >"$NODE/image.log" 2>&1 ||
+  trap 'hack/node.sh down "$NODE/node"; rm -f "$NODE"/*.tar' EXIT
+  echo "Building the images (minutes the first time); logs are in $NODE"
+  hack/e2e_images.sh "$NODE" >"$NODE/image.log" 2>&1 ||
     { tail -n 30 "$NODE/image.log" >&2; return 1; }
-  trap 'hack/node.sh down "$NODE/node"; rm -f "$NODE/image.tar"' EXIT
   hack/node.sh down "$NODE/node"
   hack/node.sh up "$NODE/node"
-  hack/node.sh load "$NODE/node" "$NODE/image.tar" >>"$NODE/image.log"
+  for archive in "$NODE"/*.tar; do
+    hack/node.sh load "$NODE/node" "$archive" >>"$NODE/image.log"
+  done
   hack/node.sh exec "$NODE/node" -- env E2E=true pytest "$@"
 }
 

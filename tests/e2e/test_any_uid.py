@@ -13,7 +13,6 @@ def test_an_arbitrary_uid_with_a_read_only_root_and_no_token(ns):
 
     assert "You are good." in ns.ask("helper", "Hello")
     assert ns.exec("helper", "id", "-u") == f"{UID}\n"
-    mounts = [line.split() for line in ns.exec("helper", "cat", "/proc/mounts").splitlines()]
-    modes = {path: options[:2] for _, path, _, options, *_ in mounts}
+    modes = ns.mount_modes("helper")
     assert (modes["/"], modes["/etc/adam/agent"]) == ("ro", "ro")
     assert not [path for path in modes if "serviceaccount" in path]

@@ -16,6 +16,8 @@ from tests.support.command_line import documents, run
 from tests.support.service_client import Client
 
 IMAGE = f"localhost/agentfolder:{__version__}"
+TOOLS_IMAGE = f"localhost/agentfolder-mcp-servers:{__version__}"
+"""The tools image, with the servers of tests/e2e/mcp_servers.Dockerfile in it."""
 NODE_ADDRESS = "10.200.0.1"
 OPERATOR_NAMESPACE = "agentfolder"
 MODEL_NAMESPACE = "models"
@@ -45,7 +47,8 @@ def condition(agent, kind):
 def install_operator(*options):
     release = ("agentfolder", CHART, "-n", OPERATOR_NAMESPACE)
     profiles = '--set-json=profiles.unlocked={"limits": {"locked": []}}'
-    shell("helm", "upgrade", "--install", *release, profiles, *options, "--wait", "--timeout=2m")
+    values = (profiles, f"--set=toolsImage={TOOLS_IMAGE}", *options)
+    shell("helm", "upgrade", "--install", *release, *values, "--wait", "--timeout=2m")
 
 
 class Namespace:
@@ -165,6 +168,11 @@ class AgentNamespace(Namespace):
 
     def exec(self, name, *command):
         return self.kubectl("exec", self.pod(name), "-c", "agent", "--", *command)
+
+    def mount_modes(self, name):
+        """`ro` or `rw` for each mount of the agent's container, by its path."""
+        mounts = [line.split() for line in self.exec(name, "cat", "/proc/mounts").splitlines()]
+        return {path: options[:2] for _, path, _, options, *_ in mounts}
 
     def revision(self, name):
         """Kubernetes counts rollouts."""
