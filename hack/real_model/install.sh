@@ -2,7 +2,7 @@
 # shellcheck shell=bash
 
 LLAMA_SERVER=$CACHE/tools/llama/bin/llama-server
-WEIGHTS=$CACHE/models/smollm2-360m.gguf
+WEIGHTS=$CACHE/models/smollm2-360m-q8.gguf
 
 # Not one from PATH: what the model answers depends on the server's version.
 has_llama() { [[ -x $LLAMA_SERVER ]]; }
