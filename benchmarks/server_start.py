@@ -6,14 +6,17 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks.support.figures import Effort, Figure, median_of, ratio_of
-from benchmarks.support.processes import free_address, run_to_end
+from benchmarks.support.processes import run_to_end
 from benchmarks.support.servers import BUILT_IN, ready_server
+from hack.scripted_model import ScriptedModel
+from tests.support.agent_servers import AgentClient, answer_of
 
 # Those that this folder needs: it names no MCP server, and its database is SQLite.
 LIBRARIES = (
     "a2a.server.request_handlers, a2a.server.routes, click, jsonschema, prometheus_client,"
     " sqlalchemy.ext.asyncio, uvicorn, yaml"
 )
+SDKS = {"openai": "openai", "openai-responses": "openai", "anthropic": "anthropic"}
 IDLE_SECONDS = 2
 LIMIT_MIB = 150
 
@@ -22,14 +25,17 @@ class Start(NamedTuple):
     seconds: float
     cpu_seconds: float
     idle_mib: float = 0
+    used_mib: float = 0
+    """Idle again, after a run."""
 
 
 async def measure(effort: Effort) -> list[Figure]:
     figures = []
-    for api in ("openai", "anthropic"):
+    for api in SDKS:
         await _start(api)  # Compiles the bytecode.
         floor, starts = await effort.interleave(partial(_import, api), partial(_start, api))
         ratio, idle = ratio_of(starts, floor, "seconds"), median_of(starts, "idle_mib")
+        used = median_of(starts, "used_mib")
         figures += [
             Figure(
                 f"Server, `MODEL_API={api}`: start to ready",
@@ -40,9 +46,9 @@ async def measure(effort: Effort) -> list[Figure]:
             ),
             Figure(
                 f"Server, `MODEL_API={api}`: idle memory",
-                f"{idle:.0f} MiB",
+                f"{idle:.0f} MiB, and {used:.0f} after a run",
                 f"at most {LIMIT_MIB} MiB",
-                idle <= LIMIT_MIB,
+                max(idle, used) <= LIMIT_MIB,
             ),
         ]
     return figures
@@ -50,13 +56,16 @@ async def measure(effort: Effort) -> list[Figure]:
 
 async def _import(api: str) -> Start:
     # An orderly exit would add the time to take all those modules down again.
-    program = f"import os, {LIBRARIES}, {api}; os._exit(0)"
+    program = f"import os, {LIBRARIES}, pydantic_ai.models.{SDKS[api]}; os._exit(0)"
     return Start(*run_to_end([sys.executable, "-c", program])[0])
 
 
 async def _start(api: str) -> Start:
-    never_called = f"http://{free_address()}/v1"
-    async with ready_server(BUILT_IN, never_called, MODEL_API=api) as (server, _):
-        timing = server.timing()
-        await asyncio.sleep(IDLE_SECONDS)
-        return Start(*timing, server.memory_mib())
+    with ScriptedModel() as model:
+        async with ready_server(BUILT_IN, model.url, MODEL_API=api) as (server, url):
+            timing = server.timing()
+            await asyncio.sleep(IDLE_SECONDS)
+            idle = server.memory_mib()
+            answer_of(await AgentClient(url).send("/call ui_catalog"))
+            await asyncio.sleep(IDLE_SECONDS)
+            return Start(*timing, idle, server.memory_mib())

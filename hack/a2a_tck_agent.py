@@ -16,6 +16,7 @@ from pathlib import Path
 from a2a.types import Artifact, Part, TaskState
 from google.protobuf.json_format import ParseDict
 
+from agentfolder.server.arguments import Arguments
 from agentfolder.server.runs.feed import Chunk
 from agentfolder.server.runs.messages import answer_artifact
 from agentfolder.server.runs.run import Outcome, Run
@@ -68,7 +69,9 @@ async def serve(state: Path) -> None:
     (folder / "AGENTS.md").write_text("No model reads this.")
     defaults = {"LISTEN_ADDR": "127.0.0.1:9999", "A2A_BEARER_TOKENS": "secret"}
     fixed = {"MODEL": "none", "MODEL_BASE_URL": "http://localhost/", "XDG_STATE_HOME": str(state)}
-    async with running(prepare({**defaults, **os.environ, **fixed}, folder), execute) as listening:
+    async with running(
+        prepare({**defaults, **os.environ, **fixed}, Arguments(folder)), execute
+    ) as listening:
         print(listening.url, flush=True)
         await asyncio.Event().wait()
 

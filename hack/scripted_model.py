@@ -1,10 +1,10 @@
-"""A stand-in for a language model, which speaks OpenAI chat completions and Anthropic messages.
+"""A stand-in for a language model, which speaks OpenAI's two APIs and Anthropic's.
 
     python scripted_model.py [--listen HOST:PORT]
 
-It serves /v1/chat/completions, /v1/messages and /healthz. It says that it is a scripted model and
-quotes the first line of the system prompt and the user's message, unless lines of that message
-direct it:
+It serves /v1/chat/completions, /v1/responses, /v1/messages and /healthz. It says that it is a
+scripted model and quotes the first line of the system prompt and the user's message, unless lines
+of that message direct it:
 
     /call TOOL {json}   call a tool; each such line is one turn, and the answer quotes the results
     /system             answer with the whole system prompt
@@ -19,7 +19,7 @@ Python tests give it a script, a function from a `Request` to an answer:
         return f"Found {request.results[0]}" if request.results else Call("search", {"q": "tea"})
 
     with ScriptedModel(script) as model:   # without a script it behaves as above
-        ...                                # the base URL for either API is model.url
+        ...                                # the base URL for any API is model.url
         assert model.requests[0].system == "You are a librarian."
 
 An answer is a string, `Call`, `Say`, `Status`, `Raw`, `Cut`, `Endless`, `Hang` or `Blocked`.
@@ -44,6 +44,7 @@ from typing import Any, NamedTuple, Self
 from aiohttp import web
 
 Json = dict[str, Any]
+APIS = {"chat/completions": "openai", "responses": "openai-responses", "messages": "anthropic"}
 BACKLOG = 1024
 SERVING: Json = {"access_log": None, "handler_cancellation": True, "shutdown_timeout": 0.05}
 
@@ -70,6 +71,8 @@ class Turn(NamedTuple):
 
 class Request(NamedTuple):
     api: str
+    path: str
+    """With its query."""
     headers: Mapping[str, str]
     """By lower-case name."""
     body: Json
@@ -119,10 +122,11 @@ class Status(NamedTuple):
 
 
 class Raw(NamedTuple):
-    """Status 200 with any body, such as garbage."""
+    """Any body, such as garbage."""
 
     body: bytes
     content_type: str = "application/json"
+    status: int = 200
 
 
 class Blocked:
@@ -175,7 +179,7 @@ def follow_directives(request: Request) -> Answer:
 
 def _text(content: str | list[Json] | None) -> str:
     if isinstance(content, list):
-        return "\n".join(block["text"] for block in content if block["type"] == "text")
+        return "\n".join(block["text"] for block in content if "text" in block)
     return content or ""
 
 
@@ -195,8 +199,25 @@ def _turns(message: Json) -> Iterator[Turn]:
         yield Turn(message["role"], _text(content), tuple(calls), message.get("tool_call_id", ""))
 
 
-def _read(api: str, headers: Mapping[str, str], body: Json) -> Request:
-    turns = [turn for message in body["messages"] for turn in _turns(message)]
+def _item_turns(items: list[Json]) -> list[Turn]:
+    """The Responses API has an item for each call."""
+    turns: list[Turn] = []
+    for item in items:
+        if item.get("type") == "function_call":
+            said = turns.pop() if turns and turns[-1].role == "assistant" else Turn("assistant", "")
+            call = Call(item["name"], item["arguments"], item["call_id"])
+            turns.append(said._replace(calls=(*said.calls, call)))
+        elif item.get("type") == "function_call_output":
+            turns.append(Turn("tool", _text(item["output"]), call_id=item["call_id"]))
+        elif "role" in item:
+            turns.append(Turn(item["role"], _text(item["content"])))
+    return turns
+
+
+def _read(http: web.Request, body: Json) -> Request:
+    api = APIS[http.match_info["api"]]
+    turns = [turn for message in body.get("messages", ()) for turn in _turns(message)]
+    turns += _item_turns(body.get("input", ()))
     system = _text(body.get("system")) or "\n".join(t.text for t in turns if t.role == "system")
     tools = {
         tool["name"]: {
@@ -205,9 +226,9 @@ def _read(api: str, headers: Mapping[str, str], body: Json) -> Request:
         }
         for tool in (entry.get("function", entry) for entry in body.get("tools", ()))
     }
-    lowered = {name.lower(): value for name, value in headers.items()}
+    lowered = {name.lower(): value for name, value in http.headers.items()}
     messages = [turn for turn in turns if turn.role != "system"]
-    return Request(api, lowered, body, body["model"], system, messages, tools)
+    return Request(api, http.path_qs, lowered, body, body["model"], system, messages, tools)
 
 
 def _stop(say: Say) -> str:
@@ -256,6 +277,42 @@ def _openai_events(say: Say, body: Json, words: Iterable[str]) -> Iterator[str]:
     yield f"data: {json.dumps({**head, 'choices': [], 'usage': body['usage']})}\n\ndata: [DONE]\n\n"
 
 
+def _event(kind: str, **fields: Any) -> str:
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+
+def _responses_body(say: Say, model: str) -> Json:
+    part = {"type": "output_text", "text": say.text, "annotations": []}
+    text = {"type": "message", "id": "msg_1", "role": "assistant", "content": [part]}
+    output: list[Json] = [text] if say.text else []
+    for call in say.calls:
+        ids = {"id": f"fc_{call.id}", "call_id": call.id}
+        output.append({"type": "function_call", **ids, "name": call.name, "arguments": call.source})
+    usage = {"input_tokens": say.input_tokens, "output_tokens": say.output_tokens}
+    body = {"id": "scripted", "object": "response", "created_at": 1, "model": model}
+    body |= {"output": output, "usage": usage, "status": "completed"}
+    if say.stop in (None, "end_turn", "tool_use"):
+        return body
+    reason = "max_output_tokens" if say.stop == "max_tokens" else say.stop
+    return body | {"status": "incomplete", "incomplete_details": {"reason": reason}}
+
+
+def _responses_events(say: Say, body: Json, words: Iterable[str]) -> Iterator[str]:
+    start = {"status": "in_progress", "output": [], "usage": None, "incomplete_details": None}
+    yield _event("response.created", response=body | start)
+    for index, item in enumerate(body["output"]):
+        place = {"output_index": index, "item_id": item["id"], "content_index": 0}
+        if item["type"] == "message":
+            empty, kind, pieces = {"content": []}, "output_text", words
+        else:
+            empty, kind = {"arguments": ""}, "function_call_arguments"
+            pieces = _halves(item["arguments"])
+        yield _event("response.output_item.added", output_index=index, item=item | empty)
+        yield from (_event(f"response.{kind}.delta", **place, delta=piece) for piece in pieces)
+        yield _event("response.output_item.done", output_index=index, item=item)
+    yield _event(f"response.{body['status']}", response=body)
+
+
 def _anthropic_body(say: Say, model: str) -> Json:
     content: list[Json] = [{"type": "text", "text": say.text}] if say.text else []
     for call in say.calls:
@@ -268,12 +325,9 @@ def _anthropic_body(say: Say, model: str) -> Json:
 
 
 def _anthropic_events(say: Say, body: Json, words: Iterable[str]) -> Iterator[str]:
-    def event(kind: str, **fields: Any) -> str:
-        return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
-
     usage = {"input_tokens": say.input_tokens, "output_tokens": 0}
     start: Json = {**body, "content": [], "stop_reason": None, "usage": usage}
-    yield event("message_start", message=start)
+    yield _event("message_start", message=start)
     calls = iter(say.calls)
     for index, block in enumerate(body["content"]):
         if block["type"] == "text":
@@ -282,12 +336,19 @@ def _anthropic_events(say: Say, body: Json, words: Iterable[str]) -> Iterator[st
         else:
             empty, halves = {**block, "input": {}}, _halves(next(calls).source)
             deltas = ({"type": "input_json_delta", "partial_json": half} for half in halves)
-        yield event("content_block_start", index=index, content_block=empty)
-        yield from (event("content_block_delta", index=index, delta=delta) for delta in deltas)
-        yield event("content_block_stop", index=index)
+        yield _event("content_block_start", index=index, content_block=empty)
+        yield from (_event("content_block_delta", index=index, delta=delta) for delta in deltas)
+        yield _event("content_block_stop", index=index)
     usage = {"output_tokens": say.output_tokens}
-    yield event("message_delta", delta={"stop_reason": body["stop_reason"]}, usage=usage)
-    yield event("message_stop")
+    yield _event("message_delta", delta={"stop_reason": body["stop_reason"]}, usage=usage)
+    yield _event("message_stop")
+
+
+FORMATS = {
+    "openai": (_openai_body, _openai_events),
+    "openai-responses": (_responses_body, _responses_events),
+    "anthropic": (_anthropic_body, _anthropic_events),
+}
 
 
 def _words(say: Say) -> Iterator[str]:
@@ -299,14 +360,14 @@ def _words(say: Say) -> Iterator[str]:
 
 async def _speak(http: web.Request, request: Request, say: Say) -> web.StreamResponse:
     await asyncio.sleep(say.delay)
-    openai = request.api == "openai"
-    body = (_openai_body if openai else _anthropic_body)(say, request.model)
+    whole, events = FORMATS[request.api]
+    body = whole(say, request.model)
     if not request.body.get("stream"):
         return web.json_response(body)
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     try:
         await response.prepare(http)
-        for event in (_openai_events if openai else _anthropic_events)(say, body, _words(say)):
+        for event in events(say, body, _words(say)):
             await response.write(event.encode())
             if isinstance(say, Endless):
                 await asyncio.sleep(0)
@@ -326,8 +387,8 @@ async def _respond(http: web.Request, request: Request, answer: Answer) -> web.S
         case Status(code, message, headers):
             error = {"type": "error", "error": {"type": "api_error", "message": message}}
             return web.json_response(error, status=code, headers=headers)
-        case Raw(body, content_type):
-            return web.Response(body=body, content_type=content_type)
+        case Raw(body, content_type, status):
+            return web.Response(body=body, content_type=content_type, status=status)
         case Call():
             return await _speak(http, request, Say(calls=[answer]))
         case _:
@@ -336,9 +397,8 @@ async def _respond(http: web.Request, request: Request, answer: Answer) -> web.S
 
 def _application(script: Script) -> web.Application:
     async def complete(http: web.Request) -> web.StreamResponse:
-        api = "anthropic" if http.path.endswith("/messages") else "openai"
         try:
-            request = _read(api, http.headers, await http.json())
+            request = _read(http, await http.json())
             answer = script(request)
         except Exception as error:
             return web.json_response({"error": {"message": f"script: {error!r}"}}, status=400)
@@ -349,8 +409,7 @@ def _application(script: Script) -> web.Application:
 
     app = web.Application(client_max_size=256 << 20)
     app.router.add_get("/healthz", health)
-    for path in ("/v1/chat/completions", "/v1/messages"):
-        app.router.add_post(path, complete)
+    app.router.add_post(f"/{{base:(?:v1|openai/.+?)}}/{{api:{'|'.join(APIS)}}}", complete)
     return app
 
 

@@ -61,6 +61,38 @@ async def test_no_part_of_a_models_reply_is_stored_with_a_secret(environment, mo
     assert MODEL_KEY not in stored + str(failed)
 
 
+async def test_a_tool_gets_its_arguments_unmasked_also_after_a_restart(
+    environment, model, tmp_path
+):
+    text = f"{MODEL_KEY} and {MASK}"
+    write = Call("write", {"file_path": "note", "content": text})
+    model.script = in_turn(Say(calls=[Call("ask_user", {"question": "Sure?"}), write]), "Done.")
+    settings, tools = environment(), ("ask_user", "write")
+    async with serve(settings, builtin_tools=tools, tool_selection=None) as agent:
+        parked = await agent.send("Hello")
+    assert MODEL_KEY not in await everything_stored(settings["DATABASE_URL"])
+    async with serve(settings, builtin_tools=tools, tool_selection=None) as agent:
+        await agent.send("yes", taskId=parked["id"])
+    assert (tmp_path / "workspace/note").read_text() == text
+
+
+async def test_a_call_whose_secret_is_gone_is_not_run(environment, model, tmp_path):
+    write = Call("write", {"file_path": "note", "content": MODEL_KEY})
+    model.script = in_turn(Say(calls=[Call("ask_user", {"question": "Sure?"}), write]), "Done.")
+    changes = {"builtin_tools": ("ask_user", "write"), "tool_selection": None}
+    async with serve(environment(), **changes) as agent:
+        parked = await agent.send("Hello")
+    async with serve(environment(MODEL_API_KEY="rotated-0123456789"), **changes) as agent:
+        await agent.send("yes", taskId=parked["id"])
+    assert "Not run" in model.requests[-1].results[-1]
+    assert not (tmp_path / "workspace/note").exists()
+
+
+def test_the_key_that_a_local_servers_manual_gives_is_no_secret(environment):
+    redact = prepare(environment(MODEL_API_KEY="ollama")).redact
+    assert redact("ollama pull llama3") == "ollama pull llama3"
+
+
 def test_a_variable_is_masked_if_its_name_leaves_no_doubt(environment):
     names = ("GITHUB_TOKEN", "AWS_SECRET_ACCESS_KEY", "SMTP_PASSWORD", "maps_apikey")
     secret = {name: f"{name}-value" for name in names}

@@ -4,9 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentfolder.folder.definition import HookEvent, Limits
-from agentfolder.server.conversation import Message, ToolCall
-from agentfolder.server.loop.history import CUT, REMOVED, SUMMARY_PROMPT, excess, shortened
-from tests.support.agent_servers import instructions, serve
+from agentfolder.server.conversation import Message, Part, ProviderData, ToolCall
+from agentfolder.server.history import CUT, REMOVED, SUMMARY_PROMPT, excess, fitted, shortened
+from tests.support.agent_servers import answer_of, instructions, serve
+from tests.support.stored_runs import sql
 
 COMPACTING = Limits(max_history_tokens=50, long_history="compact")
 
@@ -57,6 +58,28 @@ def test_a_shortened_history_is_still_a_conversation(sizes, limit):
     assert excess(kept, limit) <= excess(messages, limit)
 
 
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
+@given(st.lists(st.tuples(*[st.integers(0, 3000)] * 3), max_size=6), st.integers(60, 900))
+def test_any_turn_can_be_fitted_around_its_question(rounds, limit):
+    messages = [*exchange("old", "result"), Message(role="user", text="question")]
+    for thought, arguments, result in rounds:
+        parts = (Part(kind="reasoning", reasoning="t" * thought),)
+        call = ToolCall(id="id", name="t", arguments="a" * arguments)
+        data = ProviderData(version=1, api="openai", parts=parts)
+        messages += [
+            Message(role="assistant", tool_calls=(call,), provider_data=data),
+            Message(role="tool", text="r" * result),
+        ]
+    kept = fitted(messages, limit)
+    assert len(str([m.model_dump(exclude_defaults=True) for m in kept])) < 4 * limit + 300 * len(
+        kept
+    )
+    assert not excess(kept, limit)
+    assert "question" in texts(kept)
+    assert (kept[0].role, kept[-1].role) == ("user", messages[-1].role)
+    assert sum(len(m.tool_calls) for m in kept) == sum(m.role == "tool" for m in kept)
+
+
 async def converse(agent, *prompts):
     for prompt in prompts:
         task = await agent.send(prompt, contextId="c")
@@ -95,3 +118,14 @@ async def test_a_hook_can_cancel_compaction(environment, model):
     async with serve(environment(AGENT_ALLOW_SHELL=1), limits=COMPACTING, hooks=hooks) as agent:
         await converse(agent, "a" * 170, "b" * 40)
     assert [request.prompt for request in model.requests] == ["a" * 170, "b" * 40]
+
+
+async def test_a_format_without_a_limit_stores_no_more_than_the_window(environment, model):
+    model.script = lambda _: "word " * 400
+    variables = environment({"AGENTS.md": "Help."}, AGENT_NAME="help")
+    async with serve(variables, model={"contextWindow": 2000}) as agent:
+        assert answer_of(await converse(agent, *["Go on."] * 12))
+    [(stored,)] = await sql(
+        variables["DATABASE_URL"], "SELECT messages FROM agentfolder_conversations"
+    )
+    assert 4000 < len(stored) < 9000

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentfolder.folder.findings import error, warning
+from agentfolder.server.arguments import Arguments
 from agentfolder.server.conversation import Usage
 from agentfolder.server.failures import StartupError
 from agentfolder.server.logs import termination_report
@@ -23,7 +24,7 @@ NO_MODEL = dict.fromkeys(["MODEL", "MODEL_BASE_URL", "MODEL_API_KEY"])
 
 def problems(variables, directory=None):
     with pytest.raises(StartupError) as failure:
-        prepare(variables, directory)
+        prepare(variables, Arguments(directory))
     assert failure.value.exit_code == 78
     return failure.value.findings
 
@@ -82,17 +83,17 @@ def test_a_budget_needs_prices_and_cached_tokens_cost_as_input_by_default(enviro
 
     priced = environment(MODEL_PRICE_INPUT=3, MODEL_PRICE_OUTPUT=15, MODEL_PRICE_CACHE_READ=0.3)
     usage = Usage(input=1000, output=100, cache_write=10_000, cache_read=1_000_000)
-    assert prepare(priced).settings.worker.prices.of(usage) == pytest.approx(0.3345)
+    assert prepare(priced).settings.worker.model.prices.of(usage) == pytest.approx(0.3345)
 
 
 def test_the_folders_model_serves_unless_the_deployment_names_one(environment):
     own = prepare(environment(OWN_MODEL, LAB_KEY="lab-key-0123", **NO_MODEL))
     worker = own.settings.worker
-    assert (worker.model, worker.endpoint.api) == ("small", "anthropic")
-    assert worker.endpoint.api_key == "lab-key-0123"
+    assert (worker.model.name, worker.model.endpoint.api) == ("small", "anthropic")
+    assert worker.model.endpoint.api_key == "lab-key-0123"
     assert "LAB_KEY" not in own.surroundings.shell_environment
 
-    assert prepare(environment(OWN_MODEL)).settings.worker.model == "scripted"
+    assert prepare(environment(OWN_MODEL)).settings.worker.model.name == "scripted"
     (lacking,) = problems(environment(OWN_MODEL, **NO_MODEL))
     assert "LAB_KEY" in lacking.message
 
@@ -127,12 +128,12 @@ def test_split_roles_need_postgresql(environment):
 def test_a_folder_named_by_hand_needs_only_the_model(environment, tmp_path):
     folder = Path(environment()["ADAM_AGENT_DIR"])
     variables = {"MODEL": "m", "MODEL_BASE_URL": "http://localhost/v1", "HOME": str(tmp_path)}
-    settings = prepare(variables, folder).settings
+    settings = prepare(variables, Arguments(folder)).settings
     assert (str(settings.listen), settings.api.ui) == ("127.0.0.1:8080", True)
     assert settings.database.is_relative_to(tmp_path / ".local/state/agentfolder")
-    assert settings.api.tokens != prepare(variables, folder).settings.api.tokens
+    assert settings.api.tokens != prepare(variables, Arguments(folder)).settings.api.tokens
 
-    with_token = prepare(variables | {"A2A_BEARER_TOKENS": "chosen"}, folder).settings
+    with_token = prepare(variables | {"A2A_BEARER_TOKENS": "chosen"}, Arguments(folder)).settings
     assert (str(with_token.listen), with_token.api.ui) == ("0.0.0.0:8080", False)
 
     inside = problems(variables | {"HOME": str(folder)}, folder)

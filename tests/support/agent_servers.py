@@ -17,6 +17,8 @@ from pathlib import Path
 
 import httpx
 
+from agentfolder.api.model import ModelSpec
+from agentfolder.server.arguments import Arguments
 from agentfolder.server.service import running
 from agentfolder.server.startup import prepare
 
@@ -146,9 +148,14 @@ def _result(response):
 
 
 @asynccontextmanager
-async def serve(environment, *, executor=None, **definition_changes):
-    """A server in this process, whose client also has its `metrics_url`."""
-    setup = prepare(environment)
+async def serve(environment, *, executor=None, model=(), ready_marker=None, **definition_changes):
+    """A server in this process, whose client also has its `metrics_url`.
+
+    `model` is that section of an Agent's spec.
+    """
+    setup = prepare(
+        environment, Arguments(None, ModelSpec.model_validate(dict(model)), ready_marker)
+    )
     setup = setup._replace(definition=setup.definition._replace(**definition_changes))
     failure = None
     async with running(setup, executor) as listening:

@@ -5,8 +5,10 @@ import json
 import ssl
 from pathlib import Path
 
+import pytest
+
 from agentfolder.server.conversation import Message
-from agentfolder.server.models import ModelRequest
+from agentfolder.server.models import ModelError, ModelRequest
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.surroundings import Surroundings
 from hack.scripted_model import Raw
@@ -38,5 +40,31 @@ def events(*items):
     return Raw("".join(f"data: {line}\n\n" for line in lines).encode(), "text/event-stream")
 
 
-def whole(body):
-    return Raw(json.dumps(body).encode())
+def whole(body, status=200):
+    return Raw(json.dumps(body).encode(), status=status)
+
+
+def delta(**fields):
+    """One event of Chat Completions."""
+    return {"choices": [{"delta": fields}]}
+
+
+def claude(*blocks, stop="end_turn"):
+    """A streamed reply of Anthropic's API, whose blocks each arrive whole."""
+    starts = [
+        {"type": "content_block_start", "index": index, "content_block": block}
+        for index, block in enumerate(blocks)
+    ]
+    last = {"type": "message_delta", "delta": {"stop_reason": stop}}
+    return events({"type": "message_start", "message": {"content": []}}, *starts, last)
+
+
+def output_limit(request):
+    names = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+    return next((request.body[name] for name in names if name in request.body), None)
+
+
+async def failure(model, request=HELLO, **callbacks):
+    with pytest.raises(ModelError) as caught:
+        await model.complete(request, **callbacks)
+    return caught.value

@@ -7,17 +7,16 @@ from typing import get_args
 
 import click
 
-from agentfolder.api.base import DNS_LABEL, KIND, Json, without_nulls
+from agentfolder.api.base import DNS_LABEL, Json, without_nulls
 from agentfolder.api.model import ModelApi
-from agentfolder.api.schema import NAME_RULE, check_manifest
+from agentfolder.api.schema import NAME_RULE
 from agentfolder.cli import packing, reporting
 from agentfolder.cli.naming import agent_name, directory_name
 from agentfolder.cli.options import FOLDER, folder_options
 from agentfolder.cli.terminal import Failure, note
+from agentfolder.cli.values import check_spec, read_spec
 from agentfolder.cli.verdict import Verdict, judge_directory
-from agentfolder.cli.yaml_input import read_map
 from agentfolder.cli.yaml_output import print_documents
-from agentfolder.folder.paths import is_env_file
 from agentfolder.folder.report import Format
 from agentfolder.folder.requirements import Runtime
 from agentfolder.plan.configmaps import needs_server_side
@@ -104,7 +103,7 @@ def command(
     else:
         agent = packing.agent_for(name, namespace, configmaps, verdict.report.digest, settings)
         print_documents([*configmaps, agent])
-    for line in _notes(directory, verdict, configmaps, None if kustomize else settings):
+    for line in _notes(verdict, configmaps, None if kustomize else settings):
         note(line)
 
 
@@ -123,25 +122,12 @@ def _key(reference: str | None) -> Json | None:
 
 def _settings(file: str | None, flags: Json) -> Json:
     """All of the spec but the folder's files, checked against the schema."""
-    settings = _spec_in(file) if file else {}
+    settings = read_spec(file) if file else {}
     for section, fields in without_nulls(flags).items():
         if fields and isinstance(given := settings.get(section, {}), dict):
             settings[section] = given | fields
-    trial = packing.agent_for("a", None, [{"metadata": {"name": "a"}}], f"sha256:{0:064}", settings)
-    if problems := check_manifest(trial):
-        listed = "".join(f"\n  {path}: {message}" for path, message in problems)
-        raise Failure(f"the flags and --values do not make a valid Agent:{listed}")
+    check_spec(settings, "the flags and --values do not make a valid Agent")
     return settings
-
-
-def _spec_in(file: str) -> Json:
-    given = without_nulls(read_map(file))
-    is_wrapped = given.keys() == {"spec"} or given.get("kind") == KIND
-    spec = given.get("spec") if is_wrapped else given
-    folder = spec.get("folder", {}) if isinstance(spec, dict) else None
-    if not isinstance(folder, dict) or folder.keys() - {"format", "entry"}:
-        raise Failure(f"{file} must hold an Agent's spec, and of folder only format and entry")
-    return dict(spec)
 
 
 def _judge(directory: Path, name: str | None, settings: Json) -> Verdict:
@@ -159,11 +145,7 @@ def _judge(directory: Path, name: str | None, settings: Json) -> Verdict:
     return verdict
 
 
-def _notes(
-    directory: Path, verdict: Verdict, configmaps: list[Json], settings: Json | None
-) -> Iterator[str]:
-    for path in sorted(path for path in directory.iterdir() if is_env_file(path.name)):
-        yield f"note: left out {path}; put its values in a Secret and name that in spec.envFrom"
+def _notes(verdict: Verdict, configmaps: list[Json], settings: Json | None) -> Iterator[str]:
     for configmap in filter(needs_server_side, configmaps):
         yield (
             f"note: ConfigMap {configmap['metadata']['name']} holds a file that is too large for "

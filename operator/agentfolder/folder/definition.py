@@ -35,6 +35,8 @@ class Limits(NamedTuple):
     """`wrap_up` counts tool rounds, and ends the run well, with a note, after the last one."""
     long_history: Literal["shorten", "compact"] = "shorten"
     """Cut old tool results, or have the model summarise the conversation."""
+    output_limit_is_default: bool = True
+    """The folder chose no `max_output_tokens`, so a model that reasons may be given more."""
 
 
 class FolderModel(NamedTuple):

@@ -98,7 +98,9 @@ def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None
     folder, _ = from_configmaps((configmap, "") for configmap in configmaps)
     entry = annotation(first, ENTRY) or None
     stored_format = Format(annotation(first, FORMAT))
-    report = load(folder, format=stored_format, entry=entry, default_name=agent.name)
+    report = load(
+        folder, format=stored_format, entry=entry, default_name=agent.name, is_snapshot=True
+    )
     if not report.valid or report.digest != annotation(first, DIGEST):
         return None
     return CheckedFolder((), report._replace(definition=None), snapshot_from(configmaps))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
-from agentfolder.folder.findings import Finding, error, warning
+from agentfolder.folder.findings import Finding, warning
 from agentfolder.plan import names
 from agentfolder.plan.codes import Code
 from agentfolder.plan.folder import StdioServer
@@ -26,10 +26,8 @@ def missing_launchers(
     workload: Workload,
     servers: tuple[StdioServer, ...],
     variables: Mapping[str, str | None],
-    *,
-    has_served: bool,
 ) -> Iterator[Finding]:
-    """A folder that has served only gets warnings: its image may have another base than ours."""
+    """Only warnings: whoever built our image may have given it a base that has the program."""
     if not (workload.runs_our_image and workload.agent.spec.mcp.allow_stdio):
         return
     lacking = _IN_NEITHER_IMAGE | (frozenset() if workload.runs_tools_image else _IN_TOOLS_IMAGE)
@@ -41,8 +39,7 @@ def missing_launchers(
         launcher = command.rpartition("/")[2]
         sets_path = server.sets_path or "PATH" in variables
         if launcher in lacking and not _may_be_supplied(workload, command, sets_path):
-            finding = warning if server.optional or has_served else error
-            yield finding(Code.LAUNCHER_MISSING, server.path, server.line, _why(server, launcher))
+            yield warning(Code.LAUNCHER_MISSING, server.path, server.line, _why(server, launcher))
 
 
 def _may_be_supplied(workload: Workload, command: str, sets_path: bool) -> bool:

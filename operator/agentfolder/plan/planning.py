@@ -64,10 +64,7 @@ def make_plan(agent: Agent, folder: CheckedFolder, values: Values, last_good: st
     """`last_good` is the snapshot that was last fully rolled out."""
     workload = Workload(agent, folder.report)
     environment = Environment(workload, values, folder.snapshot.entry if folder.snapshot else "")
-    has_served = folder.snapshot is not None and folder.snapshot.id == last_good
-    launchers = missing_launchers(
-        workload, folder.stdio_servers, environment.contents(), has_served=has_served
-    )
+    launchers = missing_launchers(workload, folder.stdio_servers, environment.contents())
     found = (
         *problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, environment.names))),
         *folder.problems,

@@ -1,11 +1,15 @@
-"""What passes between the run loop, a model and the tools, free of any provider's wire format."""
+"""What passes between the run loop, a model and the tools, free of any provider's wire format.
+
+Runs store these as JSON, which earlier and later releases read: add only fields with defaults.
+"""
 
 import json
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 Json = dict[str, Any]
+PROVIDER_DATA_VERSION = 1
 
 
 class ToolSpec(BaseModel, frozen=True):
@@ -20,6 +24,8 @@ class ToolCall(BaseModel, frozen=True):
     name: str
     arguments: str
     """As the model wrote them, which need not be JSON."""
+    masked: tuple[str, ...] = ()
+    """What `Redactor.restore` needs to undo the masks in `arguments`, if there are any."""
 
     def parsed_arguments(self) -> Json:
         """Raises ValueError, with a clause for the model."""
@@ -44,6 +50,30 @@ class ToolResult(BaseModel, frozen=True):
     files_read: tuple[str, ...] = ()
 
 
+class Part(BaseModel, frozen=True):
+    """One part of a model's response: reasoning, or the place of some text or of the next call."""
+
+    kind: Literal["reasoning", "text", "call"]
+    reasoning: str = ""
+    characters: int = 0
+    """How much of the message's text a text part holds."""
+    id: str | None = None
+    signature: str | None = None
+    details: Json | None = None
+
+
+class ProviderData(BaseModel, frozen=True):
+    """What a provider wants back with a message that it wrote, and no other provider may get."""
+
+    version: int
+    api: str
+    model: str = ""
+    """Empty is any model."""
+    parts: tuple[Part, ...] = ()
+    """In the model's order. Text and calls that have no part follow those that do."""
+    details: Json | None = None
+
+
 class Message(BaseModel, frozen=True):
     role: Literal["user", "assistant", "tool"]
     text: str = ""
@@ -51,8 +81,32 @@ class Message(BaseModel, frozen=True):
     call_id: str = ""
     """The call that a tool message answers."""
     is_error: bool = False
-    reasoning: tuple[Json, ...] = ()
-    """Opaque blocks that the provider wants back with the next request."""
+    provider_data: ProviderData | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_another_release(cls, fields: Any) -> Any:
+        match fields:
+            case {"reasoning": [_, *_] as blocks}:
+                return {**fields, "provider_data": _from_reasoning_blocks(blocks)}
+            case {"provider_data": {"version": int(version)}} if version > PROVIDER_DATA_VERSION:
+                return {**fields, "provider_data": None}
+        return fields
+
+
+def _from_reasoning_blocks(blocks: list[Json]) -> ProviderData:
+    """Release 0.1.0 stored reasoning in the wire format of either API."""
+    parts = tuple(
+        Part(
+            kind="reasoning",
+            reasoning=block.get("thinking") or block.get("reasoning_content", ""),
+            id=None if block.get("type") == "thinking" else block.get("type", "reasoning_content"),
+            signature=block.get("signature") or block.get("data"),
+        )
+        for block in blocks
+    )
+    api = "anthropic" if "type" in blocks[0] else "openai"
+    return ProviderData(version=PROVIDER_DATA_VERSION, api=api, parts=parts)
 
 
 class Usage(BaseModel, frozen=True):
@@ -62,9 +116,18 @@ class Usage(BaseModel, frozen=True):
     cache_write: int = 0
     cache_read: int = 0
 
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_write + self.cache_read
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{kind: count + getattr(other, kind) for kind, count in self})
+
 
 class Reply(BaseModel, frozen=True):
     message: Message
     stop: str
     """`end_turn`, `tool_use`, `max_tokens`, or the provider's word for another reason."""
     usage: Usage = Usage()
+    model: str = ""
+    """As the provider names it, which behind a gateway's alias may be the real model."""

@@ -20,6 +20,10 @@ SECRET_NAME = re.compile(r"token|secret|passw|credential|auth|key|cookie|(^|_)pa
 SURELY_SECRET = re.compile(
     r"(^|_)(token|secret|passw(or)?d|(api|access|private|secret)_?key|pat)$", re.IGNORECASE
 )
+# What local servers' manuals give as a key. Masking these would only garble talk about them.
+PLACEHOLDER_KEYS = frozenset(
+    {"ollama", "lm-studio", "lmstudio", "not-needed", "sk-no-key-required"}
+)
 PR_SET_DUMPABLE = 4
 
 
@@ -28,7 +32,8 @@ def redactor(definition: Definition, environment: Mapping[str, str], *known: str
     named = (value for name, value in environment.items() if SURELY_SECRET.search(name))
     in_urls = (secret for value in environment.values() for secret in _url_secrets(value))
     own = _own_secrets(definition, environment)
-    return Redactor([*known, *own, *referenced, *named, *in_urls])
+    secrets = [*known, *own, *referenced, *named, *in_urls]
+    return Redactor(value for value in secrets if value.strip() not in PLACEHOLDER_KEYS)
 
 
 def shell_environment(definition: Definition, environment: Mapping[str, str]) -> dict[str, str]:

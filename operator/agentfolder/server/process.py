@@ -10,7 +10,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from agentfolder.api.base import Json
+from agentfolder.api.model import ModelSpec
 from agentfolder.folder.findings import error
+from agentfolder.server.arguments import Arguments, as_variables
 from agentfolder.server.codes import Code
 from agentfolder.server.credentials import hide_process
 from agentfolder.server.failures import ExitCode, StartupError
@@ -24,11 +27,17 @@ SIGNALS = (signal.SIGTERM, signal.SIGINT)
 log = logging.getLogger(__name__)
 
 
-def main(directory: Path | None) -> int:
+def main(directory: Path | None, values: Json, ready_marker: Path | None) -> int:
+    """`values` is a valid, partial Agent spec."""
     hide_process()
+    variables, skipped = as_variables(values)
+    os.environ.update(variables)  # Libraries read some from there, such as a proxy's address.
     lines = start_logging(os.environ.get("RUST_LOG", ""))
+    for field in skipped:
+        log.warning("--values: %s needs a cluster, so it is skipped", field)
+    model = ModelSpec.model_validate(values.get("model", {}))
     try:
-        setup = prepare(dict(os.environ), directory)
+        setup = prepare(dict(os.environ), Arguments(directory, model, ready_marker))
         lines.redact = setup.redact
         asyncio.run(_serve_until_signalled(setup))
     except Exception as problem:

@@ -1,7 +1,8 @@
 """Keep the values of secrets out of logs, stored runs and replies."""
 
+import hmac
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 MASK = "[redacted]"
@@ -12,7 +13,7 @@ SHORTEST_SECRET = 6
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         values = {value for secret in secrets if len(value := secret.strip()) >= SHORTEST_SECRET}
-        self._secrets = sorted(values, key=len, reverse=True)
+        self._secrets = sorted(values, key=lambda value: (-len(value), value))
         self._openings = {secret[:length] for secret in values for length in (1, 2)}
         self._pattern = re.compile("|".join(map(re.escape, self._secrets))) if values else None
 
@@ -29,6 +30,28 @@ class Redactor:
             case dict():
                 return {self(key): self.within(item) for key, item in value.items()}
         return value
+
+    def references(self, text: str) -> tuple[str, ...]:
+        """What stands behind each mask of the redacted text, in a form that is safe to store."""
+        if self._pattern is None or not self._pattern.search(text):
+            return ()
+        found = re.findall(f"{self._pattern.pattern}|{re.escape(MASK)}", text)
+        return tuple(map(self._reference, found))
+
+    def restore(self, redacted: str, references: Sequence[str]) -> str | None:
+        """The text before it was redacted, or None if the secrets have changed since."""
+        if not references:
+            return redacted
+        known = {self._reference(value): value for value in (*self._secrets, MASK)}
+        *pieces, last = redacted.split(MASK)
+        if len(pieces) != len(references) or not known.keys() >= set(references):
+            return None
+        return "".join(p + known[each] for p, each in zip(pieces, references, strict=True)) + last
+
+    def _reference(self, value: str) -> str:
+        """Keyed with all the secrets, so that it confirms no guess at one."""
+        key = ascii(self._secrets).encode()
+        return hmac.digest(key, ascii(value).encode(), "sha256").hex()[:16]
 
     def split(self, text: str) -> tuple[str, str]:
         """For a stream: what can go out now, redacted, and an end that may yet become a secret."""

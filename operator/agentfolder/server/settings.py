@@ -6,38 +6,20 @@ import secrets
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from agentfolder.folder.definition import FolderModel
 from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
-from agentfolder.server.conversation import Usage
-from agentfolder.server.models import Endpoint
+from agentfolder.server.arguments import Arguments
+from agentfolder.server.model_settings import ModelSettings, read_model_settings
 from agentfolder.server.variables import Address, Variables
-
-APIS: dict[str, Literal["openai", "anthropic"]] = {"openai": "openai", "anthropic": "anthropic"}
 
 
 class Role(StrEnum):
     ALL = "all"
     CONTROL_PLANE = "control-plane"
     WORKER = "worker"
-
-
-class Prices(NamedTuple):
-    """Dollars for a million tokens."""
-
-    input: float
-    output: float
-    cache_write: float
-    cache_read: float
-
-    def of(self, usage: Usage) -> float:
-        counts: dict[str, int] = usage.model_dump()
-        return (
-            sum(counts[kind] * price for kind, price in zip(self._fields, self, strict=True)) / 1e6
-        )
 
 
 @dataclass(frozen=True)
@@ -56,12 +38,9 @@ class WorkerSettings(NamedTuple):
     lease_seconds: float
     granted: frozenset[Permission]
     workspace: Path
-    model: str
-    endpoint: Endpoint
-    model_seconds: float
+    model: ModelSettings
     max_turns: int | None
     budget: float | None
-    prices: Prices | None
 
 
 @dataclass(frozen=True)
@@ -76,12 +55,13 @@ class Settings:
     worker: WorkerSettings | None
 
 
-def read_settings(variables: Variables, folder: Path, report: Report, *, by_hand: bool) -> Settings:
-    """`by_hand` is a folder named on the command line, for which more has a default."""
+def read_settings(
+    variables: Variables, arguments: Arguments, folder: Path, report: Report
+) -> Settings:
     role = variables.choice("ROLE", {role.value: role for role in Role}, Role.ALL)
     state = _state_directory(variables, folder)
-    api = None if role is Role.WORKER else _api(variables, by_hand)
-    worker = None if role is Role.CONTROL_PLANE else _worker(variables, report, state, by_hand)
+    api = None if role is Role.WORKER else _api(variables, arguments.by_hand)
+    worker = None if role is Role.CONTROL_PLANE else _worker(variables, arguments, report, state)
     database = _database(variables, state)
     if isinstance(database, Path):
         _keep_out(variables, "DATABASE_URL", database, folder)
@@ -159,12 +139,9 @@ def _tokens(variables: Variables) -> tuple[str, ...]:
     return tokens
 
 
-def _worker(variables: Variables, report: Report, state: Path, by_hand: bool) -> WorkerSettings:
-    own = report.definition.model if report.definition else None
-    if variables.text("MODEL") or not report.requirements.names_model:
-        model, endpoint = _given_model(variables, by_hand)
-    else:
-        model, endpoint = _folder_model(variables, own)
+def _worker(
+    variables: Variables, arguments: Arguments, report: Report, state: Path
+) -> WorkerSettings:
     budget = variables.number("AGENT_MAX_BUDGET_USD", 0, None)
     what = "1 to 128 letters, digits, dots, hyphens and underscores, not starting with a dot"
     return WorkerSettings(
@@ -173,12 +150,9 @@ def _worker(variables: Variables, report: Report, state: Path, by_hand: bool) ->
         lease_seconds=variables.number("RUN_LEASE_SECS", 1, 20),
         granted=frozenset(p for p, name in PERMISSION_VARIABLES.items() if variables.flag(name)),
         workspace=Path(variables.text("AGENT_WORKSPACE") or state / "workspace").absolute(),
-        model=model,
-        endpoint=endpoint,
-        model_seconds=variables.number("MODEL_TIMEOUT_SECS", 1, 600),
+        model=read_model_settings(variables, arguments, report, has_budget=budget is not None),
         max_turns=variables.integer("AGENT_MAX_TURNS", 1, None),
         budget=budget,
-        prices=_prices(variables, needed=budget is not None),
     )
 
 
@@ -186,31 +160,3 @@ def _worker_id(text: str) -> str:
     if not re.fullmatch(r"(?!\.)[A-Za-z0-9._-]{1,128}", text):
         raise ValueError
     return text
-
-
-def _given_model(variables: Variables, by_hand: bool) -> tuple[str, Endpoint]:
-    model = variables.require("MODEL", "the name of the model")
-    variables.require("MODEL_BASE_URL", "the model's URL, like https://llm.example.com/v1")
-    key = variables.text("MODEL_API_KEY")
-    if not by_hand and "MODEL_API_KEY" not in variables.environment:
-        variables.refuse("MODEL_API_KEY", "is not set; set it, to nothing if no key is needed")
-    api = variables.choice("MODEL_API", APIS, APIS["openai"])
-    return model, Endpoint(api, variables.url("MODEL_BASE_URL"), key)
-
-
-def _folder_model(variables: Variables, own: FolderModel | None) -> tuple[str, Endpoint]:
-    if own is None:  # The folder has errors, so the server will not start.
-        return "", Endpoint("openai", None, "")
-    base_url = own.base_url.expand(variables.environment) if own.base_url else None
-    return own.name, Endpoint(own.api, base_url, own.api_key.expand(variables.environment))
-
-
-def _prices(variables: Variables, *, needed: bool) -> Prices | None:
-    names = [f"MODEL_PRICE_{kind.upper()}" for kind in Prices._fields]
-    if not needed and not any(map(variables.text, names)):
-        return None
-    reason = "AGENT_MAX_BUDGET_USD" if needed else "the cost of a run"
-    for name in names[:2]:
-        variables.require(name, f"the dollars for a million tokens, which {reason} needs")
-    reading, writing = (variables.number(name, 0, 0.0) for name in names[:2])
-    return Prices(reading, writing, *(variables.number(name, 0, reading) for name in names[2:]))

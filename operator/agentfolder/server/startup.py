@@ -14,6 +14,7 @@ from agentfolder.folder.findings import Finding, error, errors_in, in_order, war
 from agentfolder.folder.report import Format, Report
 from agentfolder.folder.requirements import Runtime
 from agentfolder.server import credentials
+from agentfolder.server.arguments import Arguments
 from agentfolder.server.codes import Code
 from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.redaction import Redactor
@@ -27,6 +28,7 @@ ADAM_ONLY = re.compile(
     r"|MODEL_(ALIASES_FILE|AUTH|CONTEXT_WINDOW|ECHO_REASONING|EXTRA_BODY)"
     r"|(MCP|THREAD_TOOLS)_MAX_CALL_SECS|MAX_PARALLEL_TOOL_CALLS"
 )
+NO_ARGUMENTS = Arguments()
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +42,11 @@ class Setup(NamedTuple):
     """For a role with workers."""
 
 
-def prepare(environment: Mapping[str, str], directory: Path | None = None) -> Setup:
-    """`directory` is a folder named on the command line. Raises StartupError."""
+def prepare(environment: Mapping[str, str], arguments: Arguments = NO_ARGUMENTS) -> Setup:
+    """Raises StartupError."""
     variables = Variables(environment)
-    folder, report = _load(variables, directory)
-    settings = read_settings(variables, folder, report, by_hand=directory is not None)
+    folder, report = _load(variables, arguments.directory)
+    settings = read_settings(variables, arguments, folder, report)
     worker = settings.worker
     tls = _tls(variables) if worker else None
     unmet = _unmet(report, worker, variables)
@@ -59,7 +61,7 @@ def prepare(environment: Mapping[str, str], directory: Path | None = None) -> Se
         log.warning("agent files warning", extra={"warning": str(finding)})
 
     tokens = settings.api.tokens if settings.api else ()
-    key = worker.endpoint.api_key if worker else ""
+    key = worker.model.endpoint.api_key if worker else ""
     redact = credentials.redactor(definition, environment, key, *tokens)
     if not (worker and tls):
         return Setup(settings, definition, environment, redact, None)
@@ -82,8 +84,14 @@ def _load(variables: Variables, directory: Path | None) -> tuple[Path, Report]:
     folder = Path(given).resolve()
     if given and folder.is_dir():
         entry, name = variables.text("AGENT_ENTRY"), variables.text("AGENT_NAME")
+        # The operator gives its pods both the folder and its format in variables.
+        is_snapshot = directory is None and chosen is not None
         _, report = load_directory(
-            folder, format=chosen, entry=entry or None, default_name=name or None
+            folder,
+            format=chosen,
+            entry=entry or None,
+            default_name=name or None,
+            is_snapshot=is_snapshot,
         )
         return folder, report
     if given:

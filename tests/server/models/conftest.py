@@ -5,7 +5,7 @@ from hack.scripted_model import ScriptedModel
 from tests.support.model_calls import surroundings_in
 
 
-@pytest.fixture(params=["openai", "anthropic"])
+@pytest.fixture(params=["openai", "openai-responses", "anthropic"])
 def api(request):
     return request.param
 
@@ -20,9 +20,10 @@ def server():
 async def connect(api, server):
     opened = []
 
-    def connect(url=server.url, key="test-key", tls=None, **options):
+    def connect(url=server.url, key="test-key", tls=None, headers=(), window=None, **options):
         options = {"backoff_seconds": 0.001, **options}
-        opened.append(open_model(Endpoint(api, url, key), surroundings_in(tls=tls), **options))
+        endpoint = Endpoint(api, url, key, dict(headers), window)
+        opened.append(open_model(endpoint, surroundings_in(tls=tls), **options))
         return opened[-1]
 
     yield connect

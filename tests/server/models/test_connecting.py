@@ -10,7 +10,7 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from agentfolder.server.models import ModelError
-from hack.scripted_model import ScriptedModel
+from hack.scripted_model import ScriptedModel, Status
 from tests.support.model_calls import HELLO
 
 AMBIENT = [
@@ -35,12 +35,50 @@ async def test_v1_is_optional(server, connect, suffix):
 async def test_only_the_given_key_is_sent(api, server, connect, monkeypatch, key, authorization):
     for name in AMBIENT:
         monkeypatch.setenv(name, "ambient")
-    monkeypatch.setenv(f"{api.upper()}_CUSTOM_HEADERS", "Authorization: ambient\nX-Key: ambient")
+    monkeypatch.setenv(
+        f"{api.partition('-')[0].upper()}_CUSTOM_HEADERS", "Authorization: ambient\nX-Key: ambient"
+    )
     await connect(key=key).complete(HELLO)
     headers = server.requests[0].headers
     assert headers.get("authorization") == authorization
     assert headers.get("x-api-key") == ("mine" if key and api == "anthropic" else None)
     assert "ambient" not in str(headers)
+
+
+@pytest.mark.parametrize("api", ["anthropic"])
+@pytest.mark.parametrize("header", ["authorization", "x-api-key"])
+async def test_a_server_that_takes_the_key_in_one_header_alone(server, connect, header):
+    def one_header(request):
+        given = request.headers.keys() & {"authorization", "x-api-key"}
+        return "Fine." if given == {header} else Status(401)
+
+    server.script = one_header
+    model = connect()
+    await model.complete(HELLO)
+    server.requests.clear()
+    await model.complete(HELLO)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("api", ["openai"])
+async def test_azure_gets_its_query_and_its_header(server, connect):
+    url = f"http://127.0.0.1:{server.port}/openai/deployments/desk?api-version=2024-10-21"
+    await connect(url, key="mine").complete(HELLO)
+    [sent] = server.requests
+    assert sent.path == "/openai/deployments/desk/chat/completions?api-version=2024-10-21"
+    assert sent.headers["api-key"] == "mine"
+
+
+@pytest.mark.parametrize("query", ["", "?team=a%20b"])
+async def test_the_only_query_is_that_of_the_address(server, connect, query):
+    await connect(server.url + query).complete(HELLO)
+    assert "".join(server.requests[0].path.partition("?")[1:]) == query
+
+
+async def test_the_given_headers_are_sent(server, connect):
+    await connect(headers={"X-Team": "shop/desk", "User-Agent": "desk"}).complete(HELLO)
+    headers = server.requests[0].headers
+    assert (headers["x-team"], headers["user-agent"]) == ("shop/desk", "desk")
 
 
 async def test_a_password_in_the_url_is_sent(server, connect):

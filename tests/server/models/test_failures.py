@@ -4,15 +4,30 @@ import socket
 import pytest
 
 from agentfolder.server.conversation import Message
-from agentfolder.server.models import ModelError
 from hack.scripted_model import Cut, Endless, Hang, Raw, Status, in_turn
-from tests.support.model_calls import HELLO, SECRET, events, whole
+from tests.support.model_calls import HELLO, SECRET, events, failure, whole
+
+RAW = '{"error": {"message": "The real cause."}}'
 
 
-async def failure(model, request=HELLO, **callbacks):
-    with pytest.raises(ModelError) as caught:
-        await model.complete(request, **callbacks)
-    return caught.value
+def error(status, message, **fields):
+    return whole({"error": {"message": message, **fields}}, status)
+
+
+def in_stream(**fields):
+    return events({"type": "error", "error": fields})
+
+
+def gemini_quota(name):
+    details = [{"violations": [{"quotaId": name}]}]
+    message = "You exceeded your current quota, please check your plan and billing details."
+    return whole([{"error": {"code": 429, "message": message, "details": details}}], 429)
+
+
+async def test_a_wrong_key_is_tried_once_in_each_set_of_headers(api, server, connect):
+    server.script = in_turn(Status(401))
+    assert "Check the API key" in str(await failure(connect()))
+    assert len(server.requests) == (3 if api == "anthropic" else 1)
 
 
 async def test_passing_faults_are_retried(server, connect):
@@ -26,10 +41,23 @@ async def test_passing_faults_are_retried(server, connect):
     [
         (Status(429), "rate_limit", 4, "HTTP 429"),
         (Status(500, "on fire"), "transient", 4, "on fire"),
-        (Status(401), "unknown", 1, "Check the API key"),
+        (Status(409), "transient", 4, "HTTP 409"),
+        (Status(500, headers={"X-Should-Retry": "false"}), "transient", 1, "HTTP 500"),
+        (Status(400, headers={"X-Should-Retry": "true"}), "unknown", 4, "HTTP 400"),
+        (Status(403), "unknown", 1, "Check that the API key"),
+        (error(429, "Pay.", code="insufficient_quota"), "rate_limit", 1, "is spent. Pay."),
+        (Status(400, "Your credit balance is too low"), "unknown", 1, "is spent"),
+        (Status(402, "Top up."), "unknown", 1, "is spent. Top up."),
+        (gemini_quota("RequestsPerDayPerProject"), "rate_limit", 1, "is spent. You exceeded"),
+        (gemini_quota("RequestsPerMinutePerProject"), "rate_limit", 4, "429. You exceeded"),
+        (error(400, "Failed", metadata={"raw": RAW}), "unknown", 1, "Failed: The real cause."),
+        (whole({"detail": "No route."}, 404), "unknown", 1, "name. No route."),
+        (in_stream(type="new_kind", message="Oops."), "transient", 4, "Oops."),
+        (in_stream(code=502, message="Upstream left."), "transient", 4, "Upstream left."),
+        (in_stream(code="rate_limit_exceeded"), "rate_limit", 4, "rate_limit_exceeded"),
+        (in_stream(type="insufficient_quota", message="Pay."), "transient", 1, "is spent. Pay."),
+        (in_stream(type="invalid_request_error", message="No."), "unknown", 1, "No."),
         (Status(307, headers={"Location": "/v1/messages"}), "unknown", 1, "base URL"),
-        (Status(400, "prompt is too long: 9 tokens"), "context_overflow", 1, "too long"),
-        (Status(400, "maximum context length is 8"), "context_overflow", 1, "HTTP 400"),
         (Status(400, "gemma does not support tools"), "tool_unsupported", 1, "gemma"),
         (whole({"error": {"code": 429, "message": "slow"}}), "rate_limit", 4, "slow"),
         (Raw(b"<html>", "text/html"), "unknown", 1, "not valid for its API"),

@@ -1,9 +1,10 @@
 import pytest
 
-from agentfolder.server.conversation import Usage
+from agentfolder.server.conversation import Message, ToolCall, Usage
 from agentfolder.server.models import ModelError
+from agentfolder.server.runs.messages import decode_conversation, encode_conversation
 from hack.scripted_model import Status, in_turn
-from tests.support.model_calls import HELLO, events, whole
+from tests.support.model_calls import HELLO, delta, events, whole
 
 LIMITED = HELLO._replace(max_output_tokens=50)
 
@@ -13,12 +14,15 @@ def api():
     return "openai"
 
 
-def delta(**fields):
-    return {"choices": [{"delta": fields}]}
-
-
 def call(name, arguments, **fields):
-    return {"function": {"name": name, "arguments": arguments}, **fields}
+    return {"function": {"name": name, "arguments": arguments}} | fields
+
+
+async def handed_back(server, model):
+    """The model's reply as the next request holds it, after a round through the store."""
+    stored = encode_conversation([(await model.complete(HELLO)).message])
+    await model.complete(HELLO._replace(messages=decode_conversation(stored)))
+    return server.requests[-1].body["messages"][-1]
 
 
 def refusing(*names):
@@ -47,6 +51,7 @@ async def test_plain_json_without_usage_or_ids(server, connect):
         ({}, {}, {}),
         ({"index": 0, "id": "x"}, {"index": 0, "id": "y"}, {"index": 0}),
         ({"index": 0, "id": "x"}, {"index": 1, "id": "x"}, {"index": 1, "id": "x"}),
+        ({"id": "x"}, {"id": "y"}, {"id": "y", "function": {"name": "b", "arguments": ":1}"}}),
     ],
 )
 async def test_streamed_calls_are_told_apart(server, connect, first, second, rest):
@@ -79,6 +84,62 @@ async def test_reasoning_is_hidden_and_handed_back(server, connect):
     await model.complete(HELLO._replace(messages=[message]))
     assert message.text == ""
     assert server.requests[1].body["messages"][-1]["reasoning_content"] == "Hmm."
+
+
+@pytest.mark.parametrize("vendor", ["google", "vertex"])
+async def test_a_calls_signature_is_handed_back(server, connect, vendor):
+    signed = {vendor: {"thought_signature": "c2ln"}}
+    calls = [call("a", "{}", extra_content=signed), call("b", "{}")]
+    server.script = in_turn(events(delta(tool_calls=calls), "[DONE]"))
+    sent = await handed_back(server, connect())
+    assert [each.get("extra_content") for each in sent["tool_calls"]] == [signed, None]
+
+
+async def test_a_call_that_gemini_did_not_write_gets_the_documented_stand_in(server, connect):
+    def gemini(request):
+        calls = request.body["messages"][-1]["tool_calls"]
+        return "Fine." if "extra_content" in calls[0] else Status(400, "missing thought_signature")
+
+    server.script = gemini
+    unsigned = Message(role="assistant", tool_calls=(ToolCall(id="1", name="a", arguments="{}"),))
+    await connect().complete(HELLO._replace(messages=[unsigned]))
+    assert "skip_thought_signature_validator" in str(server.requests[-1].body)
+
+
+async def test_openrouters_reasoning_details_are_joined_and_handed_back(server, connect):
+    text = {"type": "reasoning.text", "index": 0, "format": "anthropic-claude-v1"}
+    sealed = {"type": "reasoning.encrypted", "index": 1, "data": "c2ln", "id": "r1"}
+    pieces = [text | {"text": "Hm"}, text | {"text": "m."}, text | {"signature": "s"}, sealed]
+    thoughts = (delta(reasoning_details=[piece]) for piece in pieces)
+    server.script = in_turn(events(*thoughts, delta(tool_calls=[call("a", "{}")]), "[DONE]"))
+    sent = await handed_back(server, connect())
+    assert sent["reasoning_details"] == [text | {"text": "Hmm.", "signature": "s"}, sealed]
+
+
+async def test_usage_that_each_chunk_repeats_counts_once(server, connect):
+    chunks = [
+        delta(content="a") | {"usage": {"prompt_tokens": 9, "completion_tokens": count}}
+        for count in (1, 2)
+    ]
+    server.script = in_turn(events(*chunks, "[DONE]"))
+    assert (await connect().complete(HELLO)).usage == Usage(input=9, output=2)
+
+
+async def test_a_refusal_is_the_answer(server, connect):
+    server.script = in_turn(events(delta(refusal="I will "), delta(refusal="not."), "[DONE]"))
+    reply = await connect().complete(HELLO)
+    assert (reply.message.text, reply.stop) == ("I will not.", "end_turn")
+
+
+async def test_a_stream_that_stops_short_is_no_answer(server, connect):
+    server.script = in_turn(events(delta(content="Half")), "Whole.")
+    assert (await connect().complete(HELLO)).message.text == "Whole."
+
+
+@pytest.mark.parametrize(("name", "cached"), [("anthropic/claude-sonnet-5", True), ("a/b", False)])
+async def test_claude_behind_a_router_is_asked_to_cache(server, connect, name, cached):
+    await connect().complete(HELLO._replace(model=name))
+    assert ("cache_control" in server.requests[0].body) == cached
 
 
 async def test_a_server_is_spoken_to_in_its_own_words_from_then_on(server, connect):

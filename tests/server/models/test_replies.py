@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 
@@ -36,8 +37,8 @@ async def test_tool_calls_go_out_and_their_results_come_back(server, connect):
     assert sent.tools == {
         "search": {"description": "Find things.", "parameters": SEARCH.parameters}
     }
-    assert [(call.id, call.source) for call in sent.messages[1].calls] == [
-        (call.id, call.source) for call in calls
+    assert [(call.id, json.loads(call.source)) for call in sent.messages[1].calls] == [
+        (call.id, call.arguments) for call in calls
     ]
     assert [turn.call_id for turn in sent.messages[2:]] == ["one", "two"]
     assert sent.results == ["for one", "for two"]
@@ -57,6 +58,29 @@ async def test_bad_arguments_reach_the_caller_but_are_not_replayed(server, conne
 async def test_other_stops_are_named(server, connect, stop):
     server.script = in_turn(Say("Well", [Call("search")], stop=stop))
     assert (await connect().complete(HELLO)).stop == stop
+
+
+async def test_a_server_that_ignores_stream_is_asked_once(server, connect):
+    def ignore_stream(request):
+        del request.body["stream"]
+        return Say("Looking.", [Call("search", {"q": "tea"}, "one")])
+
+    server.script, pieces = ignore_stream, []
+    reply = await connect().complete(HELLO, pieces.append)
+    assert (pieces, reply.usage, len(server.requests)) == (
+        ["Looking."],
+        Usage(input=10, output=5),
+        1,
+    )
+    assert reply.message.tool_calls == (
+        ToolCall(id="one", name="search", arguments='{"q": "tea"}'),
+    )
+
+
+async def test_a_schema_goes_out_as_it_is(server, connect):
+    tree = {"type": "object", "title": "Tree", "properties": {"next": {"$ref": "#"}}}
+    await connect().complete(HELLO._replace(tools=[SEARCH.model_copy(update={"parameters": tree})]))
+    assert server.requests[0].tools["search"]["parameters"] == tree
 
 
 async def test_hundreds_of_calls_are_in_flight_at_once(server, connect):

@@ -90,7 +90,7 @@ def test_secrets_history_and_links_that_leave_are_left_out(folder, tmp_path):
     (folder / "link").symlink_to(tmp_path / "outside")
     result = run("pack", folder)
     assert list(unpacked(documents(result.stdout)).files) == ["instructions.md"]
-    assert f"left out {folder}/.env" in result.stderr
+    assert f"{folder}/.env: warning: left out" in result.stderr
     assert "link points outside" in result.stderr
 
 

@@ -44,7 +44,8 @@ def test_card_limits_and_model():
         )
     )
     assert agent.card == Card("D", "E", (CardSkill("", "n", "d", ("1",)),))
-    assert (agent.limits, agent.model_alias) == (Limits(7, 200, None, None), None)
+    assert agent.limits == Limits(7, 200, None, None, output_limit_is_default=False)
+    assert agent.model_alias is None
 
 
 @pytest.mark.parametrize(

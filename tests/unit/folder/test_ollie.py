@@ -67,7 +67,7 @@ def test_generation_and_limits():
         "response_format": {"type": "text"},
         "stop": ["x"],
     }
-    assert agent.limits == (8, None, None, 100_000, "wrap_up", "compact")
+    assert agent.limits == (8, None, None, 100_000, "wrap_up", "compact", True)
     assert definition_of(ollie(maxSteps=0)).limits.max_turns is None
 
 

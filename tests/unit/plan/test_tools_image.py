@@ -1,15 +1,11 @@
 """Which Agents run the tools image, and which launchers are known to be missing."""
 
-import json
-
 import pytest
 import yaml
 
 from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import Policy
 from agentfolder.plan.offline import preview
-from agentfolder.plan.planning import make_plan
-from agentfolder.plan.references import Values
 from tests.support.command_line import run
 from tests.support.manifests import agent, container_of, from_secret, instructions, mcp_json
 from tests.support.previews import errors, the
@@ -56,9 +52,9 @@ def test_what_only_the_tools_image_has(command):
     result = planned(starting(command))
 
     (finding,) = missing(result)
-    assert (finding.severity, finding.place, result.objects) == ("error", "mcp.json:3", ())
+    assert (finding.severity, finding.place) == ("warning", "mcp.json:3")
     assert "toolsImage" in finding.message
-    assert errors(planned(starting(command), "tools")) == []
+    assert missing(planned(starting(command), "tools")) == []
 
 
 @pytest.mark.parametrize("tools", [None, "tools"])
@@ -83,7 +79,7 @@ def test_what_neither_has(command, tools):
     ],
 )
 def test_nothing_is_said_where_the_program_may_be_there(manifest):
-    assert errors(planned(manifest)) == []
+    assert errors(planned(manifest)) == missing(planned(manifest)) == []
 
 
 def test_a_volume_elsewhere_supplies_nothing():
@@ -99,10 +95,8 @@ def test_a_subagents_server_counts():
     assert finding.path == "subagents/clerk/mcp.json"
 
 
-def test_a_server_that_would_be_skipped_only_warns():
-    result = planned(starting("npx", {"optional": True}))
-    assert [finding.severity for finding in missing(result)] == ["warning"]
-    assert the("Deployment", result)
+def test_the_agent_still_runs_since_the_image_may_have_another_base():
+    assert the("Deployment", planned(starting("npx")))
 
 
 def test_a_command_from_a_variable_counts_where_its_value_is_known():
@@ -112,19 +106,8 @@ def test_a_command_from_a_variable_counts_where_its_value_is_known():
     assert not missing(planned(starting(command, env=[from_secret("RUNNER", "unseen", "key")])))
 
 
-def test_a_folder_that_has_served_is_not_refused():
-    refused = planned(starting("npx")).plan
-
-    plan = make_plan(refused.workload.agent, refused.folder, Values({}), refused.folder.snapshot.id)
-
-    assert [finding.severity for finding in missing(plan)] == ["warning"]
-    assert plan.snapshot
-
-
 def test_validate_can_be_told_of_it():
     manifest = yaml.dump(starting("npx"))
-    [verdict] = json.loads(
-        run("validate", "-f", "-", "-o", "json", input=manifest, status=1).stdout
-    )
-    assert verdict["findings"][0]["code"] == "LauncherMissing"
-    run("validate", "-f", "-", "--tools-image", "tools", input=manifest)
+    assert "LauncherMissing" in run("validate", "-f", "-", input=manifest).stdout
+    told = run("validate", "-f", "-", "--tools-image", "tools", input=manifest)
+    assert "LauncherMissing" not in told.stdout

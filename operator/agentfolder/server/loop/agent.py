@@ -1,13 +1,13 @@
 """What outlives a run: each agent with its tools, and what all of them share."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from agentfolder.folder.definition import Definition
 from agentfolder.server.conversation import ToolSpec
 from agentfolder.server.hooks import Hooks, prompt_from_commands
 from agentfolder.server.models import Model
-from agentfolder.server.settings import Prices
+from agentfolder.server.models.catalog import Prices
 from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.telemetry import Telemetry
 from agentfolder.server.tools import Toolbox, describe_subagent
@@ -18,12 +18,14 @@ class Services(NamedTuple):
     surroundings: Surroundings
     telemetry: Telemetry
     prices: Prices | None
+    """None leaves it to the price tables."""
     budget: float | None
 
 
 class Agent(NamedTuple):
     definition: Definition
     model: str
+    generation: Mapping[str, Any]
     toolbox: Toolbox
     hooks: Hooks
     subagents: Mapping[str, "Agent"]

@@ -11,6 +11,8 @@ from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.hooks import Hooks
 from agentfolder.server.loop.agent import Agent, Services
 from agentfolder.server.loop.executor import execute
+from agentfolder.server.loop.model_check import check_models
+from agentfolder.server.model_settings import ModelSettings
 from agentfolder.server.models import Model, ModelError, open_model
 from agentfolder.server.runs.run import Executor
 from agentfolder.server.settings import WorkerSettings
@@ -29,27 +31,34 @@ async def open_executor(
     if settings.max_turns:
         limits = definition.limits._replace(max_turns=settings.max_turns)
         definition = definition._replace(limits=limits)
-    async with aclosing(_model(settings, surroundings)) as model, AsyncExitStack() as stack:
-        root = await _open_agent(stack, definition, settings.model, surroundings)
-        services = Services(model, surroundings, telemetry, settings.prices, settings.budget)
+    chosen = settings.model
+    async with aclosing(_model(chosen, surroundings)) as model, AsyncExitStack() as stack:
+        root = await _open_agent(stack, definition, chosen, chosen.name, surroundings)
+        await check_models(model, root, chosen)
+        services = Services(model, surroundings, telemetry, chosen.prices, settings.budget)
         yield partial(execute, services, root)
 
 
-def _model(settings: WorkerSettings, surroundings: Surroundings) -> Model:
+def _model(settings: ModelSettings, surroundings: Surroundings) -> Model:
     try:
-        return open_model(settings.endpoint, surroundings, timeout_seconds=settings.model_seconds)
+        return open_model(settings.endpoint, surroundings, timeout_seconds=settings.timeout_seconds)
     except ModelError as problem:
         finding = error(Code.SETTING_INVALID, "MODEL", None, str(problem))
         raise StartupError(ExitCode.CONFIGURATION, finding) from problem
 
 
 async def _open_agent(
-    stack: AsyncExitStack, definition: Definition, parent_model: str, surroundings: Surroundings
+    stack: AsyncExitStack,
+    definition: Definition,
+    settings: ModelSettings,
+    parent_model: str,
+    surroundings: Surroundings,
 ) -> Agent:
-    model = definition.model_alias or parent_model
+    model = settings.name_for(definition, parent_model)
     toolbox = await stack.enter_async_context(open_toolbox(definition, surroundings))
     subagents = {
-        child.name: await _open_agent(stack, child, model, surroundings)
+        child.name: await _open_agent(stack, child, settings, model, surroundings)
         for child in definition.subagents
     }
-    return Agent(definition, model, toolbox, Hooks(definition, surroundings), subagents)
+    generation = settings.generation_for(definition)
+    return Agent(definition, model, generation, toolbox, Hooks(definition, surroundings), subagents)

@@ -6,10 +6,11 @@ from a2a.types import Role
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.trace import StatusCode
 
-from agentfolder.server.conversation import Json, Reply, ToolCall, ToolResult
+from agentfolder.server.conversation import Json, ProviderData, Reply, ToolCall, ToolResult
 from agentfolder.server.loop.agent import Services
 from agentfolder.server.loop.endings import TurnFailedError
 from agentfolder.server.models import ModelError, ModelRequest
+from agentfolder.server.models.catalog import listed_cost
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.feed import Chunk
 from agentfolder.server.runs.messages import agent_message, ui_artifact
@@ -88,6 +89,13 @@ class Calls:
             self.run.task.history.append(agent_message(self.run.task, reply.message.text))
         return reply
 
+    def unmasked(self, call: ToolCall) -> ToolCall | None:
+        """A stored call as the model wrote it. None if it held a secret, and secrets changed."""
+        arguments = self._redact.restore(call.arguments, call.masked)
+        return (
+            None if arguments is None else ToolCall(id=call.id, name=call.name, arguments=arguments)
+        )
+
     async def tool(self, label: str, call: Callable[[], Awaitable[ToolResult]]) -> ToolResult:
         self.check_budget()
         telemetry = self.services.telemetry
@@ -114,18 +122,38 @@ class Calls:
         for kind, count in reply.usage.model_dump().items():
             self.services.telemetry.tokens.labels(model, kind).inc(count)
             self._tally.tokens += count
-        if self.services.prices:
-            self._tally.cost += self.services.prices.of(reply.usage)
+        self._tally.cost += self._cost(model, reply)
         self._tally.write_to(self.run.task)
+
+    def _cost(self, model: str, reply: Reply) -> float:
+        if prices := self.services.prices:
+            return prices.of(reply.usage)
+        url = self.services.model.endpoint.url
+        return listed_cost((model, reply.model), url, reply.usage) or 0
 
     def _redacted(self, reply: Reply) -> Reply:
         """All that the model wrote is stored, so all of it is redacted."""
         redact, message = self._redact, reply.message
         calls = tuple(
-            ToolCall(id=redact(call.id), name=redact(call.name), arguments=redact(call.arguments))
+            ToolCall(
+                id=redact(call.id),
+                name=redact(call.name),
+                arguments=redact(call.arguments),
+                masked=redact.references(call.arguments),
+            )
             for call in message.tool_calls
         )
-        reasoning = tuple(map(redact.within, message.reasoning))
-        changes = {"text": redact(message.text), "tool_calls": calls, "reasoning": reasoning}
+        data = message.provider_data and _redacted_data(message.provider_data, redact)
+        changes = {"text": redact(message.text), "tool_calls": calls, "provider_data": data}
         message = message.model_copy(update=changes)
         return Reply(message=message, stop=redact(reply.stop), usage=reply.usage)
+
+
+def _redacted_data(data: ProviderData, redact: Redactor) -> ProviderData:
+    parts = tuple(
+        part.model_copy(
+            update={name: redact.within(value) for name, value in part if name != "kind"}
+        )
+        for part in data.parts
+    )
+    return data.model_copy(update={"parts": parts, "details": redact.within(data.details)})

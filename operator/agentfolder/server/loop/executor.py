@@ -2,13 +2,15 @@
 
 from a2a.types import Role, TaskState
 
+from agentfolder.server.history import shortened
 from agentfolder.server.loop.agent import Agent, Services
 from agentfolder.server.loop.calls import Calls
 from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
-from agentfolder.server.loop.history import shortened
 from agentfolder.server.loop.turn import Turn
 from agentfolder.server.runs.messages import answer_artifact, text_of
 from agentfolder.server.runs.run import Outcome, Run
+
+LARGEST_WINDOW = 1_000_000
 
 
 async def execute(services: Services, agent: Agent, run: Run) -> Outcome:
@@ -23,13 +25,13 @@ async def execute(services: Services, agent: Agent, run: Run) -> Outcome:
     except TurnFailedError as failure:
         return Outcome(TaskState.TASK_STATE_FAILED, str(failure), error=failure.word)
     run.task.artifacts.append(answer_artifact(answer))
-    conversation = shortened(turn.messages, _stored_tokens(agent))
+    conversation = shortened(turn.messages, _stored_tokens(services, agent))
     return Outcome(TaskState.TASK_STATE_COMPLETED, conversation=conversation)
 
 
-def _stored_tokens(agent: Agent) -> int | None:
+def _stored_tokens(services: Services, agent: Agent) -> int:
     """A history that awaits compaction is kept longer, yet bounded: a hook may always refuse."""
     limits = agent.definition.limits
-    if limits.max_history_tokens and limits.long_history == "compact":
-        return 4 * limits.max_history_tokens
-    return limits.max_history_tokens
+    if limits.max_history_tokens is None:
+        return services.model.context_window(agent.model) or LARGEST_WINDOW
+    return limits.max_history_tokens * (4 if limits.long_history == "compact" else 1)

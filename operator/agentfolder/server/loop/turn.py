@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from agentfolder.folder.definition import HookEvent
+from agentfolder.server import history
 from agentfolder.server.conversation import Message, Reply, ToolCall, ToolResult
 from agentfolder.server.hooks import Verdict
-from agentfolder.server.loop import history
 from agentfolder.server.loop.agent import Agent
 from agentfolder.server.loop.calls import Calls
 from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
@@ -100,7 +100,8 @@ class Turn:
             history.shortened(self.messages, self._limits.max_history_tokens),
             self._agent.tools(),
             self._limits.max_output_tokens,
-            self._agent.definition.generation,
+            self._agent.generation,
+            self._limits.output_limit_is_default,
         )
         return await self._calls.model(request, self._may_retry, aloud=self._answers is not None)
 
@@ -124,6 +125,7 @@ class Turn:
             history.SUMMARY_PROMPT,
             [Message(role="user", text=text)],
             max_output_tokens=self._limits.max_output_tokens,
+            output_limit_is_default=self._limits.output_limit_is_default,
         )
         summarise = partial(self._calls.model, request, self._may_retry, aloud=False)
         summary = await self._calls.run.step(f"{self._place}{at}:summary", Reply, summarise)
@@ -144,14 +146,16 @@ class Turn:
             raise TurnFailedError("error_max_tool_calls", message)
 
     async def _use_tool(self, at: str, call: ToolCall) -> tuple[str, bool]:
-        payload = {"tool": call.name, "args": call.arguments}
+        unmasked = self._calls.unmasked(call)
+        own = self._agent.toolbox.without_aliases(unmasked or call)
+        payload = {"tool": own.name, "args": own.arguments}
         verdict = await self._hook(at, HookEvent.PRE_TOOL, **payload)
         if verdict.blocked:
             return verdict.text or "A hook refused this call.", True
         name = f"{self._place}{at}:tool"
         # A model can invent any number of names, and each label is a time series.
         label = call.name if any(t.name == call.name for t in self._agent.tools()) else "unknown"
-        work = partial(self._calls.tool, label, partial(self._call, name, call))
+        work = partial(self._calls.tool, label, partial(self._call, name, unmasked))
         result = await self._calls.run.step(name, ToolResult, work)
         if result.question:
             result = self._answer(result.text)
@@ -159,7 +163,10 @@ class Turn:
         text = verdict.text if verdict.blocked else _joined(result.text, verdict.text)
         return text, result.is_error
 
-    async def _call(self, step: str, call: ToolCall) -> ToolResult:
+    async def _call(self, step: str, call: ToolCall | None) -> ToolResult:
+        if call is None:
+            text = "Not run: the arguments held a secret, which was not stored. Call it again."
+            return ToolResult(text=text, is_error=True)
         subagent = self._agent.subagents.get(call.name)
         if subagent is None:
             return await self._agent.toolbox.call(call, self._calls.context())

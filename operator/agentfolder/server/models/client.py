@@ -1,30 +1,33 @@
-"""Call a model: stream its text, retry what may pass, and give up in time."""
+"""Call a model: stream its text, adjust what it refuses, retry what may pass, give up in time."""
 
 import asyncio
 import itertools
 import logging
 import random
 from collections.abc import Awaitable, Callable
-from contextlib import aclosing, suppress
-from dataclasses import dataclass
-from typing import Any, cast
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import httpx2
-from pydantic import ValidationError
 
-from agentfolder.server.conversation import Reply
-from agentfolder.server.models.errors import ModelError, RefusedError, connection_error
-from agentfolder.server.models.provider import Endpoint, ModelRequest, Provider, ReplyReader
-from agentfolder.server.models.transport import http_client
+from agentfolder.server.conversation import Reply, Usage
+from agentfolder.server.models import remedies
+from agentfolder.server.models.adjustments import Adjustments, adjusted
+from agentfolder.server.models.catalog import listed_window
+from agentfolder.server.models.errors import ModelError, RefusedError
+from agentfolder.server.models.request import Endpoint, ModelRequest
+from agentfolder.server.models.think_tags import AnswerOnly
+from agentfolder.server.models.transport import http_client, key_header_choices
 from agentfolder.server.outgoing import http_url
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.surroundings import Surroundings
 
+if TYPE_CHECKING:
+    from agentfolder.server.models.provider import Provider
+
 log = logging.getLogger(__name__)
 
 LONGEST_MESSAGE = 500
-DRAIN_SECONDS = 0.2
-UNREADABLE = "The model's response is not valid for its API. Check the base URL and the API type."
 
 OnText = Callable[[str], None]
 
@@ -55,13 +58,18 @@ class TextOnce:
 
 @dataclass(frozen=True)
 class Model:
-    _provider: Provider
+    """The models at one endpoint."""
+
+    endpoint: Endpoint
+    _provider: "Provider"
     _http: httpx2.AsyncClient
     _redact: Redactor
     timeout_seconds: float
     attempts: int
     backoff_seconds: float
     max_backoff_seconds: float
+    _learnt: dict[str, Adjustments] = field(default_factory=dict)
+    """By model. Only what led to a reply is kept, so a wrong guess costs one call."""
 
     async def complete(
         self,
@@ -90,6 +98,9 @@ class Model:
             await asyncio.sleep(pause)
         raise error
 
+    def context_window(self, model: str) -> int | None:
+        return self._adjustments(model).context_window
+
     async def aclose(self) -> None:
         await self._http.aclose()
 
@@ -100,80 +111,71 @@ class Model:
     def _safe(self, error: ModelError) -> ModelError:
         redacted = self._redact(str(error))[: 4 * LONGEST_MESSAGE]
         message = " ".join("".join(c if c.isprintable() else " " for c in redacted).split())
-        return ModelError(message[:LONGEST_MESSAGE], error.kind, error.retry_after)
+        return ModelError(
+            message[:LONGEST_MESSAGE],
+            error.kind,
+            error.retryable,
+            error.retry_after,
+            error.answered,
+            error.spent_quota,
+        )
+
+    def _adjustments(self, model: str) -> Adjustments:
+        if model not in self._learnt:
+            endpoint = self.endpoint
+            self._learnt[model] = Adjustments(
+                endpoint.api,
+                key_header_choices(endpoint)[0],
+                endpoint.context_window or listed_window(model, endpoint.url),
+                reasons_at_length=self._provider.reasons_unasked(model, endpoint.api),
+            )
+        return self._learnt[model]
 
     async def _attempt(self, request: ModelRequest, deliver: TextOnce, deadline: float) -> Reply:
-        deliver.start_attempt()
         try:
             async with asyncio.timeout_at(deadline):
-                return await self._exchange(request, deliver)
+                return await self._adjust_until_accepted(request, deliver)
         except TimeoutError:
             message = f"The model did not finish within {self.timeout_seconds:g} seconds."
-            raise ModelError(message, "transient") from None
-        except (httpx2.HTTPError, OSError) as error:
-            raise connection_error(error) from None
-        except UnicodeEncodeError:
-            raise ModelError("The conversation holds text that is not valid Unicode.") from None
+            raise ModelError(message, "transient", answered=False) from None
 
-    async def _exchange(self, request: ModelRequest, deliver: OnText) -> Reply:
-        body = self._provider.body(request)
-        try:
-            async with self._provider.post(body) as response:
-                return await _read(response, self._provider.reader(), deliver)
-        except RefusedError as refusal:
-            self._provider.note_refusal(body, str(refusal))
-            if self._provider.body(request) == body:
-                raise
-        return await self._exchange(request, deliver)
-
-
-async def _read(response: httpx2.Response, reader: ReplyReader, deliver: OnText) -> Reply:
-    streamed = response.headers.get("content-type", "").lower().startswith("text/event-stream")
-    try:
-        if streamed:
-            await _read_events(response, reader, deliver)
-        else:
-            deliver(reader.read_whole(await response.aread()))
-    except ValidationError:
-        raise ModelError(UNREADABLE) from None
-    if reply := reader.reply():
-        return reply
-    if streamed:
-        raise ModelError("The model's response ended before it was complete.", "transient")
-    raise ModelError(UNREADABLE)
+    async def _adjust_until_accepted(self, request: ModelRequest, deliver: TextOnce) -> Reply:
+        """It ends, since each remedy applies once or makes the request smaller."""
+        known = adjustments = self._adjustments(request.model)
+        wasted = Usage()
+        while True:
+            attempt = remedies.Attempt(
+                self.endpoint, request, adjustments, adjusted(request, adjustments)
+            )
+            deliver.start_attempt()
+            preview = AnswerOnly(deliver, starts_in_reasoning=adjustments.starts_in_reasoning)
+            try:
+                reply = await self._provider.exchange(attempt.sent, adjustments, preview)
+            except RefusedError as refusal:
+                if (remedy := remedies.after_refusal(attempt, refusal)) is None:
+                    raise
+                log.info("Adjusting a request to %s. %s", request.model, self._safe(refusal))
+            else:
+                if (remedy := remedies.after_reply(attempt, reply)) is None:
+                    break
+                log.info("Adjusting a request to %s, whose reply was cut off.", request.model)
+                wasted += reply.usage
+            adjustments = remedy
+        if (learnt := remedies.learnt_from(reply, adjustments)) != known:
+            self._learnt[request.model] = learnt
+        return reply.model_copy(update={"usage": reply.usage + wasted})
 
 
-async def _read_events(response: httpx2.Response, reader: ReplyReader, deliver: OnText) -> None:
-    source = httpx2.EventSource(response, max_event_size=None)
-    async with aclosing(cast(Any, aiter(source))) as events:
-        async for event in events:
-            if event.data:
-                deliver(reader.read_event(event.data))
-            if reader.ended:
-                break
-        # Only a response that was read to its end leaves a connection for the next call.
-        with suppress(TimeoutError, httpx2.HTTPError):
-            async with asyncio.timeout(DRAIN_SECONDS):
-                await anext(events, None)
-
-
-def _provider(endpoint: Endpoint, http: httpx2.AsyncClient) -> Provider:
+def _provider(endpoint: Endpoint, http: httpx2.AsyncClient) -> "Provider":
     # Each SDK costs a second and tens of megabytes to import.
+    url = httpx2.URL(endpoint.url).copy_with(query=None)
     if endpoint.api == "anthropic":
-        from agentfolder.server.models.anthropic_messages import AnthropicMessages
+        from agentfolder.server.models.anthropic_provider import AnthropicProvider
 
-        return AnthropicMessages(endpoint.base_url, http)
-    from agentfolder.server.models.openai_chat import OpenAIChat
+        return AnthropicProvider(url, http)
+    from agentfolder.server.models.openai_provider import OpenAIProvider
 
-    return OpenAIChat(endpoint.base_url, http)
-
-
-def _credentials(api: str, key: str) -> dict[str, str]:
-    if not (key.isascii() and key.isprintable()):
-        raise ModelError("The model's API key holds a line break or a character outside ASCII.")
-    # Servers that imitate Anthropic read one header or the other.
-    extra = {"x-api-key": key} if api == "anthropic" else {}
-    return {"authorization": f"Bearer {key}", **extra} if key else {}
+    return OpenAIProvider(url, http)
 
 
 def open_model(
@@ -189,13 +191,15 @@ def open_model(
     """Contacts nothing. Raises ModelError for an address, key or proxy that cannot work."""
     if endpoint.base_url and not http_url(endpoint.base_url):
         raise ModelError("The model's base URL must be a valid http:// or https:// address.")
-    credentials = _credentials(endpoint.api, endpoint.api_key.strip())
+    if not (endpoint.api_key.strip().isascii() and endpoint.api_key.strip().isprintable()):
+        raise ModelError("The model's API key holds a line break or a character outside ASCII.")
     try:
-        http = http_client(credentials, surroundings.tls, max_response_bytes)
+        http = http_client(endpoint, surroundings.tls, max_response_bytes)
     except (ValueError, ImportError, httpx2.InvalidURL):
         message = "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY holds an unusable address."
         raise ModelError(message) from None
     return Model(
+        endpoint,
         _provider(endpoint, http),
         http,
         surroundings.redact,

@@ -5,6 +5,7 @@ import re
 import ssl
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
@@ -14,12 +15,23 @@ from agentfolder.server.outgoing import causes
 
 Kind = Literal["rate_limit", "tool_unsupported", "context_overflow", "transient", "unknown"]
 
+UNREADABLE = "The model's response is not valid for its API. Check the base URL and the API type."
 CONTEXT_OVERFLOW = re.compile(
-    r"context.(length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens", re.I
+    r"context.(length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens"
+    r"|input token(s| count).{0,20} exceed|max(imum)?.(model|prompt).len|`inputs` tokens"
+    r"|reduce the length of the messages",
+    re.I,
 )
 TOOL_UNSUPPORTED = re.compile(
     r"(not|n't) support (tool|function)|tool[ _]choice.{0,10} requires|support tool use"
     r"|(tools?|tool use|(tool|function) calling)\W* (is |are )?(not |un)supported",
+    re.I,
+)
+# Not "exceeded your current quota" or "billing": Gemini says both of a limit for each minute.
+SPENT_QUOTA = re.compile(
+    r"insufficient.(quota|credit|balance|fund)|credit.balance|billing.(error|hard.limit)"
+    r"|exceeded_current_quota|budget.(has been )?exceeded|spend.limit|usage.limits?.(reach|exceed)"
+    r"|reached your .{0,30}usage limit|quotaId\W+\w*PerDay",
     re.I,
 )
 ADVICE = {
@@ -28,50 +40,62 @@ ADVICE = {
     404: "Check the base URL and the model's name.",
     **dict.fromkeys((301, 302, 303, 307, 308), "Redirects are not followed: correct the base URL."),
 }
-# A stream reports its errors after status 200, by these names.
-STREAM_STATUS = {
-    "rate_limit_error": 429,
-    "rate_limit_exceeded": 429,
-    "api_error": 500,
-    "server_error": 500,
-    "overloaded_error": 529,
-}
+# A stream reports its errors after status 200, by name. These do not pass with time.
+LASTING = re.compile(
+    r"invalid|authentication|permission|not_found|too_large|content_|bad_?req", re.I
+)
+RATE_LIMIT = re.compile(r"rate.?limit|too_many_requests|resource_exhausted|throttl", re.I)
 
 
+@dataclass(eq=False)
 class ModelError(Exception):
-    """Those that leave `Model.complete` are short and hold no secret."""
+    """A failed call. Those that leave `Model.complete` are short and hold no secret."""
 
-    def __init__(self, message: str, kind: Kind = "unknown", retry_after: float = 0) -> None:
-        super().__init__(message)
-        self.kind = kind
-        self.retry_after = retry_after
+    message: str
+    kind: Kind = "unknown"
+    retryable: bool = False
+    retry_after: float = 0
+    answered: bool = True
+    """False if the address could not be reached, or did not answer in time."""
+    spent_quota: bool = False
 
-    @property
-    def retryable(self) -> bool:
-        return self.kind in ("rate_limit", "transient")
+    def __str__(self) -> str:
+        return self.message
 
 
+@dataclass(eq=False)
 class RefusedError(ModelError):
-    """The server found fault with the request itself."""
+    """The server's verdict on a request, from which a better request may follow."""
+
+    status: int = 400
+    complaint: str = ""
+    """The server's own words, and the parameter that it blames."""
+    sent: tuple[str, ...] = ()
+    """The request's top-level fields."""
 
 
 def status_error(response: httpx2.Response) -> ModelError:
     status = response.status_code
-    try:
-        detail = _detail(response.json())
-    except (ValueError, RecursionError):
-        detail = response.text
-    parts = (f"The model answered HTTP {status}.", ADVICE.get(status), detail)
-    error = RefusedError if status in (400, 422) else ModelError
-    return error(" ".join(filter(None, parts)), _kind(status, detail), _retry_after(response))
+    intro = " ".join(filter(None, (f"The model answered HTTP {status}.", ADVICE.get(status))))
+    error = _refusal(intro, status, _parsed(response.text), response.request)
+    error.retry_after = _retry_after(response.headers) or error.retry_after
+    if (verdict := response.headers.get("x-should-retry")) in ("true", "false"):
+        error.retryable = verdict == "true" and not error.spent_quota
+    return error
 
 
-def reported_error(error: Any) -> ModelError:
-    """For an error object in the body of a successful response."""
-    fields = error if isinstance(error, dict) else {}
-    code, detail = fields.get("code"), _detail(error)
-    status = code if isinstance(code, int) else STREAM_STATUS.get(str(fields.get("type")), 400)
-    return ModelError(f"The model reported an error: {detail}", _kind(status, detail))
+def reported_error(body: Any, request: httpx2.Request) -> ModelError:
+    """For an error in the body of a successful response."""
+    fields = body if isinstance(body, dict) else {}
+    names = " ".join(str(fields.get(key)) for key in ("code", "type", "status"))
+    if number := re.search(r"\b[45]\d\d\b", names):
+        status = int(number[0])
+    elif RATE_LIMIT.search(names):
+        status = 429
+    else:
+        lasting = LASTING.search(names) or _kind(400, f"{names} {_cause(body)}") != "unknown"
+        status = 400 if lasting else 500
+    return _refusal("The model reported an error:", status, body, request)
 
 
 def connection_error(error: BaseException) -> ModelError:
@@ -80,31 +104,70 @@ def connection_error(error: BaseException) -> ModelError:
         if isinstance(cause, ssl.SSLCertVerificationError):
             return ModelError(
                 f"The model's certificate is not trusted: {cause.verify_message}. "
-                "Check the base URL, or add the certificate's authority to the CA bundle."
+                "Check the base URL, or add the certificate's authority to the CA bundle.",
+                answered=False,
             )
     reason = next(filter(None, map(str, reversed(chain))), type(error).__name__)
-    return ModelError(f"The connection to the model failed: {reason}", "transient")
+    message = f"The connection to the model failed: {reason}"
+    return ModelError(message, "transient", retryable=True, answered=False)
 
 
-def _detail(body: Any) -> str:
-    for key in ("error", "message"):
-        if isinstance(body, dict) and body.get(key):
-            body = body[key]
-    return body if isinstance(body, str) else json.dumps(body)
+def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> RefusedError:
+    cause, whole = _cause(body), json.dumps(body)
+    labels = " ".join(re.findall(r'"(?:code|param)": "([^"]*)"', whole))
+    kind = _kind(status, f"{cause} {labels}")
+    spent = status == 402 or bool(SPENT_QUOTA.search(whole))
+    advice = "The account's quota or credit is spent." if spent else ""
+    delay = re.search(r'"retryDelay": "(\d+(\.\d+)?)s"', whole)
+    return RefusedError(
+        " ".join(filter(None, (intro, advice, cause))),
+        kind,
+        retryable=kind in ("rate_limit", "transient") and not spent,
+        retry_after=float(delay[1]) if delay else 0,
+        spent_quota=spent,
+        status=status,
+        complaint=f"{cause} {labels}",
+        sent=tuple(json.loads(request.content)),
+    )
 
 
-def _kind(status: int, detail: str) -> Kind:
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def _cause(body: Any) -> str:
+    """Gemini wraps its error in a list, and OpenRouter hides its provider's under `metadata`."""
+    match body:
+        case str():
+            return body
+        case [dict() as only]:
+            return _cause(only)
+        case {"error": dict() as error}:
+            return _cause(error)
+        case {"message": str(message), "metadata": {"raw": raw}} if raw:
+            return f"{message}: {_cause(_parsed(raw) if isinstance(raw, str) else raw)}"
+        case {"message": text} | {"error": text} | {"detail": text} if text:
+            return _cause(text)
+    return json.dumps(body)
+
+
+def _kind(status: int, complaint: str) -> Kind:
     if status == 429:
         return "rate_limit"
-    if status == 413 or CONTEXT_OVERFLOW.search(detail):
+    if status == 413 or CONTEXT_OVERFLOW.search(complaint):
         return "context_overflow"
-    if TOOL_UNSUPPORTED.search(detail):
+    if TOOL_UNSUPPORTED.search(complaint):
         return "tool_unsupported"
-    return "transient" if status == 408 or status >= 500 else "unknown"
+    return "transient" if status in (408, 409) or status >= 500 else "unknown"
 
 
-def _retry_after(response: httpx2.Response) -> float:
-    value = response.headers.get("retry-after", "")
+def _retry_after(headers: httpx2.Headers) -> float:
+    with suppress(ValueError):
+        return max(0, float(headers.get("retry-after-ms", "")) / 1000)
+    value = headers.get("retry-after", "")
     with suppress(ValueError):
         return max(0, float(value))
     with suppress(ValueError, OverflowError):

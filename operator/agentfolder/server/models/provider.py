@@ -1,89 +1,94 @@
-"""What is asked of a model, and what each wire format must supply."""
+"""One exchange with a model, through pydantic-ai."""
 
-import uuid
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, cast
 
 import httpx2
+from pydantic_ai import direct, exceptions, models
+from pydantic_ai import messages as ai
+from pydantic_ai.settings import ModelSettings
+from pydantic_ai.tools import ToolDefinition
 
-from agentfolder.folder.definition import NOTHING
-from agentfolder.server.conversation import Json, Message, Reply, ToolCall, ToolSpec
+from agentfolder.api.model import ModelApi
+from agentfolder.server.conversation import Json, Reply
+from agentfolder.server.models.adjustments import Adjustments
+from agentfolder.server.models.errors import UNREADABLE, ModelError, connection_error, status_error
+from agentfolder.server.models.messages import to_messages, to_reply
+from agentfolder.server.models.request import ModelRequest
+from agentfolder.server.models.transport import KEY_HEADERS
+from agentfolder.server.outgoing import causes
 
-OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens")
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    api: Literal["openai", "anthropic"]
-    base_url: str | None
-    """None is the provider's public address."""
-    api_key: str = field(repr=False)
-    """Empty sends no credentials."""
-
-
-class ModelRequest(NamedTuple):
-    model: str
-    system: str
-    messages: Sequence[Message]
-    tools: Sequence[ToolSpec] = ()
-    max_output_tokens: int | None = None
-    generation: Mapping[str, Any] = NOTHING
-
-    @property
-    def output_limit(self) -> int | None:
-        """A limit among the generation settings is the more specific, so it wins."""
-        limits = (self.generation.get(name) for name in reversed(OUTPUT_LIMITS))
-        return next(filter(None, limits), self.max_output_tokens)
+# Tools' schemas are portable already, and a transformer may refuse one.
+COMMON_PROFILE: Json = {"json_schema_transformer": None}
 
 
-class ReplyReader(Protocol):
-    """Builds one reply. Both `read` methods return the new text."""
+class Provider(ABC):
+    """An SDK's client, with pydantic-ai's models and settings for it."""
 
-    ended: bool
-    """The stream has nothing more to say."""
+    @abstractmethod
+    def model(self, name: str, api: ModelApi) -> models.Model: ...
 
-    def read_event(self, data: str) -> str: ...
+    @abstractmethod
+    def settings(self, request: ModelRequest, adjustments: Adjustments) -> Json: ...
 
-    def read_whole(self, body: bytes) -> str: ...
+    def reasons_unasked(self, name: str, api: ModelApi) -> bool:
+        return self.model(name, api).profile.get("thinking_enabled_by_default", False)
 
-    def reply(self) -> Reply | None:
-        """None until the model has finished."""
+    async def exchange(
+        self, request: ModelRequest, adjustments: Adjustments, on_text: Callable[[str], None]
+    ) -> Reply:
+        """Raises ModelError."""
+        model = self.model(request.model, adjustments.api)
+        messages = to_messages(request, adjustments, model.system)
+        settings = self.settings(request, adjustments)
+        settings["extra_headers"] = {KEY_HEADERS: " ".join(adjustments.key_headers)}
+        tools = [
+            ToolDefinition(
+                name=tool.name,
+                description=tool.description,
+                parameters_json_schema=tool.parameters,
+                strict=False,
+            )
+            for tool in request.tools
+        ]
+        try:
+            async with direct.model_request_stream(
+                model,
+                messages,
+                model_settings=cast(ModelSettings, settings),
+                model_request_parameters=models.ModelRequestParameters(function_tools=tools),
+                instrument=False,
+            ) as stream:
+                async for event in stream:
+                    if text := _new_text(event):
+                        on_text(text)
+            return to_reply(stream.get(), adjustments.api, request.model)
+        except Exception as error:  # The SDKs check no event, so a wrong one can raise anything.
+            raise _model_error(error) from None
 
 
-class Provider(Protocol):
-    def body(self, request: ModelRequest) -> Json: ...
-
-    def post(self, body: Json) -> AbstractAsyncContextManager[httpx2.Response]:
-        """Gives the response unread: the SDKs' own readers have no size cap, and are slow."""
-
-    def reader(self) -> ReplyReader: ...
-
-    def note_refusal(self, body: Json, complaint: str) -> None:
-        """Learn from a refused request, so that the next `body` may suit the server."""
+def _new_text(event: Any) -> str:
+    match event:
+        case ai.PartStartEvent(part=ai.TextPart(content=text)):
+            return text
+        case ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text)):
+            return text
+    return ""
 
 
-@dataclass
-class PartialCall:
-    id: str = ""
-    name: str = ""
-    fragments: list[str] = field(default_factory=list)
-
-
-def finish_calls(partial: Iterable[PartialCall]) -> tuple[ToolCall, ...]:
-    """Some servers omit ids or repeat them, and results are matched to calls by id."""
-    calls: dict[str, ToolCall] = {}
-    for call in partial:
-        call_id = call.id if call.id and call.id not in calls else f"call_{uuid.uuid4().hex[:24]}"
-        arguments = "".join(call.fragments).strip() or "{}"
-        calls[call_id] = ToolCall(id=call_id, name=call.name, arguments=arguments)
-    return tuple(calls.values())
-
-
-def replayed_arguments(call: ToolCall) -> Json:
-    """Servers refuse a history with malformed arguments, even though their model wrote them."""
-    try:
-        return call.parsed_arguments()
-    except ValueError:
-        return {}
+def _model_error(error: Exception) -> ModelError:
+    """The SDKs and pydantic-ai wrap what the HTTP client raised or received."""
+    for cause in causes(error):
+        response = getattr(cause, "response", None)
+        if isinstance(cause, ModelError):
+            return cause
+        if isinstance(response, httpx2.Response) and not response.is_success:
+            return status_error(response)
+        if isinstance(cause, httpx2.TransportError | OSError):
+            return connection_error(cause)
+        if isinstance(cause, UnicodeEncodeError):
+            return ModelError("The conversation holds text that is not valid Unicode.")
+    if isinstance(error, exceptions.UserError):
+        return ModelError(f"The request does not suit this model: {error}")
+    return ModelError(UNREADABLE)

@@ -9,6 +9,7 @@ from google.protobuf.json_format import MessageToDict, ParseDict, ParseError, Se
 from google.protobuf.message import DecodeError
 from pydantic import TypeAdapter
 
+from agentfolder.a2a_client.reply import data_as_json
 from agentfolder.server import conversation
 
 ANSWER = "answer"
@@ -70,13 +71,7 @@ def text_of(message: Message) -> str:
 
 
 def data_of(part: Part) -> str:
-    """As JSON. Protobuf knows only floats, and a model would take order 7.0 for a fraction."""
-    text = json.dumps(MessageToDict(part.data))
-    return json.dumps(json.loads(text, parse_float=_whole_if_exact), ensure_ascii=False)
-
-
-def _whole_if_exact(text: str) -> float:
-    return int(text.removesuffix(".0")) if text.endswith(".0") else float(text)
+    return data_as_json(MessageToDict(part.data))
 
 
 def encode_conversation(messages: Sequence[conversation.Message]) -> str:

@@ -46,6 +46,7 @@ def read_config(file: FileReview, root: Block) -> Config | None:
     limits = _DEFAULT_LIMITS._replace(
         max_turns=_count(root, "max_tool_rounds") or _DEFAULT_LIMITS.max_turns,
         max_output_tokens=_output_limit(declaration) or _DEFAULT_LIMITS.max_output_tokens,
+        output_limit_is_default=not _output_limit(declaration),
     )
     budget = _count(root, "thinking_budget")
     generation = {"thinking_budget": budget} if budget else NOTHING

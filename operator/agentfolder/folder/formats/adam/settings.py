@@ -131,6 +131,7 @@ def _limits(fields: Fields) -> Limits:
         numbers.get("max_tool_calls", default.max_tool_calls),
         numbers.get("max_output_tokens", default.max_output_tokens) or None,
         numbers.get("max_history_tokens", default.max_history_tokens) or None,
+        output_limit_is_default="max_output_tokens" not in numbers,
     )
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from agentfolder.server.conversation import Message
+from agentfolder.server.conversation import Message, ProviderData
 
 CHARACTERS_PER_TOKEN = 4
 REMOVED = "[This result was removed to save space.]"
@@ -15,7 +15,20 @@ SUMMARY_PROMPT = (
 
 
 def _size(message: Message) -> int:
-    return len(message.text) + sum(len(c.name) + len(c.arguments) for c in message.tool_calls)
+    calls = sum(len(call.name) + len(call.arguments) for call in message.tool_calls)
+    return len(message.text) + calls + _reasoning_size(message.provider_data)
+
+
+def _reasoning_size(data: ProviderData | None) -> int:
+    """Hidden reasoning is about as long as the signature that encrypts it."""
+    if data is None:
+        return 0
+    parts = (max(len(part.reasoning), len(part.signature or "")) for part in data.parts)
+    return max(sum(parts), len(str(data.details or "")))
+
+
+def tokens(messages: Sequence[Message]) -> int:
+    return sum(map(_size, messages)) // CHARACTERS_PER_TOKEN
 
 
 def excess(messages: Sequence[Message], max_tokens: int | None) -> int:
@@ -32,6 +45,34 @@ def latest_round(messages: Sequence[Message]) -> int:
 
 def shortened(messages: Sequence[Message], max_tokens: int | None) -> list[Message]:
     """Give up, as needed: old tool results, the oldest exchanges, the ends of new results."""
+    return _cut_results(_without_old(messages, max_tokens), max_tokens)
+
+
+def fitted(messages: Sequence[Message], max_tokens: int) -> list[Message]:
+    """As `shortened`, for a limit that must be met: only the newest user message stays whole."""
+    kept = _without_old(messages, max_tokens)
+    if not excess(kept, max_tokens):
+        return kept
+    prompt = max((i for i, message in enumerate(kept) if message.role == "user"), default=0)
+    latest = latest_round(kept)
+    rounds = [i for i in range(prompt + 1, latest + 1) if kept[i].role == "assistant"]
+    for start in rounds:
+        if not excess(later := kept[: prompt + 1] + kept[start:], max_tokens):
+            return later
+    if not rounds:
+        return kept[prompt:]
+    question, call, results = kept[prompt], kept[latest], kept[latest + 1 :]
+    if excess([question, call], max_tokens // 2):
+        call = _only_names(call)
+    return _cut_results([question, call, *results], max_tokens)
+
+
+def _only_names(message: Message) -> Message:
+    calls = tuple(call.model_copy(update={"arguments": "{}"}) for call in message.tool_calls)
+    return Message(role="assistant", tool_calls=calls)
+
+
+def _without_old(messages: Sequence[Message], max_tokens: int | None) -> list[Message]:
     kept = list(messages)
     over = excess(kept, max_tokens)
     for index in range(latest_round(kept) if over else 0):
@@ -44,7 +85,7 @@ def shortened(messages: Sequence[Message], max_tokens: int | None) -> list[Messa
         if over > 0:
             over -= sum(map(_size, kept[start:index]))
             start = index
-    return _cut_results(kept[start:], over) if over > 0 else kept[start:]
+    return kept[start:]
 
 
 def _exchanges(messages: Sequence[Message]) -> list[int]:
@@ -53,7 +94,9 @@ def _exchanges(messages: Sequence[Message]) -> list[int]:
     return [i for i in range(1, len(roles)) if roles[i] == "user" and roles[i - 1] != "user"]
 
 
-def _cut_results(messages: list[Message], over: int) -> list[Message]:
+def _cut_results(messages: list[Message], max_tokens: int | None) -> list[Message]:
+    if not (over := excess(messages, max_tokens)):
+        return messages
     first = latest_round(messages) + 1
     results = messages[first:]
     share = max(0, (sum(map(_size, results)) - over) // max(1, len(results)) - len(CUT))

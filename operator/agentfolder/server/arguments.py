@@ -1,0 +1,51 @@
+"""What `serve` is given on its command line, such as the partial Agent spec of `--values`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentfolder.api.agent import OPERATOR_VARIABLES
+from agentfolder.api.base import Json
+from agentfolder.api.model import ModelSpec
+
+# The operator makes variables of these too, from what only a cluster holds.
+_REFERENCES = ("a2a.tokensSecretRef", "caBundle", "database", "folder", "model.apiKeySecretRef")
+_VARIABLES = {
+    field: name for name, field in OPERATOR_VARIABLES.items() if field and field not in _REFERENCES
+}
+_SECTIONS = {field.partition(".")[0] for field in _VARIABLES if "." in field}
+
+
+class Arguments(NamedTuple):
+    directory: Path | None = None
+    model: ModelSpec = ModelSpec()
+    ready_marker: Path | None = None
+
+    @property
+    def by_hand(self) -> bool:
+        """A folder was named, so more has a default than in a pod."""
+        return self.directory is not None
+
+
+def as_variables(spec: Json) -> tuple[dict[str, str], list[str]]:
+    """The variables that a valid spec sets, and its fields that need a cluster."""
+    variables, skipped = {}, []
+    for entry in spec.get("env", ()):
+        if "valueFrom" in entry:
+            skipped.append(f"env {entry['name']}")
+        else:
+            variables[entry["name"]] = entry.get("value", "")
+    for field, value in _fields(spec):
+        if field in _VARIABLES:
+            variables[_VARIABLES[field]] = str(value).lower() if isinstance(value, bool) else value
+        elif field in _REFERENCES or not (field == "env" or field.startswith("model.")):
+            skipped.append(field)
+    return variables, skipped
+
+
+def _fields(spec: Json) -> Iterator[tuple[str, Any]]:
+    for name, value in spec.items():
+        if name in _SECTIONS:
+            yield from ((f"{name}.{key}", inner) for key, inner in value.items())
+        else:
+            yield name, value

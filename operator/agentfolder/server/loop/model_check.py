@@ -1,0 +1,88 @@
+"""Ask each of an agent's models, at start, whether it would take the agent's calls."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+
+from agentfolder.folder.findings import Finding, error
+from agentfolder.server.codes import Code
+from agentfolder.server.conversation import Message
+from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.loop.agent import Agent
+from agentfolder.server.model_settings import ModelSettings
+from agentfolder.server.models import Model, ModelError, ModelRequest
+
+log = logging.getLogger(__name__)
+
+# Time for a local server to load its model, well within a pod's startup probe.
+CHECK_SECONDS = 60
+# What OpenAI and many others take. Some servers have no limit, so only a refusal is an error.
+USUAL_MOST_TOOLS = 128
+
+
+async def check_models(model: Model, root: Agent, settings: ModelSettings) -> None:
+    """Raises StartupError."""
+    once = replace(model, attempts=1, timeout_seconds=min(model.timeout_seconds, CHECK_SECONDS))
+    agents = list(_with_subagents(root))
+    if settings.check:
+        marker = settings.ready_marker
+        names = dict.fromkeys(agent.model for agent in agents)
+        problems = await asyncio.gather(*(_problem(once, _tiny_request(name)) for name in names))
+        for name, problem in zip(names, problems, strict=True):
+            if problem:
+                _judge(name, problem, was_ready=bool(marker and marker.exists()))
+    crowded = [agent for agent in agents if len(agent.tools()) > USUAL_MOST_TOOLS]
+    if findings := list(filter(None, await asyncio.gather(*(_too_many(once, a) for a in crowded)))):
+        raise StartupError(ExitCode.CONFIGURATION, *findings)
+
+
+def _with_subagents(agent: Agent) -> Iterator[Agent]:
+    yield agent
+    for child in agent.subagents.values():
+        yield from _with_subagents(child)
+
+
+def _tiny_request(model: str) -> ModelRequest:
+    return ModelRequest(model, "", [Message(role="user", text="Say OK.")], max_output_tokens=16)
+
+
+async def _problem(model: Model, request: ModelRequest) -> ModelError | None:
+    try:
+        await model.complete(request)
+    except ModelError as problem:
+        # OpenAI answers 400 when reasoning has used up so small a limit.
+        return None if "output limit was reached" in str(problem) else problem
+    return None
+
+
+def _judge(name: str, problem: ModelError, *, was_ready: bool) -> None:
+    """What may pass with time stops only a pod whose template has yet to prove itself."""
+    message = f'the model "{name}" failed its check. {problem}'
+    may_pass = not problem.answered or problem.spent_quota
+    if (problem.answered and problem.retryable) or (was_ready and may_pass):
+        log.warning("%s The server starts all the same.", message)
+    elif problem.answered:
+        finding = error(Code.MODEL_REJECTED, "MODEL", None, message)
+        raise StartupError(ExitCode.MODEL_REJECTED, finding)
+    else:
+        finding = error(Code.MODEL_UNAVAILABLE, "MODEL_BASE_URL", None, message)
+        raise StartupError(ExitCode.UNAVAILABLE, finding)
+
+
+async def _too_many(model: Model, agent: Agent) -> Finding | None:
+    tools, request = agent.tools(), _tiny_request(agent.model)
+    problem = await _problem(model, request._replace(tools=tools))
+    if problem is None:
+        return None
+    count = f'"{agent.definition.name}" has {len(tools)} tools'
+    advice = "list those that it needs, or move servers into subagents"
+    if problem.retryable or not problem.answered or await _problem(model, request):
+        log.warning("%s, and many models take %d at most; %s", count, USUAL_MOST_TOOLS, advice)
+        return None
+    message = (
+        f"{count}, which its model refuses (many take {USUAL_MOST_TOOLS}); {advice}. {problem}"
+    )
+    servers = agent.definition.mcp_servers
+    place = (servers[0].path, servers[0].line) if servers else (".", None)
+    return error(Code.TOO_MANY_TOOLS, *place, message)

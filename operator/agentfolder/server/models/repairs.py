@@ -1,0 +1,116 @@
+"""What servers that imitate an API leave out or get wrong, mended before pydantic-ai reads it."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from agentfolder.server.conversation import Json
+
+
+class Repairs(ABC):
+    """The repairs to one response."""
+
+    complete = False
+    """The model has finished its reply."""
+    ended = False
+    """The stream has nothing more to say."""
+
+    @abstractmethod
+    def events_of(self, whole: Json) -> Iterator[Json]:
+        """A response that was not streamed, as the events of one that was."""
+
+    @abstractmethod
+    def repair(self, event: Json) -> None: ...
+
+    def end(self) -> None:
+        self.ended = True
+
+
+def repairs_for(path: str) -> Repairs:
+    if path.endswith("/messages"):
+        return _Messages()
+    return _Responses() if path.endswith("/responses") else _ChatCompletions()
+
+
+class _ChatCompletions(Repairs):
+    def __init__(self) -> None:
+        self._began = False
+        self._calls: list[Json] = []
+        self._place_of: dict[int | None, int] = {}
+
+    def events_of(self, whole: Json) -> Iterator[Json]:
+        yield whole
+        self.end()
+
+    def repair(self, event: Json) -> None:
+        if usage := event.get("usage"):
+            for name in ("prompt_tokens", "completion_tokens"):
+                usage[name] = usage.get(name) or 0
+        for choice in (event.get("choices") or [])[:1]:
+            delta = choice["delta"] = choice.get("delta") or choice.pop("message", None) or {}
+            self._began |= bool(delta)
+            self.complete |= bool(choice.get("finish_reason"))
+            if refusal := delta.pop("refusal", None):  # The model's words, so they are its answer.
+                delta["content"] = delta.get("content") or refusal
+            for call in delta.get("tool_calls") or ():
+                self._repair_call(call)
+
+    def end(self) -> None:
+        self.ended = True
+        self.complete |= self._began
+
+    def _repair_call(self, call: Json) -> None:
+        """Some servers give every call the same index, or none: a name then marks the next call."""
+        function = call["function"] = call.get("function") or {}
+        index, call_id, name = call.get("index"), call.get("id"), function.get("name")
+        place = self._place_of.get(index)
+        known = {} if place is None else self._calls[place]
+        has_new_id = call_id != known.get("id") if call_id else index is None
+        if place is None or (name and known["name"] and has_new_id):
+            place = self._place_of[index] = len(self._calls)
+            self._calls.append(known := {"id": call_id, "name": None})
+        # pydantic-ai would join a name that is repeated in each piece.
+        function["name"] = None if known["name"] else name
+        known["name"] = known["name"] or name
+        call["index"] = place
+        if isinstance(function.get("arguments"), dict):
+            function["arguments"] = json.dumps(function["arguments"])
+
+
+class _Messages(Repairs):
+    def events_of(self, whole: Json) -> Iterator[Json]:
+        yield {"type": "message_start", "message": whole | {"content": []}}
+        for index, block in enumerate(whole["content"]):
+            yield {"type": "content_block_start", "index": index, "content_block": block}
+            yield {"type": "content_block_stop", "index": index}
+        delta = {"stop_reason": whole.get("stop_reason") or "end_turn"}
+        yield {"type": "message_delta", "delta": delta, "usage": whole.get("usage")}
+
+    def repair(self, event: Json) -> None:
+        match event["type"]:
+            case "message_start":
+                usage = event["message"].get("usage") or {}
+                event["message"]["usage"] = {"input_tokens": 0, "output_tokens": 0} | usage
+            case "message_delta":
+                event["usage"] = event.get("usage") or {}
+                self.complete |= bool(event["delta"].get("stop_reason"))
+            case "message_stop":
+                self.complete = self.ended = True
+
+
+class _Responses(Repairs):
+    def events_of(self, whole: Json) -> Iterator[Json]:
+        yield {"type": "response.created", "response": whole | {"output": []}}
+        for index, item in enumerate(whole["output"]):
+            place = {"output_index": index, "item_id": item.get("id")}
+            yield {"type": "response.output_item.added", "output_index": index, "item": item}
+            for part in item.get("content") or ():
+                if part["type"] == "output_text":
+                    text = {"content_index": 0, "delta": part["text"]}
+                    yield {"type": "response.output_text.delta", **place, **text}
+            yield {"type": "response.output_item.done", "output_index": index, "item": item}
+        yield {"type": f"response.{whole.get('status') or 'completed'}", "response": whole}
+
+    def repair(self, event: Json) -> None:
+        if event["type"] in ("response.completed", "response.incomplete"):
+            self.complete = self.ended = True

@@ -1,0 +1,50 @@
+"""Where a model is, and what is asked of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from agentfolder.api.model import ModelApi
+from agentfolder.folder.definition import NOTHING
+from agentfolder.server.conversation import Message, ToolSpec
+
+OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens")
+_PUBLIC_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    api: ModelApi
+    base_url: str | None
+    """None is the provider's public address."""
+    api_key: str = field(repr=False)
+    """Empty sends no credentials."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    context_window: int | None = None
+    """None leaves it to the price tables, and then to the server's refusals."""
+
+    @property
+    def url(self) -> str:
+        return self.base_url or _PUBLIC_URLS[self.api.removesuffix("-responses")]
+
+
+class ModelRequest(NamedTuple):
+    model: str
+    system: str
+    messages: Sequence[Message]
+    tools: Sequence[ToolSpec] = ()
+    max_output_tokens: int | None = None
+    generation: Mapping[str, Any] = NOTHING
+    output_limit_is_default: bool = False
+    """Nobody chose `max_output_tokens`, so a model that reasons may be given more."""
+
+    @property
+    def own_output_limit(self) -> int | None:
+        """A limit among the generation settings, which wins over `max_output_tokens`."""
+        return next(filter(None, map(self.generation.get, reversed(OUTPUT_LIMITS))), None)
+
+    @property
+    def thinking_budget(self) -> int:
+        """0 is none. Anthropic's API, which alone has one, takes no less than 1,024."""
+        budget = int(self.generation.get("thinking_budget", 0))
+        return max(budget, 1024) if budget > 0 else 0

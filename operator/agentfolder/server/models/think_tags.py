@@ -1,0 +1,51 @@
+"""Reasoning that a server leaves in the text, between tags that pydantic-ai does not look for.
+
+Those are MiniMax's own, and a closing tag alone where the chat template wrote the opening one.
+"""
+
+import re
+from collections.abc import Callable
+
+TAGGED = "tagged"
+"""The id of a reasoning part that was found here."""
+_OPENING = "<mm:think>"
+_OPENED = re.compile(r"\s*<mm:think>(?P<reasoning>.*?)(</mm:think>\s*|\Z)", re.S)
+# A tag after a quotation mark or after an opening tag belongs to an answer about such tags.
+_FIRST_TAG = re.compile(r"(?P<quote>[`'\"]?)<(?P<closing>/?)(mm:)?think>\s*")
+
+
+def split_reasoning(text: str) -> tuple[str | None, str]:
+    """The reasoning, if there is any, and the answer."""
+    if opened := _OPENED.match(text):
+        return opened["reasoning"], text[opened.end() :]
+    tag = _FIRST_TAG.search(text)
+    if tag and tag["closing"] and not tag["quote"]:
+        return text[: tag.start()], text[tag.end() :]
+    return None, text
+
+
+class AnswerOnly:
+    """Passes on a stream's text, less the reasoning that it starts with."""
+
+    def __init__(self, on_text: Callable[[str], None], *, starts_in_reasoning: bool) -> None:
+        self._on_text = on_text
+        self._in_reasoning = starts_in_reasoning
+        self._held: str | None = ""
+
+    def __call__(self, text: str) -> None:
+        if self._held is None:
+            self._on_text(text)
+            return
+        self._held += text
+        start = self._held[:100].lstrip()
+        if self._in_reasoning or start.startswith(_OPENING):
+            closed = "think>" in self._held[-len(text) - 100 :]
+            reasoning, answer = split_reasoning(self._held) if closed else (None, "")
+            if reasoning is not None and answer:
+                self._release(answer)
+        elif not _OPENING.startswith(start):
+            self._release(self._held.lstrip("\n"))
+
+    def _release(self, text: str) -> None:
+        self._held = None
+        self._on_text(text)

@@ -1,0 +1,24 @@
+"""What a provider wants back is stored in a form that other releases can read."""
+
+import pytest
+
+from agentfolder.server.conversation import Message
+from agentfolder.server.runs.messages import decode_conversation, encode_conversation
+from hack.scripted_model import in_turn
+from tests.support.model_calls import HELLO, claude
+
+
+@pytest.mark.parametrize("api", ["anthropic"])
+async def test_the_stored_form(server, connect):
+    thought = {"type": "thinking", "thinking": "Hmm.", "signature": "s"}
+    server.script = in_turn(claude(thought, {"type": "text", "text": "Yes."}))
+    assert encode_conversation([(await connect().complete(HELLO)).message]) == (
+        '[{"role": "assistant", "text": "Yes.", "provider_data": {"version": 1, "api": "anthropic",'
+        ' "model": "small", "parts": [{"kind": "reasoning", "reasoning": "Hmm.", "signature": "s"},'
+        ' {"kind": "text", "characters": 4}]}}]'
+    )
+
+
+def test_provider_data_of_a_later_version_is_left_out():
+    stored = '[{"role": "assistant", "text": "Yes.", "provider_data": {"version": 2, "parts": 1}}]'
+    assert decode_conversation(stored) == [Message(role="assistant", text="Yes.")]

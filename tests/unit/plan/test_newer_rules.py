@@ -1,0 +1,24 @@
+"""A snapshot that has served goes on serving, even if a later release refuses its folder."""
+
+from agentfolder.folder.files import Folder
+from agentfolder.folder.report import Format, Report
+from agentfolder.plan.folder import check_snapshot
+from agentfolder.plan.planning import fall_back
+from agentfolder.plan.references import Values
+from agentfolder.plan.snapshot import take_snapshot
+from tests.support.folder_reports import brief
+from tests.support.manifests import agent
+from tests.support.previews import preview
+
+
+def test_an_emptied_prompt_is_reported_while_its_snapshot_serves():
+    folder = Folder({"instructions.md": b""})
+    stored = take_snapshot("desk", folder, Report(Format.A3S, "desk", folder.digest(), ()), "")
+    plan = preview(agent(files={"instructions.md": ""})).plan
+    assert plan.snapshot is None
+
+    last_good = check_snapshot(plan.workload.agent, list(stored.configmaps))
+    plan = fall_back(plan, last_good, Values({}))
+
+    assert plan.snapshot == stored
+    assert "error EmptyPrompt instructions.md" in brief(plan.findings)
