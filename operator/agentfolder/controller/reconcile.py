@@ -88,7 +88,7 @@ class Reconciler:
 
         values = await self._reader.values(key.namespace, sources_of(agent.spec))
         reading = await self._reader.folder(key, agent, writer.live)
-        plan = make_plan(agent, reading.folder, values, last_good)
+        plan = make_plan(agent, reading.folder, values)
         if plan.snapshot is None:
             plan = await self._fall_back(plan, last_good, before, values, writer.live)
         await _confirm_snapshot(plan, before, view, writer.live)

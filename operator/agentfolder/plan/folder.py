@@ -28,7 +28,6 @@ class StdioServer(NamedTuple):
     line: int | None
     command: Template
     sets_path: bool
-    optional: bool
 
 
 @dataclass(frozen=True)
@@ -111,10 +110,7 @@ def _stdio_servers(definition: Definition | None) -> Iterator[StdioServer]:
         return
     for each in definition.mcp_servers:
         if isinstance(stdio := each.transport, StdioTransport):
-            sets_path = "PATH" in stdio.env
-            yield StdioServer(
-                each.name, each.path, each.line, stdio.command, sets_path, each.optional
-            )
+            yield StdioServer(each.name, each.path, each.line, stdio.command, "PATH" in stdio.env)
     for subagent in definition.subagents:
         yield from _stdio_servers(subagent)
 

@@ -60,8 +60,7 @@ class Plan:
         return " ".join([report.name, scope, address, *schema])
 
 
-def make_plan(agent: Agent, folder: CheckedFolder, values: Values, last_good: str = "") -> Plan:
-    """`last_good` is the snapshot that was last fully rolled out."""
+def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:
     workload = Workload(agent, folder.report)
     environment = Environment(workload, values, folder.snapshot.entry if folder.snapshot else "")
     launchers = missing_launchers(workload, folder.stdio_servers, environment.contents())
