@@ -61,7 +61,7 @@ def to_configmaps(folder: Folder, name: str, max_bytes: int = CLIENT_SIDE_BYTES)
     room = max_bytes
     for path in sorted(folder.files):
         entry = Entry(key_for(path), path, path in folder.executable, folder.files[path])
-        size = _size_in_request(entry)
+        size = _size_in_request(entry, is_encoded=_as_text(entry.content) is None)
         if size > room and groups[-1]:
             groups.append([])
             room = max_bytes
@@ -76,7 +76,8 @@ def to_configmaps(folder: Folder, name: str, max_bytes: int = CLIENT_SIDE_BYTES)
 def needs_server_side(configmap: Json) -> bool:
     """Whether it is too large for a plain `kubectl apply`."""
     entries, _ = entries_of(configmap)
-    return sum(map(_size_in_request, entries)) > CLIENT_SIDE_BYTES
+    encoded = configmap.get("binaryData", {})
+    return sum(_size_in_request(each, each.key in encoded) for each in entries) > CLIENT_SIDE_BYTES
 
 
 def from_configmaps(
@@ -155,12 +156,9 @@ def _as_text(content: bytes) -> str | None:
         return None
 
 
-def _size_in_request(entry: Entry) -> int:
+def _size_in_request(entry: Entry, is_encoded: bool) -> int:
     """An upper bound of what a file adds to its ConfigMap, as JSON with all of its metadata."""
-    if _as_text(entry.content) is None:
-        size = len(entry.content) * 4 // 3
-    else:
-        size = _size_as_json(entry.content)
+    size = len(entry.content) * 4 // 3 if is_encoded else _size_as_json(entry.content)
     # A note stands in its annotation, and escaped once more in the last-applied one.
     note = annotation_for(entry.path, entry.executable)
     noted = 4 * _size_as_json(json.dumps({entry.key: note}).encode()) if note else 0

@@ -71,6 +71,12 @@ def test_encoded_files_still_fit_a_plain_apply(tmp_path):
     assert max(len(json.dumps(configmap)) for configmap in configmaps) < 256 * 1024
 
 
+@pytest.mark.parametrize(("start", "is_too_large"), [("\t", True), ("x", False)])
+def test_a_file_that_encoding_makes_too_large_is_pointed_out(tmp_path, start, is_too_large):
+    result = run("pack", folder_with(tmp_path, [start + "x" * 200_000 + "\n"]))
+    assert ("--server-side" in result.stderr) is is_too_large
+
+
 def test_a_value_of_the_agent_may_start_with_a_tab(tmp_path):
     variables = [{"name": "TABLE", "value": "\ta\nb\n"}]
     write_folder(tmp_path, {"values.yaml": json.dumps({"env": variables})})
