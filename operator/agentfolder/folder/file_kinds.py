@@ -26,11 +26,16 @@ _ANY = rf"(\.({_TEXT}|{_DATA}))"
 _COPY = r"([ _.-](copy|local|new|old|override|v?\d+|\(\d+\)))*"
 _DOCUMENT = re.compile(rf".*{_ANY}\s*", re.DOTALL)
 _PROSE = re.compile(rf".*\.({_TEXT})\s*", re.DOTALL)
-_REPOSITORY_FILE = re.compile(
-    r"(readme|licen[cs]e|unlicense|copying|notice|authors|contributors|maintainers|codeowners"
-    r"|changelog|contributing|code[-_]of[-_]conduct)([-_.].*)?"
-    r"|(security|changes|todo)\.md|(requirements|constraints)[\w-]*\.txt|cmakelists\.txt"
+_REPOSITORY_FILE_ANYWHERE = re.compile(
+    r"(readme|licen[cs]e|unlicense|copying|codeowners)(\..*)?"
+    r"|(requirements|constraints)[\w-]*\.txt|cmakelists\.txt"
     r"|makefile|dockerfile|containerfile|kustomization\.ya?ml|.*\.test\.md|.*~"
+)
+# In a directory of subagents or commands, such a name is that of one of them.
+_REPOSITORY_DOCUMENT = re.compile(
+    r"(readme|licen[cs]e|copying|changelog|contributing)[-_].*"
+    r"|(notices?|authors|contributors|maintainers|changelog|contributing|code[-_]of[-_]conduct)"
+    r"(\..*)?|(security|changes|todo)\.md"
 )
 _UNRELATED_DIRECTORIES = {"node_modules", "vendor", "venv", "__pycache__", "__tests__", "licenses"}
 _AGENT_TOOL_DIRECTORIES = {
@@ -76,7 +81,8 @@ _DIRECTORIES = {
 
 def is_repository_file(name: str) -> bool:
     """Whether it is for people or build tools, as a README or a Makefile is."""
-    return bool(_REPOSITORY_FILE.fullmatch(name.lower()))
+    patterns = (_REPOSITORY_FILE_ANYWHERE, _REPOSITORY_DOCUMENT)
+    return any(pattern.fullmatch(name.lower()) for pattern in patterns)
 
 
 def is_document(path: str) -> bool:
@@ -89,7 +95,7 @@ def kind_of(path: str) -> FileKind | None:
     *parents, name = path.lower().split("/")
     is_hidden = bool(parents) and parents[0] in _AGENT_TOOL_DIRECTORIES | _EDITOR_DIRECTORIES
     owner = parents.pop(0) if is_hidden else None
-    if is_repository_file(name) or any(map(_is_unrelated, parents)):
+    if _REPOSITORY_FILE_ANYWHERE.fullmatch(name) or any(map(_is_unrelated, parents)):
         return None
     if kind := _by_name(name, _NAMES_ANYWHERE):
         return kind
@@ -98,11 +104,11 @@ def kind_of(path: str) -> FileKind | None:
     for kind, directories in _DIRECTORIES.items():
         if parents and parents[0] in directories:
             return kind
-    if owner in _EDITOR_DIRECTORIES:
+    if owner in _EDITOR_DIRECTORIES or is_repository_file(name):
         return None
     if not parents and (kind := _by_name(name, _NAMES_AT_THE_TOP)):
         return kind
-    return FileKind.OTHER if _PROSE.fullmatch(name) else None
+    return FileKind.OTHER if owner or _PROSE.fullmatch(name) else None
 
 
 def _is_unrelated(directory: str) -> bool:

@@ -18,6 +18,10 @@ OF_OTHER_TOOLS = [
     ".claude/settings.local.json",
     ".claude/agents/reviewer.md",
     ".claude/commands/ship.md",
+    ".claude/agents/security.md",
+    ".claude/agents/readme-writer.md",
+    ".claude/commands/changelog.md",
+    ".claude/setting.json",
     ".claude/hooks/check.sh",
     ".claude/rules/style.md",
     ".claude/mcp.json",
@@ -42,7 +46,7 @@ IGNORED = {
     "claude": """CLAUDE.md CLAUDE.local.md AGENTS.md.txt mcp.json .mcp.yml prompt.md docs/faq.md
         skills/a/SKILL.md SKILL.md .claude/skills/a.md .claude/skills/a/skill.md
         .claude/skills/group/a/SKILL.md .claude/knowledge/faq.md agents/reviewer.md
-        api/AGENTS.md schedules/a.md settings.json prices.csv""",
+        api/AGENTS.md schedules/a.md settings.json prices.csv notice-periods.md""",
     "claude project": """AGENTS.md .mcp.json knowledge/faq.md .claude/skills/a/SKILL.md
         .claude/agents/desk/CLAUDE.md .claude/agents/desk/skills/a/SKILL.md""",
     "ollie": """.mcp.json mcp.json other.json agents/other.JSON agents/other.yml
@@ -54,6 +58,9 @@ UNRELATED = [
     "readme.txt",
     "LICENSE",
     "LICENSE.txt",
+    "LICENSE-MIT.txt",
+    "README_zh.md",
+    "SECURITY.md",
     "CHANGELOG.md",
     "CONTRIBUTING.md",
     "Makefile",
