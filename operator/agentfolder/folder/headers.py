@@ -7,8 +7,15 @@ SCHEMES = ("bearer", "basic", "token", "apikey", "api-key", "bot")
 CONTROL_BUT_TAB = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _SCHEME = f"({'|'.join(SCHEMES)})"
 _SCHEME_ALONE = re.compile(rf"""{_SCHEME}:?(\s+(""|''))?""", re.IGNORECASE)
-_SCHEME_TWICE = re.compile(r"(bearer|basic|token)\s+(bearer|basic|token)\s", re.IGNORECASE)
-_SPLIT_TOKEN = re.compile(r"(bearer|basic)\s++\S++\s", re.IGNORECASE)
+_WRONG_STARTS = {
+    r"(bearer|basic|token)\s+(bearer|basic|token)\s": (
+        "has a scheme, such as Bearer, twice; keep one"
+    ),
+    r"(bearer|basic)\s++\S++\s": "has a space inside its token; remove it",
+    r"""(bearer|basic)\s++["']|["'](bearer|basic|token)\s""": "holds quotes; remove them",
+    r"(bearer|basic):\s": "has a colon after its scheme; remove it",
+    r"authorization:\s": "starts with the header's name; remove that",
+}
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
@@ -25,10 +32,9 @@ def value_problem(value: str) -> str | None:
         return "holds a line break or control character; remove it"
     if found := _NOT_ASCII.search(value):
         return f"holds {_described(found[0])}, which is not ASCII; type the value again"
-    if _SCHEME_TWICE.match(value.strip()):
-        return "has a scheme, such as Bearer, twice; keep one"
-    if _SPLIT_TOKEN.match(value.strip()):
-        return "has a space inside its token; remove it"
+    for start, problem in _WRONG_STARTS.items():
+        if re.match(start, value.strip(), re.IGNORECASE):
+            return problem
     return None
 
 
