@@ -2,9 +2,11 @@
 
 import pytest
 
+from agentfolder.folder.requirements import Runtime
 from agentfolder.folder.template import Reference
 from tests.support.folder_reports import (
     adam,
+    brief,
     definition_of,
     found_in,
     markdown,
@@ -25,6 +27,19 @@ def test_definition():
     (server,) = definition_of(remote(tools=["a"], optional=True, timeoutSecs=5)).mcp_servers
     assert (server.line, server.tool_prefix, server.allowed_tools) == (3, "docs__", ("a",))
     assert (server.optional, server.call_seconds, server.connect_seconds) == (True, 5, 30)
+
+
+def test_a_tools_name_may_hold_dots_but_not_for_the_adam_image():
+    prompt = markdown("name: a\ndescription: A\ntools: [docs__pages.search]")
+    report = report_of(remote(tools=["pages.search"]) | {"instructions.md": prompt})
+    assert brief(report.findings) == []
+    assert report.definition.mcp_servers[0].allowed_tools == ("pages.search",)
+    builtin, upstream = (
+        report.requirements.unmet(runtime=runtime, granted=(), environment={}, model_given=True)
+        for runtime in (Runtime.BUILTIN, Runtime.ADAM)
+    )
+    assert (brief(builtin), brief(upstream)) == ([], ["error RuntimeUnsupported mcp.json:7"])
+    assert found_in(remote(tools=["pages.*"])) == ["error InvalidName mcp.json:7"]
 
 
 @pytest.mark.parametrize(

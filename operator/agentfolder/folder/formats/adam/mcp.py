@@ -16,6 +16,7 @@ from agentfolder.folder.tree import Directory
 
 _DIALECT = Dialect(with_defaults)
 _WORD = re.compile(r"[A-Za-z0-9_-]+")
+_TOOL = re.compile(r"[A-Za-z0-9-][A-Za-z0-9_.-]*")
 _KEYWORD_SERVER = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
 LONGEST_NAME = 64
 _SCHEMES = ("http://", "https://")
@@ -97,13 +98,15 @@ def _check_keys(fields: Fields) -> None:
 def _allow_list(fields: Fields, server: str) -> tuple[str, ...] | None:
     items = fields.texts("tools")
     for tool, line in items or ():
-        if not _WORD.fullmatch(tool) or tool[0] == "_":
-            fix = "use letters, digits, - and _, with no _ first and no pattern"
+        if not _TOOL.fullmatch(tool):
+            fix = "use letters, digits, dots, - and _, with no dot or _ first and no pattern"
         elif len(server) + len("__") + len(tool) > LONGEST_NAME:
             fix = (
                 f"shorten the server's name, as <server>__<tool> is over {LONGEST_NAME} characters"
             )
         else:
+            if "." in tool:
+                fields.file.adam_refuses(line, f"the adam image refuses the dot in {quoted(tool)}")
             continue
         fields.file.error(Code.INVALID_NAME, line, f"invalid tool name {quoted(tool)}; {fix}")
     return None if items is None else tuple(item.text for item in items)

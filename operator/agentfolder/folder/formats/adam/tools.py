@@ -15,6 +15,7 @@ PLAN_TOOLS = ("plan_work", "plan_check", "plan_add")
 _ADDED_AFTERWARDS = ("load_skill", "read_skill_file", "read_output", "si_recall", "si_record")
 _TOOL = re.compile(r"[a-z][a-z0-9_]{0,63}")
 _WORD = re.compile(r"[A-Za-z0-9_-]+")
+_DOTTED_WORD = re.compile(r"[A-Za-z0-9_.-]+")
 
 
 class Selection(NamedTuple):
@@ -59,7 +60,7 @@ def _warn_of_odd_items(fields: Fields, items: list[Item]) -> None:
 def _is_well_formed(item: str) -> bool:
     if item.endswith("__*"):
         return bool(_WORD.fullmatch(item[:-3]))
-    return bool(_TOOL.fullmatch(item) or (_WORD.fullmatch(item) and "__" in item[1:-1]))
+    return bool(_TOOL.fullmatch(item) or (_DOTTED_WORD.fullmatch(item) and "__" in item[1:-1]))
 
 
 class _Catalogue:
