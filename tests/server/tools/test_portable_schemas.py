@@ -233,6 +233,29 @@ def test_references_that_multiply_give_a_schema_of_bounded_size(twice):
     assert parameters["properties"]["sku"] == TEXT
 
 
+@pytest.mark.parametrize(
+    "around",
+    [
+        lambda inner: {"required": list("abcdefgh"), "additionalProperties": inner},
+        lambda inner: {"if": {}, "allOf": [{"if": {}, "anyOf": [inner]}]},
+    ],
+)
+def test_rules_that_multiply_give_a_schema_of_bounded_size(around):
+    schema = TEXT
+    for _ in range(40):
+        schema = around(schema)
+    assert len(json.dumps(offered(record(a=schema)).parameters)) < 200_000
+
+
+def test_a_check_that_would_never_end_is_left_to_the_server():
+    def doubling(levels):
+        unions = {f"d{n}": {"anyOf": [ref(f"d{n + 1}")] * 2} for n in range(levels)}
+        return record(a=ref("d0")) | {"$defs": unions | {f"d{levels}": TEXT}}
+
+    assert not is_let_through(doubling(8), {"a": 1})
+    assert is_let_through(doubling(40), {"a": 1})
+
+
 def schemas(below):
     one = ["items", "additionalProperties", "not", "if", "then", "else", "additionalItems"]
     several = ["anyOf", "oneOf", "allOf", "prefixItems", "items"]

@@ -3,10 +3,13 @@
 import json
 import logging
 import re
-from itertools import islice
+from collections.abc import Iterator
+from functools import cache
+from itertools import count, islice
 from typing import Any
 
-from jsonschema import Draft202012Validator, ValidationError
+from jsonschema import Draft202012Validator, ValidationError, validators
+from jsonschema.protocols import Validator
 from referencing import Registry
 
 from agentfolder.server.conversation import Json, ToolCall, ToolResult, ToolSpec
@@ -16,6 +19,8 @@ log = logging.getLogger(__name__)
 
 MAX_PROBLEMS = 5
 MAX_PROBLEM_CHARACTERS = 300
+MAX_REFERENCES_FOLLOWED = 5000
+"""In one check. Unions that refer to each other take exponential time, and block the process."""
 _UNCHECKED = re.compile(r'"(pattern|format)": "|"patternProperties": ')
 _REFERENCE = re.compile(r'"\$ref": ("(?:[^"\\]|\\.)*")')
 
@@ -37,14 +42,31 @@ def _refusal(spec: ToolSpec, reason: str) -> ToolResult:
 
 def _problems(spec: ToolSpec, arguments: Json) -> list[str]:
     try:
-        # With a registry of its own, jsonschema never fetches a remote reference.
-        validator = Draft202012Validator(_checkable(spec.parameters), registry=Registry())
-        errors = islice(validator.iter_errors(arguments), MAX_PROBLEMS)
+        errors = islice(_validator(spec.parameters).iter_errors(arguments), MAX_PROBLEMS)
         return [_explain(error) for error in errors]
     except Exception as error:
         # Not the model's fault, and the server that wrote the schema checks its own input.
         log.warning("the schema of tool %s cannot be applied: %s", spec.name, type(error).__name__)
         return []
+
+
+class TooManyReferencesError(Exception):
+    pass
+
+
+def _validator(schema: Json) -> Validator:
+    """Good for one check, which may raise TooManyReferencesError."""
+    followed = count(1)
+
+    def follow(*arguments: Any) -> Iterator[ValidationError]:
+        if next(followed) > MAX_REFERENCES_FOLLOWED:
+            raise TooManyReferencesError
+        yield from Draft202012Validator.VALIDATORS["$ref"](*arguments)
+
+    limited = validators.extend(Draft202012Validator, {"$ref": follow})  # type: ignore[no-untyped-call]
+    # With a registry of its own, jsonschema never fetches a remote reference.
+    validator: Validator = limited(_checkable(schema), registry=Registry())
+    return validator
 
 
 def _checkable(original: Json) -> Json:
@@ -55,15 +77,18 @@ def _checkable(original: Json) -> Json:
     root = normalized(original)
     resolve = reference_resolver(root)
 
-    def is_exact(schema: Any, seen: set[str]) -> bool:
-        """Whether all of it is checked, and all that it refers to."""
-        text = json.dumps(schema)
-        references = set(map(json.loads, _REFERENCE.findall(text))) - seen
-        seen |= references
-        targets = map(resolve, references)
-        return not _UNCHECKED.search(text) and all(
-            target is not None and is_exact(target, seen) for target in targets
-        )
+    @cache
+    def onward(reference: str) -> set[str] | None:
+        target = resolve(reference)
+        return None if target is None else _references(target)
+
+    def is_exact(references: set[str] | None, seen: set[str]) -> bool:
+        """Whether all of a schema is checked, and all that it refers to."""
+        if references is None:
+            return False
+        unseen = references - seen
+        seen |= unseen
+        return all(is_exact(onward(reference), seen) for reference in unseen)
 
     def reduced(schema: Any) -> Any:
         if not isinstance(schema, dict):
@@ -74,8 +99,9 @@ def _checkable(original: Json) -> Json:
         if "patternProperties" in schema:
             dropped |= {"patternProperties", "additionalProperties", "unevaluatedProperties"}
         # Checked in part, these could refuse what the whole schema allows.
-        dropped |= {key for key in ("oneOf", "not", "if") if not is_exact(schema.get(key), set())}
-        if "unevaluatedProperties" in schema and not is_exact(schema, set()):
+        risky = schema.keys() & {"oneOf", "not", "if"}
+        dropped |= {key for key in risky if not is_exact(_references(schema[key]), set())}
+        if "unevaluatedProperties" in schema and not is_exact(_references(schema), set()):
             dropped.add("unevaluatedProperties")
         kept = {key: value for key, value in schema.items() if key not in dropped}
         if "oneOf" in dropped:
@@ -84,6 +110,12 @@ def _checkable(original: Json) -> Json:
 
     checkable: Json = reduced(root)
     return checkable
+
+
+def _references(schema: Any) -> set[str] | None:
+    """Every `$ref` in a schema, or None if it has a rule that is not checked."""
+    text = json.dumps(schema)
+    return None if _UNCHECKED.search(text) else set(map(json.loads, _REFERENCE.findall(text)))
 
 
 def _explain(error: ValidationError) -> str:

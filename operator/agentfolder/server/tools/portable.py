@@ -198,6 +198,8 @@ class _Rewriter:
     def _object(self, schema: Json, levels: int) -> Json:
         declared, others = schema.get("properties", {}), schema.get("additionalProperties", False)
         members = {name: declared.get(name, others or {}) for name in _names(schema)}
+        if others:
+            self._spend(len(_json(others)) * (len(members) - len(declared)))
         properties = {
             name: self._rewritten(member, levels - 1)
             for name, member in members.items()
@@ -296,7 +298,8 @@ def _merged(first: Json, second: Json) -> Json:
         # Only the first condition is told, but the second's properties have to be offered.
         offered = merged.get("properties", {})
         merged = _without(merged, *{"if", "then", "else"} - first.keys())
-        merged["properties"] = offered | _without(_folded(second).get("properties", {}), *offered)
+        more = _folded(_without(second, "anyOf", "oneOf", "allOf")).get("properties", {})
+        merged["properties"] = offered | _without(more, *offered)
     if "required" in shared:
         merged["required"] = first["required"] + second["required"]
     for key in shared & {"type", "enum"}:
