@@ -86,9 +86,10 @@ async def test_the_call_after_the_last_allowed_one_throws(tmp_path):
     assert outcome == [3, "over the limit of 3 tool calls"]
 
 
-async def test_inner_output_is_redacted_and_then_cut_between_characters(tmp_path):
-    body = f"return ctx.bash('echo {SECRET}éé')"
-    assert await value_of(tmp_path, body, max_output_bytes=13) == "[redacted]é"
+@pytest.mark.parametrize(("more_bytes", "expected"), [(4, "a[redacted]é"), (0, "a")])
+async def test_inner_output_is_cut_inside_no_character_or_secret(tmp_path, more_bytes, expected):
+    body = f"return ctx.bash('echo a{SECRET}éé')"
+    assert await value_of(tmp_path, body, max_output_bytes=len(SECRET) + more_bytes) == expected
 
 
 async def test_a_script_reaches_neither_gated_tools_nor_scripts(tmp_path):
@@ -126,4 +127,12 @@ async def test_masking_changes_no_argument_of_a_script_or_of_the_tools_it_calls(
     }"""
     async with with_script(tmp_path, source) as tools:
         assert SECRET not in await answer(tools, "job", inputs={"text": SECRET})
+    assert (tmp_path / "workspace/a").read_text() == SECRET
+
+
+async def test_a_result_that_a_script_passes_on_is_masked_only_for_the_model(tmp_path):
+    body = f"""const content = await ctx.bash('printf {SECRET}');
+      await ctx.tools.write({{file_path: "a", content}});
+      return content;"""
+    assert await value_of(tmp_path, body) == "[redacted]"
     assert (tmp_path / "workspace/a").read_text() == SECRET

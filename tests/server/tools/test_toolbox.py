@@ -110,6 +110,16 @@ async def test_a_secret_across_the_cut_is_still_redacted():
     assert text.endswith("x[redacted]\n[cut: 4 more characters]")
 
 
+@pytest.mark.parametrize("encode", [json.dumps, lambda value: json.dumps([json.dumps(value)])])
+async def test_the_escapes_of_json_hide_no_secret(encode):
+    async def run(*_):
+        return ToolResult(text=encode({"key": f"is {secret}", "other": "é\n"}))
+
+    secret = 'clé "of"\nthe\\server'
+    tools = Toolbox([Tool(describe("tool", ""), run)], gated=(), redact=Redactor([secret]))
+    assert await answer(tools, "tool") == encode({"key": "is [redacted]", "other": "é\n"})
+
+
 async def test_results_can_always_be_stored():
     assert await answer(returning("a\0b\udc80"), "tool") == "a\ufffdb?"
 

@@ -49,15 +49,11 @@ class _InnerCalls:
         if len(self.record) >= self._script.max_tool_calls:
             return {"refused": f"over the limit of {self._script.max_tool_calls} tool calls"}
         call = ToolCall(id=str(len(self.record)), name=name, arguments=arguments)
-        result = await self._tools.call(call, self._context)
-        output = result.text.encode()[: self._script.max_output_bytes]
-        self.record.append(f"{name} ({'failed' if result.is_error else 'ok'}, {len(output)} bytes)")
-        return {
-            "name": name,
-            "output": output.decode(errors="ignore"),
-            "exitCode": int(result.is_error),
-            "metadata": None,
-        }
+        result = await self._tools.call_unmasked(call, self._context)
+        output = self._tools.cut(result.text, self._script.max_output_bytes)
+        outcome = "failed" if result.is_error else "ok"
+        self.record.append(f"{name} ({outcome}, {len(output.encode())} bytes)")
+        return {"name": name, "output": output, "exitCode": int(result.is_error), "metadata": None}
 
 
 def _source(script: ScriptTool, workspace: Workspace) -> str:

@@ -2,7 +2,9 @@
 
 import json
 import logging
+import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
@@ -14,6 +16,7 @@ from agentfolder.server.tools.tool import MAX_FILE_BYTES, CallContext, Tool, Too
 log = logging.getLogger(__name__)
 
 MAX_RESULT_CHARACTERS = MAX_FILE_BYTES
+_JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 
 
 class _Offer(NamedTuple):
@@ -48,6 +51,13 @@ class Toolbox:
 
     async def call(self, call: ToolCall, context: CallContext) -> ToolResult:
         """Raises nothing but cancellation: a failure is an error result."""
+        result = await self.call_unmasked(call, context)
+        # Redacting comes first: a cut through a secret would leave half of it unrecognised.
+        text = _capped(self._masked(result.text))
+        return result.model_copy(update={"text": text, "ui": self._redact.within(result.ui)})
+
+    async def call_unmasked(self, call: ToolCall, context: CallContext) -> ToolResult:
+        """For a script, which may pass the result on as another tool's argument."""
         try:
             result = await self._run(call, context)
         except ToolError as error:
@@ -55,9 +65,24 @@ class Toolbox:
         except Exception:
             log.exception("tool %s failed", call.name)
             result = ToolResult(text="The tool failed unexpectedly.", is_error=True)
-        # Redacting comes first: a cut through a secret would leave half of it unrecognised.
-        text = _capped(_storable(self._redact(result.text)))
-        return result.model_copy(update={"text": text, "ui": self._redact.within(result.ui)})
+        return result.model_copy(update={"text": _storable(result.text)})
+
+    def cut(self, text: str, most_bytes: int) -> str:
+        """The start of an unmasked result. It never ends in a part of a secret."""
+        start = text.encode()[:most_bytes].decode(errors="ignore")
+        return text if start == text else start.removesuffix(self._redact.split(start)[1])
+
+    def _masked(self, text: str) -> str:
+        """Also within strings of JSON, whose escapes would hide a secret."""
+
+        def masked_string(found: re.Match[str]) -> str:
+            with suppress(ValueError, RecursionError):
+                value = json.loads(found[0]) if "\\" in found[0] else ""
+                if value and (masked := self._masked(value)) != value:
+                    return _storable(json.dumps(masked, ensure_ascii=False))
+            return found[0]
+
+        return _JSON_STRING.sub(masked_string, self._redact(text))
 
     async def _run(self, call: ToolCall, context: CallContext) -> ToolResult:
         offer = self._offers.get(call.name)

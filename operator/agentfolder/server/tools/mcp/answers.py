@@ -55,8 +55,7 @@ class AnswerReducer:
         blocks, data = as_list(answer.get("content") or []), answer.get("structuredContent")
         texts = [_block_text(block) for block in blocks]
         if data is not None and not (blocks and _repeats(blocks, texts, data)):
-            # Escapes in JSON could hide a secret from the masking of the whole text.
-            texts.append(json.dumps(self._redact.within(data), ensure_ascii=False))
+            texts.append(json.dumps(data, ensure_ascii=False))
         return {key: value for key, value in answer.items() if key != "structuredContent"} | {
             "content": [{"type": "text", "text": "\n".join(texts)}],
             "isError": answer.get("isError") in (True, "true"),
