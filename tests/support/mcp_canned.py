@@ -6,7 +6,7 @@ import sys
 from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
-from starlette.responses import JSONResponse, Response, StreamingResponse
+from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from agentfolder.folder.definition import HttpTransport, StdioTransport
@@ -49,7 +49,8 @@ async def canned_server(kind, *, intercept=lambda message: None, **settings):
         if response := intercept(message):
             return response
         if "id" in message and kind == "http":
-            return JSONResponse(mcp_canned_peer.reply(message, **settings))
+            reply = json.dumps(mcp_canned_peer.reply(message, **settings))
+            return Response(reply, media_type="application/json")
         if "id" in message:
             events.put_nowait(mcp_canned_peer.reply(message, **settings))
         return Response(status_code=202)

@@ -1,5 +1,5 @@
 import pytest
-from starlette.responses import JSONResponse, PlainTextResponse
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from tests.support.mcp_canned import canned_server, canned_toolbox, tool
 from tests.support.mcp_servers import server
@@ -22,6 +22,8 @@ async def test_a_refusal_in_mid_session_is_named_and_passes_with_its_cause(tmp_p
             (JSONResponse(QUOTING, 401), "401; check the credential"),
             (JSONResponse({"error": "insufficient_scope"}, 403), "403; check the credential"),
             (PlainTextResponse("Slow down.", 429), "429"),
+            (JSONResponse({"message": "Slow down."}, 429), "429"),
+            (JSONResponse({"error": "invalid_token"}, 400), "400"),
             (PlainTextResponse("Bad gateway.", 502), "502"),
         ]:
             responses.append(response)
@@ -51,3 +53,26 @@ async def test_a_gateway_may_refuse_the_probe_for_the_newest_protocol(tmp_path):
         tmp_path, "http", tools=[tool("stock")], intercept=intercept
     ) as tools:
         assert await answer(tools, "peer__stock") == "stock {}"
+
+
+@pytest.mark.parametrize(
+    ("response", "cause"),
+    [
+        (
+            JSONResponse(QUOTING | {"error": {"code": -32602, "message": "No shelf"}}, 400),
+            "No shelf",
+        ),
+        (
+            Response('{"a": "hunter2', media_type="application/json"),
+            "its answer is not valid JSON-RPC",
+        ),
+    ],
+)
+async def test_a_body_is_quoted_only_if_it_is_an_error_of_the_protocol(tmp_path, response, cause):
+    def intercept(message):
+        return response if message["method"] == "tools/call" else None
+
+    async with canned_toolbox(
+        tmp_path, "http", tools=[tool("stock")], intercept=intercept
+    ) as tools:
+        assert await failure(tools, "peer__stock") == f'MCP server "peer" failed: {cause}.'

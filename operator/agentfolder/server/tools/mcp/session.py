@@ -21,7 +21,13 @@ from agentfolder.server.outgoing import causes
 from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.mcp.answers import AnswerReducer
 from agentfolder.server.tools.mcp.endpoints import Address, Program
-from agentfolder.server.tools.mcp.stdio import CannotStartError, Incoming, stdio_transport
+from agentfolder.server.tools.mcp.stdio import (
+    NOT_JSON_RPC,
+    CannotStartError,
+    Incoming,
+    stdio_transport,
+)
+from agentfolder.server.tools.mcp.surrogates import replace_in_response
 from agentfolder.server.tools.network import http_client, network_reason, status_reason
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
 
@@ -123,6 +129,8 @@ class Session:
                 return "the connection was lost"
             case MCPError() if self._client is None and self._last_status >= 300:
                 return status_reason(self._last_status)
+            case MCPError() if error.message.startswith("Failed to parse"):
+                return NOT_JSON_RPC  # The SDK quotes a piece of it, which may be half a secret.
             case MCPError():
                 return self._surroundings.redact(error.message)[:1000]
         return None
@@ -182,7 +190,7 @@ class Session:
         if isinstance(endpoint, Program):
             return stdio_transport(endpoint, self._log_line)
         http = http_client(self._surroundings, endpoint.headers)
-        http.event_hooks["response"].append(self._check_status)
+        http.event_hooks["response"] += [replace_in_response, self._check_status]
         stack.push_async_callback(http.aclose)
         if endpoint.legacy_sse:
             return sse_client(
@@ -207,7 +215,7 @@ class Session:
         # On the older transport the SDK would wait for an answer that cannot come. On the newer,
         # it would hide the status; but a refused probe has to reach it, so that it falls back.
         if (self._is_legacy_sse() and response.is_error) or (
-            self._client and _is_refusal(response)
+            self._client and await _is_refusal(response)
         ):
             raise StatusError(status)
 
@@ -215,11 +223,11 @@ class Session:
         log.info('MCP server "%s": %s', self._server.name, self._surroundings.redact(line))
 
 
-def _is_refusal(response: httpx2.Response) -> bool:
+async def _is_refusal(response: httpx2.Response) -> bool:
     """Whether the status says more than the body, which may also quote a refused credential."""
-    status = response.status_code
-    is_json = "json" in response.headers.get("Content-Type", "")
-    return status in CREDENTIAL_REFUSED or (response.is_error and status != 404 and not is_json)
+    if not response.is_error or response.status_code == 404:
+        return False
+    return response.status_code in CREDENTIAL_REFUSED or b'"jsonrpc"' not in await response.aread()
 
 
 async def list_tools(client: Client) -> list[types.Tool]:

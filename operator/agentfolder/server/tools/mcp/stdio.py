@@ -18,6 +18,7 @@ from mcp import types
 from mcp.shared.message import SessionMessage
 
 from agentfolder.server.tools.mcp.endpoints import Program
+from agentfolder.server.tools.mcp.surrogates import without_lone_surrogates
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
 
 Incoming = SessionMessage | Exception
@@ -25,6 +26,7 @@ Streams = tuple[MemoryObjectReceiveStream[Incoming], MemoryObjectSendStream[Sess
 
 EXIT_SECONDS = 2
 MAX_LOG_BYTES = 4096
+NOT_JSON_RPC = "its answer is not valid JSON-RPC"
 _EDGE_BYTES = 200
 # Serialisers put a response's id before its result or after it.
 _VERSION = rb'"jsonrpc"\s*:\s*"2\.0"'
@@ -110,10 +112,10 @@ async def _read_messages(
 
 def _parse(line: bytes) -> types.JSONRPCMessage | None:
     try:
-        text = line.decode(errors="replace")
+        text = without_lone_surrogates(line).decode(errors="replace")
         return types.jsonrpc_message_adapter.validate_json(text, by_name=False)
     except ValueError:
-        return _error_for(line, "its answer is not valid JSON-RPC")
+        return _error_for(line, NOT_JSON_RPC)
 
 
 def _error_for(line: bytes, reason: str) -> types.JSONRPCError | None:

@@ -1,0 +1,45 @@
+"""Replace the halves of surrogate pairs in JSON, for which the SDK refuses a whole message.
+
+JavaScript writes one whenever it cuts a description or a result in the middle of an emoji.
+"""
+
+import re
+from collections.abc import AsyncIterator
+
+import httpx2
+
+from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
+
+# An escaped backslash and a whole pair come first, so that only a lone half is captured.
+_ESCAPE = re.compile(rb"(?i)\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))")
+_ESCAPE_CHARACTERS = b"\\u0123456789abcdefABCDEF"
+
+
+def without_lone_surrogates(text: bytes) -> bytes:
+    return _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], text)
+
+
+async def replace_in_response(response: httpx2.Response) -> None:
+    """A hook for the HTTP client."""
+    encoding = {"content-encoding": response.headers.pop("content-encoding", "identity")}
+    source = httpx2.Response(response.status_code, headers=encoding, stream=response.stream)
+    response.stream = _ReplacingStream(source)
+
+
+class _ReplacingStream(httpx2.AsyncByteStream):
+    def __init__(self, source: httpx2.Response) -> None:
+        self._source = source
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        held = bytearray()
+        async for chunk in self._source.aiter_bytes():
+            # The next chunk may complete an escape. An event ends in a line break, so none waits.
+            ready = chunk.rstrip(_ESCAPE_CHARACTERS)
+            if ready or len(held) > MAX_MESSAGE_BYTES:
+                yield without_lone_surrogates(bytes(held + ready))
+                held.clear()
+            held += chunk[len(ready) :]
+        yield without_lone_surrogates(bytes(held))
+
+    async def aclose(self) -> None:
+        await self._source.aclose()
