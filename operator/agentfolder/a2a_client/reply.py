@@ -66,7 +66,7 @@ class Reply:
         elif task := event.get("task") or event.get("statusUpdate"):
             self.context_id = task.get("contextId") or self.context_id
             self.task_id = task.get("taskId") or task.get("id")
-            for message in task.get("history") or []:
+            for message in _latest_exchange(task.get("history") or []):
                 self._take_message(message)
             for number, artifact in enumerate(task.get("artifacts") or []):
                 self._take_artifact({"artifactId": f"#{number}"} | artifact, append=False)
@@ -80,9 +80,9 @@ class Reply:
         self.status_text = self._take_message(status.get("message") or {})
 
     def _take_message(self, message: Json) -> str:
-        if message.get("role") == USER:  # What came before it answered an earlier message.
-            self._last_message = self._last_tool_call = ""
-        elif not _marks(message) & THOUGHTS and (text := self._extend("", message)).strip():
+        if message.get("role") == USER or _marks(message) & THOUGHTS:
+            return ""
+        if (text := self._extend("", message)).strip():
             self._last_message, self._last_tool_call = text, ""
             return text
         return ""
@@ -122,6 +122,12 @@ def _whole_if_exact(text: str) -> float:
     return int(text.removesuffix(".0")) if text.endswith(".0") else float(text)
 
 
+def _latest_exchange(history: list[Json]) -> list[Json]:
+    """Without the answers to earlier messages. If the user wrote only one, there are none."""
+    asked = [number for number, message in enumerate(history) if message.get("role") == USER]
+    return history[asked[-1] :] if len(asked) > 1 else history
+
+
 def _describe(part: Json) -> str:
     if "data" in part:
         return data_as_json(part["data"])
@@ -133,7 +139,7 @@ def _marks(item: Json) -> set[str]:
     marks = set()
     for key, value in (item.get("metadata") or {}).items():
         name = KEY_PREFIX.sub("", key)
-        if value is True:
+        if value is True or value == "true":
             marks.add(name)
         elif name in ("type", "kind") and isinstance(value, str):
             marks.add(value)

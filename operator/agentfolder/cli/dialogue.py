@@ -81,7 +81,7 @@ class Dialogue:
             raise Failure("the connection closed before the agent had finished; the run may go on")
         if reply.state not in (COMPLETED, INPUT_REQUIRED):
             state = reply.state.removeprefix("TASK_STATE_").lower().replace("_", " ")
-            reason = reply.status_text or "no reason was given"
+            reason = reply.status_text or reply.closing or "no reason was given"
             raise TaskFailed(f"the task ended as {state}: {reason}")
         self._write(reply.closing)
         self._end_line()

@@ -6,6 +6,7 @@ import pytest
 from a2a.types import Part, TaskState
 from google.protobuf.json_format import ParseDict
 
+from agentfolder.a2a_client.reply import Reply
 from agentfolder.cli import a2a
 from agentfolder.folder.definition import RemoteAgent
 from hack.scripted_model import Call, Say, in_turn
@@ -78,6 +79,7 @@ REPLIES = {
             artifact(
                 thought(kagent_thought=True),
                 thought(**{"kagent.dev/a2a/thought": True}),
+                thought(adk_thought="true"),
                 thought(type="thinking", signature="abc"),
                 {"text": "Sev", "metadata": {"adk_thought": False}},
                 {"text": "en.", "metadata": {"enable_thinking": True, "reasoning": "Counted."}},
@@ -136,6 +138,28 @@ async def test_the_answer_is_found_wherever_it_is(tmp_path, steps, expected):
         for streaming in (True, False):
             remote.card.capabilities.streaming = streaming
             assert await chat(remote.url) == expected.replace("\n\n", "\n")
+
+
+@pytest.mark.parametrize(
+    ("roles", "expected"),
+    [("AGENT USER", "0"), ("USER AGENT USER", ""), ("USER AGENT USER AGENT", "3")],
+)
+def test_history_gives_no_answer_to_an_earlier_message(roles, expected):
+    history = [
+        {"role": f"ROLE_{role}", "parts": [{"text": str(number)}]}
+        for number, role in enumerate(roles.split())
+    ]
+    ending = {"state": "TASK_STATE_COMPLETED", "message": {"role": "ROLE_USER", "parts": [SEVEN]}}
+    reply = Reply()
+    reply.take({"task": {"history": history, "status": ending}})
+    assert reply.answer == expected
+
+
+async def test_a_failure_without_a_reason_gives_the_agents_last_words(tmp_path):
+    async with remote_peer() as remote, subagent(tmp_path, remote.url) as tools:
+        remote.publish = in_order(status("WORKING", {"text": "No disk."}), status("FAILED"))
+        assert (await failure(tools, "expert", message="hi")).endswith("as failed. No disk.")
+        assert (await chat(remote.url, status=1)).endswith("as failed: No disk.")
 
 
 async def test_a_request_for_approval_is_shown_without_thoughts(tmp_path):

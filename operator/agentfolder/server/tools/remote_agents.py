@@ -179,7 +179,7 @@ def _answer(task: Task) -> str:
         raise RemoteError(f"{advice}. It says: {reply.answer}")
     if task.status.state != TaskState.TASK_STATE_COMPLETED:
         state = state_name(task.status.state)
-        raise RemoteError(f"its task ended as {state}. {reply.status_text}".strip())
+        raise RemoteError(f"its task ended as {state}. {reply.status_text or reply.answer}".strip())
     return reply.answer
 
 
