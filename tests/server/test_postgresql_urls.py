@@ -149,8 +149,13 @@ async def test_a_client_key_may_be_readable_as_a_mounted_secret_is(postgresql, t
         ("?", "?connect_timeout=soon&", "bad value for connect_timeout"),
         ("?", "?target_session_attrs=standby&", "not in hot standby mode"),
         ("?", f"?{PASSWORD}&", "a parameter is not written as name=value"),
+        ("?", "?search_path=a%00&", "it holds %00"),
         ("@", "/a?b=c@", "a number for the port"),
     ],
 )
 async def test_a_refusal_names_its_cause_and_not_the_password(url, old, new, cause):
     assert cause in await refusal(url.replace(old, new))
+
+
+async def test_a_host_with_an_empty_label_is_named_as_the_cause():
+    assert "a host has no valid name" in await refusal(f"postgres://a:{PASSWORD}@db..localhost/a")

@@ -65,11 +65,14 @@ async def open_postgresql(
     begin = _begin_statement(settings, seconds)
 
     async def connect() -> TimedConnection:
-        with _with_private_key(parameters) as complete:
-            # With autocommit psycopg sends no BEGIN of its own, which would cost a round trip.
-            connection = await TimedConnection.connect(
-                autocommit=True, prepare_threshold=None, **complete
-            )
+        try:
+            with _with_private_key(parameters) as complete:
+                # With autocommit psycopg sends no BEGIN of its own, which would cost a round trip.
+                connection = await TimedConnection.connect(
+                    autocommit=True, prepare_threshold=None, **complete
+                )
+        except UnicodeError:
+            raise ConnectionError("the URL is malformed: a host has no valid name") from None
         connection.seconds = seconds
         return connection
 

@@ -28,6 +28,8 @@ class PostgresqlUrl(NamedTuple):
 
 def parse_url(url: str) -> PostgresqlUrl:
     """Raises a ValueError that quotes no part of the URL."""
+    if "%00" in url:
+        raise ValueError("it holds %00, at which libpq would cut a value short")
     parts = urlsplit(url)
     query = _query(parts.query)
     login, _, hosts = parts.netloc.rpartition("@")
