@@ -3,8 +3,11 @@
 import pytest
 
 from agentfolder.folder.definition import HookEvent
+from agentfolder.server.tools.aliases import argument_aliases
 from hack.scripted_model import Status, in_turn
 from tests.support.agent_servers import answer_of, serve, state_of, status_of
+from tests.support.mcp_canned import canned_program, tool
+from tests.support.mcp_servers import server
 
 
 @pytest.fixture
@@ -90,3 +93,15 @@ async def test_commands_add_to_the_prompt_afresh_for_each_run(environment, tmp_p
     async with serve(environment(AGENT_ALLOW_SHELL="true"), prompt_commands=commands) as agent:
         prompts = [answer_of(await agent.send("/system")) for _ in range(2)]
     assert prompts == ["You are a helper.\n\n1", "You are a helper.\n\n2"]
+
+
+async def test_a_tool_hook_gets_the_names_that_an_mcp_server_uses(environment):
+    [argument] = argument_aliases(["$filter"]).values()
+    program = canned_program(tools=[tool("goods.stock", inputSchema={"required": ["$filter"]})])
+    call = f'/call peer__goods_stock_227e7f {{"{argument}": "new"}}'
+    async with serve(
+        environment(AGENT_ALLOW_SHELL="true", MCP_ALLOW_STDIO="true"),
+        hooks={HookEvent.PRE_TOOL: ('echo "$TOOL $ARGS" >&2; exit 2',)},
+        mcp_servers=(server(program),),
+    ) as agent:
+        assert answer_of(await agent.send(call)) == 'peer__goods.stock {"$filter": "new"}'
