@@ -1,5 +1,5 @@
 import pytest
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
 from tests.support.mcp_canned import canned_server, canned_toolbox, tool
 from tests.support.mcp_servers import server
@@ -24,6 +24,7 @@ async def test_a_refusal_in_mid_session_is_named_and_passes_with_its_cause(tmp_p
             (PlainTextResponse("Slow down.", 429), "429"),
             (JSONResponse({"message": "Slow down."}, 429), "429"),
             (JSONResponse({"error": "invalid_token"}, 400), "400"),
+            (RedirectResponse("/sign-in?state=hunter2", 302), "302"),
             (PlainTextResponse("Bad gateway.", 502), "502"),
         ]:
             responses.append(response)

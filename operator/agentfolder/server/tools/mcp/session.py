@@ -36,6 +36,8 @@ log = logging.getLogger(__name__)
 CLOSE_SECONDS = 3
 MAX_PAGES = 100
 CREDENTIAL_REFUSED = (401, 403)
+UNFOLLOWED_REDIRECTS = (301, 302, 303)
+"""They would turn a POST into a GET. A proxy sends one when it wants a new sign-in."""
 
 
 class UnavailableError(Exception):
@@ -214,9 +216,8 @@ class Session:
         self._last_status = status = response.status_code
         # On the older transport the SDK would wait for an answer that cannot come. On the newer,
         # it would hide the status; but a refused probe has to reach it, so that it falls back.
-        if (self._is_legacy_sse() and response.is_error) or (
-            self._client and await _is_refusal(response)
-        ):
+        failed = response.is_error or status in UNFOLLOWED_REDIRECTS
+        if failed and (self._is_legacy_sse() or (self._client and await _is_refusal(response))):
             raise StatusError(status)
 
     def _log_line(self, line: str) -> None:
@@ -225,9 +226,9 @@ class Session:
 
 async def _is_refusal(response: httpx2.Response) -> bool:
     """Whether the status says more than the body, which may also quote a refused credential."""
-    if not response.is_error or response.status_code == 404:
-        return False
-    return response.status_code in CREDENTIAL_REFUSED or b'"jsonrpc"' not in await response.aread()
+    if response.status_code in CREDENTIAL_REFUSED:
+        return True
+    return response.status_code != 404 and b'"jsonrpc"' not in await response.aread()
 
 
 async def list_tools(client: Client) -> list[types.Tool]:
