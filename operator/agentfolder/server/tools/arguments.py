@@ -3,9 +3,8 @@
 import json
 import logging
 import re
-from collections.abc import Iterator
-from functools import cache
-from itertools import count, islice
+from functools import cache, partial
+from itertools import islice
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError, validators
@@ -13,14 +12,14 @@ from jsonschema.protocols import Validator
 from referencing import Registry
 
 from agentfolder.server.conversation import Json, ToolCall, ToolResult, ToolSpec
-from agentfolder.server.tools.schemas import map_subschemas, normalized, reference_resolver
+from agentfolder.server.tools.schemas import as_list, map_subschemas, normalized, reference_resolver
 
 log = logging.getLogger(__name__)
 
 MAX_PROBLEMS = 5
 MAX_PROBLEM_CHARACTERS = 300
-MAX_REFERENCES_FOLLOWED = 5000
-"""In one check. Unions that refer to each other take exponential time, and block the process."""
+MAX_STEPS = 20_000
+"""References and options in one check. Unions that refer to each other take exponential time."""
 _UNCHECKED = re.compile(r'"(pattern|format)": "|"patternProperties": ')
 _REFERENCE = re.compile(r'"\$ref": ("(?:[^"\\]|\\.)*")')
 
@@ -50,20 +49,23 @@ def _problems(spec: ToolSpec, arguments: Json) -> list[str]:
         return []
 
 
-class TooManyReferencesError(Exception):
+class TooManyStepsError(Exception):
     pass
 
 
 def _validator(schema: Json) -> Validator:
-    """Good for one check, which may raise TooManyReferencesError."""
-    followed = count(1)
+    """Good for one check, which may raise TooManyStepsError."""
+    steps = 0
 
-    def follow(*arguments: Any) -> Iterator[ValidationError]:
-        if next(followed) > MAX_REFERENCES_FOLLOWED:
-            raise TooManyReferencesError
-        yield from Draft202012Validator.VALIDATORS["$ref"](*arguments)
+    def counted(keyword: str, validator: Validator, value: Any, *rest: Any) -> Any:
+        nonlocal steps
+        steps += len(as_list(value))
+        if steps > MAX_STEPS:
+            raise TooManyStepsError
+        return Draft202012Validator.VALIDATORS[keyword](validator, value, *rest)
 
-    limited = validators.extend(Draft202012Validator, {"$ref": follow})  # type: ignore[no-untyped-call]
+    keywords = {keyword: partial(counted, keyword) for keyword in ("$ref", "anyOf", "oneOf")}
+    limited = validators.extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
     # With a registry of its own, jsonschema never fetches a remote reference.
     validator: Validator = limited(_checkable(schema), registry=Registry())
     return validator
