@@ -1,0 +1,78 @@
+"""The main job on a real language model: it calls a tool, and a wrong key never replaces its pod.
+
+The model is small, so the prompt, the question and the tool are ones that it gets right.
+"""
+
+import json
+import os
+import socket
+import subprocess
+
+import httpx
+import pytest
+
+from tests.support.chart import ROOT
+from tests.support.manifests import secret
+from tests.support.node import NODE_ADDRESS, agent, condition, eventually, instructions
+
+KEY = "planted-right-key"
+WRONG_KEY = "planted-wrong-key"
+QUESTION = "Use the count_stock tool to tell me how many items are in stock."
+# The number is only in the tool's result.
+STOCK = "6850"
+FILES = instructions("Always call a tool before you answer.", "shop__count_stock") | {
+    "mcp.json": json.dumps({"mcpServers": {"shop": {"command": "python", "args": ["shop.py"]}}}),
+    "shop.py": (ROOT / "tests/support/stock_mcp_server.py").read_text(),
+}
+
+
+@pytest.fixture
+def model_url(installed):
+    if reason := os.environ.get("E2E_WITHOUT_REAL_MODEL"):
+        pytest.skip(reason)
+    with socket.create_server((NODE_ADDRESS, 0)) as listener:
+        port = listener.getsockname()[1]
+    origin = f"http://{NODE_ADDRESS}:{port}"
+    command = (ROOT / "hack/real_model/serve.sh", NODE_ADDRESS, str(port))
+    # Its threads spin while they wait for each other, so on a busy machine one is fastest.
+    environment = os.environ | {"REAL_MODEL_KEY": KEY, "LLAMA_ARG_THREADS": "1"}
+
+    def is_loaded():
+        assert server.poll() is None, "the model's server has ended"
+        try:
+            return httpx.get(f"{origin}/health", trust_env=False).is_success
+        except httpx.TransportError:
+            return False
+
+    with subprocess.Popen(command, env=environment) as server:
+        try:
+            eventually(is_loaded)
+            yield f"{origin}/v1"
+        finally:
+            server.kill()
+
+
+def test_a_tool_call_then_a_wrong_key_then_the_right_one(model_url, ns):
+    key = {"name": "llm", "key": "apiKey"}
+    model = {"name": "smollm2", "baseURL": model_url, "apiKeySecretRef": key, "check": True}
+    ns.apply(
+        secret("llm", apiKey=KEY),
+        agent("shop", {"files": FILES}, model=model, mcp={"allowStdio": True}),
+    )
+    ns.wait("shop")
+    original = ns.pod("shop")
+    assert STOCK in ns.ask("shop", QUESTION)
+
+    ns.apply(secret("llm", apiKey=WRONG_KEY))
+    rejected = ns.wait("shop", "ModelRejected")
+    assert condition(rejected, "Stalled")["status"] == "True"
+    assert condition(rejected, "Available")["status"] == "True"
+    assert "Invalid API Key" in condition(rejected, "Ready")["message"]
+    assert STOCK in ns.ask("shop", QUESTION)
+    told = f"{ns.history}{ns.describe()}"
+    assert KEY not in told
+    assert WRONG_KEY not in told
+
+    ns.apply(secret("llm", apiKey=KEY))
+    ns.wait("shop")
+    assert ns.pod("shop") == original
