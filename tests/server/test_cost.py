@@ -4,7 +4,7 @@ import pytest
 
 from agentfolder.server.failures import StartupError
 from agentfolder.server.startup import prepare
-from hack.scripted_model import Call, Say, in_turn
+from hack.scripted_model import Call, Say, Status, in_turn
 from tests.support.agent_servers import instructions, serve
 from tests.support.model_calls import whole
 
@@ -39,6 +39,16 @@ async def test_cached_tokens_have_their_own_prices(environment, model):
     model.script = in_turn(whole({"content": [{"type": "text", "text": "Hi"}], "usage": usage}))
     dollars = await cost(environment(MODEL="claude-haiku-4-5", MODEL_API="anthropic"))
     assert dollars == pytest.approx((1000 * 1 + 100 * 5 + 2000 * 1.25 + 4000 * 0.1) / 1e6)
+
+
+async def test_bedrocks_names_for_claude_are_listed(environment, model):
+    model.script = in_turn(Say("Hi", **USED))
+    assert await cost(environment(MODEL="anthropic.claude-sonnet-5-5", AGENT_MAX_BUDGET_USD=1)) > 0
+
+
+async def test_a_reply_that_was_cut_off_counts_though_the_run_fails(environment, model):
+    model.script = in_turn(Say(stop="max_tokens", **USED), Status(401))
+    assert await cost(environment(MODEL="gpt-4o")) == pytest.approx(GPT_4O)
 
 
 async def test_the_spec_wins_over_variables_and_these_over_the_tables(environment, model):

@@ -88,6 +88,14 @@ async def test_a_call_whose_secret_is_gone_is_not_run(environment, model, tmp_pa
     assert not (tmp_path / "workspace/note").exists()
 
 
+async def test_a_tool_whose_name_holds_the_key_can_be_called(environment, model):
+    model.script = in_turn(Call("ui_catalog"), "Done.")
+    async with serve(environment(MODEL_API_KEY="catalog")) as agent:
+        await agent.send("Hello")
+    assert model.requests[1].messages[1].calls[0].name == "ui_catalog"
+    assert "no tool named" not in model.requests[1].results[0]
+
+
 def test_the_key_that_a_local_servers_manual_gives_is_no_secret(environment):
     redact = prepare(environment(MODEL_API_KEY="ollama")).redact
     assert redact("ollama pull llama3") == "ollama pull llama3"

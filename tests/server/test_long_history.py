@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from agentfolder.folder.definition import HookEvent, Limits
 from agentfolder.server.conversation import Message, Part, ProviderData, ToolCall
 from agentfolder.server.history import CUT, REMOVED, SUMMARY_PROMPT, excess, fitted, shortened
+from hack.scripted_model import Status
 from tests.support.agent_servers import answer_of, instructions, serve
 from tests.support.stored_runs import sql
 
@@ -110,6 +111,20 @@ async def test_compaction_puts_a_summary_and_the_hooks_output_first(environment,
     assert summary.endswith("In short.")
     assert rest == ["before auto", "spawned", "after", "b" * 40, "ok", "c"]
     assert "In short." not in str(task)
+
+
+async def test_a_window_too_small_for_the_summary_ends_no_conversation(environment, model):
+    def small(request):
+        if sum(len(turn.text) for turn in request.messages) > 4000:
+            return Status(400, "This model's maximum context length is 1000 tokens.")
+        return "In short." if request.system == SUMMARY_PROMPT else "word " * 100
+
+    model.script = small
+    limits = Limits(max_output_tokens=None, max_history_tokens=1500, long_history="compact")
+    async with serve(environment(), limits=limits) as agent:
+        for prompt in ["word " * 700, "word " * 700, "Go on.", "Go on."]:
+            assert answer_of(await converse(agent, prompt))
+    assert "In short." in model.requests[-1].messages[0].text
 
 
 async def test_a_hook_can_cancel_compaction(environment, model):

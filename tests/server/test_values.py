@@ -57,6 +57,7 @@ def test_each_field_becomes_a_variable_or_is_named_as_skipped():
     [
         ("model: {chek: true}", 'spec.model.chek: unknown field; did you mean "check"?'),
         ("model: {settings: {temperature: hot}}", "spec.model.settings.temperature: must be"),
+        ('env: [{name: A, value: "\\0"}]', "NUL"),
         ("model: [", "spec.yaml"),
     ],
 )

@@ -69,6 +69,8 @@ def _spec_in(file: str) -> Json:
     try:
         spec = read_spec(file)
         check_spec(spec, f"{file} is not a valid part of an Agent's spec")
+        if any("\0" in variable.get("value", "") for variable in spec.get("env", ())):
+            raise Failure(f"{file}: spec.env: a value holds a NUL character; remove it")
     except Failure as failure:
         raise click.UsageError(failure.format_message()) from failure
     return spec

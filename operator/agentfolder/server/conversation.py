@@ -120,9 +120,6 @@ class Usage(BaseModel, frozen=True):
     def total(self) -> int:
         return self.input + self.output + self.cache_write + self.cache_read
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{kind: count + getattr(other, kind) for kind, count in self})
-
 
 class Reply(BaseModel, frozen=True):
     message: Message

@@ -21,6 +21,9 @@ STATING = [
     "request (20030 tokens) exceeds the available context size (4096 tokens), try increasing it",
     "Prompt contains 20030 tokens, too large for model with 4096 maximum context length",
     "`inputs` tokens + `max_new_tokens` must be <= 4096. Given: 20030 `inputs` tokens",
+    "Your request exceeded model token limit: 4096",
+    "Range of input length should be [1, 4096]",
+    "prompt token count of 20030 exceeds the limit of 4096",
 ]
 
 
@@ -100,3 +103,53 @@ async def test_a_reply_that_met_the_windows_edge_gets_more_room(server, connect)
     assert (await connect().complete(LONG)).message.text == "Fine."
     first, second = server.requests
     assert size_of(second) < size_of(first) * 0.7
+
+
+async def test_a_limit_for_a_minute_that_one_request_exceeds(server, connect):
+    complaint = "Request too large on tokens per min (TPM): Limit 4096, Requested 24000."
+    server.script = small_window(Status(429, complaint))
+    await connect(attempts=1).complete(LONG)
+    assert len(server.requests) == 2
+
+
+async def test_words_that_only_suggest_a_full_window(server, connect):
+    server.script = small_window(Status(400, "The input is far too large for us."))
+    assert (await connect().complete(LONG)).message.text == "Fine."
+
+
+async def test_a_message_that_nearly_fills_the_window(server, connect):
+    server.script = small_window(Status(400, STATING[0]))
+    long = HELLO._replace(messages=[Message(role="user", text="word" * 3700)])
+    assert (await connect().complete(long._replace(max_output_tokens=4096))).stop == "end_turn"
+
+
+@pytest.mark.parametrize(
+    ("passing", "first"),
+    [
+        (Status(500, "Context size has been exceeded."), LONG),
+        (Status(400, "Context size has been exceeded."), HELLO._replace(max_output_tokens=4096)),
+        (Status(503, "Too many tokens, please wait before trying again."), LONG),
+        (Say(stop="max_tokens", input_tokens=2040, output_tokens=10), LONG),
+    ],
+)
+async def test_a_passing_fault_costs_no_later_call(server, connect, passing, first):
+    server.script = in_turn(passing, "Fine.")
+    model = connect()
+    await model.complete(first)
+    await model.complete(LONG)
+    last = server.requests[-1]
+    assert (len(last.messages), output_limit(last)) == (len(LONG.messages), 4096)
+
+
+async def test_a_guess_that_was_too_low_grows_back(server, connect):
+    server.script = in_turn(Status(400, "Context size has been exceeded."), "Fine.")
+    model = connect()
+    for _ in range(12):
+        await model.complete(LONG)
+    lengths = [len(sent.messages) for sent in server.requests]
+    assert lengths[2] < lengths[-1] == len(LONG.messages)
+
+
+async def test_a_reply_that_always_runs_to_the_edge_is_repeated_once(server, connect):
+    server.script = in_turn(Say(stop="max_tokens", input_tokens=20_470, output_tokens=10))
+    assert ((await connect().complete(LONG)).stop, len(server.requests)) == ("max_tokens", 2)

@@ -125,6 +125,18 @@ async def test_usage_that_each_chunk_repeats_counts_once(server, connect):
     assert (await connect().complete(HELLO)).usage == Usage(input=9, output=2)
 
 
+async def test_reasoning_that_only_the_total_counts_is_output(server, connect):
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 5110}
+    server.script = in_turn(events(delta(content="Hi") | {"usage": usage}, "[DONE]"))
+    assert (await connect().complete(HELLO)).usage == Usage(input=100, output=5010)
+
+
+@pytest.mark.parametrize("ending", [{"finish_reason": "error"}, {"error": {"message": "Gone."}}])
+async def test_a_failure_in_a_choice_is_retried(server, connect, ending):
+    server.script = in_turn(events(delta(content="Ha"), {"choices": [ending]}, "[DONE]"), "Whole.")
+    assert (await connect().complete(HELLO)).message.text == "Whole."
+
+
 async def test_a_refusal_is_the_answer(server, connect):
     server.script = in_turn(events(delta(refusal="I will "), delta(refusal="not."), "[DONE]"))
     reply = await connect().complete(HELLO)

@@ -53,6 +53,7 @@ async def test_a_thinking_budget_is_left_out(server, connect):
         ("max_tokens: 16000 > 4096, the maximum number of output tokens for c-20240307", 4096),
         ("Invalid max_tokens value, the valid range of max_tokens is [1, 4096]", 4096),
         ("`max_tokens` must be at most `4096`, which is less than the `context_window`", 4096),
+        ("maxOutputTokens has the range from 1 (inclusive) to 4097 (exclusive)", 4096),
         ("maxOutputTokens is too high.", 4000),
     ],
 )
@@ -62,13 +63,41 @@ async def test_an_output_limit_is_lowered(server, connect, complaint, lowered):
     assert output_limit(server.requests[-1]) == lowered
 
 
+@pytest.mark.parametrize(
+    ("refusal", "next_limit"),
+    [
+        (Status(500, "Upstream: max_tokens: 16000 > 4096"), 4096),
+        (
+            Status(402, "This requires more credits, or fewer max_tokens. You can afford 4096"),
+            16_000,
+        ),
+    ],
+)
+async def test_an_output_limit_is_lowered_whatever_the_status(server, connect, refusal, next_limit):
+    server.script = in_turn(refusal, "Fine.")
+    model = connect(attempts=1)
+    for _ in range(2):
+        await model.complete(HELLO._replace(max_output_tokens=16_000))
+    assert [output_limit(sent) for sent in server.requests] == [16_000, 4096, next_limit]
+
+
+@pytest.mark.parametrize("api", ["anthropic"])
+async def test_what_one_conversation_cannot_have_stays_for_the_next(server, connect):
+    server.script = in_turn(Status(400, "messages.1.content.0: Expected `thinking`"), "Fine.")
+    model = connect()
+    for _ in range(2):
+        await model.complete(HELLO._replace(generation={"thinking_budget": 2000}))
+    assert ["thinking" in sent.body for sent in server.requests] == [True, False, True]
+
+
 async def test_a_default_limit_that_reasoning_used_up_is_raised(server, connect):
     spent = Say(stop="max_tokens", output_tokens=4096)
     server.script = lambda request: spent if output_limit(request) < 10_000 else "Fine."
     model = connect()
-    reply = await model.complete(DEFAULT_LIMIT)
+    discarded = []
+    reply = await model.complete(DEFAULT_LIMIT, on_discarded=discarded.append)
     await model.complete(DEFAULT_LIMIT)
-    assert (reply.message.text, reply.usage.output) == ("Fine.", 4096 + 5)
+    assert (reply.message.text, [each.usage.output for each in discarded]) == ("Fine.", [4096])
     assert [output_limit(sent) for sent in server.requests] == [4096, 32_000, 32_000]
 
 

@@ -27,8 +27,9 @@ async def test_a_model_that_asks_for_it_gets_it_from_then_on(server, connect):
 
 
 @pytest.mark.parametrize("api", ["openai"])
-async def test_a_gateway_that_lacks_it_gets_tools_without_reasoning(server, connect):
-    server.script = in_turn(USE_RESPONSES, Status(404), "Fine.")
+@pytest.mark.parametrize("status", [400, 404, 501])
+async def test_a_gateway_that_lacks_it_gets_tools_without_reasoning(server, connect, status):
+    server.script = in_turn(USE_RESPONSES, Status(status), "Fine.")
     await connect().complete(WITH_TOOL)
     last = server.requests[-1]
     assert (last.api, last.body["reasoning_effort"]) == ("openai", "none")
@@ -39,11 +40,17 @@ async def test_encrypted_reasoning_is_handed_back_and_nothing_is_stored(server, 
     call = {"type": "function_call", "id": "fc_1", "call_id": "1", "name": "a", "arguments": "{}"}
     server.script = in_turn(whole({"id": "r", "model": "m", "output": [reasoning, call]}))
     model = connect()
-    message = (await model.complete(WITH_TOOL)).message
-    await model.complete(WITH_TOOL._replace(messages=[message]))
+    asked = WITH_TOOL._replace(model="my-deployment")
+    message = (await model.complete(asked)).message
+    await model.complete(asked._replace(messages=[message]))
     body = server.requests[1].body
     assert body["input"][1:] == [reasoning, call]
     assert (body["store"], body["include"]) == (False, ["reasoning.encrypted_content"])
+
+
+async def test_storing_is_not_turned_on_by_a_complaint(server, connect):
+    server.script = in_turn(Status(400, "Try again with `store` set to true."), "Fine.")
+    assert "`store`" in str(await failure(connect()))
 
 
 async def test_every_item_has_a_type(server, connect):
@@ -63,7 +70,7 @@ async def test_generation_settings(server, connect):
     generation = {"temperature": 0, "reasoning_effort": "low", "max_tokens": 70, "top_k": 4}
     await connect().complete(HELLO._replace(generation=generation))
     body = server.requests[0].body
-    del body["input"]
+    del body["input"], body["include"]
     assert body == {
         "model": "small",
         "stream": True,

@@ -5,6 +5,8 @@ import pytest
 from hack.scripted_model import in_turn
 from tests.support.model_calls import HELLO, delta, events
 
+IN_CODE = ["```\nHmm.\n</think>\nYes.\n```", "Run sed 's#.*</think>##' on it."]
+
 
 @pytest.fixture
 def api():
@@ -30,15 +32,19 @@ async def test_between_tags(server, connect, tag, size):
 
 
 @pytest.mark.parametrize("size", [1, 100])
-async def test_before_a_closing_tag_alone(server, connect, size):
-    server.script = streamed("Hmm.\n</think>\n\nFive days.", size)
+@pytest.mark.parametrize(
+    "start", ["Hmm.\n</think>\n\n", 'Say "Fine."</think>\n', "Hmm.</mm:think>"]
+)
+async def test_before_a_closing_tag_alone(server, connect, start, size):
+    server.script = streamed(f"{start}Five days.", size)
     model = connect()
     assert (await heard(model))[1] == "Five days."
     assert await heard(model) == ("Five days.", "Five days.")
 
 
 @pytest.mark.parametrize(
-    "text", ["Put it in <think> and </think>.", "It ends with `</think>`.", "<m", "<b>Hi</b>"]
+    "text",
+    ["Put it in <think> and </think>.", "It ends with `</think>`.", "<m", "<b>Hi</b>", *IN_CODE],
 )
 async def test_an_answer_about_tags_stays_whole(server, connect, text):
     server.script = streamed(text, 3)

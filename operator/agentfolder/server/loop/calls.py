@@ -1,6 +1,7 @@
 """One run's calls to the model and to tools: measured, redacted and held to the budget."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from a2a.types import Role
 from google.protobuf.json_format import MessageToDict
@@ -72,10 +73,11 @@ class Calls:
         """What is said `aloud` streams to the caller and joins the task's history."""
         self.check_budget()
         telemetry, draft = self.services.telemetry, Draft(self.run, self._redact)
+        count = partial(self._count, request.model)
         with telemetry.span("chat", request.model) as span, telemetry.model_seconds.time():
             try:
                 on_text = draft.write if aloud else None
-                reply = await self.services.model.complete(request, on_text, may_retry)
+                reply = await self.services.model.complete(request, on_text, may_retry, count)
             except ModelError as problem:
                 span.set_status(StatusCode.ERROR, problem.kind)
                 telemetry.model_calls.labels(request.model, "error").inc()
@@ -83,8 +85,8 @@ class Calls:
             span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input)
             span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output)
         draft.finish()
-        self._count(request.model, reply)
-        reply = self._redacted(reply)
+        count(reply)
+        reply = self._redacted(reply, {tool.name for tool in request.tools})
         if aloud and reply.message.text.strip():
             self.run.task.history.append(agent_message(self.run.task, reply.message.text))
         return reply
@@ -131,13 +133,13 @@ class Calls:
         url = self.services.model.endpoint.url
         return listed_cost((model, reply.model), url, reply.usage) or 0
 
-    def _redacted(self, reply: Reply) -> Reply:
-        """All that the model wrote is stored, so all of it is redacted."""
+    def _redacted(self, reply: Reply, tool_names: set[str]) -> Reply:
+        """All that the model wrote is stored, so all but our own tools' names is redacted."""
         redact, message = self._redact, reply.message
         calls = tuple(
             ToolCall(
                 id=redact(call.id),
-                name=redact(call.name),
+                name=call.name if call.name in tool_names else redact(call.name),
                 arguments=redact(call.arguments),
                 masked=redact.references(call.arguments),
             )

@@ -7,10 +7,9 @@ from agentfolder.server.loop.agent import Agent, Services
 from agentfolder.server.loop.calls import Calls
 from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
 from agentfolder.server.loop.turn import Turn
+from agentfolder.server.models import window
 from agentfolder.server.runs.messages import answer_artifact, text_of
 from agentfolder.server.runs.run import Outcome, Run
-
-LARGEST_WINDOW = 1_000_000
 
 
 async def execute(services: Services, agent: Agent, run: Run) -> Outcome:
@@ -33,5 +32,5 @@ def _stored_tokens(services: Services, agent: Agent) -> int:
     """A history that awaits compaction is kept longer, yet bounded: a hook may always refuse."""
     limits = agent.definition.limits
     if limits.max_history_tokens is None:
-        return services.model.context_window(agent.model) or LARGEST_WINDOW
+        return services.model.context_window(agent.model) or window.LARGEST
     return limits.max_history_tokens * (4 if limits.long_history == "compact" else 1)

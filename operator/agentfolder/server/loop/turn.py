@@ -119,15 +119,7 @@ class Turn:
         if before.blocked:
             return
         old, latest = self.messages[:split], self.messages[split:]
-        text = _joined(history.transcript(history.shortened(old, most)), before.text)
-        request = ModelRequest(
-            self._agent.model,
-            history.SUMMARY_PROMPT,
-            [Message(role="user", text=text)],
-            max_output_tokens=self._limits.max_output_tokens,
-            output_limit_is_default=self._limits.output_limit_is_default,
-        )
-        summarise = partial(self._calls.model, request, self._may_retry, aloud=False)
+        summarise = partial(self._summarise, old, before.text)
         summary = await self._calls.run.step(f"{self._place}{at}:summary", Reply, summarise)
         if not summary.message.text.strip():
             return
@@ -137,6 +129,28 @@ class Turn:
         await self._spawn(at)
         self._tell((await self._hook(at, HookEvent.POST_COMPACT, trigger="auto")).text)
         self.messages += latest
+
+    async def _summarise(self, old: Sequence[Message], advice: str) -> Reply:
+        """The reply is empty if the model refuses, as one whose window is too small does."""
+        model = self._agent.model
+        window = self._calls.services.model.context_window(model)
+        old = history.shortened(old, self._limits.max_history_tokens)
+        text = _joined(
+            history.transcript(history.fitted(old, window // 2) if window else old), advice
+        )
+        request = ModelRequest(
+            model,
+            history.SUMMARY_PROMPT,
+            [Message(role="user", text=text)],
+            max_output_tokens=self._limits.max_output_tokens,
+            output_limit_is_default=self._limits.output_limit_is_default,
+        )
+        try:
+            return await self._calls.model(request, self._may_retry, aloud=False)
+        except TurnFailedError as failure:
+            if isinstance(cause := failure.__cause__, ModelError) and not cause.retryable:
+                return Reply(message=Message(role="assistant"), stop="end_turn")
+            raise
 
     def _count_tool_calls(self, wanted: int) -> None:
         self._tool_calls += wanted

@@ -25,14 +25,11 @@ class Adjustments(NamedTuple):
     effort_off_for_tools: bool = False
     """The model wants the Responses API for tools with reasoning, and its server lacks that API."""
     signs_calls: bool = False
-
-    # These two concern one conversation, so they last for one call.
     without_reasoning: bool = False
-    smaller_window: int | None = None
-    """For a text that holds more tokens than its length suggests."""
-
-    def lasting(self) -> "Adjustments":
-        return self._replace(without_reasoning=False, smaller_window=None)
+    guessed_window: int | None = None
+    """Smaller than `context_window`, after a refusal that this did not explain."""
+    one_off: bool = False
+    """The cause was one conversation or one moment, so the next call starts without these."""
 
 
 def adjusted(request: ModelRequest, adjustments: Adjustments) -> ModelRequest:
@@ -44,7 +41,7 @@ def adjusted(request: ModelRequest, adjustments: Adjustments) -> ModelRequest:
         limit = _anthropic_limit(request, limit)
     limit = min(filter(None, (limit, adjustments.most_output_tokens)), default=None)
     request = request._replace(max_output_tokens=limit)
-    size = adjustments.smaller_window or adjustments.context_window
+    size = adjustments.guessed_window or adjustments.context_window
     return window.fit(request, size) if size else request
 
 

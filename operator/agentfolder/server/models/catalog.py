@@ -50,4 +50,7 @@ def _look_up(name: str, url: str, usage: Usage) -> "PriceCalculation | None":
         return genai_prices.calc_price(counts, name, provider_api_url=url)
     with suppress(LookupError):
         return genai_prices.calc_price(counts, name.rpartition("/")[2])
+    with suppress(LookupError):
+        if "anthropic." in name:  # As Bedrock names Claude, at addresses that the tables lack.
+            return genai_prices.calc_price(counts, name, provider_id="aws")
     return None

@@ -5,12 +5,12 @@ import itertools
 import logging
 import random
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING
 
 import httpx2
 
-from agentfolder.server.conversation import Reply, Usage
+from agentfolder.server.conversation import Reply
 from agentfolder.server.models import remedies
 from agentfolder.server.models.adjustments import Adjustments, adjusted
 from agentfolder.server.models.catalog import listed_window
@@ -30,6 +30,7 @@ log = logging.getLogger(__name__)
 LONGEST_MESSAGE = 500
 
 OnText = Callable[[str], None]
+OnReply = Callable[[Reply], None]
 
 
 class TextOnce:
@@ -69,24 +70,26 @@ class Model:
     backoff_seconds: float
     max_backoff_seconds: float
     _learnt: dict[str, Adjustments] = field(default_factory=dict)
-    """By model. Only what led to a reply is kept, so a wrong guess costs one call."""
+    """By model. Only adjustments that led to a reply are kept."""
 
     async def complete(
         self,
         request: ModelRequest,
         on_text: OnText | None = None,
         on_first_failure: Callable[[ModelError], Awaitable[bool]] | None = None,
+        on_discarded: OnReply = lambda _: None,
     ) -> Reply:
         """`on_text` previews the reply, which has the last word if the two differ.
 
         `on_first_failure` hears of any first failure, and forbids a retry by returning False.
+        `on_discarded` gets each reply that was paid for, but cut off and asked for again.
         """
         clock = asyncio.get_running_loop().time
         deadline = clock() + self.timeout_seconds
         deliver = TextOnce(on_text)
         for attempt in itertools.count(1):
             try:
-                return await self._attempt(request, deliver, deadline)
+                return await self._attempt(request, deliver, on_discarded, deadline)
             except ModelError as failure:
                 error = self._safe(failure)
             allowed = attempt > 1 or on_first_failure is None or await on_first_failure(error)
@@ -111,14 +114,8 @@ class Model:
     def _safe(self, error: ModelError) -> ModelError:
         redacted = self._redact(str(error))[: 4 * LONGEST_MESSAGE]
         message = " ".join("".join(c if c.isprintable() else " " for c in redacted).split())
-        return ModelError(
-            message[:LONGEST_MESSAGE],
-            error.kind,
-            error.retryable,
-            error.retry_after,
-            error.answered,
-            error.spent_quota,
-        )
+        kept = {each.name: getattr(error, each.name) for each in fields(ModelError)}
+        return replace(ModelError(**kept), message=message[:LONGEST_MESSAGE])
 
     def _adjustments(self, model: str) -> Adjustments:
         if model not in self._learnt:
@@ -131,26 +128,28 @@ class Model:
             )
         return self._learnt[model]
 
-    async def _attempt(self, request: ModelRequest, deliver: TextOnce, deadline: float) -> Reply:
+    async def _attempt(
+        self, request: ModelRequest, deliver: TextOnce, discard: OnReply, deadline: float
+    ) -> Reply:
         try:
             async with asyncio.timeout_at(deadline):
-                return await self._adjust_until_accepted(request, deliver)
+                return await self._adjust_until_accepted(request, deliver, discard)
         except TimeoutError:
             message = f"The model did not finish within {self.timeout_seconds:g} seconds."
             raise ModelError(message, "transient", answered=False) from None
 
-    async def _adjust_until_accepted(self, request: ModelRequest, deliver: TextOnce) -> Reply:
+    async def _adjust_until_accepted(
+        self, request: ModelRequest, deliver: TextOnce, discard: OnReply
+    ) -> Reply:
         """It ends, since each remedy applies once or makes the request smaller."""
         known = adjustments = self._adjustments(request.model)
-        wasted = Usage()
         while True:
-            attempt = remedies.Attempt(
-                self.endpoint, request, adjustments, adjusted(request, adjustments)
-            )
+            sent = adjusted(request, adjustments)
+            attempt = remedies.Attempt(self.endpoint, request, known, adjustments, sent)
             deliver.start_attempt()
             preview = AnswerOnly(deliver, starts_in_reasoning=adjustments.starts_in_reasoning)
             try:
-                reply = await self._provider.exchange(attempt.sent, adjustments, preview)
+                reply = await self._provider.exchange(sent, adjustments, preview)
             except RefusedError as refusal:
                 if (remedy := remedies.after_refusal(attempt, refusal)) is None:
                     raise
@@ -159,11 +158,13 @@ class Model:
                 if (remedy := remedies.after_reply(attempt, reply)) is None:
                     break
                 log.info("Adjusting a request to %s, whose reply was cut off.", request.model)
-                wasted += reply.usage
+                discard(reply)
             adjustments = remedy
-        if (learnt := remedies.learnt_from(reply, adjustments)) != known:
+        if list(sent.messages) != list(request.messages):
+            log.info("A conversation was shortened to fit the window of %s.", request.model)
+        if (learnt := remedies.learnt_from(attempt, reply)) != known:
             self._learnt[request.model] = learnt
-        return reply.model_copy(update={"usage": reply.usage + wasted})
+        return reply
 
 
 def _provider(endpoint: Endpoint, http: httpx2.AsyncClient) -> "Provider":

@@ -17,9 +17,11 @@ Kind = Literal["rate_limit", "tool_unsupported", "context_overflow", "transient"
 
 UNREADABLE = "The model's response is not valid for its API. Check the base URL and the API type."
 CONTEXT_OVERFLOW = re.compile(
-    r"context.(length|window|size|limit)|(prompt|input) is too long|too many (input )?tokens"
-    r"|input token(s| count).{0,20} exceed|max(imum)?.(model|prompt).len|`inputs` tokens"
-    r"|reduce the length of the messages",
+    r"context.(length|window|size|limit)|max(imum)?.(model|prompt).len|token limit(:| exceeded)"
+    r"|(prompt|input) is too long|prompt (exceeds|token count)|request too large"
+    r"|input token(s| count).{0,20} exceed|input length (should|.{0,30}exceeds)|`inputs` tokens"
+    r"|too many (input )?tokens(?!, please wait| per )|more than max tokens"
+    r"|reduce the length of the messages|max_tokens must be at least 1, got -",
     re.I,
 )
 TOOL_UNSUPPORTED = re.compile(
@@ -29,9 +31,10 @@ TOOL_UNSUPPORTED = re.compile(
 )
 # Not "exceeded your current quota" or "billing": Gemini says both of a limit for each minute.
 SPENT_QUOTA = re.compile(
-    r"insufficient.(quota|credit|balance|fund)|credit.balance|billing.(error|hard.limit)"
-    r"|exceeded_current_quota|budget.(has been )?exceeded|spend.limit|usage.limits?.(reach|exceed)"
-    r"|reached your .{0,30}usage limit|quotaId\W+\w*PerDay",
+    r"insufficient.(quota|credit|balance|fund)|credit.balance|credits are depleted"
+    r"|billing.(error|hard.limit)|spend(ing)?.(limit|cap)|budget.(has been )?exceeded"
+    r"|exceeded_current_quota|usage.limits?.(reach|exceed)|reached your .{0,30}usage limit"
+    r"|per.?day(?!.*try again in)",
     re.I,
 )
 ADVICE = {
@@ -114,15 +117,17 @@ def connection_error(error: BaseException) -> ModelError:
 
 def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> RefusedError:
     cause, whole = _cause(body), json.dumps(body)
-    labels = " ".join(re.findall(r'"(?:code|param)": "([^"]*)"', whole))
+    labels = " ".join(re.findall(r'"(?:code|param|type|quotaId)": "([^"]*)"', whole))
     kind = _kind(status, f"{cause} {labels}")
-    spent = status == 402 or bool(SPENT_QUOTA.search(whole))
+    spent = status == 402 or bool(SPENT_QUOTA.search(f"{cause} {labels}"))
     advice = "The account's quota or credit is spent." if spent else ""
+    # A local server shares its window between requests, and calls a full one its own fault.
+    is_busy = kind == "context_overflow" and status >= 500
     delay = re.search(r'"retryDelay": "(\d+(\.\d+)?)s"', whole)
     return RefusedError(
         " ".join(filter(None, (intro, advice, cause))),
         kind,
-        retryable=kind in ("rate_limit", "transient") and not spent,
+        retryable=(kind in ("rate_limit", "transient") or is_busy) and not spent,
         retry_after=float(delay[1]) if delay else 0,
         spent_quota=spent,
         status=status,
@@ -155,13 +160,14 @@ def _cause(body: Any) -> str:
 
 
 def _kind(status: int, complaint: str) -> Kind:
-    if status == 429:
+    # OpenAI answers 429 to one request above the limit for a minute, which no wait helps.
+    if status == 429 and "request too large" not in complaint.lower():
         return "rate_limit"
     if status == 413 or CONTEXT_OVERFLOW.search(complaint):
         return "context_overflow"
     if TOOL_UNSUPPORTED.search(complaint):
         return "tool_unsupported"
-    return "transient" if status in (408, 409) or status >= 500 else "unknown"
+    return "transient" if status in (408, 409) or (status >= 500 and status != 501) else "unknown"
 
 
 def _retry_after(headers: httpx2.Headers) -> float:

@@ -26,6 +26,8 @@ _CHAT_PROFILE = {
     "openai_chat_streaming_repeats_usage_totals": True,
     "ignore_streamed_leading_whitespace": True,
 }
+# A deployment's name does not say whether its model reasons.
+_RESPONSES_PROFILE = {"openai_supports_encrypted_reasoning_content": True}
 # pydantic-ai leaves these out for the models that refuse them.
 _SAMPLING = ("temperature", "top_p", "presence_penalty", "frequency_penalty")
 _DETAILS = "reasoning_details"
@@ -50,7 +52,9 @@ class OpenAIProvider(Provider):
     def _new_model(self, name: str, api: ModelApi) -> Model:
         if api == "openai-responses":
             itself = OpenAIItself(openai_client=self._client)
-            return _ResponsesModel(name, provider=itself, profile=cast(Any, COMMON_PROFILE))
+            return _ResponsesModel(
+                name, provider=itself, profile=cast(Any, COMMON_PROFILE | _RESPONSES_PROFILE)
+            )
         any_server = OpenAICompatibleProvider("openai-compatible", openai_client=self._client)
         profile = cast(Any, COMMON_PROFILE | _CHAT_PROFILE)
         return _ChatModel(name, provider=any_server, profile=profile)

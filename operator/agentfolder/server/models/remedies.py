@@ -1,7 +1,7 @@
 """What to change in a request that a model's server refused, or whose reply it cut off."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from agentfolder.server import history
@@ -25,9 +25,10 @@ _UNSUPPORTED = re.compile(
 _WANTS_RESPONSES = re.compile(r"/responses|responses (api|endpoint)", re.I)
 _BAD_REASONING = re.compile(
     r"signature|thinking\W+(or \S+ )?block|encrypted.content|reasoning_(content|details)"
-    r"|type 'reasoning'|'reasoning' item|messages.{1,60}reasoning",
+    r"|type 'reasoning'|'reasoning' item|messages.{1,60}(reasoning|thinking)|not persisted",
     re.I,
 )
+_TOO_LONG = re.compile(r"(?=.*(token|input|prompt))(?=.*(exceed|too long|too large))", re.I | re.S)
 
 
 class Attempt(NamedTuple):
@@ -35,17 +36,34 @@ class Attempt(NamedTuple):
 
     endpoint: Endpoint
     asked: ModelRequest
+    known: Adjustments
+    """What the call began with."""
     adjustments: Adjustments
     sent: ModelRequest
 
 
+Remedy = Callable[[Attempt, RefusedError], Adjustments | None]
+
+
 def after_refusal(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
     """What to try next, if the refusal suggests anything."""
-    if refusal.retryable or refusal.spent_quota:
-        return None
+    remedies: tuple[Remedy, ...]
     if refusal.kind == "context_overflow":
-        return _fit_window(attempt, refusal)
-    return next(filter(None, (remedy(attempt, refusal) for remedy in _REMEDIES)), None)
+        remedies = (_fit_window,)
+    elif refusal.retryable or refusal.spent_quota:
+        remedies = (_lower_output_limit,)  # A gateway may give any status to its provider's words.
+    else:
+        remedies = (
+            _move_key,
+            _switch_to_responses,
+            _rename_output_limit,
+            _lower_output_limit,
+            _leave_out_reasoning,
+            _leave_out_setting,
+            _shorten_on_suspicion,
+            _return_to_chat,
+        )
+    return next(filter(None, (remedy(attempt, refusal) for remedy in remedies)), None)
 
 
 def _move_key(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
@@ -57,15 +75,18 @@ def _move_key(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
     return None
 
 
-def _switch_api(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _switch_to_responses(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
     now = attempt.adjustments
-    if attempt.endpoint.api != "openai" or now.effort_off_for_tools:
+    is_untried = now.api == "openai" and not now.effort_off_for_tools
+    wanted = is_untried and _WANTS_RESPONSES.search(refusal.complaint)
+    return now._replace(api="openai-responses") if wanted else None
+
+
+def _return_to_chat(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+    """For a gateway that passes on the model's wish for the Responses API, and lacks that API."""
+    if attempt.known.api == attempt.adjustments.api:
         return None
-    if now.api == "openai":
-        wanted = _WANTS_RESPONSES.search(refusal.complaint)
-        return now._replace(api="openai-responses") if wanted else None
-    is_missing = refusal.status in (404, 405)
-    return now._replace(api="openai", effort_off_for_tools=True) if is_missing else None
+    return attempt.adjustments._replace(api="openai", effort_off_for_tools=True)
 
 
 def _rename_output_limit(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
@@ -79,31 +100,61 @@ def _rename_output_limit(attempt: Attempt, refusal: RefusedError) -> Adjustments
 
 
 def _fit_window(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
-    stated = window.stated_size(refusal.complaint)
-    if stated is None and (lower := _lower_output_limit(attempt, refusal)):
-        return lower
-    return _smaller_window(attempt, stated)
+    now, stated = attempt.adjustments, window.stated_size(refusal.complaint)
+    if stated is None:
+        once = now._replace(one_off=now.one_off or refusal.retryable)
+        return _lower_output_limit(attempt, refusal) or _guess_window(attempt, once)
+    now = now._replace(context_window=min(stated, now.context_window or stated))
+    if adjusted(attempt.asked, now) != attempt.sent:
+        return now
+    return _guess_window(attempt, now) or _leave_less_for_the_reply(attempt, now, stated)
 
 
-def _smaller_window(attempt: Attempt, stated: int | None) -> Adjustments | None:
-    now = attempt.adjustments
-    if stated:
-        now = now._replace(context_window=min(stated, now.context_window or stated))
-        if adjusted(attempt.asked, now) != attempt.sent:
-            return now
-    for size in window.smaller_sizes(attempt.sent, now.smaller_window or now.context_window):
-        smaller = now._replace(smaller_window=size) if stated else now._replace(context_window=size)
-        request = adjusted(attempt.asked, smaller)
+def _shorten_on_suspicion(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+    """Every server has its own words for a full window, and this tries those that we lack."""
+    if refusal.status != 400 or not _TOO_LONG.match(refusal.complaint):
+        return None
+    return _less_history(attempt, attempt.adjustments._replace(one_off=True))
+
+
+def _guess_window(attempt: Attempt, now: Adjustments) -> Adjustments | None:
+    return next((each for each, sent in _guesses(attempt, now) if sent != attempt.sent), None)
+
+
+def _less_history(attempt: Attempt, now: Adjustments) -> Adjustments | None:
+    shorter = (each for each, sent in _guesses(attempt, now) if _is_cut(sent, attempt.sent))
+    return next(shorter, None)
+
+
+def _is_cut(request: ModelRequest, original: ModelRequest) -> bool:
+    return history.tokens(request.messages) < history.tokens(original.messages)
+
+
+def _guesses(attempt: Attempt, now: Adjustments) -> Iterator[tuple[Adjustments, ModelRequest]]:
+    """Ever smaller windows, each with its request, until what cannot be cut is far too long."""
+    for size in window.smaller_sizes(attempt.sent, now.guessed_window or now.context_window):
+        guess = now._replace(guessed_window=size)
+        request = adjusted(attempt.asked, guess)
         if window.input_tokens(request) > 2 * size:
-            break  # What cannot be cut is too long by itself.
-        if request != attempt.sent:
-            return smaller
-    return None
+            return
+        yield guess, request
+
+
+def _leave_less_for_the_reply(attempt: Attempt, now: Adjustments, size: int) -> Adjustments | None:
+    half = (attempt.sent.max_output_tokens or 0) // 2
+    if half < window.FEWEST_TOKENS or window.input_tokens(attempt.sent) >= size:
+        return None
+    return now._replace(most_output_tokens=half, one_off=True)
 
 
 def _lower_output_limit(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+    now = attempt.adjustments
     lower = window.lower_output_limit(attempt.sent.max_output_tokens, refusal.complaint)
-    return attempt.adjustments._replace(most_output_tokens=lower) if lower else None
+    # What an account can afford, or may use this minute, changes.
+    may_pass = refusal.spent_quota or refusal.kind == "rate_limit"
+    return (
+        now._replace(most_output_tokens=lower, one_off=now.one_off or may_pass) if lower else None
+    )
 
 
 def _leave_out_reasoning(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
@@ -112,7 +163,7 @@ def _leave_out_reasoning(attempt: Attempt, refusal: RefusedError) -> Adjustments
         return now._replace(signs_calls=True)
     has_reasoning = any(message.provider_data for message in attempt.sent.messages)
     if has_reasoning and not now.without_reasoning and _BAD_REASONING.search(refusal.complaint):
-        return now._replace(without_reasoning=True)
+        return now._replace(without_reasoning=True, one_off=True)
     return None
 
 
@@ -132,7 +183,12 @@ def _leave_out_setting(attempt: Attempt, refusal: RefusedError) -> Adjustments |
         for name in set(refusal.sent) - _ESSENTIAL - now.refused
         if (found := _mention(name, refusal.complaint))
     }
-    return now._replace(refused=now.refused | {mentions[min(mentions)]}) if mentions else None
+    if not _UNSUPPORTED.search(refusal.complaint):  # It keeps conversations from being stored.
+        mentions = {place: name for place, name in mentions.items() if name != "store"}
+    if not mentions:
+        return None
+    one_off = now.one_off or bool(re.search(r"\b(messages|input)[.\[]\d", refusal.complaint))
+    return now._replace(refused=now.refused | {mentions[min(mentions)]}, one_off=one_off)
 
 
 def _mention(name: str, complaint: str) -> re.Match[str] | None:
@@ -143,21 +199,11 @@ def _mention(name: str, complaint: str) -> re.Match[str] | None:
     return re.search(rf"\b({spellings})\b", complaint, re.I)
 
 
-_REMEDIES: tuple[Callable[[Attempt, RefusedError], Adjustments | None], ...] = (
-    _move_key,
-    _switch_api,
-    _rename_output_limit,
-    _lower_output_limit,
-    _leave_out_reasoning,
-    _leave_out_setting,
-)
-
-
 def after_reply(attempt: Attempt, reply: Reply) -> Adjustments | None:
     """What to try next, if the reply was cut off by the window or by a limit that nobody chose."""
     now, limit = attempt.adjustments, attempt.sent.max_output_tokens
     if window.was_filled(reply, limit):
-        return _less_history(attempt, reply.usage.total)
+        return None if now.one_off else _less_history(attempt, now._replace(one_off=True))
     if reply.stop != "max_tokens" or not limit:
         return None
     visible = history.tokens([reply.message.model_copy(update={"provider_data": None})])
@@ -166,19 +212,25 @@ def after_reply(attempt: Attempt, reply: Reply) -> Adjustments | None:
     return more if reasoned and adjusted(attempt.asked, more) != attempt.sent else None
 
 
-def _less_history(attempt: Attempt, size: int) -> Adjustments | None:
-    """The reply filled a window of this size, so only a shorter input gives it more room."""
-    now = attempt.adjustments._replace(context_window=size or attempt.adjustments.context_window)
-    for smaller in window.smaller_sizes(attempt.sent, now.smaller_window or now.context_window):
-        remedy = now._replace(smaller_window=smaller)
-        if adjusted(attempt.asked, remedy).messages != attempt.sent.messages:
-            return remedy
-    return None
-
-
-def learnt_from(reply: Reply, adjustments: Adjustments) -> Adjustments:
+def learnt_from(attempt: Attempt, reply: Reply) -> Adjustments:
+    """What the next call begins with, now that this attempt has succeeded."""
+    now = attempt.adjustments
+    if now.one_off:
+        return attempt.known._replace(context_window=now.context_window)
     tagged = any(part.id == TAGGED for part in _reasoning_in(reply))
-    return adjustments.lasting()._replace(starts_in_reasoning=tagged)
+    return now._replace(guessed_window=_next_guess(attempt), starts_in_reasoning=tagged)
+
+
+def _next_guess(attempt: Attempt) -> int | None:
+    """A guess is kept only for want of a known size. It grows with use, in case it was too low."""
+    now = attempt.adjustments
+    if now.guessed_window is None or now.context_window:
+        return None
+    is_new = now.guessed_window != attempt.known.guessed_window
+    if is_new and not _is_cut(attempt.sent, attempt.asked):
+        return attempt.known.guessed_window
+    grown = now.guessed_window * 21 // 20
+    return grown if grown < window.LARGEST else None
 
 
 def _reasoning_in(reply: Reply) -> list[Part]:

@@ -46,6 +46,9 @@ class _ChatCompletions(Repairs):
         if usage := event.get("usage"):
             for name in ("prompt_tokens", "completion_tokens"):
                 usage[name] = usage.get(name) or 0
+            # Gemini counts its reasoning only in the total.
+            written = (usage.get("total_tokens") or 0) - usage["prompt_tokens"]
+            usage["completion_tokens"] = max(usage["completion_tokens"], written)
         for choice in (event.get("choices") or [])[:1]:
             delta = choice["delta"] = choice.get("delta") or choice.pop("message", None) or {}
             self._began |= bool(delta)

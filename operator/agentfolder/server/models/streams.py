@@ -18,6 +18,7 @@ from agentfolder.server.models.repairs import repairs_for
 
 EVENT_STREAM = "text/event-stream"
 DRAIN_SECONDS = 0.2
+FAILED_FINISHES = ("error", "network_error", "insufficient_system_resource")
 
 
 def as_event_stream(response: httpx2.Response) -> None:
@@ -75,6 +76,10 @@ class _EventStream(httpx2.AsyncByteStream):
         match event:
             case {"error": error} | {"response": {"error": error}} if error:
                 raise reported_error(error, self._source.request)
+            case {"choices": [{"error": error}, *_]} if error:
+                raise reported_error(error, self._source.request)
+            case {"choices": [{"finish_reason": reason}, *_]} if reason in FAILED_FINISHES:
+                raise reported_error(f"it stopped with {reason!r}", self._source.request)
             case {"type": "error"} | {"object": "error"}:
                 raise reported_error(event, self._source.request)
         return event

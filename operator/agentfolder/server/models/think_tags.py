@@ -10,17 +10,19 @@ TAGGED = "tagged"
 """The id of a reasoning part that was found here."""
 _OPENING = "<mm:think>"
 _OPENED = re.compile(r"\s*<mm:think>(?P<reasoning>.*?)(</mm:think>\s*|\Z)", re.S)
-# A tag after a quotation mark or after an opening tag belongs to an answer about such tags.
-_FIRST_TAG = re.compile(r"(?P<quote>[`'\"]?)<(?P<closing>/?)(mm:)?think>\s*")
+_TAG = re.compile(r"</?(mm:)?think>")
+# An answer that is about such tags has them in mid-sentence, or in code.
+_CLOSING = re.compile(r"((?<=[\n.!?])</(mm:)?think>|</(mm:)?think>(?=\n))\s*")
 
 
 def split_reasoning(text: str) -> tuple[str | None, str]:
     """The reasoning, if there is any, and the answer."""
     if opened := _OPENED.match(text):
         return opened["reasoning"], text[opened.end() :]
-    tag = _FIRST_TAG.search(text)
-    if tag and tag["closing"] and not tag["quote"]:
-        return text[: tag.start()], text[tag.end() :]
+    first = _TAG.search(text)
+    closing = first and _CLOSING.match(text, first.start())
+    if closing and text.count("`", 0, closing.start()) % 2 == 0:
+        return text[: closing.start()], text[closing.end() :]
     return None, text
 
 

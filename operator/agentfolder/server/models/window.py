@@ -10,11 +10,15 @@ from agentfolder.server.models.request import ModelRequest
 
 # No model has a limit below this, so a smaller number in a complaint is something else.
 FEWEST_TOKENS = 256
+LARGEST = 1_000_000
+"""About the largest window that a model has."""
 _STATED_SIZE = re.compile(
     r"context.(?:length|size|window)(?: is| of)?(?: only)? \(?(\d+)"
     r"|(\d+) maximum context length"
     r"|\d+(?: tokens)? > (\d+)"
-    r"|(?:tokens allowed|(?:model|prompt).len(?:gth)?|must be <=|limit of)\D{1,20}(\d+)",
+    r"|input length should be \[1, ?(\d+)|\): Limit (\d+)"
+    r"|(?:tokens allowed|(?:model|prompt).len(?:gth)?|must be <=|limit of|token limit)"
+    r"\D{1,20}(\d+)",
     re.I,
 )
 _OUTPUT_LIMIT = re.compile(r"max(imum)?.?(new|completion|output)?.?tokens|output token", re.I)
@@ -29,10 +33,14 @@ def stated_size(complaint: str) -> int | None:
 
 def lower_output_limit(limit: int | None, complaint: str) -> int | None:
     """For a complaint about the output limit: the most that it allows, or else half."""
-    too_large = r"large|high|big|exceed|most|less|greater|range|between|maximum|[<>]"
+    too_large = r"large|high|big|exceed|most|less|greater|range|between|maximum|fewer|[<>\[]"
     if not (limit and _OUTPUT_LIMIT.search(complaint) and re.search(too_large, complaint, re.I)):
         return None
-    numbers = map(int, re.findall(r"(?<![-\w])\d{3,9}\b", _without_separators(complaint)))
+    numbers: Iterator[int] = map(
+        int, re.findall(r"(?<![-\w])\d{3,9}\b", _without_separators(complaint))
+    )
+    if "(exclusive)" in complaint:
+        numbers = (number - 1 for number in numbers)
     lower = max((n for n in numbers if 2 * FEWEST_TOKENS <= n < limit), default=limit // 2)
     return lower if lower >= FEWEST_TOKENS else None
 
