@@ -6,7 +6,7 @@
 #   demo.sh down           remove the cluster (make demo-down)
 #
 # DEMO_CLUSTER=kind|node|control-plane chooses the kind of cluster. MODEL, MODEL_BASE_URL,
-# MODEL_API_KEY and MODEL_API (openai or anthropic) name a real model.
+# MODEL_API_KEY and MODEL_API (as model.api) name your model. DEMO_MODEL=real runs a small one here.
 set -euo pipefail
 # shellcheck source=hack/tools.sh
 source "$(dirname "$0")/tools.sh"
@@ -14,6 +14,8 @@ source "$(dirname "$0")/tools.sh"
 source "$ROOT/hack/demo/narration.sh"
 # shellcheck source=hack/demo/cluster.sh
 source "$ROOT/hack/demo/cluster.sh"
+# shellcheck source=hack/real_model/install.sh
+source "$ROOT/hack/real_model/install.sh"
 # shellcheck source=hack/demo/model.sh
 source "$ROOT/hack/demo/model.sh"
 
@@ -41,9 +43,20 @@ install_operator() {
   has_pods || task "starting the operator on this machine" start_local_operator
 }
 
+has_condition() { in_cluster kubectl wait agent/assistant --for="condition=$1" --timeout="$2"; }
+
+# A stalled Agent, such as one whose key is refused, ends the wait early.
+reach_condition() {
+  for _ in {1..90}; do
+    has_condition "$1" 2s 2>/dev/null && return
+    ! has_condition Stalled 0 2>/dev/null || break
+  done
+  has_condition "$1" 0
+}
+
 # await CONDITION[=VALUE]
 await() {
-  task "waiting for $1" in_cluster kubectl wait agent/assistant --for="condition=$1" --timeout=3m || {
+  task "waiting for $1" reach_condition "$1" || {
     in_cluster agentfolder status assistant >&2
     return 1
   }
@@ -52,9 +65,9 @@ await() {
 apply_example() {
   step "Turn a folder into an agent"
   show cat "$FOLDER/instructions.md"
-  show_command "agentfolder pack $FOLDER --name assistant --values model.yaml | kubectl apply -f -"
-  agentfolder pack "$FOLDER" --name assistant --values "$STATE/model.yaml" 2>>"$LOG" |
-    in_cluster kubectl apply -f - | indent
+  local pack=(agentfolder pack "$FOLDER" --name assistant --check-model --values)
+  show_command "${pack[*]} model.yaml | kubectl apply -f -"
+  "${pack[@]}" "$STATE/model.yaml" 2>>"$LOG" | in_cluster kubectl apply -f - | indent
   if has_pods; then await Ready; else await FolderValid; fi
   show kubectl get agents
 }
@@ -92,6 +105,7 @@ farewell() {
 
 cmd_up() {
   cd "$ROOT"
+  check_model_choice
   remove_cluster
   mkdir -p "$CACHE"
   mkdir -m 700 "$STATE"

@@ -16,7 +16,14 @@ import aiohttp
 from aiohttp import web
 
 CLONE_NEWNET = 0x40000000
-PASSED_ON = ("Authorization", "Content-Type", "X-Api-Key", "Anthropic-Version")
+PASSED_ON = (
+    "Authorization",
+    "Content-Type",
+    "X-Api-Key",
+    "Api-Key",
+    "Anthropic-Version",
+    "Anthropic-Beta",
+)
 
 
 def listen_in(namespace: str, address: str) -> socket.socket:
@@ -29,7 +36,8 @@ def listen_in(namespace: str, address: str) -> socket.socket:
 
 
 async def relay(request: web.Request) -> web.StreamResponse:
-    url = urlsplit(os.environ["MODEL_BASE_URL"])._replace(path=request.path).geturl()
+    base = urlsplit(os.environ["MODEL_BASE_URL"])
+    url = f"{base.scheme}://{base.netloc}{request.raw_path}"
     headers = {name: request.headers[name] for name in PASSED_ON if name in request.headers}
     response = web.StreamResponse()
     try:

@@ -20,7 +20,8 @@ unset LLAMA_API_KEY
 [[ -z ${REAL_MODEL_KEY:-} ]] || export LLAMA_API_KEY=$REAL_MODEL_KEY
 
 # One slot has the whole context, and no other request in its batch can change an answer.
-# --cache-ram 0 keeps old prompts from filling memory, and --n-predict ends a reply that loops.
+# --cache-ram 0 keeps old prompts from filling memory. --n-predict ends a reply that loops, unless
+# the request sets a limit of its own.
 exec "$LLAMA_SERVER" --model "$WEIGHTS" --alias smollm2 --host "$1" --port "$2" \
   --ctx-size 4096 --parallel 1 --cache-ram 0 --temp 0 --n-predict 256 \
   --jinja --chat-template-file "$ROOT/hack/real_model/tools.jinja"
