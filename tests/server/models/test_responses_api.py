@@ -59,6 +59,14 @@ async def test_every_item_has_a_type(server, connect):
     assert [item.get("type") for item in server.requests[0].body["input"]] == ["message"] * 4
 
 
+async def test_output_that_comes_only_with_the_last_event(server, connect):
+    item = {"type": "message", "id": "1", "content": [{"type": "output_text", "text": "Hi"}]}
+    response = {"id": "r", "model": "m", "output": [item]}
+    created = {"type": "response.created", "response": response | {"output": []}}
+    server.script = in_turn(events(created, {"type": "response.completed", "response": response}))
+    assert (await connect().complete(HELLO)).message.text == "Hi"
+
+
 async def test_a_failed_response_gives_its_cause(server, connect):
     failed = {"status": "failed", "error": {"code": "server_error", "message": "It broke."}}
     server.script = in_turn(events({"type": "response.failed", "response": failed}))

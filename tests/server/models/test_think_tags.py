@@ -33,7 +33,7 @@ async def test_between_tags(server, connect, tag, size):
 
 @pytest.mark.parametrize("size", [1, 100])
 @pytest.mark.parametrize(
-    "start", ["Hmm.\n</think>\n\n", 'Say "Fine."</think>\n', "Hmm.</mm:think>"]
+    "start", ["Hmm.\n</think>\n\n", 'Say "Fine."</think>', "Hm</think>\n", "Hmm.</mm:think>"]
 )
 async def test_before_a_closing_tag_alone(server, connect, start, size):
     server.script = streamed(f"{start}Five days.", size)

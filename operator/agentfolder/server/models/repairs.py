@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from agentfolder.server.conversation import Json
 
@@ -21,6 +21,10 @@ class Repairs(ABC):
 
     @abstractmethod
     def repair(self, event: Json) -> None: ...
+
+    def missing_before(self, event: Json) -> Iterable[Json]:
+        """The events that a stream should have sent before this one."""
+        return ()
 
     def end(self) -> None:
         self.ended = True
@@ -102,18 +106,29 @@ class _Messages(Repairs):
 
 
 class _Responses(Repairs):
+    _has_output = False
+
     def events_of(self, whole: Json) -> Iterator[Json]:
         yield {"type": "response.created", "response": whole | {"output": []}}
-        for index, item in enumerate(whole["output"]):
-            place = {"output_index": index, "item_id": item.get("id")}
-            yield {"type": "response.output_item.added", "output_index": index, "item": item}
-            for part in item.get("content") or ():
-                if part["type"] == "output_text":
-                    text = {"content_index": 0, "delta": part["text"]}
-                    yield {"type": "response.output_text.delta", **place, **text}
-            yield {"type": "response.output_item.done", "output_index": index, "item": item}
+        yield from _output_events(whole["output"])
         yield {"type": f"response.{whole.get('status') or 'completed'}", "response": whole}
 
+    def missing_before(self, event: Json) -> Iterable[Json]:
+        """Some gateways send the output only with the last event."""
+        is_needed = event["type"] == "response.completed" and not self._has_output
+        return _output_events(event["response"].get("output") or []) if is_needed else ()
+
     def repair(self, event: Json) -> None:
+        self._has_output |= event["type"].startswith("response.output_")
         if event["type"] in ("response.completed", "response.incomplete"):
             self.complete = self.ended = True
+
+
+def _output_events(output: list[Json]) -> Iterator[Json]:
+    for index, item in enumerate(output):
+        place = {"output_index": index, "item_id": item.get("id"), "content_index": 0}
+        yield {"type": "response.output_item.added", "output_index": index, "item": item}
+        for part in item.get("content") or ():
+            if part["type"] == "output_text":
+                yield {"type": "response.output_text.delta", **place, "delta": part["text"]}
+        yield {"type": "response.output_item.done", "output_index": index, "item": item}

@@ -63,7 +63,9 @@ class _EventStream(httpx2.AsyncByteStream):
                 if event.data.strip() == "[DONE]":
                     self._repairs.end()
                 elif event.data:
-                    yield self._encoded(self._parsed(event.data))
+                    parsed = self._parsed(event.data)
+                    for each in (*self._repairs.missing_before(parsed), parsed):
+                        yield self._encoded(each)
                 if self._repairs.ended:
                     break
             # Only a response that was read to its end leaves a connection for the next call.

@@ -12,7 +12,7 @@ _OPENING = "<mm:think>"
 _OPENED = re.compile(r"\s*<mm:think>(?P<reasoning>.*?)(</mm:think>\s*|\Z)", re.S)
 _TAG = re.compile(r"</?(mm:)?think>")
 # An answer that is about such tags has them in mid-sentence, or in code.
-_CLOSING = re.compile(r"((?<=[\n.!?])</(mm:)?think>|</(mm:)?think>(?=\n))\s*")
+_CLOSING = re.compile(r"(((?<=[\n.!?])|(?<=[.!?]\"))</(mm:)?think>|</(mm:)?think>(?=\n))\s*")
 
 
 def split_reasoning(text: str) -> tuple[str | None, str]:
