@@ -49,7 +49,7 @@ has_condition() { in_cluster kubectl wait agent/assistant --for="condition=$1" -
 reach_condition() {
   for _ in {1..90}; do
     has_condition "$1" 2s 2>/dev/null && return
-    ! has_condition Stalled 0 2>/dev/null || break
+    ! has_condition Stalled 0 >/dev/null 2>&1 || break
   done
   has_condition "$1" 0
 }
