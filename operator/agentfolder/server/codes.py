@@ -19,7 +19,7 @@ class Code(StrEnum):
     INTERNAL_FAULT = "InternalFault"
     """The server met a fault of its own. Read its log, and report the fault."""
     MODEL_REJECTED = "ModelRejected"
-    """The provider refused the model's key or name. Correct what the message names."""
+    """The provider refused the model's check. Correct its key, name or address, or add credit."""
     MODEL_UNAVAILABLE = "ModelUnavailable"
     """The model's address does not answer. Check it, and that the pod can reach it."""
     TOO_MANY_TOOLS = "TooManyTools"
