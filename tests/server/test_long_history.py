@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from agentfolder.folder.definition import HookEvent, Limits
 from agentfolder.server.conversation import Message, Part, ProviderData, ToolCall
 from agentfolder.server.history import CUT, REMOVED, SUMMARY_PROMPT, excess, fitted, shortened
-from hack.scripted_model import Status
-from tests.support.agent_servers import answer_of, instructions, serve
+from hack.scripted_model import Hang, Status
+from tests.support.agent_servers import answer_of, instructions, serve, status_of
 from tests.support.stored_runs import sql
 
 COMPACTING = Limits(max_history_tokens=50, long_history="compact")
@@ -125,6 +125,14 @@ async def test_a_window_too_small_for_the_summary_ends_no_conversation(environme
         for prompt in ["word " * 700, "word " * 700, "Go on.", "Go on."]:
             assert answer_of(await converse(agent, prompt))
     assert "In short." in model.requests[-1].messages[0].text
+
+
+async def test_a_model_that_hangs_over_the_summary_is_not_asked_again(environment, model):
+    model.script = lambda request: Hang() if request.system == SUMMARY_PROMPT else "ok"
+    async with serve(environment(MODEL_TIMEOUT_SECS=3), limits=COMPACTING) as agent:
+        task = await converse(agent, "a" * 170, "b" * 40)
+    assert "did not finish" in status_of(task)
+    assert model.requests[-1].system == SUMMARY_PROMPT
 
 
 async def test_a_hook_can_cancel_compaction(environment, model):

@@ -129,10 +129,8 @@ def _container_problems(pod: Json, container: Json, ours: str, builtin: bool) ->
     if not ended:
         return []
     logs = f"see kubectl logs {ours} -c {container['name']}"
-    is_agent, known = (
-        container["name"] == CONTAINER,
-        _BUILTIN_EXIT_CODES if builtin else _EXIT_CODES,
-    )
+    is_agent = container["name"] == CONTAINER
+    known = _BUILTIN_EXIT_CODES if builtin else _EXIT_CODES
     if is_agent and ended["exitCode"] == _UNKNOWN_FLAG and (fields := _given_fields(pod)):
         return _image_too_old(container["image"], fields)
     if is_agent and ended["exitCode"] in known:

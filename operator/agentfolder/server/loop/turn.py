@@ -148,7 +148,8 @@ class Turn:
         try:
             return await self._calls.model(request, self._may_retry, aloud=False)
         except TurnFailedError as failure:
-            if isinstance(cause := failure.__cause__, ModelError) and not cause.retryable:
+            cause = failure.__cause__
+            if isinstance(cause, ModelError) and cause.answered and not cause.retryable:
                 return Reply(message=Message(role="assistant"), stop="end_turn")
             raise
 

@@ -59,6 +59,7 @@ def after_refusal(attempt: Attempt, refusal: RefusedError) -> Adjustments | None
             _rename_output_limit,
             _lower_output_limit,
             _leave_out_reasoning,
+            _leave_out_cache_marks,
             _leave_out_setting,
             _shorten_on_suspicion,
             _return_to_chat,
@@ -150,11 +151,11 @@ def _leave_less_for_the_reply(attempt: Attempt, now: Adjustments, size: int) -> 
 def _lower_output_limit(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
     now = attempt.adjustments
     lower = window.lower_output_limit(attempt.sent.max_output_tokens, refusal.complaint)
+    if lower is None:
+        return None
     # What an account can afford, or may use this minute, changes.
     may_pass = refusal.spent_quota or refusal.kind == "rate_limit"
-    return (
-        now._replace(most_output_tokens=lower, one_off=now.one_off or may_pass) if lower else None
-    )
+    return now._replace(most_output_tokens=lower, one_off=now.one_off or may_pass)
 
 
 def _leave_out_reasoning(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
@@ -167,17 +168,20 @@ def _leave_out_reasoning(attempt: Attempt, refusal: RefusedError) -> Adjustments
     return None
 
 
+def _leave_out_cache_marks(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+    """For a server that still complains once the top-level field is left out."""
+    now = attempt.adjustments
+    is_next = "cache_control" in now.refused and CACHE_MARKS not in now.refused
+    if is_next and "cache_control" in refusal.complaint:
+        return now._replace(refused=now.refused | {CACHE_MARKS})
+    return None
+
+
 def _leave_out_setting(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
     """The first that the complaint names: a later one is often what it recommends instead."""
     now = attempt.adjustments
     if refusal.status not in (400, 422) or refusal.kind != "unknown":
         return None
-    if "cache_control" in refusal.complaint and "cache_control" in now.refused:
-        return (
-            None
-            if CACHE_MARKS in now.refused
-            else now._replace(refused=now.refused | {CACHE_MARKS})
-        )
     mentions = {
         found.start(): name
         for name in set(refusal.sent) - _ESSENTIAL - now.refused

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 class Tally(BaseModel):
     tokens: int = 0
     cost: float = 0
-    """In dollars; nothing without prices."""
+    """In dollars; nothing for a model whose prices are unknown."""
     files_read: list[str] = Field(default=[], alias="filesRead")
     error: str = ""
     """Why the run failed, as a word for programs."""
