@@ -1,6 +1,6 @@
 """What calls to models, MCP servers and remote agents have in common."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 
 import httpx2
@@ -22,29 +22,45 @@ def http_url(text: str) -> httpx2.URL | None:
     return None
 
 
-def limit_size(response: httpx2.Response, max_bytes: int, too_large: Exception) -> None:
-    """Have reading raise the exception past so many bytes, counted after decompression."""
-    encoding = {"content-encoding": response.headers.pop("content-encoding", "identity")}
-    source = httpx2.Response(response.status_code, headers=encoding, stream=response.stream)
-    response.stream = _LimitedStream(source, max_bytes, too_large)
+BodyFilter = Callable[[httpx2.Response], AsyncIterator[bytes]]
 
 
-class _LimitedStream(httpx2.AsyncByteStream):
-    def __init__(self, source: httpx2.Response, max_bytes: int, too_large: Exception) -> None:
+def filter_body(response: httpx2.Response, body_filter: BodyFilter) -> None:
+    """Have a response's body be what the filter makes of the original, which it gets unread."""
+    source = httpx2.Response(
+        response.status_code,
+        headers=response.headers.copy(),
+        stream=response.stream,
+        request=response.request,
+    )
+    response.headers.pop("content-encoding", None)  # Reading the original decompresses it.
+    response.stream = _FilteredStream(source, body_filter)
+
+
+class _FilteredStream(httpx2.AsyncByteStream):
+    def __init__(self, source: httpx2.Response, body_filter: BodyFilter) -> None:
         self._source = source
-        self._max_bytes = max_bytes
-        self._too_large = too_large
+        self._filter = body_filter
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self._source.aiter_bytes():
-            size += len(chunk)
-            if size > self._max_bytes:
-                raise self._too_large
-            yield chunk
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self._filter(self._source)
 
     async def aclose(self) -> None:
         await self._source.aclose()
+
+
+def limit_size(response: httpx2.Response, max_bytes: int, too_large: Exception) -> None:
+    """Have reading raise the exception past so many bytes, counted after decompression."""
+
+    async def limited(source: httpx2.Response) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in source.aiter_bytes():
+            size += len(chunk)
+            if size > max_bytes:
+                raise too_large
+            yield chunk
+
+    filter_body(response, limited)
 
 
 def causes(error: BaseException) -> Iterator[BaseException]:

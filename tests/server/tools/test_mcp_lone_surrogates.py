@@ -23,5 +23,6 @@ async def test_an_escape_may_arrive_in_pieces():
             yield bytes([byte])
 
     response = httpx2.Response(200, content=byte_by_byte())
+    response.request = httpx2.Request("POST", "http://127.0.0.1/mcp")
     await replace_in_response(response)
     assert json.loads(await response.aread()) == MENDED

@@ -15,6 +15,7 @@ import httpx2
 from agentfolder.server.conversation import Json
 from agentfolder.server.models.errors import UNREADABLE, ModelError, reported_error
 from agentfolder.server.models.repairs import repairs_for
+from agentfolder.server.outgoing import filter_body
 
 EVENT_STREAM = "text/event-stream"
 DRAIN_SECONDS = 0.2
@@ -22,17 +23,11 @@ FAILED_FINISHES = ("error", "network_error", "insufficient_system_resource")
 
 
 def as_event_stream(response: httpx2.Response) -> None:
-    source = httpx2.Response(
-        response.status_code,
-        headers=response.headers.copy(),
-        stream=response.stream,
-        request=response.request,
-    )
-    response.stream = _EventStream(source)
+    filter_body(response, lambda source: aiter(_EventStream(source)))
     response.headers["content-type"] = EVENT_STREAM
 
 
-class _EventStream(httpx2.AsyncByteStream):
+class _EventStream:
     def __init__(self, source: httpx2.Response) -> None:
         self._source = source
         self._repairs = repairs_for(source.request.url.path)
@@ -52,9 +47,6 @@ class _EventStream(httpx2.AsyncByteStream):
             message = "The model's response ended before it was complete."
             raise ModelError(message, "transient", retryable=True)
         raise ModelError(UNREADABLE)
-
-    async def aclose(self) -> None:
-        await self._source.aclose()
 
     async def _streamed(self) -> AsyncIterator[bytes]:
         source = httpx2.EventSource(self._source, max_event_size=None)

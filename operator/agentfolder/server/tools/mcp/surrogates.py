@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 
 import httpx2
 
+from agentfolder.server.outgoing import filter_body
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
 
 # An escaped backslash and a whole pair come first, so that only a lone half is captured.
@@ -21,25 +22,16 @@ def without_lone_surrogates(text: bytes) -> bytes:
 
 async def replace_in_response(response: httpx2.Response) -> None:
     """A hook for the HTTP client."""
-    encoding = {"content-encoding": response.headers.pop("content-encoding", "identity")}
-    source = httpx2.Response(response.status_code, headers=encoding, stream=response.stream)
-    response.stream = _ReplacingStream(source)
+    filter_body(response, _replaced)
 
 
-class _ReplacingStream(httpx2.AsyncByteStream):
-    def __init__(self, source: httpx2.Response) -> None:
-        self._source = source
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        held = bytearray()
-        async for chunk in self._source.aiter_bytes():
-            # The next chunk may complete an escape. An event ends in a line break, so none waits.
-            ready = chunk.rstrip(_ESCAPE_CHARACTERS)
-            if ready or len(held) > MAX_MESSAGE_BYTES:
-                yield without_lone_surrogates(bytes(held + ready))
-                held.clear()
-            held += chunk[len(ready) :]
-        yield without_lone_surrogates(bytes(held))
-
-    async def aclose(self) -> None:
-        await self._source.aclose()
+async def _replaced(source: httpx2.Response) -> AsyncIterator[bytes]:
+    held = bytearray()
+    async for chunk in source.aiter_bytes():
+        # The next chunk may complete an escape. An event ends in a line break, so none waits.
+        ready = chunk.rstrip(_ESCAPE_CHARACTERS)
+        if ready or len(held) > MAX_MESSAGE_BYTES:
+            yield without_lone_surrogates(bytes(held + ready))
+            held.clear()
+        held += chunk[len(ready) :]
+    yield without_lone_surrogates(bytes(held))
