@@ -1,6 +1,7 @@
 .DEFAULT_GOAL := help
-.NOTPARALLEL:
-.PHONY: help demo demo-down test lint test-unit test-cluster test-e2e soak bench generate constraints image
+MAKEFLAGS += --no-print-directory
+.PHONY: help demo demo-down test test-without-node e2e-cache lint test-unit test-cluster test-e2e
+.PHONY: soak bench generate constraints image
 
 # A Python of 3.11 or later, to make .venv from.
 PYTHON ?= python3
@@ -23,7 +24,18 @@ demo: $(VENV) ## Start a throwaway cluster, run an agent in it, then break its f
 demo-down: ## Remove the demo's cluster
 	@hack/demo.sh down
 
-test: lint test-unit test-cluster test-e2e ## Lint, then run all three tiers of tests
+# On a new machine the images and the real model take minutes on one core, so they are made meanwhile.
+test: ## Lint, then run all three tiers of tests
+	@$(MAKE) -j2 test-without-node e2e-cache
+	@$(MAKE) test-e2e
+
+test-without-node:
+	@$(MAKE) lint
+	@$(MAKE) test-unit
+	@$(MAKE) test-cluster
+
+e2e-cache:
+	@hack/e2e_cache.sh
 
 lint: $(VENV) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

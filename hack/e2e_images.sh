@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-# Build the images that the end-to-end tests run, as archives in DIR. Needs root.
+# Build the images that the end-to-end tests run, and write their archives to DIR. Needs root.
 #
-#   e2e_images.sh DIR
+#   e2e_images.sh [DIR]
 set -euo pipefail
 # shellcheck source=hack/tools.sh
 source "$(dirname "$0")/tools.sh"
@@ -9,9 +9,10 @@ source "$(dirname "$0")/tools.sh"
 source "$ROOT/hack/mcp_servers.sh"
 TOOLS=localhost/agentfolder-tools:$VERSION
 
-(($# == 1)) || { echo "usage: $0 DIR" >&2; exit 2; }
-"$ROOT/hack/image.sh" "$IMAGE" "$1/agentfolder.tar"
+(($# <= 1)) || { echo "usage: $0 [DIR]" >&2; exit 2; }
+"$ROOT/hack/image.sh" "$IMAGE" "${1:+$1/agentfolder.tar}"
 "$ROOT/hack/image.sh" "$TOOLS" '' --target tools
-"$ROOT/hack/image.sh" "localhost/agentfolder-mcp-servers:$VERSION" "$1/agentfolder-mcp-servers.tar" \
+"$ROOT/hack/image.sh" "localhost/agentfolder-mcp-servers:$VERSION" \
+  "${1:+$1/agentfolder-mcp-servers.tar}" \
   --file "$ROOT/tests/e2e/mcp_servers.Dockerfile" --build-arg "TOOLS_IMAGE=$TOOLS" \
   --build-arg "NPM_PACKAGES=$MCP_EVERYTHING" --build-arg "PYPI_PACKAGES=$MCP_TIME"

@@ -25,11 +25,17 @@ unfit() { LACKING=$1; return "$UNFIT"; }
 is_root() { [[ $(id -u) == 0 ]]; }
 docker_answers() { have docker && docker info >/dev/null 2>&1; }
 
+# `make test` installs from two jobs, and neither apt nor conda should run twice at once.
+one_at_a_time() {
+  mkdir -p "$CACHE"
+  ( ! have flock || flock 8; "$@" ) 8>"$CACHE/install.lock"
+}
+
 # install_quietly WHAT COMMAND...: the output is shown only if the command fails.
 install_quietly() {
   local what=$1 output
   shift
-  output=$("$@" 2>&1) && return
+  output=$(one_at_a_time "$@" 2>&1) && return
   tail -n 20 <<<"$output" >&2
   # shellcheck disable=SC2034
   LACKING="installing $what failed"
@@ -113,10 +119,13 @@ need_namespaces() {
 
 need_builder() { need_namespaces && need_system buildah=buildah debootstrap=debootstrap; }
 
-need_node() {
+can_run_node() {
   need_namespaces || return
-  [[ -w /sys/fs/cgroup/memory ]] || unfit "it needs a writable cgroup v1" || return
-  need_builder &&
+  [[ -w /sys/fs/cgroup/memory ]] || unfit "it needs a writable cgroup v1"
+}
+
+need_node() {
+  can_run_node && need_builder &&
     need_system containerd=containerd runc=runc nft=nftables ip=iproute2 busybox=busybox-static \
       "${CNI_BIN:-/usr/lib/cni}/bridge=containernetworking-plugins" &&
     need_control_plane &&
