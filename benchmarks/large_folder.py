@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from agentfolder.controller.kinds import AGENT, LEASE
 from agentfolder.folder.limits import MAX_FOLDER_BYTES
-from agentfolder.plan.conditions import ready_reason
 from agentfolder.plan.reasons import Reason
+from agentfolder.plan.status.conditions import ready_reason
 from benchmarks.support import requests
 from benchmarks.support.bare_client import AT_ONCE, BareClient, Json
 from benchmarks.support.cluster import NAMESPACE, Cluster, Operator, agent_name, cluster_with
 from benchmarks.support.editing import time_edit
 from benchmarks.support.figures import Effort, Figure, WorkNotDoneError, median_of, require
 from benchmarks.support.folders import large_folder
-from tests.support.control_plane import OPERATOR_NAMESPACE
+from tests.support.cluster.control_plane import OPERATOR_NAMESPACE
 
 NEIGHBOURS = 20
 BUSY_SECONDS = 8

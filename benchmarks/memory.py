@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchmarks.support import requests
 from benchmarks.support.cluster import AGENTS, NAMESPACE, cluster_with
 from benchmarks.support.figures import Effort, Figure, median_of, ratio_of
-from tests.support import manifests
+from tests.support.inputs import manifests
 
 CONFIG_MAPS, CONFIG_MAP_BYTES = 5000, 20_000
 SECRETS, SECRET_BYTES = 2000, 50_000

@@ -14,9 +14,9 @@ import pytest
 from benchmarks.support.figures import Effort, Figure, median_of, ratio_of, require
 from benchmarks.support.processes import free_address, running
 from benchmarks.support.servers import BARE, BUILT_IN, ready_server
-from tests.support.agent_servers import TOKEN, answer_of, message
-from tests.support.control_plane import ROOT
-from tests.support.postgresql import started_postgresql
+from tests.support.cluster.control_plane import ROOT
+from tests.support.server.agent_servers import TOKEN, answer_of, message
+from tests.support.server.postgresql import started_postgresql
 
 RUNS = 200
 MODEL_SECONDS = 1

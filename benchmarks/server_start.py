@@ -9,7 +9,7 @@ from benchmarks.support.figures import Effort, Figure, median_of, ratio_of
 from benchmarks.support.processes import run_to_end
 from benchmarks.support.servers import BUILT_IN, ready_server
 from hack.scripted_model import ScriptedModel
-from tests.support.agent_servers import AgentClient, answer_of
+from tests.support.server.agent_servers import AgentClient, answer_of
 
 # Those that this folder needs: it names no MCP server, and its database is SQLite.
 LIBRARIES = (

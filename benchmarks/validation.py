@@ -11,7 +11,7 @@ from agentfolder.folder.limits import MAX_FOLDER_BYTES
 from benchmarks.support.figures import Effort, Figure, median_of, ratio_of, require
 from benchmarks.support.folders import large_folder, small_folder
 from benchmarks.support.processes import AGENTFOLDER, Timing, run_to_end
-from tests.support.agent_servers import write_folder
+from tests.support.server.agent_servers import write_folder
 
 SIZES = (MAX_FOLDER_BYTES // 16, MAX_FOLDER_BYTES // 4, MAX_FOLDER_BYTES)
 # A process this short is noisy, and cheap to repeat.

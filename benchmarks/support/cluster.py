@@ -12,8 +12,8 @@ import aiohttp
 from prometheus_client.parser import text_string_to_metric_families
 
 from agentfolder.controller.kinds import AGENT, BY_NAME, DEPLOYMENT, EVENT
-from agentfolder.plan.conditions import ready_reason
 from agentfolder.plan.reasons import Reason
+from agentfolder.plan.status.conditions import ready_reason
 from benchmarks.support import requests
 from benchmarks.support.bare_client import BareClient, Json, Request, connect
 from benchmarks.support.figures import require
@@ -26,7 +26,7 @@ from benchmarks.support.processes import (
     free_address,
     running,
 )
-from tests.support.control_plane import OPERATOR_NAMESPACE, ControlPlane
+from tests.support.cluster.control_plane import OPERATOR_NAMESPACE, ControlPlane
 
 AGENTS = 1000
 NAMESPACE = "agents"

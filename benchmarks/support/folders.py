@@ -1,6 +1,6 @@
 """Valid agent folders of a given size."""
 
-from tests.support.manifests import instructions
+from tests.support.inputs.manifests import instructions
 
 SKILL_BYTES = 10 * 1024
 _LINE = "Read the question, look up what the notes say about it, and answer in plain words.\n"

@@ -7,15 +7,15 @@ from collections.abc import Mapping
 from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP, EVENT
 from agentfolder.folder.files import Folder
 from agentfolder.plan.agent import Policy
-from agentfolder.plan.conditions import ready_condition
 from agentfolder.plan.configmaps import SERVER_SIDE_BYTES, to_configmaps
-from agentfolder.plan.offline import preview
-from agentfolder.plan.ownership import MANAGER
+from agentfolder.plan.drift import MANAGER
 from agentfolder.plan.planning import Plan, render
-from agentfolder.plan.status import Observed, status_for
+from agentfolder.plan.preview import preview
+from agentfolder.plan.status.conditions import ready_condition
+from agentfolder.plan.status.summary import Observed, status_for
 from benchmarks.support.bare_client import Json, Request
 from benchmarks.support.figures import WorkNotDoneError
-from tests.support import manifests
+from tests.support.inputs import manifests
 
 _NOW = "2026-01-01T00:00:00Z"
 

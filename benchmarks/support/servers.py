@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.support.folders import small_folder
 from benchmarks.support.processes import AGENTFOLDER, Process, free_address, running
-from tests.support.agent_servers import server_environment, write_folder
+from tests.support.server.agent_servers import server_environment, write_folder
 
 BUILT_IN = [AGENTFOLDER, "serve"]
 BARE = [sys.executable, "-m", "benchmarks.support.bare_server"]

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from tests.support.control_plane import ControlPlane
-from tests.support.namespace import Namespace
-from tests.support.operator_process import Operator
+from tests.support.cluster.control_plane import ControlPlane
+from tests.support.cluster.namespace import Namespace
+from tests.support.cluster.operator_process import Operator
 
 _numbers = itertools.count(1)
 

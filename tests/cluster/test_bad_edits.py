@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.manifests import (
+from tests.support.cluster.namespace import codes, condition
+from tests.support.inputs.manifests import (
     BROKEN,
     MODEL,
     NEEDS_TOKEN,
@@ -14,7 +15,6 @@ from tests.support.manifests import (
     key_ref,
     secret,
 )
-from tests.support.namespace import codes, condition
 
 GOOD = instructions("The good one.")
 

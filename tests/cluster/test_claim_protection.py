@@ -3,7 +3,7 @@
 import pytest
 
 from agentfolder.plan.names import APPLIED, labels_for
-from tests.support.manifests import BROKEN, agent, key_ref, secret
+from tests.support.inputs.manifests import BROKEN, agent, key_ref, secret
 
 CLAIM = "PersistentVolumeClaim"
 PROTECTION = {

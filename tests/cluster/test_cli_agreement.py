@@ -5,11 +5,11 @@ import random
 
 import yaml
 
-from agentfolder.cli.manifests import MAX_CONFIGMAP_BYTES
-from agentfolder.cli.packing import agent_for, configmaps_for
-from agentfolder.folder.directory import read_directory
+from agentfolder.cli.manifests.packing import agent_for, configmaps_for
+from agentfolder.cli.manifests.reading import MAX_CONFIGMAP_BYTES
+from agentfolder.folder.disk import read_directory
 from agentfolder.folder.files import Folder
-from tests.support.command_line import (
+from tests.support.cli.command_line import (
     EXAMPLES,
     MODEL,
     awkward_folder,
@@ -18,9 +18,9 @@ from tests.support.command_line import (
     run,
     write_folder,
 )
-from tests.support.example_manifests import FOLDERS, kustomized, packed, templated
-from tests.support.folder_reports import as_bytes
-from tests.support.manifests import agent, from_configmaps, secret
+from tests.support.cli.example_manifests import FOLDERS, kustomized, packed, templated
+from tests.support.inputs.folder_reports import as_bytes
+from tests.support.inputs.manifests import agent, from_configmaps, secret
 from tests.unit.folder.test_conformance import CASES, content
 
 PROFILES = {

@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 import pytest
 
 from hack.scripted_model import Call, ScriptedModel, in_turn
-from tests.support.agent_servers import OTHER_TOKEN, TOKEN, serve, server_environment
-from tests.support.command_line import run
-from tests.support.example_manifests import FOLDERS
-from tests.support.forwarding_kubelet import NODE, forwarding_kubelet
-from tests.support.manifests import agent, key_ref, secret
+from tests.support.cli.command_line import run
+from tests.support.cli.example_manifests import FOLDERS
+from tests.support.cli.forwarding_kubelet import NODE, forwarding_kubelet
+from tests.support.inputs.manifests import agent, key_ref, secret
+from tests.support.server.agent_servers import OTHER_TOKEN, TOKEN, serve, server_environment
 
 
 def chat(ns, *words, kubeconfig=None, **options):

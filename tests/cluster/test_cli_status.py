@@ -6,8 +6,8 @@ import pytest
 import yaml
 from lupa.lua51 import LuaRuntime
 
-from tests.support.command_line import EXAMPLES, run
-from tests.support.manifests import BROKEN, agent, configmap, from_configmaps, instructions
+from tests.support.cli.command_line import EXAMPLES, run
+from tests.support.inputs.manifests import BROKEN, agent, configmap, from_configmaps, instructions
 
 
 def show(ns, *flags, name="desk", namespace=None, **options):
@@ -94,5 +94,5 @@ def test_of_several_kubeconfigs_the_first_chooses_the_context_and_namespace(ns, 
 
 def test_a_cluster_without_the_crd_is_explained(unwatched, monkeypatch):
     # The CRD is shared with other tests, so ask for a group that this API server really lacks.
-    monkeypatch.setattr("agentfolder.cli.cluster.AGENTS_API", "/apis/absent.example.com/v1")
+    monkeypatch.setattr("agentfolder.cli.cluster.client.AGENTS_API", "/apis/absent.example.com/v1")
     assert "no Agent resource; install the agentfolder chart" in show(unwatched, status=1)

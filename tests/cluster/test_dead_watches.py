@@ -6,9 +6,9 @@ from contextlib import contextmanager
 import pytest
 
 from agentfolder.controller.kinds import AGENT
-from tests.support.control_plane import eventually
-from tests.support.manifests import agent
-from tests.support.proxied_operator import ProxiedOperator
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.inputs.manifests import agent
 
 
 @pytest.fixture

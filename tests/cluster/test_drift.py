@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.manifests import agent, env_of
+from tests.support.inputs.manifests import agent, env_of
 
 NOTE = {"metadata": {"annotations": {"cloud.example.com/note": "kept"}}}
 EDITS = {

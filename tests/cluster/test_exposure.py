@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from tests.support.control_plane import eventually
-from tests.support.manifests import agent, env_of, key_ref, secret
-from tests.support.namespace import codes
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.namespace import codes
+from tests.support.inputs.manifests import agent, env_of, key_ref, secret
 
 GATEWAY = {"host": "desk.example.com", "gateway": {"parentRefs": [{"name": "public"}]}}
 ROUTE_CRD = {

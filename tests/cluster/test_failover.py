@@ -1,9 +1,9 @@
 """Leadership when connections go dead without a word."""
 
-from tests.support.control_plane import OPERATOR_NAMESPACE, eventually
-from tests.support.manifests import agent, instructions
-from tests.support.namespace import Namespace
-from tests.support.proxied_operator import ProxiedOperator
+from tests.support.cluster.control_plane import OPERATOR_NAMESPACE, eventually
+from tests.support.cluster.namespace import Namespace
+from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.inputs.manifests import agent, instructions
 
 
 def replica(directory, ns):

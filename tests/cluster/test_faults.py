@@ -14,13 +14,13 @@ from random import Random
 import pytest
 
 from agentfolder.controller.kinds import ALWAYS_WATCHED
-from tests.support.control_plane import ControlPlane, eventually
-from tests.support.history import History
-from tests.support.invariants import Replay, differences
-from tests.support.live_cluster import Kubelet, SecondApiServer, controllers
-from tests.support.namespace import Namespace
-from tests.support.proxied_operator import ProxiedOperator
-from tests.support.random_edits import RandomEdits
+from tests.support.cluster.control_plane import ControlPlane, eventually
+from tests.support.cluster.history import History
+from tests.support.cluster.invariants import Replay, differences
+from tests.support.cluster.live_cluster import Kubelet, SecondApiServer, controllers
+from tests.support.cluster.namespace import Namespace
+from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.cluster.random_edits import RandomEdits
 
 pytestmark = pytest.mark.timeout(600)
 

@@ -3,8 +3,9 @@
 from base64 import b64decode
 
 from agentfolder.folder.files import Folder
-from tests.support.control_plane import eventually
-from tests.support.manifests import (
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.namespace import codes, condition
+from tests.support.inputs.manifests import (
     BROKEN,
     MODEL,
     NEEDS_TOKEN,
@@ -19,7 +20,6 @@ from tests.support.manifests import (
     mcp_json,
     secret,
 )
-from tests.support.namespace import codes, condition
 
 
 def test_an_agent_gets_a_deployment_a_service_and_a_token(ns):

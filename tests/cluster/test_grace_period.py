@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.manifests import agent, container_of
+from tests.support.inputs.manifests import agent, container_of
 
 
 @pytest.mark.parametrize(("grace", "sleep"), [(0, None), (1, None), (4, 2), (660, 5)])

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests.support.control_plane import eventually
-from tests.support.live_cluster import mounted_by
-from tests.support.manifests import BROKEN, agent
-from tests.support.proxied_operator import ProxiedOperator
-from tests.support.rollouts import roll_out, saying
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.live_cluster import mounted_by
+from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.cluster.rollouts import roll_out, saying
+from tests.support.inputs.manifests import BROKEN, agent
 
 
 @pytest.fixture(scope="module")

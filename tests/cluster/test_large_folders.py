@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support.control_plane import eventually
-from tests.support.manifests import agent, configmap, from_configmaps, instructions
-from tests.support.proxied_operator import ProxiedOperator
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.inputs.manifests import agent, configmap, from_configmaps, instructions
 
 LARGE = [f"large-{number}" for number in range(5)]
 PARTS = [

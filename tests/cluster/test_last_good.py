@@ -1,9 +1,9 @@
 """The last good folder is remembered and snapshots are kept, whatever else is wrong or late."""
 
-from tests.support.control_plane import eventually
-from tests.support.live_cluster import mounted_by
-from tests.support.manifests import BROKEN, agent, env_of, instructions
-from tests.support.rollouts import roll_out, saying
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.live_cluster import mounted_by
+from tests.support.cluster.rollouts import roll_out, saying
+from tests.support.inputs.manifests import BROKEN, agent, env_of, instructions
 
 
 def test_a_rollout_that_ends_while_nothing_can_be_rendered_counts(ns):

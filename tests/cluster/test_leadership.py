@@ -4,10 +4,10 @@ import signal
 
 import pytest
 
-from tests.support.control_plane import OPERATOR_NAMESPACE, eventually
-from tests.support.manifests import agent
-from tests.support.namespace import Namespace
-from tests.support.operator_process import Operator
+from tests.support.cluster.control_plane import OPERATOR_NAMESPACE, eventually
+from tests.support.cluster.namespace import Namespace
+from tests.support.cluster.operator_process import Operator
+from tests.support.inputs.manifests import agent
 
 
 def leads(operator):

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from tests.cluster.test_cli_status import argo_health
-from tests.support.control_plane import eventually
-from tests.support.live_cluster import controllers
-from tests.support.manifests import MODEL, agent, from_secret, key_ref, secret
-from tests.support.namespace import codes, condition
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.live_cluster import controllers
+from tests.support.cluster.namespace import codes, condition
+from tests.support.inputs.manifests import MODEL, agent, from_secret, key_ref, secret
 
 CHECKED = MODEL | {"apiKeySecretRef": key_ref("llm", "key"), "check": True}
 

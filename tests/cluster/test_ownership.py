@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support.manifests import BROKEN, agent, configmap, env_of, secret
-from tests.support.namespace import condition
-from tests.support.operator_process import Operator
+from tests.support.cluster.namespace import condition
+from tests.support.cluster.operator_process import Operator
+from tests.support.inputs.manifests import BROKEN, agent, configmap, env_of, secret
 
 SERVER_FIELDS = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
 LABELS = {"app": "theirs"}

@@ -1,8 +1,8 @@
 """Profiles in a running operator. Each single rule has its test among the plan's."""
 
-from tests.support.control_plane import OPERATOR_NAMESPACE
-from tests.support.manifests import MODEL, agent, container_of, env_of, key_ref, secret
-from tests.support.namespace import Namespace, codes
+from tests.support.cluster.control_plane import OPERATOR_NAMESPACE
+from tests.support.cluster.namespace import Namespace, codes
+from tests.support.inputs.manifests import MODEL, agent, container_of, env_of, key_ref, secret
 
 PROFILES = {
     "default": {

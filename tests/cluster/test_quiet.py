@@ -1,7 +1,7 @@
 """An operator that finds everything in order writes nothing."""
 
-from tests.support.control_plane import eventually
-from tests.support.manifests import BROKEN, MODEL, agent, from_secret, key_ref, secret
+from tests.support.cluster.control_plane import eventually
+from tests.support.inputs.manifests import BROKEN, MODEL, agent, from_secret, key_ref, secret
 
 PROFILES = {"default": {"limits": {"locked": []}}}
 DATABASE = {"urlSecretRef": key_ref("all", "uri")}

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support.control_plane import eventually
-from tests.support.manifests import agent
-from tests.support.namespace import condition
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.namespace import condition
+from tests.support.inputs.manifests import agent
 
 REFUSED = {
     "a-request-above-its-limit": (

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.manifests import (
+from tests.support.inputs.manifests import (
     MODEL,
     agent,
     configmap,

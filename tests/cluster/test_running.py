@@ -2,10 +2,10 @@
 
 import json
 
-from tests.support.control_plane import OPERATOR_NAMESPACE, eventually
-from tests.support.manifests import BROKEN, agent, secret
-from tests.support.namespace import Namespace
-from tests.support.operator_process import Operator
+from tests.support.cluster.control_plane import OPERATOR_NAMESPACE, eventually
+from tests.support.cluster.namespace import Namespace
+from tests.support.cluster.operator_process import Operator
+from tests.support.inputs.manifests import BROKEN, agent, secret
 
 
 def test_metrics_and_logs_tell_what_happened(unwatched, operator_kubeconfig, tmp_path):

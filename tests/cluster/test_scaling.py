@@ -1,7 +1,7 @@
 """Replicas, suspension and what the store allows."""
 
-from tests.support.manifests import agent, instructions, key_ref, secret
-from tests.support.namespace import codes, condition
+from tests.support.cluster.namespace import codes, condition
+from tests.support.inputs.manifests import agent, instructions, key_ref, secret
 
 DATABASE = {"urlSecretRef": key_ref("db", "uri")}
 

@@ -3,8 +3,8 @@
 import pytest
 
 from agentfolder.api.schema import check_manifest
-from tests.support.control_plane import eventually
-from tests.support.manifests import MODEL, agent, from_secret, key_ref
+from tests.support.cluster.control_plane import eventually
+from tests.support.inputs.manifests import MODEL, agent, from_secret, key_ref
 
 REFUSED = {
     "no-files": agent(folder={}),

@@ -4,8 +4,8 @@ import base64
 import hashlib
 import json
 
-from tests.support.control_plane import KINDS
-from tests.support.manifests import MODEL, NEEDS_TOKEN, agent, from_secret, key_ref, secret
+from tests.support.cluster.control_plane import KINDS
+from tests.support.inputs.manifests import MODEL, NEEDS_TOKEN, agent, from_secret, key_ref, secret
 
 PLANTED = "planted-7731-quince"
 

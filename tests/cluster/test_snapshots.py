@@ -4,9 +4,9 @@ import random
 
 from agentfolder.folder.files import Folder
 from agentfolder.plan.configmaps import to_configmaps
-from tests.support.control_plane import eventually
-from tests.support.manifests import agent, configmap, from_configmaps, instructions
-from tests.support.namespace import codes
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.namespace import codes
+from tests.support.inputs.manifests import agent, configmap, from_configmaps, instructions
 
 
 def roll_to(ns, prompt):

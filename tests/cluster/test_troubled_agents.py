@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from tests.support.control_plane import eventually
-from tests.support.manifests import agent
-from tests.support.proxied_operator import ProxiedOperator
+from tests.support.cluster.control_plane import eventually
+from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.inputs.manifests import agent
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.support.command_line import run
-from tests.support.control_plane import KINDS, eventually
-from tests.support.manifests import agent, configmap, from_configmaps, instructions
+from tests.support.cli.command_line import run
+from tests.support.cluster.control_plane import KINDS, eventually
+from tests.support.inputs.manifests import agent, configmap, from_configmaps, instructions
 
 
 def nested(depth):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.node import (
+from tests.support.e2e.node import (
     MODEL_NAMESPACE,
     OPERATOR_NAMESPACE,
     AgentNamespace,

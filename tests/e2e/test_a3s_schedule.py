@@ -2,8 +2,8 @@
 
 import shutil
 
-from tests.support.command_line import EXAMPLES
-from tests.support.node import eventually
+from tests.support.cli.command_line import EXAMPLES
+from tests.support.e2e.node import eventually
 
 SCHEDULE = """---
 cron: "*/2 * * * * *"

@@ -1,8 +1,8 @@
 """An Agent from its first apply, through a bad edit and its fix, to its deletion."""
 
-from tests.support.manifests import configmap, from_configmaps
-from tests.support.node import agent, condition, eventually, instructions
-from tests.support.service_client import Client
+from tests.support.e2e.node import agent, condition, eventually, instructions
+from tests.support.e2e.service_client import Client
+from tests.support.inputs.manifests import configmap, from_configmaps
 
 KINDS = "configmaps,secrets,services,deployments,replicasets,pods,poddisruptionbudgets"
 

@@ -1,6 +1,6 @@
 """An agent runs under a uid that its image does not know, as on OpenShift."""
 
-from tests.support.node import agent, instructions
+from tests.support.e2e.node import agent, instructions
 
 UID = 1_000_770_000
 

@@ -1,6 +1,6 @@
 """`agentfolder chat` and `status` against a real pod."""
 
-from tests.support.node import agent, instructions, shell
+from tests.support.e2e.node import agent, instructions, shell
 
 
 def test_chat_and_status(ns):

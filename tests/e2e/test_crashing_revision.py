@@ -1,6 +1,6 @@
 """A new revision that crashes is never Ready, although the old pod serves."""
 
-from tests.support.node import agent, condition, instructions
+from tests.support.e2e.node import agent, condition, instructions
 
 
 def test_out_of_memory(ns):

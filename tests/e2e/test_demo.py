@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 import yaml
 
-from tests.support.chart import ROOT
-from tests.support.node import shell
+from tests.support.e2e.node import shell
+from tests.support.inputs.chart import ROOT
 
 
 def test_up_run_and_down(turn, tmp_path):

@@ -1,7 +1,7 @@
 """A gibson agent spends its one-time token once, and keeps its host key from pod to pod."""
 
-from tests.support import gibson_stand_in
-from tests.support.manifests import secret
+from tests.support.e2e import gibson_stand_in
+from tests.support.inputs.manifests import secret
 
 
 def test_it_survives_a_restart_and_the_end_of_its_token(ns, tmp_path):

@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.support.command_line import EXAMPLES
-from tests.support.node import MODEL, condition, shell
+from tests.support.cli.command_line import EXAMPLES
+from tests.support.e2e.node import MODEL, condition, shell
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@
 
 import shutil
 
-from tests.support.command_line import EXAMPLES
-from tests.support.node import MODEL
+from tests.support.cli.command_line import EXAMPLES
+from tests.support.e2e.node import MODEL
 
 
 def test_apply_and_edit(ns, tmp_path):

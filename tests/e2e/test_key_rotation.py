@@ -1,7 +1,7 @@
 """Pods follow the values that they read, even during a bad edit, and nothing else."""
 
-from tests.support.manifests import configmap, from_configmaps, secret
-from tests.support.node import MODEL, agent, eventually, instructions
+from tests.support.e2e.node import MODEL, agent, eventually, instructions
+from tests.support.inputs.manifests import configmap, from_configmaps, secret
 
 
 def test_a_rotated_key_reaches_the_pods_during_a_bad_edit(ns):

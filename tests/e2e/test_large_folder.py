@@ -4,8 +4,8 @@ import hashlib
 import json
 import random
 
-from tests.support.command_line import write_folder
-from tests.support.node import instructions
+from tests.support.cli.command_line import write_folder
+from tests.support.e2e.node import instructions
 
 SKILL = "skills/shelf-0"
 SCRIPT = f"{SKILL}/scripts/run it.sh"

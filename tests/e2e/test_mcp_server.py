@@ -2,9 +2,9 @@
 
 import shutil
 
-from tests.support.command_line import EXAMPLES
-from tests.support.manifests import secret
-from tests.support.node import condition
+from tests.support.cli.command_line import EXAMPLES
+from tests.support.e2e.node import condition
+from tests.support.inputs.manifests import secret
 
 TOKEN = "planted-search-token"
 

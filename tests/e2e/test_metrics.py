@@ -4,8 +4,8 @@ import re
 
 import httpx
 
-from tests.support.chart import CHART, ROOT
-from tests.support.node import OPERATOR_NAMESPACE, agent, instructions
+from tests.support.e2e.node import OPERATOR_NAMESPACE, agent, instructions
+from tests.support.inputs.chart import CHART, ROOT
 
 OPERATOR = f"agentfolder-metrics.{OPERATOR_NAMESPACE}.svc:8080"
 

@@ -1,6 +1,6 @@
 """With `model.check`, a model that does not answer stops only a template that was never Ready."""
 
-from tests.support.node import agent, condition, eventually, instructions
+from tests.support.e2e.node import agent, condition, eventually, instructions
 
 MODEL = {"name": "scripted", "baseURL": "http://scripted-model:8000/v1", "check": True}
 

@@ -3,8 +3,8 @@
 import json
 import re
 
-from tests.support.command_line import write_folder
-from tests.support.node import eventually
+from tests.support.cli.command_line import write_folder
+from tests.support.e2e.node import eventually
 
 
 def test_the_examples_prompt_command_and_hook(ns):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.node import (
+from tests.support.e2e.node import (
     OPERATOR_NAMESPACE,
     Namespace,
     agent,

@@ -1,8 +1,8 @@
 """A run that waits for an answer on a claim outlives its pod and an edit of the folder."""
 
-from tests.support.command_line import write_folder
-from tests.support.node import instructions
-from tests.support.service_client import text_of
+from tests.support.cli.command_line import write_folder
+from tests.support.e2e.node import instructions
+from tests.support.e2e.service_client import text_of
 
 
 def test_it_resumes_after_a_folder_edit(ns, tmp_path):

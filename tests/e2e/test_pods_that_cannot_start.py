@@ -1,6 +1,6 @@
 """Each way in which Kubernetes holds a pod back has its reason, with the cause in the message."""
 
-from tests.support.node import agent, condition, instructions, resource
+from tests.support.e2e.node import agent, condition, instructions, resource
 
 FOLDER = {"files": instructions("You are good.")}
 NOWHERE = {"nodeSelector": {"pool": "nowhere"}}

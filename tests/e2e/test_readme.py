@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 
-from tests.support.chart import ROOT
-from tests.support.node import MODEL, shell
+from tests.support.e2e.node import MODEL, shell
+from tests.support.inputs.chart import ROOT
 
 
 def test_your_first_agent(ns, tmp_path):

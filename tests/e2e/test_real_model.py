@@ -11,9 +11,9 @@ import subprocess
 import httpx
 import pytest
 
-from tests.support.chart import ROOT
-from tests.support.manifests import secret
-from tests.support.node import NODE_ADDRESS, agent, condition, eventually, instructions
+from tests.support.e2e.node import NODE_ADDRESS, agent, condition, eventually, instructions
+from tests.support.inputs.chart import ROOT
+from tests.support.inputs.manifests import secret
 
 KEY = "planted-right-key"
 WRONG_KEY = "planted-wrong-key"
@@ -22,7 +22,7 @@ QUESTION = "Use the count_stock tool to tell me how many items are in stock."
 STOCK = "6850"
 FILES = instructions("Always call a tool before you answer.", "shop__count_stock") | {
     "mcp.json": json.dumps({"mcpServers": {"shop": {"command": "python", "args": ["shop.py"]}}}),
-    "shop.py": (ROOT / "tests/support/stock_mcp_server.py").read_text(),
+    "shop.py": (ROOT / "tests/support/mcp/stock_mcp_server.py").read_text(),
 }
 
 

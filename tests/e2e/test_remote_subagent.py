@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.support.command_line import EXAMPLES
+from tests.support.cli.command_line import EXAMPLES
 
 
 def test_the_front_desk_asks_the_assistant(ns, tmp_path):

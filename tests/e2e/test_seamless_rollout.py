@@ -1,6 +1,6 @@
 """A client that calls throughout a rollout sees no failed request."""
 
-from tests.support.node import agent, eventually, instructions
+from tests.support.e2e.node import agent, eventually, instructions
 
 
 def test_no_request_fails(ns):

@@ -2,8 +2,8 @@
 
 import json
 
-from tests.support.manifests import container_of
-from tests.support.node import IMAGE, TOOLS_IMAGE, agent, instructions
+from tests.support.e2e.node import IMAGE, TOOLS_IMAGE, agent, instructions
+from tests.support.inputs.manifests import container_of
 
 UID = 1_000_770_000
 SERVERS = {

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.node import agent, eventually, instructions
+from tests.support.e2e.node import agent, eventually, instructions
 
 
 @pytest.mark.parametrize(("role", "may_scale"), [("view", False), ("edit", True), ("admin", True)])

@@ -1,8 +1,8 @@
 import pytest
 
 from hack.scripted_model import ScriptedModel
-from tests.support.agent_servers import instructions, server_environment, write_folder
-from tests.support.postgresql import started_postgresql
+from tests.support.server.agent_servers import instructions, server_environment, write_folder
+from tests.support.server.postgresql import started_postgresql
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from a2a.types import (
 from agentfolder.server.runs.messages import user_message
 from agentfolder.server.runs.run import Outcome
 from hack.scripted_model import Hang, in_turn
-from tests.support.agent_servers import (
+from tests.support.server.agent_servers import (
     TOKEN,
     RpcError,
     answer_of,

@@ -3,7 +3,14 @@
 import httpx
 import pytest
 
-from tests.support.agent_servers import OTHER_TOKEN, TOKEN, AgentClient, RpcError, message, serve
+from tests.support.server.agent_servers import (
+    OTHER_TOKEN,
+    TOKEN,
+    AgentClient,
+    RpcError,
+    message,
+    serve,
+)
 
 
 async def test_only_the_card_and_the_probes_are_public(environment):

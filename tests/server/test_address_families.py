@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from agentfolder.server.variables import Address
+from agentfolder.server.boot.variables import Address
 from agentfolder.server.web.listener import address_of, listen
-from tests.support.agent_servers import instructions, server_environment, write_folder
-from tests.support.control_plane import eventually
-from tests.support.manifests import agent, env_of
-from tests.support.networks import KINDS, pod_network
-from tests.support.previews import preview, the
+from tests.support.cluster.control_plane import eventually
+from tests.support.inputs.manifests import agent, env_of
+from tests.support.inputs.previews import preview, the
+from tests.support.server.agent_servers import instructions, server_environment, write_folder
+from tests.support.server.networks import KINDS, pod_network
 
 
 @pytest.mark.parametrize("kind", KINDS)

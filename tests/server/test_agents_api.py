@@ -5,7 +5,7 @@ import json
 import pytest
 
 from hack.scripted_model import Call, Say, Status, in_turn
-from tests.support.agent_servers import serve, state_of
+from tests.support.server.agent_servers import serve, state_of
 
 
 async def ask(agent, **fields):

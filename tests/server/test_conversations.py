@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from hack.scripted_model import Blocked, Status, in_turn
-from tests.support.agent_servers import (
+from tests.support.server.agent_servers import (
     MODEL_KEY,
     OTHER_TOKEN,
     AgentClient,

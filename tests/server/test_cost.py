@@ -2,11 +2,11 @@
 
 import pytest
 
+from agentfolder.server.boot.startup import prepare
 from agentfolder.server.failures import StartupError
-from agentfolder.server.startup import prepare
 from hack.scripted_model import Call, Say, Status, in_turn
-from tests.support.agent_servers import instructions, serve
-from tests.support.model_calls import whole
+from tests.support.server.agent_servers import instructions, serve
+from tests.support.server.model_calls import whole
 
 USED = {"input_tokens": 1000, "output_tokens": 100}
 GPT_4O = (1000 * 2.5 + 100 * 10) / 1e6

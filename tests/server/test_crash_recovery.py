@@ -7,9 +7,10 @@ from collections import Counter
 
 import pytest
 
-from agentfolder.server import service
+from agentfolder.server.boot import service
 from hack.scripted_model import Blocked, follow_directives, in_turn
-from tests.support.agent_servers import (
+from tests.support.mcp.ledger import note, open_ledger
+from tests.support.server.agent_servers import (
     ServerProcess,
     answer_of,
     instructions,
@@ -19,8 +20,7 @@ from tests.support.agent_servers import (
     status_of,
     until,
 )
-from tests.support.ledger import note, open_ledger
-from tests.support.stored_runs import sql
+from tests.support.server.stored_runs import sql
 
 
 def team(ledger):

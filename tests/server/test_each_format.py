@@ -7,7 +7,7 @@ import pytest
 
 from hack import demo_mcp_server
 from hack.scripted_model import Call, in_turn
-from tests.support.agent_servers import answer_of, serve, state_of, status_of
+from tests.support.server.agent_servers import answer_of, serve, state_of, status_of
 
 
 def call(tool, **arguments):

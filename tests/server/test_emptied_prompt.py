@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from agentfolder.server.arguments import Arguments
+from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.startup import prepare
 from agentfolder.server.failures import StartupError
-from agentfolder.server.startup import prepare
 
 EMPTIED = {"instructions.md": ""}
 

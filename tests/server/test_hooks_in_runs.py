@@ -3,11 +3,11 @@
 import pytest
 
 from agentfolder.folder.definition import HookEvent
-from agentfolder.server.tools.aliases import argument_aliases
+from agentfolder.server.tools.schemas.aliases import argument_aliases
 from hack.scripted_model import Status, in_turn
-from tests.support.agent_servers import answer_of, serve, state_of, status_of
-from tests.support.mcp_canned import canned_program, tool
-from tests.support.mcp_servers import server
+from tests.support.mcp.mcp_canned import canned_program, tool
+from tests.support.mcp.mcp_servers import server
+from tests.support.server.agent_servers import answer_of, serve, state_of, status_of
 
 
 @pytest.fixture

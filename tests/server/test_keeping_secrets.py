@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agentfolder.server.boot.startup import prepare
 from agentfolder.server.redaction import MASK, Redactor
-from agentfolder.server.startup import prepare
 from hack.scripted_model import Call, Say, Status, in_turn
-from tests.support.agent_servers import (
+from tests.support.server.agent_servers import (
     MODEL_KEY,
     OTHER_TOKEN,
     TOKEN,
@@ -21,9 +21,9 @@ from tests.support.agent_servers import (
     serve,
     state_of,
 )
-from tests.support.model_calls import whole
-from tests.support.postgresql import NOBODY, PASSWORD
-from tests.support.stored_runs import everything_stored
+from tests.support.server.model_calls import whole
+from tests.support.server.postgresql import NOBODY, PASSWORD
+from tests.support.server.stored_runs import everything_stored
 
 
 async def test_nothing_that_a_server_emits_holds_a_secret(environment, model, postgresql, tmp_path):

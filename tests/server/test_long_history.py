@@ -7,8 +7,8 @@ from agentfolder.folder.definition import HookEvent, Limits
 from agentfolder.server.conversation import Message, Part, ProviderData, ToolCall
 from agentfolder.server.history import CUT, REMOVED, SUMMARY_PROMPT, excess, fitted, shortened
 from hack.scripted_model import Hang, Status
-from tests.support.agent_servers import answer_of, instructions, serve, status_of
-from tests.support.stored_runs import sql
+from tests.support.server.agent_servers import answer_of, instructions, serve, status_of
+from tests.support.server.stored_runs import sql
 
 COMPACTING = Limits(max_history_tokens=50, long_history="compact")
 

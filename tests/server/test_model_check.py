@@ -6,9 +6,9 @@ import pytest
 
 from agentfolder.server.failures import StartupError
 from hack.scripted_model import Hang, Raw, Say, Status, in_turn
-from tests.support.agent_servers import MODEL_KEY, instructions, serve
-from tests.support.mcp_canned import canned_program, tool
-from tests.support.mcp_servers import server
+from tests.support.mcp.mcp_canned import canned_program, tool
+from tests.support.mcp.mcp_servers import server
+from tests.support.server.agent_servers import MODEL_KEY, instructions, serve
 
 CHECK = {"check": True}
 SPENT = Status(429, "insufficient_quota")

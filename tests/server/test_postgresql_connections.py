@@ -10,9 +10,9 @@ import pytest
 
 from agentfolder.server.store import database as databases
 from agentfolder.server.store.database import DatabaseError, execute, open_database
-from tests.support.agent_servers import answer_of, serve, until
-from tests.support.postgresql import PASSWORD, started_pgbouncer
-from tests.support.stored_runs import sql
+from tests.support.server.agent_servers import answer_of, serve, until
+from tests.support.server.postgresql import PASSWORD, started_pgbouncer
+from tests.support.server.stored_runs import sql
 
 
 def select(database, what):

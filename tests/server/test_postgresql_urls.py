@@ -12,9 +12,9 @@ import pytest
 from agentfolder.server.failures import StartupError
 from agentfolder.server.store.database import execute, open_database
 from agentfolder.server.store.postgresql_url import parse_url
-from tests.support.loopback_peers import closed_port
-from tests.support.postgresql import PASSWORD
-from tests.support.stored_runs import sql
+from tests.support.server.loopback_peers import closed_port
+from tests.support.server.postgresql import PASSWORD
+from tests.support.server.stored_runs import sql
 
 ENCRYPTED = "ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()"
 

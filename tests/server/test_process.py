@@ -8,9 +8,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from agentfolder.cli.serve import command
+from agentfolder.cli.commands.serve import command
 from agentfolder.server.failures import StartupError
-from tests.support.agent_servers import (
+from tests.support.server.agent_servers import (
     AgentClient,
     ServerProcess,
     answer_of,

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from hack.scripted_model import Blocked, Hang, in_turn
-from tests.support.agent_servers import (
+from tests.support.server.agent_servers import (
     RpcError,
     ServerProcess,
     answer_of,
@@ -15,7 +15,7 @@ from tests.support.agent_servers import (
     state_of,
     until,
 )
-from tests.support.stored_runs import sql
+from tests.support.server.stored_runs import sql
 
 EVERY_SECOND = {
     "instructions.md": "You keep time.",

@@ -6,7 +6,7 @@ import pytest
 
 from agentfolder.folder.definition import Limits
 from hack.scripted_model import Call, Hang, Raw, Say, Status, in_turn
-from tests.support.agent_servers import answer_of, instructions, serve, state_of, status_of
+from tests.support.server.agent_servers import answer_of, instructions, serve, state_of, status_of
 
 LOOK = Call("ui_catalog")
 PRICES = {"MODEL_PRICE_INPUT": 2, "MODEL_PRICE_OUTPUT": 10}

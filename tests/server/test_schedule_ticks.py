@@ -7,8 +7,8 @@ import pytest
 from agentfolder.folder.definition import Schedule
 from agentfolder.server.runs.schedules import next_tick, only_tick
 from hack.scripted_model import Blocked, in_turn
-from tests.support.agent_servers import OTHER_TOKEN, AgentClient, answer_of, serve, until
-from tests.support.stored_runs import sql
+from tests.support.server.agent_servers import OTHER_TOKEN, AgentClient, answer_of, serve, until
+from tests.support.server.stored_runs import sql
 
 
 def moment(text):

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.agent_servers import answer_of, serve
+from tests.support.server.agent_servers import answer_of, serve
 
 CATALOG = {"catalogId": "basic", "components": {"Text": {}}}
 SCREEN = {"a2uiClientCapabilities": {"inlineCatalogs": [CATALOG]}}

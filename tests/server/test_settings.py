@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from agentfolder.folder.findings import error, warning
-from agentfolder.server.arguments import Arguments
+from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.logs import termination_report
+from agentfolder.server.boot.startup import prepare
 from agentfolder.server.conversation import Usage
 from agentfolder.server.failures import StartupError
-from agentfolder.server.logs import termination_report
-from agentfolder.server.startup import prepare
-from tests.support.agent_servers import instructions
+from tests.support.server.agent_servers import instructions
 
 OWN_MODEL = {
     "instructions.md": "You help.",

@@ -14,8 +14,8 @@ from agentfolder.server.store import leases, tasks
 from agentfolder.server.store.database import open_database
 from agentfolder.server.store.records import Caller
 from agentfolder.server.store.schema import MIGRATIONS
-from tests.support.agent_servers import answer_of, serve, until
-from tests.support.stored_runs import load_dump, sql
+from tests.support.server.agent_servers import answer_of, serve, until
+from tests.support.server.stored_runs import load_dump, sql
 
 CALLER = Caller("helper", "0")
 

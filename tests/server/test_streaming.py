@@ -8,7 +8,7 @@ from agentfolder.server.runs.feed import Chunk
 from agentfolder.server.runs.messages import answer_artifact
 from agentfolder.server.runs.run import Outcome
 from hack.scripted_model import Blocked, Call, Endless, Say, in_turn
-from tests.support.agent_servers import answer_of, message, serve, until
+from tests.support.server.agent_servers import answer_of, message, serve, until
 
 
 def shown(events):

@@ -3,7 +3,7 @@
 import json
 
 from hack.scripted_model import Call, Say
-from tests.support.agent_servers import answer_of, instructions, serve, state_of
+from tests.support.server.agent_servers import answer_of, instructions, serve, state_of
 
 TEAM = {
     "instructions.md": instructions(body="You lead."),

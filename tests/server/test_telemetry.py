@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from agentfolder.server.web.listener import local_url, serving
-from tests.support.agent_servers import ServerProcess, serve
+from tests.support.server.agent_servers import ServerProcess, serve
 
 TRACE = "0af7651916cd43dd8448eb211c80319c"
 

@@ -8,7 +8,7 @@ import pytest
 
 @pytest.mark.parametrize("sdk", ["openai", "anthropic"])
 def test_unused_parts_of_the_sdk_are_not_loaded(sdk):
-    program = f"import sys, agentfolder.server.models.{sdk}_provider; print(*sys.modules)"
+    program = f"import sys, agentfolder.server.models.providers.{sdk}_api; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"aiohttp", "rich"}.isdisjoint(loaded)
     assert 100 < sum(name.startswith(f"{sdk}.") for name in loaded) < 1500

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.agent_servers import answer_of, instructions, serve, state_of
-from tests.support.ledger import open_ledger
-from tests.support.stored_runs import load_dump, sql
+from tests.support.mcp.ledger import open_ledger
+from tests.support.server.agent_servers import answer_of, instructions, serve, state_of
+from tests.support.server.stored_runs import load_dump, sql
 
 DUMP = Path(__file__).with_name("release_0_1_0.sql")
 CUT_OFF = ("cut-off", "cut-off-in-subagent")

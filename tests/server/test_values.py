@@ -3,9 +3,9 @@
 import pytest
 import yaml
 
-from agentfolder.server.arguments import as_variables
-from tests.support.agent_servers import ServerProcess, answer_of, instructions, serve
-from tests.support.command_line import run
+from agentfolder.server.boot.arguments import as_variables
+from tests.support.cli.command_line import run
+from tests.support.server.agent_servers import ServerProcess, answer_of, instructions, serve
 
 
 async def test_it_wins_over_variables_and_the_folder(environment, model, tmp_path):

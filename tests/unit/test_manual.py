@@ -9,7 +9,7 @@ import yaml
 from agentfolder.api.profile import load_profiles
 from agentfolder.api.schema import check_manifest
 from agentfolder.plan.reasons import Reason
-from tests.support.manifests import agent
+from tests.support.inputs.manifests import agent
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([ROOT / "README.md", ROOT / "examples/README.md", *ROOT.glob("docs/**/*.md")])

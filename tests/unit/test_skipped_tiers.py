@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.chart import ROOT
+from tests.support.inputs.chart import ROOT
 
 # A user who is not root, with an old kubectl, whose downloads fail.
 STAND_INS = {

@@ -12,7 +12,7 @@ from typing import Any
 
 from agentfolder.a2a_client.addresses import CARD_PATH, at_card_origin, card_urls
 from agentfolder.a2a_client.reply import UNDER_WAY, Json
-from agentfolder.cli.terminal import Failure
+from agentfolder.cli.output.terminal import Failure
 
 # Long, because not every server sends keep-alives while its model thinks.
 SILENCE_SECONDS = 600

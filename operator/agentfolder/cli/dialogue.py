@@ -7,7 +7,7 @@ import click
 
 from agentfolder.a2a_client.reply import COMPLETED, INPUT_REQUIRED, UNDER_WAY, Json, Reply
 from agentfolder.cli.a2a import Endpoint
-from agentfolder.cli.terminal import Failure, one_line, printable, styled
+from agentfolder.cli.output.terminal import Failure, one_line, printable, styled
 
 
 class TaskFailed(Failure):

@@ -32,7 +32,7 @@ class LazyGroup(click.Group):
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name, command, rest = super().resolve_command(ctx, args)
         if command is not None:
-            command = importlib.import_module(f"agentfolder.cli.{name}").command
+            command = importlib.import_module(f"agentfolder.cli.commands.{name}").command
         return name, command, rest
 
 

@@ -3,12 +3,12 @@
 import logging
 
 from agentfolder.api.base import API_VERSION, KIND, Json
-from agentfolder.controller.client import UNREACHABLE, ApiError, Client
 from agentfolder.controller.kinds import EVENT
+from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client
 from agentfolder.controller.logs import describe
-from agentfolder.plan.conditions import ready_condition
-from agentfolder.plan.ownership import MANAGER
+from agentfolder.plan.drift import MANAGER
 from agentfolder.plan.reasons import READY_REASONS, Reason
+from agentfolder.plan.status.conditions import ready_condition
 
 logger = logging.getLogger(__name__)
 

@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping
 
 from agentfolder.api.base import Json
 from agentfolder.controller import kinds
-from agentfolder.controller.client import Client
 from agentfolder.controller.kinds import Key
-from agentfolder.controller.writing import Writer, is_terminating
+from agentfolder.controller.kube.client import Client
+from agentfolder.controller.writer import Writer, is_terminating
 from agentfolder.plan.names import APPLIED, SNAPSHOT, agent_of, annotation, labels_for, selector_of
-from agentfolder.plan.rollout import snapshots_in_use
+from agentfolder.plan.revisions.rollout import snapshots_in_use
 from agentfolder.plan.workload import generated_secret_names
 
 # Never the claim: it holds the runs.

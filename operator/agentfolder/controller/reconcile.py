@@ -10,26 +10,26 @@ from pydantic import ValidationError
 
 from agentfolder.api.base import Json
 from agentfolder.controller import kinds
-from agentfolder.controller.cache import Cache, Change, key_of
-from agentfolder.controller.client import Client
 from agentfolder.controller.events import announce
 from agentfolder.controller.kinds import Key, Kind
+from agentfolder.controller.kube.cache import Cache, Change, key_of
+from agentfolder.controller.kube.client import Client
+from agentfolder.controller.kube.write_through import View
 from agentfolder.controller.pruning import of_kind, prune_objects, prune_snapshots
-from agentfolder.controller.reading import Reader, key_for, snapshot_parts
+from agentfolder.controller.reader import Reader, key_for, snapshot_parts
 from agentfolder.controller.relations import Index, RunStores
-from agentfolder.controller.view import View
-from agentfolder.controller.writing import RefusedError, Writer, is_terminating
-from agentfolder.plan import rollout
+from agentfolder.controller.writer import RefusedError, Writer, is_terminating
 from agentfolder.plan.agent import Agent, Policy, resolve
+from agentfolder.plan.checks.references import Values, sources_of
 from agentfolder.plan.codes import Code
-from agentfolder.plan.conditions import ready_reason
 from agentfolder.plan.names import KEEP_CLAIM, LAST_GOOD, annotation
-from agentfolder.plan.offline import schema_findings
 from agentfolder.plan.planning import Plan, fall_back, make_plan, needs_secret, render
-from agentfolder.plan.ready_markers import observed_markers
+from agentfolder.plan.preview import schema_findings
 from agentfolder.plan.reasons import Problem, Reason
-from agentfolder.plan.references import Values, sources_of
-from agentfolder.plan.status import Observed, status_for, status_for_unreadable
+from agentfolder.plan.revisions import rollout
+from agentfolder.plan.revisions.ready_markers import observed_markers
+from agentfolder.plan.status.conditions import ready_reason
+from agentfolder.plan.status.summary import Observed, status_for, status_for_unreadable
 
 
 class Reconciler:

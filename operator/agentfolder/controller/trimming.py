@@ -6,9 +6,9 @@ from agentfolder.api.base import Json
 from agentfolder.controller import kinds
 from agentfolder.controller.kinds import Kind
 from agentfolder.plan.configmaps import FILES_ANNOTATION
-from agentfolder.plan.diagnosis import REVISION
 from agentfolder.plan.names import ANNOTATION_PREFIX, KEEP_CLAIM, short_hash
-from agentfolder.plan.rollout import TEMPLATE_HASH
+from agentfolder.plan.revisions.rollout import TEMPLATE_HASH
+from agentfolder.plan.status.diagnosis import REVISION
 
 _IDENTITY = ("name", "namespace", "uid", "generation", "deletionTimestamp")
 

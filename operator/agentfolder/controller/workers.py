@@ -6,21 +6,21 @@ import random
 from collections import Counter
 from collections.abc import Collection
 
-from agentfolder.controller.cache import Cache, Change
-from agentfolder.controller.client import (
+from agentfolder.controller.kinds import Key, Kind
+from agentfolder.controller.kube.cache import Cache, Change
+from agentfolder.controller.kube.client import (
     UNREACHABLE,
     ApiError,
     Client,
     ConflictError,
     NotFoundError,
 )
-from agentfolder.controller.kinds import Key, Kind
-from agentfolder.controller.lease import LeaseLostError
+from agentfolder.controller.kube.lease import LeaseLostError
+from agentfolder.controller.limiter import NoRoomError
 from agentfolder.controller.logs import describe
 from agentfolder.controller.metrics import ACTIVE_WORKERS, PASS_SECONDS, PASSES, QUEUE_DEPTH
 from agentfolder.controller.queue import WorkQueue
 from agentfolder.controller.reconcile import Reconciler
-from agentfolder.controller.room import NoRoomError
 from agentfolder.plan.agent import Policy
 
 logger = logging.getLogger(__name__)

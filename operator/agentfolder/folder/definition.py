@@ -5,7 +5,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from agentfolder.folder.template import Template
+from agentfolder.folder.syntax.templates import Template
 
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
 

@@ -2,13 +2,13 @@
 
 from importlib import import_module
 
+from agentfolder.folder.checks.ignored_files import warn_of_ignored_files
+from agentfolder.folder.checks.paths import check_paths
 from agentfolder.folder.codes import Code
-from agentfolder.folder.detection import detect
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import errors_in, in_order
+from agentfolder.folder.formats.detection import detect
 from agentfolder.folder.formats.loader import Loaded, Loader, Request
-from agentfolder.folder.ignored_files import warn_of_ignored_files
-from agentfolder.folder.paths import check_paths
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.report import Format, Report
 from agentfolder.folder.review import Review

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
+from agentfolder.folder.checks.headers import value_problem
 from agentfolder.folder.codes import Code
 from agentfolder.folder.finding_log import FindingLog
 from agentfolder.folder.findings import Finding, Severity
-from agentfolder.folder.headers import value_problem
 from agentfolder.folder.quoting import quoted
 
 

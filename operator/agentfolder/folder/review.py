@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from agentfolder.folder import limits
+from agentfolder.folder.checks.used_files import Usage
 from agentfolder.folder.codes import Code
 from agentfolder.folder.finding_log import FindingLog, shown_path
 from agentfolder.folder.findings import Severity
@@ -16,7 +17,6 @@ from agentfolder.folder.requirements import (
     VariableNeed,
 )
 from agentfolder.folder.suggestion import Suggester
-from agentfolder.folder.usage import Usage
 
 
 class Review:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from agentfolder.folder.checks.paths import is_env_file, is_litter, path_problem
 from agentfolder.folder.files import Folder
-from agentfolder.folder.paths import is_env_file, is_litter, path_problem
 
 SKILL_FILE = "SKILL.md"
 

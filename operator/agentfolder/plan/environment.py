@@ -8,11 +8,12 @@ from agentfolder.api.agent import OPERATOR_VARIABLES
 from agentfolder.api.base import Json
 from agentfolder.folder.findings import warning
 from agentfolder.folder.requirements import PERMISSION_VARIABLES
-from agentfolder.plan import names, references
+from agentfolder.plan import names
+from agentfolder.plan.checks import references
+from agentfolder.plan.checks.limits import limits_code
+from agentfolder.plan.checks.references import Reference, Source, Values
 from agentfolder.plan.codes import Code
-from agentfolder.plan.limits import limits_code
 from agentfolder.plan.reasons import Problem, Reason
-from agentfolder.plan.references import Reference, Source, Values
 from agentfolder.plan.workload import FINGERPRINT_KEY, TOKEN_KEY, Program, Workload
 
 CA_FILE = "ca.crt"

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from agentfolder.api.base import Json
 from agentfolder.folder.findings import Finding, in_order
 from agentfolder.plan.agent import Agent
+from agentfolder.plan.checks.folder import CheckedFolder
+from agentfolder.plan.checks.launchers import missing_launchers
+from agentfolder.plan.checks.limits import violations
+from agentfolder.plan.checks.needs import unmet_needs
+from agentfolder.plan.checks.references import Values, sources_of
 from agentfolder.plan.environment import Environment
-from agentfolder.plan.folder import CheckedFolder
-from agentfolder.plan.launchers import missing_launchers
-from agentfolder.plan.limits import violations
-from agentfolder.plan.needs import unmet_needs
 from agentfolder.plan.objects.claim import claim
 from agentfolder.plan.objects.deployment import deployment
 from agentfolder.plan.objects.disruption_budget import disruption_budget
@@ -21,10 +22,9 @@ from agentfolder.plan.objects.pod import pod_template
 from agentfolder.plan.objects.route import route
 from agentfolder.plan.objects.secret import secret
 from agentfolder.plan.objects.service import service
-from agentfolder.plan.ready_markers import Markers
 from agentfolder.plan.reasons import Problem, Reason, first_error, problems
-from agentfolder.plan.references import Values, sources_of
-from agentfolder.plan.snapshot import Snapshot
+from agentfolder.plan.revisions.ready_markers import Markers
+from agentfolder.plan.revisions.snapshot import Snapshot
 from agentfolder.plan.workload import TOKEN_SUFFIX, Program, Store, Workload
 
 _NO_MARKERS = Markers()

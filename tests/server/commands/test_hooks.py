@@ -4,9 +4,9 @@ import pytest
 
 from agentfolder.folder.definition import Card, Definition, HookEvent
 from agentfolder.folder.requirements import Permission
-from agentfolder.folder.template import Template
-from agentfolder.server.hooks import MAX_VARIABLE_BYTES, Hooks, Verdict, prompt_from_commands
-from tests.support.model_calls import SECRET, surroundings_in
+from agentfolder.folder.syntax.templates import Template
+from agentfolder.server.loop.hooks import MAX_VARIABLE_BYTES, Hooks, Verdict, prompt_from_commands
+from tests.support.server.model_calls import SECRET, surroundings_in
 
 AGENT = Definition("helper", Card("helper", ""), Template(()), hook_variable_prefix="OLLIE_")
 

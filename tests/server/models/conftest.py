@@ -2,7 +2,7 @@ import pytest
 
 from agentfolder.server.models import Endpoint, open_model
 from hack.scripted_model import ScriptedModel
-from tests.support.model_calls import surroundings_in
+from tests.support.server.model_calls import surroundings_in
 
 
 @pytest.fixture(params=["openai", "openai-responses", "anthropic"])

@@ -2,7 +2,7 @@ import pytest
 
 from agentfolder.server.conversation import Message, Part, ProviderData, ToolCall, Usage
 from hack.scripted_model import Status, in_turn
-from tests.support.model_calls import HELLO, claude, events, whole
+from tests.support.server.model_calls import HELLO, claude, events, whole
 
 
 @pytest.fixture

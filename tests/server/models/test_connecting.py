@@ -11,7 +11,7 @@ from aiohttp.test_utils import RawTestServer
 
 from agentfolder.server.models import ModelError
 from hack.scripted_model import ScriptedModel, Status
-from tests.support.model_calls import HELLO
+from tests.support.server.model_calls import HELLO
 
 AMBIENT = [
     *(f"OPENAI_{name}" for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID")),

@@ -4,7 +4,7 @@ import pytest
 
 from agentfolder.server.conversation import Message
 from hack.scripted_model import Say, Status, in_turn
-from tests.support.model_calls import HELLO, failure, output_limit
+from tests.support.server.model_calls import HELLO, failure, output_limit
 
 LONG = HELLO._replace(
     max_output_tokens=4096,

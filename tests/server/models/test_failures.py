@@ -5,7 +5,7 @@ import pytest
 
 from agentfolder.server.conversation import Message
 from hack.scripted_model import Cut, Endless, Hang, Raw, Status, in_turn
-from tests.support.model_calls import HELLO, SECRET, events, failure, whole
+from tests.support.server.model_calls import HELLO, SECRET, events, failure, whole
 
 RAW = '{"error": {"message": "The real cause."}}'
 

@@ -4,7 +4,7 @@ from agentfolder.server.conversation import Message, ToolCall, Usage
 from agentfolder.server.models import ModelError
 from agentfolder.server.runs.messages import decode_conversation, encode_conversation
 from hack.scripted_model import Status, in_turn
-from tests.support.model_calls import HELLO, delta, events, whole
+from tests.support.server.model_calls import HELLO, delta, events, whole
 
 LIMITED = HELLO._replace(max_output_tokens=50)
 

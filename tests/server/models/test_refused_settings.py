@@ -3,7 +3,7 @@
 import pytest
 
 from hack.scripted_model import Say, Status, in_turn
-from tests.support.model_calls import HELLO, failure, output_limit
+from tests.support.server.model_calls import HELLO, failure, output_limit
 
 SAMPLED = HELLO._replace(generation={"temperature": 0.2, "top_p": 0.9})
 DEFAULT_LIMIT = HELLO._replace(max_output_tokens=4096, output_limit_is_default=True)

@@ -5,7 +5,7 @@ import pytest
 
 from agentfolder.server.conversation import Message, ToolCall, ToolSpec, Usage
 from hack.scripted_model import Blocked, Call, Say, in_turn
-from tests.support.model_calls import HELLO
+from tests.support.server.model_calls import HELLO
 
 SEARCH = ToolSpec(name="search", description="Find things.", parameters={"type": "object"})
 

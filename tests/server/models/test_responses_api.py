@@ -4,7 +4,7 @@ import pytest
 
 from agentfolder.server.conversation import Message, ToolSpec
 from hack.scripted_model import Status, in_turn
-from tests.support.model_calls import HELLO, events, failure, whole
+from tests.support.server.model_calls import HELLO, events, failure, whole
 
 WITH_TOOL = HELLO._replace(
     model="gpt-5.6-sol", tools=[ToolSpec(name="a", description="", parameters={"type": "object"})]

@@ -5,7 +5,7 @@ import pytest
 from agentfolder.server.conversation import Message, ToolSpec
 from agentfolder.server.models import ModelError
 from hack.scripted_model import Call, Say, in_turn
-from tests.support.model_calls import HELLO
+from tests.support.server.model_calls import HELLO
 
 TOOLS = [ToolSpec(name=name, description="", parameters={}) for name in ("a", "b")]
 

@@ -5,7 +5,7 @@ import pytest
 from agentfolder.server.conversation import Message
 from agentfolder.server.runs.messages import decode_conversation, encode_conversation
 from hack.scripted_model import in_turn
-from tests.support.model_calls import HELLO, claude
+from tests.support.server.model_calls import HELLO, claude
 
 
 @pytest.mark.parametrize("api", ["anthropic"])

@@ -3,7 +3,7 @@
 import pytest
 
 from hack.scripted_model import in_turn
-from tests.support.model_calls import HELLO, delta, events
+from tests.support.server.model_calls import HELLO, delta, events
 
 IN_CODE = ["```\nHmm.\n</think>\nYes.\n```", "Run sed 's#.*</think>##' on it."]
 

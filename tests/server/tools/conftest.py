@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.mcp_servers import HttpPeer
+from tests.support.mcp.mcp_servers import HttpPeer
 
 
 @pytest.fixture(scope="session")

@@ -10,10 +10,10 @@ from agentfolder.a2a_client.reply import Reply
 from agentfolder.cli import a2a
 from agentfolder.folder.definition import RemoteAgent
 from hack.scripted_model import Call, Say, in_turn
-from tests.support.agent_servers import TOKEN, serve
-from tests.support.command_line import run
-from tests.support.remote_peers import remote_peer
-from tests.support.toolboxes import answer, failure, toolbox
+from tests.support.cli.command_line import run
+from tests.support.server.agent_servers import TOKEN, serve
+from tests.support.server.remote_peers import remote_peer
+from tests.support.server.toolboxes import answer, failure, toolbox
 
 CARD = ".well-known/agent-card.json"
 SEVEN = {"text": "Seven."}

@@ -7,8 +7,14 @@ import pytest_asyncio
 from playwright.async_api import expect
 
 from hack.scripted_model import Blocked, Call, Hang, Say, ScriptedModel, in_turn
-from tests.support.agent_servers import TOKEN, instructions, serve, server_environment, write_folder
-from tests.support.browser import chromium
+from tests.support.server.agent_servers import (
+    TOKEN,
+    instructions,
+    serve,
+    server_environment,
+    write_folder,
+)
+from tests.support.server.browser import chromium
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 expect.set_options(timeout=30_000)

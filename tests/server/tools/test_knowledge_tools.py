@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.toolboxes import answer, call, failure, names, toolbox
+from tests.support.server.toolboxes import answer, call, failure, names, toolbox
 
 KNOWLEDGE = {
     "refunds.md": b"# Refunds\n  Refunds take five days.\r\nShipping is free.",

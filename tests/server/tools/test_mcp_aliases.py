@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from agentfolder.folder.definition import ScriptTool
 from agentfolder.folder.requirements import Permission
 from agentfolder.server.conversation import ToolCall
-from agentfolder.server.tools.aliases import tool_aliases
-from tests.support.mcp_canned import canned_program, canned_toolbox, tool
-from tests.support.mcp_servers import server
-from tests.support.toolboxes import answer, failure, names, toolbox
+from agentfolder.server.tools.schemas.aliases import tool_aliases
+from tests.support.mcp.mcp_canned import canned_program, canned_toolbox, tool
+from tests.support.mcp.mcp_servers import server
+from tests.support.server.toolboxes import answer, failure, names, toolbox
 
 ACCEPTED = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
 ALIAS = "peer__goods_stock_227e7f"

@@ -8,12 +8,12 @@ import pytest
 
 from agentfolder.folder.definition import StdioTransport
 from agentfolder.folder.requirements import Permission
-from agentfolder.folder.template import Reference
+from agentfolder.folder.syntax.templates import Reference
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
-from tests.support.agent_servers import until
-from tests.support.loopback_peers import proxy_to
-from tests.support.mcp_servers import HTTP_DIALECTS, server, stdio
-from tests.support.toolboxes import SECRET, answer, failure, is_gone, template, toolbox
+from tests.support.mcp.mcp_servers import HTTP_DIALECTS, server, stdio
+from tests.support.server.agent_servers import until
+from tests.support.server.loopback_peers import proxy_to
+from tests.support.server.toolboxes import SECRET, answer, failure, is_gone, template, toolbox
 
 STDIO = [Permission.MCP_STDIO]
 

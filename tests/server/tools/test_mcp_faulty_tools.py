@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.mcp_canned import TRANSPORTS, canned_toolbox, tool
-from tests.support.toolboxes import answer, failure, names
+from tests.support.mcp.mcp_canned import TRANSPORTS, canned_toolbox, tool
+from tests.support.server.toolboxes import answer, failure, names
 
 
 def nested(levels):

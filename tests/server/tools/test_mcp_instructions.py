@@ -1,7 +1,7 @@
 from agentfolder.folder.requirements import Permission
-from tests.support.mcp_canned import canned_program, canned_toolbox, tool
-from tests.support.mcp_servers import server
-from tests.support.toolboxes import SECRET, toolbox
+from tests.support.mcp.mcp_canned import canned_program, canned_toolbox, tool
+from tests.support.mcp.mcp_servers import server
+from tests.support.server.toolboxes import SECRET, toolbox
 
 
 async def test_the_prompt_has_the_instructions_of_the_servers_whose_tools_are_offered(tmp_path):

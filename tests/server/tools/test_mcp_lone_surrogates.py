@@ -4,7 +4,7 @@ import httpx2
 import pytest
 
 from agentfolder.server.tools.mcp.surrogates import replace_in_response
-from tests.support.mcp_canned import TRANSPORTS, canned_toolbox, tool
+from tests.support.mcp.mcp_canned import TRANSPORTS, canned_toolbox, tool
 
 CUT = "\ude00 whole \U0001f600, \\ud83d, cut \ud83d"
 MENDED = "\ufffd whole \U0001f600, \\ud83d, cut \ufffd"

@@ -4,9 +4,9 @@ import os
 import signal
 
 from agentfolder.folder.requirements import Permission
-from tests.support.agent_servers import until
-from tests.support.mcp_servers import HTTP_DIALECTS, HttpPeer, server, stdio
-from tests.support.toolboxes import answer, call, failure, is_gone, toolbox
+from tests.support.mcp.mcp_servers import HTTP_DIALECTS, HttpPeer, server, stdio
+from tests.support.server.agent_servers import until
+from tests.support.server.toolboxes import answer, call, failure, is_gone, toolbox
 
 STDIO = [Permission.MCP_STDIO]
 

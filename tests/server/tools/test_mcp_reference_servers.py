@@ -3,11 +3,11 @@ import json
 import pytest
 
 from agentfolder.folder.requirements import Permission
-from tests.support.mcp_canned import TRANSPORTS
-from tests.support.mcp_reference_servers import everything_server, time_server
-from tests.support.mcp_servers import server
-from tests.support.portable_schemas import assert_every_provider_takes
-from tests.support.toolboxes import answer, failure, names, toolbox
+from tests.support.mcp.mcp_canned import TRANSPORTS
+from tests.support.mcp.mcp_reference_servers import everything_server, time_server
+from tests.support.mcp.mcp_servers import server
+from tests.support.server.portable_schemas import assert_every_provider_takes
+from tests.support.server.toolboxes import answer, failure, names, toolbox
 
 STDIO = [Permission.MCP_STDIO]
 

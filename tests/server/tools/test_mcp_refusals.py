@@ -1,9 +1,9 @@
 import pytest
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
-from tests.support.mcp_canned import canned_server, canned_toolbox, tool
-from tests.support.mcp_servers import server
-from tests.support.toolboxes import answer, failure, refusal
+from tests.support.mcp.mcp_canned import canned_server, canned_toolbox, tool
+from tests.support.mcp.mcp_servers import server
+from tests.support.server.toolboxes import answer, failure, refusal
 
 QUOTING = {"jsonrpc": "2.0", "id": None, "error": {"code": -32001, "message": "bad key hunter2"}}
 

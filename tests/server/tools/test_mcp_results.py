@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tests.support.mcp_canned import canned_toolbox, tool
-from tests.support.toolboxes import answer, failure
+from tests.support.mcp.mcp_canned import canned_toolbox, tool
+from tests.support.server.toolboxes import answer, failure
 
 DATA = {"sku": "BELL-4", "name": "clé"}
 AS_JSON = '{"sku": "BELL-4", "name": "clé"}'

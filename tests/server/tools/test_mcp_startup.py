@@ -8,12 +8,20 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from agentfolder.folder.definition import HttpTransport, StdioTransport
 from agentfolder.folder.requirements import Permission
-from agentfolder.folder.template import Reference
+from agentfolder.folder.syntax.templates import Reference
 from hack import demo_mcp_server
-from tests.support.loopback_peers import closed_port, serving
-from tests.support.mcp_canned import canned_program, tool
-from tests.support.mcp_servers import server, stdio
-from tests.support.toolboxes import answer, definition, failure, names, refusal, template, toolbox
+from tests.support.mcp.mcp_canned import canned_program, tool
+from tests.support.mcp.mcp_servers import server, stdio
+from tests.support.server.loopback_peers import closed_port, serving
+from tests.support.server.toolboxes import (
+    answer,
+    definition,
+    failure,
+    names,
+    refusal,
+    template,
+    toolbox,
+)
 
 VARIABLE = template(Reference("VALUE"))
 STDIO = [Permission.MCP_STDIO]

@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from agentfolder.folder.definition import Skill
-from tests.support.toolboxes import answer, call, failure, toolbox
+from tests.support.server.toolboxes import answer, call, failure, toolbox
 
 PRIVATE = "classified"
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.toolboxes import SECRET, answer, call, failure, toolbox
+from tests.support.server.toolboxes import SECRET, answer, call, failure, toolbox
 
 COMPONENTS = {"Text": {"required": ["id", "component", "text"]}, "Column": {}}
 CATALOGS = {"inlineCatalogs": [{"catalogId": "urn:chat", "components": COMPONENTS}]}

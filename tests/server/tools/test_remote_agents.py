@@ -4,11 +4,11 @@ import pytest
 
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.requirements import Permission
+from agentfolder.server.boot.startup import prepare
 from agentfolder.server.failures import StartupError
-from agentfolder.server.startup import prepare
 from agentfolder.server.tools import remote_agents
 from hack.scripted_model import ScriptedModel, in_turn
-from tests.support.agent_servers import (
+from tests.support.server.agent_servers import (
     TOKEN,
     instructions,
     serve,
@@ -16,9 +16,9 @@ from tests.support.agent_servers import (
     until,
     write_folder,
 )
-from tests.support.loopback_peers import closed_port, proxy_to
-from tests.support.remote_peers import remote_peer
-from tests.support.toolboxes import answer, call, failure, toolbox
+from tests.support.server.loopback_peers import closed_port, proxy_to
+from tests.support.server.remote_peers import remote_peer
+from tests.support.server.toolboxes import answer, call, failure, toolbox
 
 CARD = ".well-known/agent-card.json"
 

@@ -6,8 +6,8 @@ import pytest
 
 from agentfolder.folder.definition import ScriptTool
 from agentfolder.folder.requirements import Permission
-from tests.support.agent_servers import until
-from tests.support.toolboxes import SECRET, answer, call, failure, toolbox
+from tests.support.server.agent_servers import until
+from tests.support.server.toolboxes import SECRET, answer, call, failure, toolbox
 
 
 def with_script(root, source, *, path="scripts/job.js", gated=(), **limits):

@@ -1,7 +1,7 @@
 import pytest
 
 from agentfolder.folder.requirements import Permission
-from tests.support.toolboxes import answer, failure, toolbox
+from tests.support.server.toolboxes import answer, failure, toolbox
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 from agentfolder.folder.definition import Skill
-from tests.support.toolboxes import answer, call, failure, names, toolbox
+from tests.support.server.toolboxes import answer, call, failure, names, toolbox
 
 FILES = {"refs/levels.md": b"P1 is urgent.", "logo.png": b"\x89PNG\xff"}
 TRIAGE = Skill("triage", "Sorts\nbugs.", "Ask for a version.", FILES)

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from agentfolder.server.tools.workspace import search
-from tests.support.toolboxes import answer, failure, toolbox
+from tests.support.server.toolboxes import answer, failure, toolbox
 
 FILES = {
     "README.md": "Alpha\nbeta\r\ngamma\ndelta",

@@ -8,7 +8,7 @@ from jsonschema import Draft7Validator
 
 from agentfolder.api.crd import agent_schema, crd
 from hack.generate import CODES, editor_schema, generated_files
-from tests.support.manifests import agent
+from tests.support.inputs.manifests import agent
 
 ROOT = Path(__file__).parents[3]
 FILES = generated_files()

@@ -4,7 +4,7 @@ import pytest
 
 from agentfolder.api.profile import ProfileError, load_profiles
 from agentfolder.api.schema import check_manifest
-from tests.support.manifests import agent
+from tests.support.inputs.manifests import agent
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import yaml
 
-from tests.support.chart import ROOT, render, the
+from tests.support.inputs.chart import ROOT, render, the
 
 
 def test_it_is_the_generated_crd_with_keep_annotations():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.chart import program, render, the
+from tests.support.inputs.chart import program, render, the
 
 EVERYTHING = {part: {"enabled": True} for part in ("serviceMonitor", "prometheusRule", "dashboard")}
 

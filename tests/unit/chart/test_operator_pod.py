@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from agentfolder import __version__
-from tests.support.chart import render, the
-from tests.support.command_line import documents, run
-from tests.support.manifests import agent, container_of
+from tests.support.cli.command_line import documents, run
+from tests.support.inputs.chart import render, the
+from tests.support.inputs.manifests import agent, container_of
 
 
 def template(**values):

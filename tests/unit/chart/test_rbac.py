@@ -1,6 +1,6 @@
 """The operator gets the rights that it uses and no others, where it watches and nowhere else."""
 
-from tests.support.chart import render, the
+from tests.support.inputs.chart import render, the
 
 READ = {"get", "list", "watch"}
 OWNED = READ | {"create", "patch", "delete"}

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from tests.support.chart import CHART, ROOT, helm_template, program
+from tests.support.inputs.chart import CHART, ROOT, helm_template, program
 
 DEFAULTS = yaml.safe_load((CHART / "values.yaml").read_text())
 SCHEMA = json.loads((CHART / "values.schema.json").read_text())

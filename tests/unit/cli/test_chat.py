@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
-from tests.support.canned_agent import artifact, canned_agent, status
-from tests.support.command_line import run
+from tests.support.cli.canned_agent import artifact, canned_agent, status
+from tests.support.cli.command_line import run
 
 ANSWER = [status("WORKING"), artifact("Hel"), artifact("lo", append=True), status("COMPLETED")]
 QUESTION = [status("INPUT_REQUIRED", "Which colour?")]

@@ -7,8 +7,8 @@ import textwrap
 import pytest
 
 from agentfolder.cli.main import SUMMARIES
-from tests.support.command_line import EXAMPLES, ROOT, run_script
-from tests.support.example_manifests import need
+from tests.support.cli.command_line import EXAMPLES, ROOT, run_script
+from tests.support.cli.example_manifests import need
 
 
 def transcript(page):
@@ -34,6 +34,6 @@ def test_the_commands_print_what_the_page_shows(tmp_path, page, programs):
 @pytest.mark.parametrize("name", sorted(SUMMARIES.keys() - {"operator", "serve"}))
 def test_every_flag_is_documented(name):
     page = (ROOT / "docs/cli.md").read_text()
-    command = importlib.import_module(f"agentfolder.cli.{name}").command
+    command = importlib.import_module(f"agentfolder.cli.commands.{name}").command
     flags = [flag for each in command.params for flag in each.opts if flag.startswith("-")]
     assert [flag for flag in flags if not re.search(f"`{flag}[` ]", page)] == []

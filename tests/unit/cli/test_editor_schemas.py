@@ -3,8 +3,8 @@ import json
 import pytest
 from jsonschema import Draft7Validator
 
-from tests.support.command_line import INSTRUCTIONS, ROOT, run, write_folder
-from tests.support.example_manifests import FOLDERS
+from tests.support.cli.command_line import INSTRUCTIONS, ROOT, run, write_folder
+from tests.support.cli.example_manifests import FOLDERS
 
 EXAMPLE_FILES = {
     "adam-mcp.json": FOLDERS["researcher"] / "mcp.json",

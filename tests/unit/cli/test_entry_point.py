@@ -6,7 +6,7 @@ import pytest
 
 from agentfolder import __version__
 from agentfolder.cli.main import SUMMARIES
-from tests.support.command_line import EXAMPLES, run
+from tests.support.cli.command_line import EXAMPLES, run
 
 LIST_IMPORTS = """
 import atexit, json, sys

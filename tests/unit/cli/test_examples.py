@@ -3,9 +3,9 @@ import json
 import pytest
 
 from agentfolder.folder.report import Format
-from tests.support.command_line import EXAMPLES, documents, of_kind, run
-from tests.support.example_manifests import FOLDERS, packed
-from tests.support.manifests import env_of
+from tests.support.cli.command_line import EXAMPLES, documents, of_kind, run
+from tests.support.cli.example_manifests import FOLDERS, packed
+from tests.support.inputs.manifests import env_of
 
 
 @pytest.mark.parametrize("example", FOLDERS)

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from agentfolder.cli.naming import agent_name
+from agentfolder.cli.manifests.naming import agent_name
 from agentfolder.folder.report import Format
-from tests.support.command_line import run, write_folder
+from tests.support.cli.command_line import run, write_folder
 
 
 @pytest.mark.parametrize("format", Format)

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from tests.support.command_line import run
+from tests.support.cli.command_line import run
 
 
 def kubeconfig(server, current="local"):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.command_line import (
+from tests.support.cli.command_line import (
     EXAMPLES,
     INSTRUCTIONS,
     MISSPELT_TOOL,
@@ -11,7 +11,7 @@ from tests.support.command_line import (
     unpacked,
     write_folder,
 )
-from tests.support.example_manifests import FOLDERS
+from tests.support.cli.example_manifests import FOLDERS
 
 
 @pytest.fixture

@@ -8,10 +8,10 @@ from pathlib import Path
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from agentfolder.cli.yaml_output import as_yaml
+from agentfolder.cli.manifests.yaml_output import as_yaml
+from agentfolder.folder.checks.paths import is_env_file, is_litter
 from agentfolder.folder.files import Folder
-from agentfolder.folder.paths import is_env_file, is_litter
-from tests.support.command_line import (
+from tests.support.cli.command_line import (
     INSTRUCTIONS,
     documents,
     of_kind,
@@ -19,7 +19,7 @@ from tests.support.command_line import (
     unpacked,
     write_folder,
 )
-from tests.support.example_manifests import tool
+from tests.support.cli.example_manifests import tool
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 

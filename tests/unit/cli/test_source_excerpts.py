@@ -7,13 +7,13 @@ from contextlib import suppress
 import click
 import pytest
 
-from agentfolder.cli.excerpts import excerpt
+from agentfolder.cli.output.excerpts import excerpt
 from agentfolder.folder.codes import Code as FolderCode
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import error
 from agentfolder.plan.codes import Code as PlanCode
 from agentfolder.server.codes import Code as ServerCode
-from tests.support.command_line import MISSPELT_TOOL, write_folder
+from tests.support.cli.command_line import MISSPELT_TOOL, write_folder
 
 
 def on_a_terminal(*arguments, **variables):

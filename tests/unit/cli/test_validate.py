@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.command_line import EXAMPLES, INSTRUCTIONS, MISSPELT_TOOL, run, write_folder
+from tests.support.cli.command_line import EXAMPLES, INSTRUCTIONS, MISSPELT_TOOL, run, write_folder
 
 
 @pytest.fixture(autouse=True)

@@ -3,14 +3,8 @@ import json
 
 import pytest
 
-from tests.support.command_line import (
-    EXAMPLES,
-    MISSPELT_TOOL,
-    documents,
-    run,
-    write_folder,
-)
-from tests.support.example_manifests import packed
+from tests.support.cli.command_line import EXAMPLES, MISSPELT_TOOL, documents, run, write_folder
+from tests.support.cli.example_manifests import packed
 
 AGENT = """\
 apiVersion: agentfolder.dev/v1alpha1

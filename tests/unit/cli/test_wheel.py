@@ -3,7 +3,7 @@ import subprocess
 import sys
 import zipfile
 
-from tests.support.command_line import ROOT
+from tests.support.cli.command_line import ROOT
 
 
 def test_the_wheel_holds_every_file_of_the_package_and_both_commands(tmp_path):

@@ -4,10 +4,10 @@ from itertools import permutations
 
 import pytest
 
-from agentfolder.controller import cache as cache_module
-from agentfolder.controller.cache import Cache
-from agentfolder.controller.client import REQUEST_SECONDS
 from agentfolder.controller.kinds import AGENT, SECRET, SERVICE, Key
+from agentfolder.controller.kube import cache as cache_module
+from agentfolder.controller.kube.cache import Cache
+from agentfolder.controller.kube.client import REQUEST_SECONDS
 from agentfolder.plan.names import labels_for
 
 DESK = Key(AGENT, "team", "desk")

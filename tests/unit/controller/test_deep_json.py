@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentfolder.controller.decoding import MAX_DEPTH, decode
+from agentfolder.controller.kube.decoding import MAX_DEPTH, decode
 
 TEXTS = st.text(alphabet='[]{}"\\\né', max_size=6)
 VALUES = st.recursive(

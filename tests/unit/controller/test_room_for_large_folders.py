@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfolder.controller.room import NoRoomError, Room
+from agentfolder.controller.limiter import NoRoomError, Room
 
 
 @pytest.fixture

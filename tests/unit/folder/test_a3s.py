@@ -3,7 +3,13 @@ import pytest
 from agentfolder.folder.definition import ScriptTool, Skill
 from agentfolder.folder.formats.a3s.acl import Call, parse_acl
 from agentfolder.folder.review import Review
-from tests.support.folder_reports import definition_of, for_runtime, found_in, markdown, report_of
+from tests.support.inputs.folder_reports import (
+    definition_of,
+    for_runtime,
+    found_in,
+    markdown,
+    report_of,
+)
 
 MODEL = 'default_model = "lab/small"\nproviders "lab" {{\n{}\nmodels "small" {{ {} }} }}'
 KEY = 'api_key = env("KEY")'

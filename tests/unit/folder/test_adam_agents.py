@@ -3,7 +3,7 @@
 import pytest
 
 from agentfolder.folder.definition import Card, CardSkill, Limits, RemoteAgent, Skill
-from tests.support.folder_reports import adam, definition_of, found_in, markdown, report_of
+from tests.support.inputs.folder_reports import adam, definition_of, found_in, markdown, report_of
 
 URL = "https://mcp.example.com/mcp"
 LISTED = {"mcpServers": {"docs": {"type": "http", "url": URL, "tools": ["search", "fetch"]}}}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.folder_reports import adam, for_runtime, found_in, markdown, report_of
+from tests.support.inputs.folder_reports import adam, for_runtime, found_in, markdown, report_of
 
 MODE = markdown("description: D\ndefault: true")
 COMMAND = markdown("description: D")

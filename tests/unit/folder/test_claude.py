@@ -1,7 +1,7 @@
 import pytest
 
 from agentfolder.folder.definition import Limits, Skill
-from tests.support.folder_reports import definition_of, found_in, markdown, report_of
+from tests.support.inputs.folder_reports import definition_of, found_in, markdown, report_of
 
 PROMPT = {"AGENTS.md": "Hi."}
 SKILL = ".claude/skills/a/SKILL.md"

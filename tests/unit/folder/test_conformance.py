@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.folder_reports import report_of
+from tests.support.inputs.folder_reports import report_of
 
 CASES = [
     case

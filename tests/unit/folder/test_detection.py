@@ -4,7 +4,14 @@ import sys
 import pytest
 
 from agentfolder.folder.report import Format
-from tests.support.folder_reports import HEAD, adam, for_runtime, found_in, markdown, report_of
+from tests.support.inputs.folder_reports import (
+    HEAD,
+    adam,
+    for_runtime,
+    found_in,
+    markdown,
+    report_of,
+)
 
 DESK, STOCK = markdown(HEAD), markdown("description: Counts.")
 SEVERAL = {
@@ -79,7 +86,7 @@ def test_what_the_adam_image_cannot_run(files, entry, path):
 
 def test_a_small_folder_loads_no_heavy_module():
     script = (
-        "import sys; from agentfolder.folder import directory, files, loading\n"
+        "import sys; from agentfolder.folder import disk, files, loading\n"
         f"assert loading.load(files.Folder({{'instructions.md': {DESK.encode()!r}}})).valid\n"
         "print(*sys.modules)"
     )

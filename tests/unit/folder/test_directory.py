@@ -3,8 +3,8 @@ import os
 import pytest
 
 from agentfolder.folder import limits
-from agentfolder.folder.directory import load_directory, read_directory
-from tests.support.folder_reports import adam, brief
+from agentfolder.folder.disk import load_directory, read_directory
+from tests.support.inputs.folder_reports import adam, brief
 
 
 def write(root, files):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.folder_reports import HEAD, adam, brief, found_in, markdown, report_of
+from tests.support.inputs.folder_reports import HEAD, adam, brief, found_in, markdown, report_of
 
 BLANKS = ["", " \t\r\n\n", "\ufeff", "\ufeff\r\n", "\xa0\u3000", "\ufeff\ufeff", "\u200b\n", "\x1a"]
 FRONTMATTER_ALONE = [

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.folder_reports import HEAD, adam, markdown, report_of
+from tests.support.inputs.folder_reports import HEAD, adam, markdown, report_of
 
 SKILL = markdown("name: a\ndescription: Does it.")
 FOLDERS = {

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.folder_reports import found_in, report_of
+from tests.support.inputs.folder_reports import found_in, report_of
 
 GO_MOD = {"go.mod": "require github.com/zeroroot-ai/sdk v0.1.0\n"}
 

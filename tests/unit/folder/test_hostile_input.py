@@ -11,7 +11,7 @@ from agentfolder.folder.report import Format
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.json_nodes import parse_json
 from agentfolder.folder.syntax.nodes import Kind
-from tests.support.folder_reports import adam, as_bytes, markdown, report_of
+from tests.support.inputs.folder_reports import adam, as_bytes, markdown, report_of
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.folder_reports import adam, brief, found_in, markdown, report_of
+from tests.support.inputs.folder_reports import adam, brief, found_in, markdown, report_of
 
 FOLDERS = {
     "adam": adam(),

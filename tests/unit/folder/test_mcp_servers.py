@@ -3,8 +3,8 @@
 import pytest
 
 from agentfolder.folder.requirements import Runtime
-from agentfolder.folder.template import Reference
-from tests.support.folder_reports import (
+from agentfolder.folder.syntax.templates import Reference
+from tests.support.inputs.folder_reports import (
     adam,
     brief,
     definition_of,

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.folder_reports import definition_of, found_in, permissions_of, report_of
+from tests.support.inputs.folder_reports import definition_of, found_in, permissions_of, report_of
 
 
 def ollie(**keys):

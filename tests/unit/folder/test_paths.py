@@ -1,9 +1,9 @@
 import pytest
 
 from agentfolder.folder import limits
+from agentfolder.folder.checks.paths import check_paths
 from agentfolder.folder.files import Folder
-from agentfolder.folder.paths import check_paths
-from tests.support.folder_reports import adam, brief, found_in, report_of
+from tests.support.inputs.folder_reports import adam, brief, found_in, report_of
 
 
 def check(files):

@@ -1,7 +1,7 @@
 import pytest
 
 from agentfolder.folder.requirements import Permission, Runtime
-from tests.support.folder_reports import adam, brief, markdown, report_of
+from tests.support.inputs.folder_reports import adam, brief, markdown, report_of
 
 SERVERS = {
     "local": {"command": "x", "args": ["${ARG}", "${LEVEL:-info}"]},

@@ -6,7 +6,7 @@ import pytest
 from croniter import croniter
 
 from agentfolder.folder.definition import Schedule
-from tests.support.folder_reports import adam, definition_of, found_in, markdown
+from tests.support.inputs.folder_reports import adam, definition_of, found_in, markdown
 
 
 def in_adam(keys):

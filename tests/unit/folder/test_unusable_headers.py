@@ -5,7 +5,7 @@ import json
 import pytest
 
 from agentfolder.folder.requirements import Runtime
-from tests.support.folder_reports import adam, brief, markdown, report_of
+from tests.support.inputs.folder_reports import adam, brief, markdown, report_of
 
 URL = "https://mcp.example.com/"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.folder_reports import adam, definition_of, found_in, markdown, report_of
+from tests.support.inputs.folder_reports import adam, definition_of, found_in, markdown, report_of
 
 CLAUDE_SKILL = ".claude/skills/a/SKILL.md"
 FOLDERS = {

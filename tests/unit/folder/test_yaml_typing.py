@@ -2,7 +2,7 @@ import pytest
 import yaml
 
 from agentfolder.folder.syntax import yaml_nodes
-from tests.support.folder_reports import adam, definition_of, found_in, report_of
+from tests.support.inputs.folder_reports import adam, definition_of, found_in, report_of
 
 
 @pytest.fixture(autouse=True, params=["installed", "pure Python"])

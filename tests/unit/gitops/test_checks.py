@@ -5,8 +5,15 @@ import shutil
 
 import yaml
 
-from tests.support.command_line import EXAMPLES, MISSPELT_TOOL, ROOT, run, run_script, write_folder
-from tests.support.example_manifests import KUSTOMIZATION, need
+from tests.support.cli.command_line import (
+    EXAMPLES,
+    MISSPELT_TOOL,
+    ROOT,
+    run,
+    run_script,
+    write_folder,
+)
+from tests.support.cli.example_manifests import KUSTOMIZATION, need
 
 
 def run_workflow(checkout):

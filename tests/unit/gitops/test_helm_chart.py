@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
-from agentfolder.folder.directory import read_directory
-from tests.support.command_line import (
+from agentfolder.folder.disk import read_directory
+from tests.support.cli.command_line import (
     awkward_folder,
     documents,
     of_kind,
@@ -11,7 +11,7 @@ from tests.support.command_line import (
     unpacked,
     write_folder,
 )
-from tests.support.example_manifests import CHART, templated
+from tests.support.cli.example_manifests import CHART, templated
 
 
 @pytest.fixture

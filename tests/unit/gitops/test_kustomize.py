@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from agentfolder.api.crd import crd
-from agentfolder.folder.directory import read_directory
-from tests.support.command_line import (
+from agentfolder.folder.disk import read_directory
+from tests.support.cli.command_line import (
     awkward_folder,
     documents,
     of_kind,
@@ -14,7 +14,7 @@ from tests.support.command_line import (
     unpacked,
     write_folder,
 )
-from tests.support.example_manifests import KUSTOMIZATION, kustomized
+from tests.support.cli.example_manifests import KUSTOMIZATION, kustomized
 
 CONFIGURATION = yaml.safe_load((KUSTOMIZATION / "name-references.yaml").read_text())
 CONFIGURED = {

@@ -8,8 +8,8 @@ import shutil
 
 import pytest
 
-from agentfolder.folder.directory import read_directory
-from tests.support.command_line import (
+from agentfolder.folder.disk import read_directory
+from tests.support.cli.command_line import (
     INSTRUCTIONS,
     documents,
     of_kind,
@@ -17,7 +17,7 @@ from tests.support.command_line import (
     unpacked,
     write_folder,
 )
-from tests.support.example_manifests import CHART, KUSTOMIZATION, kustomized, templated
+from tests.support.cli.example_manifests import CHART, KUSTOMIZATION, kustomized, templated
 
 SPACES = [*" \t\n\r\v\f\xa0\u2028\u2029\u200b\u3000\ufeff", "\r\n", "\n\n"]
 CONTROLS = [*"\x1b\x7f\x85\x90\ufffe"]

@@ -1,7 +1,7 @@
 """The Flux and Argo CD examples deploy the kustomize example."""
 
-from tests.support.command_line import EXAMPLES, ROOT, documents, of_kind
-from tests.support.example_manifests import KUSTOMIZATION, kustomized
+from tests.support.cli.command_line import EXAMPLES, ROOT, documents, of_kind
+from tests.support.cli.example_manifests import KUSTOMIZATION, kustomized
 
 
 def test_flux_waits_for_the_kustomization_and_substitutes_nothing_in_its_files():

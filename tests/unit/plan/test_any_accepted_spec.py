@@ -10,12 +10,12 @@ from pydantic import ValidationError
 
 from agentfolder.api.agent import AgentSpec
 from agentfolder.api.crd import agent_schema
+from agentfolder.plan.checks.references import sources_of
 from agentfolder.plan.planning import render
-from agentfolder.plan.references import sources_of
-from agentfolder.plan.status import Observed, status_for
-from tests.support import kstatus
-from tests.support.manifests import MODEL, agent, configmap, instructions, secret
-from tests.support.previews import errors, preview
+from agentfolder.plan.status.summary import Observed, status_for
+from tests.support.cluster import kstatus
+from tests.support.inputs.manifests import MODEL, agent, configmap, instructions, secret
+from tests.support.inputs.previews import errors, preview
 
 SCHEMA = agent_schema()["properties"]
 FIELDS = SCHEMA["spec"]["properties"]

@@ -3,8 +3,8 @@
 from base64 import b64encode
 
 from agentfolder.plan.workload import FINGERPRINT_KEY
-from tests.support.manifests import NEEDS_TOKEN, agent, configmap, env_of, key_ref
-from tests.support.previews import errors, preview, the
+from tests.support.inputs.manifests import NEEDS_TOKEN, agent, configmap, env_of, key_ref
+from tests.support.inputs.previews import errors, preview, the
 
 ALL_OF_IT = [{"configMapRef": {"name": "settings"}}]
 

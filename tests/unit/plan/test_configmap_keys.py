@@ -6,9 +6,9 @@ import pytest
 
 from agentfolder.folder.files import Folder
 from agentfolder.plan.configmaps import FILES_ANNOTATION, from_configmaps, to_configmaps
-from tests.support.manifests import agent, configmap, instructions
-from tests.support.manifests import from_configmaps as folder_of
-from tests.support.previews import errors, preview
+from tests.support.inputs.manifests import agent, configmap, instructions
+from tests.support.inputs.manifests import from_configmaps as folder_of
+from tests.support.inputs.previews import errors, preview
 
 
 def annotated(note):

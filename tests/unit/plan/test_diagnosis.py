@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from agentfolder.plan.diagnosis import REVISION, diagnose
 from agentfolder.plan.names import VALUES
-from agentfolder.plan.status import Observed, status_for
-from tests.support import kstatus
-from tests.support.manifests import agent
-from tests.support.previews import preview
+from agentfolder.plan.status.diagnosis import REVISION, diagnose
+from agentfolder.plan.status.summary import Observed, status_for
+from tests.support.cluster import kstatus
+from tests.support.inputs.manifests import agent
+from tests.support.inputs.previews import preview
 
 FINDING = {"severity": "error", "code": "McpUnavailable", "path": "mcp.json", "line": 3}
 REPORT = json.dumps({"findings": [FINDING | {"message": 'server "docs" is down'}]})

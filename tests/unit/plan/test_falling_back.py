@@ -2,11 +2,11 @@
 
 import pytest
 
-from agentfolder.plan.folder import check_snapshot
+from agentfolder.plan.checks.folder import check_snapshot
+from agentfolder.plan.checks.references import Values
 from agentfolder.plan.planning import fall_back, render
-from agentfolder.plan.references import Values
-from tests.support.manifests import BROKEN, agent, from_configmaps, instructions
-from tests.support.previews import preview
+from tests.support.inputs.manifests import BROKEN, agent, from_configmaps, instructions
+from tests.support.inputs.previews import preview
 
 PLATFORM = [{"name": "GIBSON_URL", "value": "https://gibson.example.com"}]
 PROGRAM = {"files": {"go.mod": "module a/count\nrequire github.com/zeroroot-ai/sdk v0.1.0\n"}}

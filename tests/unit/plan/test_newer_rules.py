@@ -2,13 +2,13 @@
 
 from agentfolder.folder.files import Folder
 from agentfolder.folder.report import Format, Report
-from agentfolder.plan.folder import check_snapshot
+from agentfolder.plan.checks.folder import check_snapshot
+from agentfolder.plan.checks.references import Values
 from agentfolder.plan.planning import fall_back
-from agentfolder.plan.references import Values
-from agentfolder.plan.snapshot import take_snapshot
-from tests.support.folder_reports import brief
-from tests.support.manifests import agent
-from tests.support.previews import preview
+from agentfolder.plan.revisions.snapshot import take_snapshot
+from tests.support.inputs.folder_reports import brief
+from tests.support.inputs.manifests import agent
+from tests.support.inputs.previews import preview
 
 
 def test_an_emptied_prompt_is_reported_while_its_snapshot_serves():

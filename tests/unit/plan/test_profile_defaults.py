@@ -1,7 +1,7 @@
 """How an Agent's spec is laid over its profile's defaults."""
 
 from agentfolder.plan.workload import ADAM_IMAGE
-from tests.support.manifests import (
+from tests.support.inputs.manifests import (
     MODEL,
     agent,
     configmap,
@@ -10,7 +10,7 @@ from tests.support.manifests import (
     from_secret,
     key_ref,
 )
-from tests.support.previews import errors, kinds, preview, the, warnings
+from tests.support.inputs.previews import errors, kinds, preview, the, warnings
 
 DATABASE = {"urlSecretRef": key_ref("db", "uri")}
 A3S = {

@@ -4,8 +4,16 @@ import pytest
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
 from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
-from tests.support.manifests import MODEL, agent, configmap, env_of, from_secret, key_ref, secret
-from tests.support.previews import errors, preview, the, warnings
+from tests.support.inputs.manifests import (
+    MODEL,
+    agent,
+    configmap,
+    env_of,
+    from_secret,
+    key_ref,
+    secret,
+)
+from tests.support.inputs.previews import errors, preview, the, warnings
 
 STRICT = {"permissions": [], "images": ["ours/*"], "maxReplicas": 2}
 DATABASE = {"urlSecretRef": key_ref("db", "uri")}

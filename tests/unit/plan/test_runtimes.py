@@ -2,9 +2,9 @@
 
 import pytest
 
-from agentfolder.plan.status import Observed, status_for
+from agentfolder.plan.status.summary import Observed, status_for
 from agentfolder.plan.workload import ADAM_IMAGE
-from tests.support.manifests import (
+from tests.support.inputs.manifests import (
     MODEL,
     agent,
     configmap,
@@ -14,7 +14,7 @@ from tests.support.manifests import (
     key_ref,
     secret,
 )
-from tests.support.previews import errors, kinds, preview, the, warnings
+from tests.support.inputs.previews import errors, kinds, preview, the, warnings
 
 DATABASE = {"urlSecretRef": key_ref("db", "uri")}
 GO_MOD = "module example.com/count\n\nrequire github.com/zeroroot-ai/sdk v0.1.0\n"

@@ -6,8 +6,8 @@ import pytest
 
 from agentfolder.plan.names import VALUES, VALUES_PATH
 from agentfolder.plan.planning import render
-from tests.support.manifests import MODEL, agent, container_of, env_of, key_ref, secret
-from tests.support.previews import errors, preview, the, warnings
+from tests.support.inputs.manifests import MODEL, agent, container_of, env_of, key_ref, secret
+from tests.support.inputs.previews import errors, preview, the, warnings
 
 FIELDS = {
     "api": "openai-responses",

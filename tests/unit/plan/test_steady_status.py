@@ -5,10 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from agentfolder.plan.status import Observed, status_for
-from tests.support import kstatus
-from tests.support.manifests import agent, key_ref, secret
-from tests.support.previews import preview
+from agentfolder.plan.status.summary import Observed, status_for
+from tests.support.cluster import kstatus
+from tests.support.inputs.manifests import agent, key_ref, secret
+from tests.support.inputs.previews import preview
 
 ROLLED_OUT = {"replicas": 1, "updatedReplicas": 1, "availableReplicas": 1}
 

@@ -8,9 +8,9 @@ import yaml
 
 from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import Policy, resolve
-from agentfolder.plan.folder import check_snapshot
-from agentfolder.plan.offline import preview
+from agentfolder.plan.checks.folder import check_snapshot
 from agentfolder.plan.planning import render
+from agentfolder.plan.preview import preview
 
 # The Agent, the ConfigMap and the Secret, then the objects that release 0.1.0 made of them.
 STORED = Path(__file__).with_name("release-0.1.0.yaml")

@@ -5,10 +5,10 @@ import yaml
 
 from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import Policy
-from agentfolder.plan.offline import preview
-from tests.support.command_line import run
-from tests.support.manifests import agent, container_of, from_secret, instructions, mcp_json
-from tests.support.previews import errors, the
+from agentfolder.plan.preview import preview
+from tests.support.cli.command_line import run
+from tests.support.inputs.manifests import agent, container_of, from_secret, instructions, mcp_json
+from tests.support.inputs.previews import errors, the
 
 STDIO = {"mcp": {"allowStdio": True}}
 

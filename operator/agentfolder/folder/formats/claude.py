@@ -2,6 +2,8 @@
 
 import re
 
+from agentfolder.folder.checks.file_kinds import FileKind
+from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import (
     Definition,
@@ -11,13 +13,11 @@ from agentfolder.folder.definition import (
     Skill,
     StdioTransport,
 )
-from agentfolder.folder.detection import claude_agents, claude_prompt
-from agentfolder.folder.file_kinds import FileKind
 from agentfolder.folder.formats import loader
+from agentfolder.folder.formats.detection import claude_agents, claude_prompt
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal, plain
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
-from agentfolder.folder.ignored_files import Layout
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, json_fields

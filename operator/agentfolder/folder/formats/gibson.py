@@ -2,6 +2,7 @@
 
 import re
 
+from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import Code
 from agentfolder.folder.formats.loader import (
     Loaded,
@@ -10,7 +11,6 @@ from agentfolder.folder.formats.loader import (
     report_missing,
     warn_of_misspelling,
 )
-from agentfolder.folder.ignored_files import Layout
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.review import FileReview

@@ -3,13 +3,18 @@
 import re
 from collections.abc import Iterator
 
+from agentfolder.folder.checks.headers import (
+    CONTROL_BUT_TAB,
+    SCHEMES,
+    lacks_credential,
+    value_problem,
+)
 from agentfolder.folder.codes import Code
-from agentfolder.folder.headers import CONTROL_BUT_TAB, SCHEMES, lacks_credential, value_problem
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import HeaderVariable
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Item
-from agentfolder.folder.template import Reference, Template
+from agentfolder.folder.syntax.templates import Reference, Template
 
 _NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CARRIES_CREDENTIAL = re.compile("auth|key|token|secret|password|credential")

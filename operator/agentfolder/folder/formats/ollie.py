@@ -5,23 +5,23 @@ import re
 from collections.abc import Collection
 from typing import Any
 
+from agentfolder.folder.checks.file_kinds import FileKind, kind_of
+from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Definition, HookEvent, Limits, McpServer
-from agentfolder.folder.detection import json_agents, ollie_agents
-from agentfolder.folder.file_kinds import FileKind, kind_of
 from agentfolder.folder.formats import loader
+from agentfolder.folder.formats.detection import json_agents, ollie_agents
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal, shell_style
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
-from agentfolder.folder.ignored_files import Layout
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, json_fields
 from agentfolder.folder.syntax.nodes import Kind, Node
+from agentfolder.folder.syntax.templates import Template
 from agentfolder.folder.syntax.text import is_blank
-from agentfolder.folder.template import Template
 from agentfolder.folder.tree import Directory
 
 _DEFAULT_AGENT = "default"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from agentfolder.folder.template import Reference, Template
+from agentfolder.folder.syntax.templates import Reference, Template
 
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 VARIABLE_NAME_RULE = "use letters, digits and _, with no digit first"

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from agentfolder.folder.checks.headers import SCHEMES, lacks_credential
+from agentfolder.folder.checks.urls import check_url
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import HttpTransport, StdioTransport
 from agentfolder.folder.formats import header_rules
 from agentfolder.folder.formats.references import Syntax, literal
-from agentfolder.folder.headers import SCHEMES, lacks_credential
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission, VariableNeed
 from agentfolder.folder.syntax.fields import Fields, Item
 from agentfolder.folder.syntax.nodes import Kind, Node
-from agentfolder.folder.template import Template
-from agentfolder.folder.urls import check_url
+from agentfolder.folder.syntax.templates import Template
 
 _SECRET_LIKE = re.compile("authorization|token|secret|password|api[-_]?key|credential")
 _LOGIN = re.compile(r"[A-Za-z]+://([^/?#]*)@")

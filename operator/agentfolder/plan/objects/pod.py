@@ -7,8 +7,8 @@ from agentfolder.api.base import Json
 from agentfolder.api.core import Sidecar
 from agentfolder.plan import names
 from agentfolder.plan.environment import CA_FILE, Environment
+from agentfolder.plan.revisions.snapshot import Snapshot
 from agentfolder.plan.server_values import checks_model, server_values
-from agentfolder.plan.snapshot import Snapshot
 from agentfolder.plan.workload import RESTRICTED_CONTAINER, Program, Store, Workload
 
 _VALUES_FILE = "values.json"

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from agentfolder.folder.definition import Definition
 from agentfolder.server.conversation import ToolSpec
-from agentfolder.server.hooks import Hooks, prompt_from_commands
+from agentfolder.server.execution import Surroundings
+from agentfolder.server.loop.hooks import Hooks, prompt_from_commands
 from agentfolder.server.models import Model
 from agentfolder.server.models.catalog import Prices
-from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.telemetry import Telemetry
 from agentfolder.server.tools import Toolbox, describe_subagent
 

@@ -6,17 +6,17 @@ from functools import partial
 
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.findings import error
+from agentfolder.server.boot.model_settings import ModelSettings
+from agentfolder.server.boot.settings import WorkerSettings
 from agentfolder.server.codes import Code
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.failures import ExitCode, StartupError
-from agentfolder.server.hooks import Hooks
 from agentfolder.server.loop.agent import Agent, Services
 from agentfolder.server.loop.executor import execute
+from agentfolder.server.loop.hooks import Hooks
 from agentfolder.server.loop.model_check import check_models
-from agentfolder.server.model_settings import ModelSettings
 from agentfolder.server.models import Model, ModelError, open_model
 from agentfolder.server.runs.run import Executor
-from agentfolder.server.settings import WorkerSettings
-from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.telemetry import Telemetry
 from agentfolder.server.tools import open_toolbox
 

@@ -16,7 +16,7 @@ from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.feed import Chunk
 from agentfolder.server.runs.messages import agent_message, ui_artifact
 from agentfolder.server.runs.run import Run
-from agentfolder.server.runs.tally import Tally
+from agentfolder.server.runs.usage import Tally
 from agentfolder.server.tools import CallContext
 
 

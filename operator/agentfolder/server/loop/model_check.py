@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from agentfolder.folder.findings import Finding, error
+from agentfolder.server.boot.model_settings import ModelSettings
 from agentfolder.server.codes import Code
 from agentfolder.server.conversation import Message
 from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.loop.agent import Agent
-from agentfolder.server.model_settings import ModelSettings
 from agentfolder.server.models import Model, ModelError, ModelRequest
 
 log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from functools import partial
 from agentfolder.folder.definition import HookEvent
 from agentfolder.server import history
 from agentfolder.server.conversation import Message, Reply, ToolCall, ToolResult
-from agentfolder.server.hooks import Verdict
 from agentfolder.server.loop.agent import Agent
 from agentfolder.server.loop.calls import Calls
 from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
+from agentfolder.server.loop.hooks import Verdict
 from agentfolder.server.models import ModelError, ModelRequest
 from agentfolder.server.tools import BLANK_MESSAGE, check_arguments
 

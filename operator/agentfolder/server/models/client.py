@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING
 import httpx2
 
 from agentfolder.server.conversation import Reply
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.models import remedies
 from agentfolder.server.models.adjustments import Adjustments, adjusted
 from agentfolder.server.models.catalog import listed_window
 from agentfolder.server.models.errors import ModelError, RefusedError
+from agentfolder.server.models.providers.think_tags import AnswerOnly
+from agentfolder.server.models.providers.transport import http_client, key_header_choices
 from agentfolder.server.models.request import Endpoint, ModelRequest
-from agentfolder.server.models.think_tags import AnswerOnly
-from agentfolder.server.models.transport import http_client, key_header_choices
 from agentfolder.server.outgoing import http_url
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.surroundings import Surroundings
 
 if TYPE_CHECKING:
-    from agentfolder.server.models.provider import Provider
+    from agentfolder.server.models.providers.provider import Provider
 
 log = logging.getLogger(__name__)
 
@@ -171,10 +171,10 @@ def _provider(endpoint: Endpoint, http: httpx2.AsyncClient) -> "Provider":
     # Each SDK costs a second and tens of megabytes to import.
     url = httpx2.URL(endpoint.url).copy_with(query=None)
     if endpoint.api == "anthropic":
-        from agentfolder.server.models.anthropic_provider import AnthropicProvider
+        from agentfolder.server.models.providers.anthropic_api import AnthropicProvider
 
         return AnthropicProvider(url, http)
-    from agentfolder.server.models.openai_provider import OpenAIProvider
+    from agentfolder.server.models.providers.openai_api import OpenAIProvider
 
     return OpenAIProvider(url, http)
 

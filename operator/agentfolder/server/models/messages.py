@@ -20,8 +20,8 @@ from agentfolder.server.conversation import (
     Usage,
 )
 from agentfolder.server.models.adjustments import Adjustments
+from agentfolder.server.models.providers.think_tags import TAGGED, split_reasoning
 from agentfolder.server.models.request import ModelRequest
-from agentfolder.server.models.think_tags import TAGGED, split_reasoning
 
 # The providers' words for a reply that is whole, and for one that reached the output limit.
 _FINISHED = "stop end_turn completed tool_use tool_calls function_call stop_sequence eos eos_token"

@@ -9,9 +9,9 @@ from agentfolder.server.conversation import Part, Reply
 from agentfolder.server.models import window
 from agentfolder.server.models.adjustments import CACHE_MARKS, Adjustments, adjusted
 from agentfolder.server.models.errors import RefusedError
+from agentfolder.server.models.providers.think_tags import TAGGED
+from agentfolder.server.models.providers.transport import key_header_choices
 from agentfolder.server.models.request import OUTPUT_LIMITS, Endpoint, ModelRequest
-from agentfolder.server.models.think_tags import TAGGED
-from agentfolder.server.models.transport import key_header_choices
 
 # Without one of these, a request would ask for something else.
 _ESSENTIAL = {

@@ -16,7 +16,7 @@ from agentfolder.server.runs.messages import (
     decode_conversation,
     encode_conversation,
 )
-from agentfolder.server.runs.tally import Tally
+from agentfolder.server.runs.usage import Tally
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import Claim

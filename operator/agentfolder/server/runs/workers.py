@@ -9,10 +9,10 @@ from contextlib import suppress
 from a2a.types import TaskState
 from a2a.utils.constants import TERMINAL_TASK_STATES
 
+from agentfolder.server.boot.settings import WorkerSettings
 from agentfolder.server.runs.chores import repeat
 from agentfolder.server.runs.feed import Feed
 from agentfolder.server.runs.run import Executor, HandoverError, Outcome, Run
-from agentfolder.server.settings import WorkerSettings
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import Claim, Lease, LeaseLostError

@@ -1,7 +1,7 @@
 """The tools that a model may call."""
 
-from agentfolder.server.tools.arguments import check_arguments
 from agentfolder.server.tools.assembly import open_toolbox
+from agentfolder.server.tools.schemas.arguments import check_arguments
 from agentfolder.server.tools.tool import BLANK_MESSAGE, CallContext, describe_subagent
 from agentfolder.server.tools.toolbox import Toolbox
 

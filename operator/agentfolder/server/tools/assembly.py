@@ -8,8 +8,8 @@ from agentfolder.folder.definition import Definition, McpServer
 from agentfolder.folder.findings import Finding, error
 from agentfolder.folder.requirements import Permission
 from agentfolder.server.codes import Code
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.failures import ExitCode, StartupError
-from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.knowledge import knowledge_tools
 from agentfolder.server.tools.questions import ASK_USER
 from agentfolder.server.tools.screen import SCREEN_TOOLS

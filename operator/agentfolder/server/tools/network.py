@@ -6,10 +6,10 @@ from collections.abc import Mapping
 
 import httpx2
 
+from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
-from agentfolder.folder.urls import is_local
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.outgoing import NEVER_PROXIED, causes, http_url, limit_size
-from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
 
 CONNECT_SECONDS = 30

@@ -18,14 +18,14 @@ from google.protobuf.json_format import MessageToDict
 
 from agentfolder.a2a_client.addresses import at_card_origin, card_urls
 from agentfolder.a2a_client.reply import Reply
+from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.requirements import Permission
-from agentfolder.folder.urls import is_local
 from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.outgoing import causes, http_url
 from agentfolder.server.runs.messages import user_message
 from agentfolder.server.store.records import state_name
-from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.network import http_client, network_reason, url_problem
 from agentfolder.server.tools.tool import (
     BLANK_MESSAGE,

@@ -4,8 +4,8 @@ import asyncio
 import json
 import re
 
+from agentfolder.folder.checks.script_source import source_problem
 from agentfolder.folder.definition import ScriptTool
-from agentfolder.folder.script_source import source_problem
 from agentfolder.server.conversation import Json, ToolCall, ToolResult
 from agentfolder.server.tools.children import run_child
 from agentfolder.server.tools.tool import CallContext, Tool, ToolError, decode_text, describe

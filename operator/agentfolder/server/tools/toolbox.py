@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.tools.arguments import check_arguments
-from agentfolder.server.tools.portable import portable
+from agentfolder.server.tools.schemas.arguments import check_arguments
+from agentfolder.server.tools.schemas.portable import portable
 from agentfolder.server.tools.tool import MAX_FILE_BYTES, CallContext, Tool, ToolError
 
 log = logging.getLogger(__name__)

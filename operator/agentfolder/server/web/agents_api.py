@@ -16,9 +16,9 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from agentfolder.server.conversation import Json, Message
-from agentfolder.server.runs.desk import SETTLED, Desk
 from agentfolder.server.runs.messages import text_of, user_message
-from agentfolder.server.runs.tally import Tally
+from agentfolder.server.runs.task_queue import SETTLED, Desk
+from agentfolder.server.runs.usage import Tally
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.records import Caller, Snapshot
 

@@ -14,8 +14,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from agentfolder.server import ui
-from agentfolder.server.runs.desk import Desk
-from agentfolder.server.startup import Setup
+from agentfolder.server.boot.startup import Setup
+from agentfolder.server.runs.task_queue import Desk
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.web.agents_api import AgentsApi
 from agentfolder.server.web.auth import BearerAuth

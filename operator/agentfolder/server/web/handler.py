@@ -38,8 +38,8 @@ from a2a.utils.task import (
     validate_page_size,
 )
 
-from agentfolder.server.runs.desk import Desk
 from agentfolder.server.runs.messages import can_carry, text_of
+from agentfolder.server.runs.task_queue import Desk
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.records import Caller, Snapshot

@@ -10,9 +10,9 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from agentfolder.folder.findings import error
+from agentfolder.server.boot.variables import Address
 from agentfolder.server.codes import Code
 from agentfolder.server.failures import ExitCode, StartupError
-from agentfolder.server.variables import Address
 
 GRACE_SECONDS = 10
 # For the responses that end with the grace. What is open after that is cut off.

@@ -1,18 +1,18 @@
 """Put an a3s folder together."""
 
+from agentfolder.folder.checks.file_kinds import FileKind
+from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Definition
-from agentfolder.folder.detection import INSTRUCTIONS
-from agentfolder.folder.file_kinds import FileKind
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.a3s.acl import parse_acl
 from agentfolder.folder.formats.a3s.config import Config, read_config
 from agentfolder.folder.formats.a3s.schedules import read_schedules
 from agentfolder.folder.formats.a3s.skills import read_skills
 from agentfolder.folder.formats.a3s.tools import BUILTIN_TOOLS, read_tools
+from agentfolder.folder.formats.detection import INSTRUCTIONS
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal
-from agentfolder.folder.ignored_files import Layout
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.text import decode, has_cr_line_ends
 from agentfolder.folder.tree import Directory

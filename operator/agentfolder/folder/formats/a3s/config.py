@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from agentfolder.folder.checks.urls import check_url
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import NOTHING, FolderModel, Limits
 from agentfolder.folder.formats.a3s.acl import Attribute, Block, Call
@@ -11,8 +12,7 @@ from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32
-from agentfolder.folder.template import Reference, Template
-from agentfolder.folder.urls import check_url
+from agentfolder.folder.syntax.templates import Reference, Template
 
 _API_KEY = ("api_key", "apiKey")
 _BASE_URL = ("base_url", "baseUrl")

@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from agentfolder.folder.checks.script_source import source_problem
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import HttpTransport, McpServer, ScriptTool, StdioTransport
 from agentfolder.folder.formats.a3s.documents import documents_in
@@ -10,7 +11,6 @@ from agentfolder.folder.formats.references import plain
 from agentfolder.folder.formats.transports import Dialect, TransportReader
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import Review
-from agentfolder.folder.script_source import source_problem
 from agentfolder.folder.syntax.fields import Fields, Item
 from agentfolder.folder.syntax.markdown import Document
 from agentfolder.folder.syntax.nodes import Kind

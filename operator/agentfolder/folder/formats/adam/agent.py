@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
+from agentfolder.folder.checks.file_kinds import FileKind, is_repository_file, kind_of
+from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import Card, Definition, RemoteAgent
-from agentfolder.folder.detection import INSTRUCTIONS
-from agentfolder.folder.file_kinds import FileKind, is_repository_file, kind_of
+from agentfolder.folder.formats.adam.frontmatter import Settings, check_model_alias, read_settings
 from agentfolder.folder.formats.adam.later import check_commands, check_modes, warn_of_reserved
 from agentfolder.folder.formats.adam.mcp import read_servers
 from agentfolder.folder.formats.adam.names import (
@@ -16,12 +17,11 @@ from agentfolder.folder.formats.adam.names import (
 )
 from agentfolder.folder.formats.adam.prompt import read_prompt
 from agentfolder.folder.formats.adam.remote import read_remote
-from agentfolder.folder.formats.adam.settings import Settings, check_model_alias, read_settings
 from agentfolder.folder.formats.adam.skills import read_skills, select_skills, skill_tools
 from agentfolder.folder.formats.adam.tools import BUILTIN_TOOLS, select_tools
+from agentfolder.folder.formats.detection import INSTRUCTIONS
 from agentfolder.folder.formats.loader import Loaded, report_missing, warn_of_misnamed_markdown
 from agentfolder.folder.formats.references import literal
-from agentfolder.folder.ignored_files import Layout
 from agentfolder.folder.quoting import listed, quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields

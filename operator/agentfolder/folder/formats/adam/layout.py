@@ -1,9 +1,9 @@
 """Find the agent's directory: the folder itself, `agent/` or one of `agents/`."""
 
 from agentfolder.folder.codes import Code
-from agentfolder.folder.detection import INSTRUCTIONS, has_nested_instructions
 from agentfolder.folder.formats.adam.agent import load_root
 from agentfolder.folder.formats.adam.names import entries_of
+from agentfolder.folder.formats.detection import INSTRUCTIONS, has_nested_instructions
 from agentfolder.folder.formats.loader import (
     Loaded,
     Request,

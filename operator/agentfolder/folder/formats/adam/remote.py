@@ -1,14 +1,14 @@
 """A subagent that is another A2A server."""
 
+from agentfolder.folder.checks.urls import check_url
 from agentfolder.folder.codes import Code
 from agentfolder.folder.definition import RemoteAgent
-from agentfolder.folder.formats.adam.settings import Settings
+from agentfolder.folder.formats.adam.frontmatter import Settings
 from agentfolder.folder.formats.references import VARIABLE_NAME, literal
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission, VariableNeed
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import Document
-from agentfolder.folder.urls import check_url
 
 _LOCAL_KEYS = ("tools", "model", "skills", "preload_skills", "limits", "maxTurns")
 

@@ -11,7 +11,7 @@ from mcp.client import ClientSession, MCPMessage, SendNext
 
 from agentfolder.server.conversation import Json
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.tools.schemas import as_list, may_be_object, normalized
+from agentfolder.server.tools.schemas.reading import as_list, may_be_object, normalized
 
 log = logging.getLogger(__name__)
 

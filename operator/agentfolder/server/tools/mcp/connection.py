@@ -9,7 +9,7 @@ from mcp.shared.exceptions import SessionNotFoundError
 
 from agentfolder.folder.definition import McpServer
 from agentfolder.server.conversation import Json, ToolResult
-from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.tools.mcp.endpoints import Address, Program
 from agentfolder.server.tools.mcp.session import (
     Session,

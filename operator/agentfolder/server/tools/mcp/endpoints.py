@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
 from agentfolder.folder.requirements import Permission
-from agentfolder.server.surroundings import Surroundings
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.tools.network import needs, url_problem
 
 INHERITED_VARIABLES = ("HOME", "LANG", "PATH", "TMPDIR")

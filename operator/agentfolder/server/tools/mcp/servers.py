@@ -11,10 +11,9 @@ from agentfolder.folder.definition import McpServer
 from agentfolder.folder.findings import Finding, error
 from agentfolder.server.codes import Code
 from agentfolder.server.conversation import Json, ToolResult, ToolSpec
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.surroundings import Surroundings
-from agentfolder.server.tools.aliases import tool_aliases
 from agentfolder.server.tools.mcp.connection import Connection
 from agentfolder.server.tools.mcp.endpoints import (
     Address,
@@ -24,6 +23,7 @@ from agentfolder.server.tools.mcp.endpoints import (
     resolve,
 )
 from agentfolder.server.tools.mcp.session import UnavailableError
+from agentfolder.server.tools.schemas.aliases import tool_aliases
 from agentfolder.server.tools.tool import CallContext, ServerTools, Tool
 
 log = logging.getLogger(__name__)

@@ -17,8 +17,8 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from agentfolder import __version__
 from agentfolder.folder.definition import McpServer
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.outgoing import causes
-from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.mcp.answers import AnswerReducer
 from agentfolder.server.tools.mcp.endpoints import Address, Program
 from agentfolder.server.tools.mcp.stdio import (

@@ -4,8 +4,8 @@ import shlex
 import shutil
 
 from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.execution import Surroundings
 from agentfolder.server.shell import run_shell
-from agentfolder.server.surroundings import Surroundings
 from agentfolder.server.tools.tool import (
     CallContext,
     Tool,

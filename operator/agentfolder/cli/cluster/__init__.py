@@ -1,0 +1,1 @@
+"""Access to a cluster through the user's kubeconfig."""

@@ -1,0 +1,47 @@
+"""`agentfolder init`."""
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from agentfolder.cli.manifests.naming import agent_name, directory_name
+from agentfolder.cli.options import FORMATS
+from agentfolder.cli.output.terminal import Failure, one_line
+from agentfolder.cli.starters import starter
+from agentfolder.folder.report import Format
+
+
+@click.command("init")
+@click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--format", type=FORMATS, default="adam", show_default=True, help="Which layout.")
+@click.option("--name", metavar="NAME", help="The agent's name.  [default: the directory's]")
+def command(directory: Path, format: Format, name: str | None) -> None:
+    """Write a small working agent folder into DIR. No file is ever overwritten.
+
+    \b
+    Examples:
+      agentfolder init helper
+      agentfolder init support --format claude
+    """
+    starters = starter(format, agent_name(name or directory_name(directory)))
+    files = {directory / path: text for path, text in starters.items()}
+    if taken := [path for path in files if os.path.lexists(path)]:
+        raise Failure(f"{taken[0]} exists already; choose a new or empty directory")
+    for path, text in files.items():
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(text.encode())
+        except OSError as problem:
+            raise Failure(f"cannot write {path}: {problem.strerror}") from None
+        click.echo(f"created {one_line(str(path))}")
+    click.echo(_next_steps(one_line(shlex.quote(str(directory))), format))
+
+
+def _next_steps(directory: str, format: Format) -> str:
+    flags = "--values SPEC.yaml" if format is Format.GIBSON else "--model MODEL --base-url URL"
+    return (
+        f"\nEdit the files, then:\n  agentfolder validate {directory}\n"
+        f"  agentfolder pack {directory} {flags} | kubectl apply -f -"
+    )

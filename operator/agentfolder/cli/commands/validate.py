@@ -1,0 +1,109 @@
+"""`agentfolder validate`."""
+
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+from click.core import ParameterSource
+
+from agentfolder.cli.options import FOLDER, folder_options, manifest_options
+from agentfolder.cli.output import reporting
+from agentfolder.cli.output.terminal import is_terminal
+from agentfolder.cli.validation import Verdict, judge_directory
+from agentfolder.folder.report import Format
+from agentfolder.folder.requirements import Runtime
+
+
+@click.command("validate")
+@click.argument("directories", metavar="[DIR]...", nargs=-1, type=FOLDER)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Choice(["text", "json", "github"]),
+    default="text",
+    show_default=True,
+    help="github writes annotations for a pull request.",
+)
+@click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
+@folder_options
+@click.option(
+    "--runtime",
+    type=click.Choice(Runtime, case_sensitive=False),
+    default="builtin",
+    show_default=True,
+    help="The server that will run the folder.",
+)
+@manifest_options
+def command(
+    directories: tuple[Path, ...],
+    output: str,
+    strict: bool,
+    format: Format | None,
+    entry: str | None,
+    runtime: Runtime,
+    files: tuple[str, ...],
+    namespace: str | None,
+    profiles: str | None,
+    tools_image: str | None,
+) -> None:
+    """Check agent folders, or with -f the Agents in manifests, as the operator would.
+
+    Nothing in a folder is run, and no cluster or server is contacted.
+
+    \b
+    Examples:
+      agentfolder validate helper
+      agentfolder validate agents/* --strict --output github
+      agentfolder validate -f deploy/ --profiles chart-values.yaml
+      kubectl kustomize . | agentfolder validate -f -
+    """
+    if bool(directories) == bool(files):
+        raise click.UsageError("give either agent folders, or manifests with -f")
+    if files:
+        _refuse("format", "entry", "runtime", because="with -f, the Agent's spec says that")
+        # Imported late: pydantic alone would double the time that a folder takes.
+        from agentfolder.cli.manifests.validation import judge_manifests
+
+        verdicts = [
+            each.verdict for each in judge_manifests(files, namespace, profiles, tools_image)
+        ]
+    else:
+        _refuse(
+            "namespace", "profiles", "tools_image", because="it is for manifests, which -f names"
+        )
+        verdicts = [
+            judge_directory(path, format=format, entry=entry, runtime=runtime)
+            for path in directories
+        ]
+    if output == "json":
+        click.echo(_as_json(verdicts, single=len(directories) == 1))
+    else:
+        for verdict in verdicts:
+            click.echo("\n".join(_as_lines(verdict, output, with_needs=not files)))
+    if any(not verdict.valid or (strict and verdict.findings) for verdict in verdicts):
+        raise SystemExit(1)
+
+
+def _refuse(*names: str, because: str) -> None:
+    context = click.get_current_context()
+    for name in names:
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            raise click.UsageError(f"leave out --{name.replace('_', '-')}: {because}")
+
+
+def _as_json(verdicts: Sequence[Verdict], *, single: bool) -> str:
+    if single:
+        return json.dumps(verdicts[0].as_json(), indent=2)
+    entries = [{"subject": v.subject, **v.as_json(), "notChecked": v.unchecked} for v in verdicts]
+    return json.dumps(entries, indent=2)
+
+
+def _as_lines(verdict: Verdict, output: str, *, with_needs: bool) -> Iterator[str]:
+    if output == "github":
+        yield from reporting.annotation_lines(verdict)
+    else:
+        yield from reporting.finding_lines(verdict, with_source=is_terminal())
+    yield from reporting.summary_lines(verdict)
+    if with_needs:
+        yield from reporting.need_lines(verdict)

@@ -1,0 +1,124 @@
+"""The Agents, ConfigMaps and Secrets among the files that -f names."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from agentfolder.api.base import GROUP, KIND, Json
+from agentfolder.cli.manifests.yaml_input import Document, read_documents
+from agentfolder.cli.output.terminal import Failure, note
+from agentfolder.plan.configmaps import values_of
+
+MAX_CONFIGMAP_BYTES = 1024 * 1024
+
+
+class Manifests(NamedTuple):
+    agents: list[Document]
+    others: list[Document]
+    """Well-formed ConfigMaps and Secrets."""
+
+    def beside(self, agent: Document) -> list[Document]:
+        """What is in an Agent's namespace. Of two with one name, its own file's comes last."""
+        namespace = agent.value["metadata"]["namespace"]
+        found = [each for each in self.others if each.value["metadata"]["namespace"] == namespace]
+        return sorted(found, key=lambda each: each.file == agent.file)
+
+
+def read_manifests(sources: Iterable[str], namespace: str) -> Manifests:
+    """Every object that is returned has a namespace: its own, else the given one."""
+    manifests = Manifests([], [])
+    for file in (file for source in sources for file in _files_in(source)):
+        for document in _objects_in(read_documents(file)):
+            if _is_agent(document):
+                manifests.agents.append(_placed(document, namespace))
+            elif _is_readable_source(document):
+                manifests.others.append(_placed(document, namespace))
+    return manifests
+
+
+def _files_in(source: str) -> Iterator[str]:
+    if not os.path.isdir(source):
+        yield source
+        return
+    for directory, subdirectories, names in os.walk(source):
+        subdirectories[:] = sorted(name for name in subdirectories if not name.startswith("."))
+        if "Chart.yaml" in names:
+            note(f"note: skipped the chart {directory}; pipe helm template to -f - instead")
+            subdirectories.clear()
+            continue
+        if "kustomization.yaml" in names:
+            note(f"note: {directory} is read as plain files; to build it, pipe kubectl kustomize")
+        for name in sorted(names):
+            if name.lower().endswith((".yaml", ".yml", ".json")) and not name.startswith("."):
+                yield os.path.join(directory, name)
+
+
+def _objects_in(documents: Iterable[Document]) -> Iterator[Document]:
+    for document in documents:
+        match document.value:
+            case {"kind": str(kind), "items": list(items)} if kind.endswith("List"):
+                nodes = (document.node_at(("items", index))[1] for index in range(len(items)))
+                yield from _objects_in(map(Document, items, [document.file] * len(items), nodes))
+            case dict():
+                yield document
+
+
+def _is_agent(document: Document) -> bool:
+    """Other projects have a kind called Agent too, in groups of their own."""
+    group, _, version = str(document.value.get("apiVersion", "")).partition("/")
+    kind = document.value.get("kind")
+    if group == GROUP and kind != KIND:
+        raise _refusal(document, ("kind",), f"must be {KIND}")
+    return kind == KIND and (group.lower() == GROUP or not version)
+
+
+def _is_readable_source(document: Document) -> bool:
+    """A Secret that is encrypted, or waits for substitution, is taken on trust like any other."""
+    kind = document.value.get("kind")
+    if kind not in ("ConfigMap", "Secret"):
+        return False
+    fault = next(_faults(document.value), None)
+    if fault and kind == "ConfigMap":
+        raise _refusal(document, *fault)
+    return not fault and "sops" not in document.value
+
+
+def _faults(source: Json) -> Iterator[tuple[tuple[str, ...], str]]:
+    """What the API server would refuse in a ConfigMap or a Secret. Only the first is reliable."""
+    metadata = source.get("metadata")
+    if not (isinstance(metadata, dict) and isinstance(metadata.get("name"), str)):
+        yield ("metadata", "name"), "must be text"
+        return
+    yield from _text_map_faults(("metadata", "annotations"), metadata.get("annotations"))
+    for field in ("data", "binaryData", "stringData"):
+        yield from _text_map_faults((field,), source.get(field))
+        for key in source.get(field) or ():
+            if not re.fullmatch(r"(?!\.\.|\.$)[-._a-zA-Z0-9]{1,253}", key):
+                yield (field, key), "is not a valid key; write __ for /, or use agentfolder pack"
+    try:
+        if sum(map(len, values_of(source).values())) > MAX_CONFIGMAP_BYTES:
+            yield ("data",), "is over 1 MiB; agentfolder pack splits a folder"
+    except ValueError:
+        yield ("binaryData",), "must hold base64"
+
+
+def _text_map_faults(path: tuple[str, ...], value: object) -> Iterator[tuple[tuple[str, ...], str]]:
+    if isinstance(value, dict):
+        wrong = [key for key, text in value.items() if not isinstance(text, str | None)]
+        yield from (((*path, key), "must be text; put it in quotes, or after a |") for key in wrong)
+    elif value is not None:
+        yield path, "must be a map"
+
+
+def _placed(document: Document, namespace: str) -> Document:
+    metadata = document.value.get("metadata")
+    metadata = metadata if isinstance(metadata, dict) else {}
+    own = metadata.get("namespace") or namespace
+    if not isinstance(own, str):
+        raise _refusal(document, ("metadata", "namespace"), "must be text; put it in quotes")
+    return document._replace(value=document.value | {"metadata": metadata | {"namespace": own}})
+
+
+def _refusal(document: Document, path: tuple[str, ...], problem: str) -> Failure:
+    return Failure(f"{document.file}:{document.node_at(path)[0]}: {'.'.join(path)} {problem}")

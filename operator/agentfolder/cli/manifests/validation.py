@@ -1,0 +1,118 @@
+"""Judging manifests with the operator's own plan, and tracing findings back to their lines."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import yaml
+
+from agentfolder import __version__
+from agentfolder.api.base import Json
+from agentfolder.api.profile import Profile, ProfileError, load_profiles
+from agentfolder.cli.manifests.reading import read_manifests
+from agentfolder.cli.manifests.yaml_input import Document, read_map
+from agentfolder.cli.output.terminal import Failure, note
+from agentfolder.cli.validation import Place, Verdict
+from agentfolder.folder.files import Folder
+from agentfolder.folder.findings import Finding
+from agentfolder.folder.report import Report
+from agentfolder.plan.agent import DEFAULT_IMAGE, Policy, value_at
+from agentfolder.plan.configmaps import entries_of, from_configmaps
+from agentfolder.plan.preview import preview
+
+
+class Judged(NamedTuple):
+    verdict: Verdict
+    objects: tuple[Json, ...]
+
+
+class Origin(NamedTuple):
+    """Where in the manifests a file of the folder is written."""
+
+    document: Document
+    steps: tuple[str, ...]
+
+
+def judge_manifests(
+    files: Sequence[str],
+    namespace: str | None,
+    profiles: str | None,
+    tools_image: str | None,
+    image: str = DEFAULT_IMAGE,
+) -> list[Judged]:
+    values = read_map(profiles) if profiles else {}
+    policy = Policy(
+        _profiles_in(values, profiles), image, tools_image=tools_image or _tools_image_in(values)
+    )
+    manifests = read_manifests(files, namespace or "default")
+    if not manifests.agents:
+        named = ", ".join("standard input" if file == "-" else file for file in files)
+        raise Failure(f"found no Agent in {named}; for an agent's folder, use validate without -f")
+    return [_judge(agent, manifests.beside(agent), policy) for agent in manifests.agents]
+
+
+def _tools_image_in(values: Json) -> str | None:
+    """The chart's toolsImage, put together as the chart does it."""
+    match values.get("toolsImage"):
+        case str(reference):
+            return reference
+        case {"repository": str(repository), **rest} if repository:
+            digest = f"@{rest['digest']}" if rest.get("digest") else ""
+            tag = rest.get("tag") or value_at(values, "image.tag") or __version__
+            return f"{repository}:{tag}{digest}"
+    return None
+
+
+def _profiles_in(given: Json, file: str | None) -> dict[str, Profile]:
+    parts = {key for value in given.values() if isinstance(value, dict) for key in value}
+    is_bare = not given.keys() & {"profiles", "toolsImage"} and parts & Profile.model_fields.keys()
+    if given and not is_bare and "profiles" not in given:
+        note(f"note: {file} has no profiles, so only the default one exists")
+    try:
+        return load_profiles(given if is_bare else given.get("profiles"))
+    except ProfileError as problem:
+        raise Failure(f"{file} is not valid:\n{problem}") from None
+
+
+def _judge(agent: Document, others: list[Document], policy: Policy) -> Judged:
+    seen = preview(agent.value, (other.value for other in others), policy)
+    report = seen.plan.folder.report if seen.plan else None
+    folder, origins = _folder_of(agent, others) if report else (Folder({}), {})
+    metadata = agent.value["metadata"]
+    verdict = Verdict(
+        subject=f"{metadata['namespace']}/{metadata.get('name') or '(no name)'}",
+        findings=seen.findings,
+        folder=folder,
+        report=report or Report(None, "", "", ()),
+        locate=partial(_locate, agent, origins),
+        unchecked=tuple(source.name for source in seen.unchecked),
+    )
+    return Judged(verdict, seen.objects)
+
+
+def _folder_of(agent: Document, others: list[Document]) -> tuple[Folder, dict[str, Origin]]:
+    spec = agent.value["spec"]["folder"]
+    inline = {path: text for path, text in (spec.get("files") or {}).items() if text is not None}
+    origins = {path: Origin(agent, ("spec", "folder", "files", path)) for path in inline}
+    configmaps = {o.value["metadata"]["name"]: o for o in others if o.value["kind"] == "ConfigMap"}
+    sources = [
+        (configmaps[reference["name"]], reference.get("path") or "")
+        for reference in spec.get("configMaps") or ()
+        if reference["name"] in configmaps
+    ]
+    for document, directory in sources:
+        for entry in entries_of(document.value)[0]:
+            path = f"{directory.rstrip('/')}/{entry.path}".removeprefix("/")
+            origins.setdefault(path, Origin(document, ("data", entry.key)))
+    folder, _ = from_configmaps(((document.value, under) for document, under in sources), inline)
+    return folder, origins
+
+
+def _locate(agent: Document, origins: dict[str, Origin], finding: Finding) -> Place:
+    if origin := origins.get(finding.path):
+        line, node = origin.document.node_at(origin.steps)
+        keeps_lines = isinstance(node, yaml.ScalarNode) and node.style == "|"
+        return Place(origin.document.file, line + keeps_lines * (finding.line or 0), True)
+    steps = [int(s) if s.isdecimal() else s for s in re.findall(r"[^.\[\]]+", finding.path)]
+    return Place(agent.file, agent.node_at(steps)[0], True)

@@ -1,0 +1,1 @@
+"""What commands print: findings, source excerpts and errors."""

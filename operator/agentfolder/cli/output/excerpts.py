@@ -1,0 +1,80 @@
+"""A finding for people: its source line, a caret under the culprit, and a hint."""
+
+import importlib
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+from agentfolder.cli.output.explanations import explanations
+from agentfolder.cli.output.terminal import one_line, styled
+from agentfolder.folder.codes import Code
+from agentfolder.folder.files import Folder
+from agentfolder.folder.findings import Finding, Severity
+
+COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
+WIDTH = 100
+
+_LAYERS = ("server", "plan", "folder")
+_BEFORE_A_CREDENTIAL = re.compile(
+    r"(authorization|credential|key|passw(or)?d|secret|token(?!s))[\w-]{0,40}\W{0,3}[:=,]\s*"
+    r"|\b(bearer|basic)\s+|://(?=[^/\s]{1,200}@)",
+    re.IGNORECASE,
+)
+_ONLY_A_REFERENCE = re.compile(r"""["']?(\w{1,10} )?(\$\{\w+\}|env\("\w+"\))\W*""")
+
+
+def headline(finding: Finding, place: str) -> str:
+    severity = styled(finding.severity, COLOURS[finding.severity], bold=True)
+    code = styled(f"[{one_line(finding.code)}]", dim=True)
+    return f"{styled(one_line(place), bold=True)}: {severity}: {one_line(finding.message)} {code}"
+
+
+def excerpt(finding: Finding, folder: Folder) -> Iterator[str]:
+    margin = " " * (len(str(finding.line or "")) + 2)
+    if source := _source_line(finding, folder):
+        start, end = _culprit(source, finding.message)
+        cut = start - WIDTH // 2 if end > WIDTH and start > WIDTH // 2 else 0
+        carets = "^" * _columns(source[start : min(end, cut + WIDTH)])
+        yield f"{styled(f'  {finding.line} |', 'blue')} {source[cut : cut + WIDTH]}"
+        underline = " " * _columns(source[cut:start]) + styled(carets, COLOURS[finding.severity])
+        yield f"{margin} {styled('|', 'blue')} {underline}"
+    if hint := _hints().get(finding.code):
+        yield f"{margin} {styled('= hint:', 'blue')} {hint}"
+
+
+def _source_line(finding: Finding, folder: Folder) -> str:
+    if not finding.line or finding.code in (Code.SECRET_IN_FILE, Code.INVALID_ENCODING):
+        return ""
+    lines = folder.files.get(finding.path, b"").split(b"\n")
+    line = b"".join(lines[finding.line - 1 : finding.line]).decode("utf-8-sig", "replace")
+    return one_line(_without_credential(line.rstrip()).expandtabs(4))
+
+
+def _without_credential(line: str) -> str:
+    """Terminals are recorded and shared, so stop where a credential might start."""
+    match = _BEFORE_A_CREDENTIAL.search(line)
+    if not match or _ONLY_A_REFERENCE.fullmatch(line, match.end()):
+        return line
+    return f"{line[: match.end()]}..."
+
+
+def _culprit(source: str, message: str) -> tuple[int, int]:
+    """The first name that the message quotes and the line holds; else the whole line."""
+    for name in re.findall('"([^"]+)"', message):
+        if match := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source):
+            return match.span()
+    return len(source) - len(source.lstrip()), len(source)
+
+
+def _columns(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)
+
+
+@cache
+def _hints() -> dict[str, str]:
+    """What each code's docstring advises, after its first sentence has given the cause."""
+    layers = (importlib.import_module(f"agentfolder.{name}.codes") for name in _LAYERS)
+    texts = {code: text for layer in layers for code, text in explanations(layer.Code).items()}
+    return {code: text.partition(". ")[2] for code, text in texts.items()}

@@ -1,0 +1,79 @@
+"""Verdicts as text or as GitHub annotations."""
+
+import os
+import sys
+from collections.abc import Iterator
+
+import click
+
+from agentfolder.cli.output.excerpts import excerpt, headline
+from agentfolder.cli.output.terminal import counted, one_line, styled
+from agentfolder.cli.validation import Verdict
+from agentfolder.folder.findings import Finding, errors_in
+
+
+def finding_lines(verdict: Verdict, *, with_source: bool) -> Iterator[str]:
+    for finding in verdict.findings:
+        file, line, is_manifest = verdict.locate(finding)
+        place = finding._replace(path=file, line=line).place
+        yield headline(finding, f"{place}: {finding.place}" if is_manifest else place)
+        if with_source:
+            yield from excerpt(finding, verdict.folder)
+            yield ""
+
+
+def note_findings(verdict: Verdict) -> None:
+    """For commands whose standard output is a manifest."""
+    for line in finding_lines(verdict, with_source=sys.stderr.isatty()):
+        click.echo(line, err=True)
+
+
+def annotation_lines(verdict: Verdict) -> Iterator[str]:
+    """https://docs.github.com/actions/reference/workflows-and-actions/workflow-commands"""
+    for finding in verdict.findings:
+        file, line, is_manifest = verdict.locate(finding)
+        properties = {"title": finding.code}
+        if os.path.exists(file):
+            properties["file"] = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE"))
+            properties |= {"line": str(line)} if line else {}
+        listed = ",".join(f"{name}={_escaped(text, ':,')}" for name, text in properties.items())
+        yield f"::{finding.severity} {listed}::{_escaped(_in_full(verdict, finding, is_manifest))}"
+
+
+def summary_lines(verdict: Verdict) -> Iterator[str]:
+    errors = len(errors_in(verdict.findings))
+    warnings = len(verdict.findings) - errors
+    parts = [styled(counted(errors, "error"), "red") if errors else styled("valid", "green")]
+    parts += [styled(counted(warnings, "warning"), "yellow")] if warnings else []
+    report = verdict.report
+    about = f' ({report.format} agent "{one_line(report.name)}")' if report.name else ""
+    yield f"{one_line(verdict.subject)}: {', '.join(parts)}{about}"
+    for name in verdict.unchecked:
+        yield f'  not checked: Secret "{one_line(name)}", whose values are not in the input'
+
+
+def need_lines(verdict: Verdict) -> Iterator[str]:
+    """What a deployment must give, once for each permission and variable."""
+    requirements = verdict.report.requirements
+    needs: dict[str, str] = {}
+    for permission, path, line, reason in requirements.permissions:
+        needs.setdefault(f"spec.{permission}: true", f"{reason}, {_at(path, line)}")
+    for need in verdict.variables():
+        needs.setdefault(f"the variable {need.name}", f"{need.reason}, {_at(need.path, need.line)}")
+    if requirements.own_image:
+        needs["spec.runtime.image"] = "the image built from this folder"
+    return (one_line(f"  needs {what} ({why})") for what, why in needs.items())
+
+
+def _at(path: str, line: int | None) -> str:
+    return f"{path}:{line}" if line else path
+
+
+def _in_full(verdict: Verdict, finding: Finding, is_manifest: bool) -> str:
+    """The job's log shows only the message, so it names the place too."""
+    separator = ": " if is_manifest else "/"
+    return f"{verdict.subject}{separator}{finding.place}: {finding.message}"
+
+
+def _escaped(text: str, also: str = "") -> str:
+    return one_line("".join(f"%{ord(c):02X}" if c in f"%\r\n{also}" else c for c in text))

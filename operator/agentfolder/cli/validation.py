@@ -1,0 +1,74 @@
+"""What was found in one folder or one Agent, ready to be shown."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentfolder.folder.disk import load_directory
+from agentfolder.folder.files import Folder
+from agentfolder.folder.findings import Finding, errors_in, in_order
+from agentfolder.folder.report import Format, Report
+from agentfolder.folder.requirements import Runtime, VariableNeed
+
+
+class Place(NamedTuple):
+    """Where the user can edit what a finding is about."""
+
+    file: str
+    line: int | None
+    is_manifest: bool = False
+
+
+class Verdict(NamedTuple):
+    subject: str
+    """The directory as it was typed, or the Agent."""
+    findings: tuple[Finding, ...]
+    folder: Folder
+    report: Report
+    locate: Callable[[Finding], Place]
+    unchecked: tuple[str, ...] = ()
+    """The Secrets that an Agent refers to and that were not at hand."""
+
+    @property
+    def valid(self) -> bool:
+        return not errors_in(self.findings)
+
+    def variables(self) -> Iterator[VariableNeed]:
+        requirements = self.report.requirements
+        needs = (*requirements.variables, *requirements.model_variables)
+        return (need for need in needs if not need.optional)
+
+    def as_json(self) -> dict[str, Any]:
+        permissions = {need.permission for need in self.report.requirements.permissions}
+        return {
+            "valid": self.valid,
+            "format": self.report.format or "",
+            "name": self.report.name,
+            "digest": self.report.digest,
+            "findings": [finding._asdict() for finding in self.findings],
+            "requires": {
+                "permissions": sorted(permissions),
+                "env": sorted({need.name for need in self.variables()}),
+            },
+        }
+
+
+def judge_directory(
+    directory: Path,
+    *,
+    format: Format | None,
+    entry: str | None,
+    runtime: Runtime,
+    default_name: str | None = None,
+) -> Verdict:
+    folder, report = load_directory(
+        directory, format=format, entry=entry, default_name=default_name
+    )
+    of_runtime = [f for where, f in report.requirements.runtime_findings if where is runtime]
+    return Verdict(
+        str(directory),
+        in_order([*report.findings, *of_runtime]),
+        folder,
+        report,
+        lambda finding: Place((directory / finding.path).as_posix(), finding.line),
+    )

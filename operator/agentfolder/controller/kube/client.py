@@ -1,0 +1,143 @@
+"""Calls to the API server, with plain dictionaries."""
+
+import asyncio
+import json
+import re
+from collections.abc import Callable, Mapping
+
+import aiohttp
+
+from agentfolder.api.base import Json
+from agentfolder.controller.kinds import Key, Kind
+from agentfolder.controller.kube.decoding import decode
+from agentfolder.controller.metrics import API_REQUESTS
+from agentfolder.plan.drift import MANAGER
+
+REQUEST_SECONDS = 30
+_LONGEST_PAUSE_SECONDS = 10
+# An apply patch is parsed as YAML, which refuses these characters raw and surrogate pairs escaped.
+_NOT_RAW_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+
+
+class ApiError(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(f"the API server answered {status}: {message}")
+        self.status, self.message = status, message
+
+
+class ConflictError(ApiError):
+    """The object is not in the state that the write assumed."""
+
+
+class NotFoundError(ApiError):
+    pass
+
+
+UNREACHABLE = (aiohttp.ClientError, TimeoutError)
+
+
+class Client:
+    def __init__(
+        self,
+        session: aiohttp.ClientSession,
+        server: str,
+        before_write: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._session, self._server, self._before_write = session, server, before_write
+
+    async def get(self, key: Key) -> Json | None:
+        try:
+            return await self._call("GET", key.kind, key.path)
+        except NotFoundError:
+            return None
+
+    async def list(self, kind: Kind, namespace: str | None, **query: str) -> list[Json]:
+        return (await self._call("GET", kind, kind.path(namespace), query))["items"] or []
+
+    async def serves(self, kind: Kind) -> bool:
+        try:
+            resources = (await self._call("GET", kind, kind.root))["resources"]
+        except NotFoundError:
+            return False
+        return any(resource["name"] == kind.plural for resource in resources)
+
+    async def create(self, kind: Kind, body: Json) -> Json:
+        return await self._call("POST", kind, kind.path(body["metadata"]["namespace"]), body=body)
+
+    async def replace(self, key: Key, body: Json) -> Json:
+        return await self._call("PUT", key.kind, key.path, body=body)
+
+    async def apply(self, key: Key, body: Json) -> Json:
+        return await self._patch("apply-patch+yaml", key, "", body, force="true")
+
+    async def merge(self, key: Key, patch: Json, subresource: str = "") -> Json:
+        return await self._patch("merge-patch+json", key, subresource, patch)
+
+    async def set_field(
+        self, key: Key, version: str, field: str, value: object, subresource: str = ""
+    ) -> Json:
+        """Replace one field as a whole, provided that the object is still at `version`."""
+        patch = [
+            {"op": "replace", "path": "/metadata/resourceVersion", "value": version},
+            {"op": "add", "path": field, "value": value},
+        ]
+        return await self._patch("json-patch+json", key, subresource, patch)
+
+    async def delete(self, key: Key, uid: str) -> None:
+        options = {"preconditions": {"uid": uid}, "propagationPolicy": "Background"}
+        await self._call("DELETE", key.kind, key.path, body=options)
+
+    async def _patch(
+        self, media_type: str, key: Key, subresource: str, body: object, **query: str
+    ) -> Json:
+        path = f"{key.path}/{subresource}" if subresource else key.path
+        query["fieldManager"] = MANAGER
+        return await self._call("PATCH", key.kind, path, query, body, media_type)
+
+    async def _call(
+        self,
+        method: str,
+        kind: Kind,
+        path: str,
+        query: Mapping[str, str] | None = None,
+        body: object = None,
+        media_type: str = "json",
+    ) -> Json:
+        if method != "GET":
+            self._before_write()
+        code = "error"
+        try:
+            async with self._session.request(
+                method,
+                self._server + path,
+                params=query,
+                data=None if body is None else _encode(body),
+                headers={"Content-Type": f"application/{media_type}", "Accept": "application/json"},
+                timeout=aiohttp.ClientTimeout(total=REQUEST_SECONDS),
+            ) as response:
+                answer = await response.read()
+                code = str(response.status)
+        finally:
+            API_REQUESTS.labels(method, kind.plural, code).inc()
+        if (
+            response.status == 429
+            and (pause := response.headers.get("Retry-After", "")).isdecimal()
+        ):
+            # Holding the worker slows the whole operator down, which is what the server asks for.
+            await asyncio.sleep(min(int(pause), _LONGEST_PAUSE_SECONDS))
+        if not response.ok:
+            raise _error(response.status, answer)
+        return decode(answer)
+
+
+def _encode(body: object) -> bytes:
+    text = json.dumps(body, ensure_ascii=False, separators=(",", ":"))
+    return _NOT_RAW_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
+
+
+def _error(status: int, answer: bytes) -> ApiError:
+    try:
+        message = str(json.loads(answer)["message"])
+    except (ValueError, LookupError, TypeError):
+        message = answer[:200].decode(errors="replace").strip()
+    return {404: NotFoundError, 409: ConflictError}.get(status, ApiError)(status, message)

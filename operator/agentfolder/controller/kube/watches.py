@@ -1,0 +1,249 @@
+"""The one module that knows kopf: its watches feed the cache and say what changed.
+
+kopf gets an HTTP session of ours, for what it has no setting for: watching metadata only, learning
+that a list is complete, filling the cache from a list without a task for each object, and getting
+past an object that Python cannot parse. That relies on kopf reading lists with `response.json()`
+and watches with `content.iter_chunked()`, which the cluster tests cover.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from contextlib import suppress
+from typing import Any, cast
+
+import aiohttp
+import kopf
+
+from agentfolder.api.base import Json
+from agentfolder.controller.kinds import Key, Kind
+from agentfolder.controller.kube.cache import Cache, Change, key_of
+from agentfolder.controller.kube.client import REQUEST_SECONDS
+from agentfolder.controller.kube.connection import Connection
+from agentfolder.controller.kube.decoding import decode, parsable
+from agentfolder.controller.logs import describe
+from agentfolder.plan.names import COMMON_LABELS, selector_of
+
+logger = logging.getLogger(__name__)
+
+# The API server ends each watch after this long, and it resumes without a list. So a longer
+# silence is a dead connection, and rights that were withdrawn show soon.
+_WATCH_SECONDS = 20
+_SILENT_SECONDS = _WATCH_SECONDS + 5
+# A starting API server refuses everything for a moment; a refusal that outlasts these ends the
+# process. Their sum must stay below _SILENT_SECONDS, after which kopf starts counting anew.
+_RETRY_SECONDS = (0.5, 0.5, 1, 1, 1, 2, 2, 2, 2)
+# For all that kopf would retry for ever: an outage, a refused token, a kind that it did not find.
+_DEAF_SECONDS = 120
+
+Scope = tuple[Kind, str | None]
+
+
+class WatchError(Exception):
+    pass
+
+
+class _NoDiffs(kopf.DiffBaseStorage):
+    """Spares two deep copies of each event's object, which only change handlers would need."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+    def fetch(self, **_: Any) -> None:
+        return None
+
+    def store(self, **_: Any) -> None:
+        pass
+
+
+class _ParsableLines:
+    """Stands in for the content of a watch, whose lines kopf parses itself."""
+
+    def __init__(self, content: aiohttp.StreamReader) -> None:
+        self._content = content
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._content, name)
+
+    async def iter_chunked(self, size: int) -> AsyncIterator[bytes]:
+        unfinished = b""
+        async for chunk in self._content.iter_chunked(size):
+            *lines, unfinished = (unfinished + chunk).split(b"\n")
+            for line in lines:
+                yield parsable(line) + b"\n"
+
+
+class Watches:
+    def __init__(
+        self,
+        connection: Connection,
+        cache: Cache,
+        kinds: Sequence[Kind],
+        namespaces: Collection[str],
+        *,
+        on_change: Callable[[Change], None],
+        on_relist: Callable[[], None],
+    ) -> None:
+        self._connection, self._cache = connection, cache
+        self._kinds, self._namespaces = kinds, namespaces
+        self._on_change, self._on_relist = on_change, on_relist
+        self._scopes: dict[str, Scope] = {
+            kind.path(namespace): (kind, namespace)
+            for kind in kinds
+            for namespace in list(namespaces) or [""]
+        }
+        self._unlisted = set(self._scopes)
+        self._listing: dict[str, set[Key]] = {}
+        self._answered_at = dict.fromkeys(self._scopes, time.monotonic())
+        self.synced = asyncio.Event()
+        """Set once every kind has been listed."""
+
+    async def start(self) -> list[asyncio.Task[Any]]:
+        """The tasks that watch. If one ever ends, the process must too."""
+        tasks = await kopf.spawn_tasks(
+            registry=self._registry(),
+            settings=self._settings(),
+            standalone=True,
+            # Unused without peering, but finding one fails for a uid that has no user name.
+            identity=cast(Any, "agentfolder"),
+            clusterwide=not self._namespaces,
+            namespaces=self._namespaces,
+        )
+        return [*tasks, asyncio.create_task(self._fail_when_deaf())]
+
+    def _registry(self) -> kopf.OperatorRegistry:
+        registry = kopf.OperatorRegistry()
+        kopf.on.login(registry=registry)(self._log_in())
+        for kind in self._kinds:
+            group, _, version = kind.api_version.rpartition("/")
+            kopf.on.event(group, version, kind.plural, registry=registry)(self._handler(kind))
+        return registry
+
+    def _settings(self) -> kopf.OperatorSettings:
+        settings = kopf.OperatorSettings()
+        settings.posting.enabled = False
+        settings.persistence.diffbase_storage = _NoDiffs()
+        # Scanning lists namespaces and CRDs, which a Role cannot grant.
+        settings.scanning.disabled = True
+        settings.networking.request_timeout = 2 * REQUEST_SECONDS
+        settings.networking.connect_timeout = 10
+        settings.networking.error_backoffs = _RETRY_SECONDS
+        settings.watching.server_timeout = _WATCH_SECONDS
+        settings.watching.inactivity_timeout = _SILENT_SECONDS
+        settings.watching.chunk_size = 250
+        # kopf keeps a task, and the object's last body, for this long after each event.
+        settings.queueing.idle_timeout = 0.1
+        for kind in self._kinds:
+            if kind.only_ours:
+                group, _, version = kind.api_version.rpartition("/")
+                selectors = settings.watching.label_selectors
+                selectors[group, version, kind.plural] = selector_of(COMMON_LABELS)
+        return settings
+
+    def _log_in(self) -> Callable[..., Any]:
+        attempts = 0
+        take_list = self._take_list
+
+        class Response(aiohttp.ClientResponse):
+            async def json(self, **options: Any) -> Any:
+                if not self.ok:
+                    return await super().json(**options)
+                body = decode(await self.read())
+                return take_list(self.url.path, body, "continue" in self.url.query)
+
+        async def log_in(**_: Any) -> kopf.AiohttpSession:
+            nonlocal attempts
+            attempts += 1
+            if attempts > 1:
+                # kopf logs in again at once after a 401, however often that fails.
+                await asyncio.sleep(2)
+            middlewares = [self._ask_for_metadata, _keep_events_parsable, _wait_out_outage]
+            session = self._connection.session(middlewares, response_class=Response)
+            return kopf.AiohttpSession(server=self._connection.server, aiohttp_session=session)
+
+        return log_in
+
+    def _handler(self, kind: Kind) -> Callable[..., Any]:
+        async def on_event(event: Json, **_: Any) -> None:
+            body = event["object"]
+            if event["type"] == "DELETED":
+                version = int(body["metadata"]["resourceVersion"])
+                self._tell(self._cache.remove(key_of(kind, body), version))
+            else:
+                self._tell(self._cache.put(kind, body))
+
+        return on_event
+
+    def _tell(self, change: Change | None) -> None:
+        if change and self.synced.is_set():
+            self._on_change(change)
+
+    def _scope_path(self, url_path: str) -> str:
+        return url_path.removeprefix(self._connection.path_prefix)
+
+    async def _ask_for_metadata(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        path = self._scope_path(request.url.path)
+        if path in self._scopes and self._scopes[path][0].metadata_only:
+            form = "PartialObjectMetadata" + ("" if "watch" in request.url.query else "List")
+            request.headers["Accept"] = f"application/json;as={form};g=meta.k8s.io;v=v1"
+        response = await send(request)
+        if response.ok and path in self._scopes:
+            self._answered_at[path] = time.monotonic()
+        return response
+
+    def _take_list(self, url_path: str, page: Json, is_continued: bool) -> Json:
+        """Put a page of a list into the cache, and leave kopf only the version to watch from."""
+        path = self._scope_path(url_path)
+        if path not in self._scopes:
+            return page
+        kind, _ = self._scopes[path]
+        if not is_continued:
+            self._listing[path] = set()
+        for body in page["items"] or ():
+            self._listing[path].add(key_of(kind, body))
+            self._tell(self._cache.put(kind, body))
+        if not page["metadata"].get("continue"):
+            self._finish_list(path, int(page["metadata"]["resourceVersion"]))
+        return page | {"items": []}
+
+    def _finish_list(self, path: str, version: int) -> None:
+        kind, namespace = self._scopes[path]
+        for change in self._cache.sweep(kind, namespace or None, self._listing.pop(path), version):
+            self._tell(change)
+        self._unlisted.discard(path)
+        if not self._unlisted:
+            self.synced.set()
+            self._on_relist()
+
+    async def _fail_when_deaf(self) -> None:
+        while True:
+            await asyncio.sleep(_DEAF_SECONDS / 8)
+            for path, answered_at in self._answered_at.items():
+                if time.monotonic() - answered_at > _DEAF_SECONDS:
+                    raise WatchError(f"the watch of {path} has had no answer for minutes")
+
+
+async def _keep_events_parsable(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    response = await send(request)
+    if response.ok and "watch" in request.url.query:
+        response.content = cast(aiohttp.StreamReader, _ParsableLines(response.content))
+    return response
+
+
+async def _wait_out_outage(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """An outage must not use up kopf's retries, which the refusals that follow it will need."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectionError as failure:
+        logger.warning("cannot watch %s for now: %s", request.url.path, describe(failure))
+    while True:
+        await asyncio.sleep(1)
+        with suppress(aiohttp.ClientConnectionError):
+            return await send(request)

@@ -1,0 +1,149 @@
+"""The operator's life: connect, watch, lead, work, and stop."""
+
+import asyncio
+import gc
+import logging
+import signal
+from collections.abc import Coroutine
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Any
+
+from prometheus_client import REGISTRY
+
+from agentfolder import __version__
+from agentfolder.controller import kinds
+from agentfolder.controller.kinds import Kind
+from agentfolder.controller.kube.cache import Cache
+from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client
+from agentfolder.controller.kube.connection import CannotStartError, connect
+from agentfolder.controller.kube.lease import Lease
+from agentfolder.controller.kube.probes import serving
+from agentfolder.controller.kube.watches import Watches
+from agentfolder.controller.logs import describe
+from agentfolder.controller.metrics import LEADER, StatusCollector
+from agentfolder.controller.workers import Workers
+from agentfolder.plan.agent import Policy
+
+logger = logging.getLogger(__name__)
+
+# An install applies the CRD, the rights and the operator together, and they take effect unevenly.
+_START_ATTEMPTS = 5
+
+
+@dataclass(frozen=True)
+class Election:
+    namespace: str
+    name: str
+    seconds: int
+
+
+@dataclass(frozen=True)
+class Options:
+    policy: Policy
+    namespaces: tuple[str, ...]
+    """Empty is the whole cluster."""
+    election: Election | None
+    listen: tuple[str, int] | None
+    workers: int
+
+
+async def operate(options: Options) -> int:
+    """Runs until a signal or a fault, and returns the exit code.
+
+    kopf's tasks are left running. They hold nothing worth saving and can outlive their
+    cancellation, so the caller ends the process.
+    """
+    async with AsyncExitStack() as stack:
+        connection = await stack.enter_async_context(connect())
+        session = await stack.enter_async_context(connection.session())
+        client = Client(session, connection.server)
+        watched = await _kinds_to_watch(client, connection.server, options.namespaces)
+
+        lease = None
+        if election := options.election:
+            # In the workers' pool, each renewal could draw another connection that has gone dead.
+            own = Client(await stack.enter_async_context(connection.session()), connection.server)
+            lease = Lease(own, election.namespace, election.name, election.seconds)
+            stack.push_async_callback(lease.release)
+            client = Client(session, connection.server, before_write=lease.check)
+        cache = Cache()
+        workers = Workers(client, cache, options.policy, watched)
+        watches = Watches(
+            connection,
+            cache,
+            watched,
+            options.namespaces,
+            on_change=workers.notice,
+            on_relist=workers.resync,
+        )
+        if options.listen:
+            await stack.enter_async_context(serving(options.listen, watches.synced.is_set))
+
+        logger.info("started", extra={"fields": {"version": __version__}})
+        # Everything loaded so far lives for good: spare the collector from walking it again.
+        gc.freeze()
+        return await _until_stopped(watches, _lead(lease, watches, workers, cache, options.workers))
+
+
+async def _kinds_to_watch(client: Client, server: str, namespaces: tuple[str, ...]) -> list[Kind]:
+    for _ in range(_START_ATTEMPTS):
+        try:
+            if await client.serves(kinds.AGENT):
+                for namespace in namespaces or ("",):
+                    await client.list(kinds.AGENT, namespace, limit="1")
+                has_routes = await client.serves(kinds.HTTP_ROUTE)
+                return [*kinds.ALWAYS_WATCHED, *([kinds.HTTP_ROUTE] if has_routes else [])]
+            problem = "the Agent CRD is not installed; install the chart, or kubectl apply -f crds/"
+        except ApiError as refused:
+            problem = f"{refused}; the chart's roles list the rights that the operator needs"
+        except UNREACHABLE as failure:
+            problem = f"cannot reach the API server at {server}: {str(failure) or 'timed out'}"
+        await asyncio.sleep(1)
+    raise CannotStartError(problem)
+
+
+async def _lead(
+    lease: Lease | None, watches: Watches, workers: Workers, cache: Cache, count: int
+) -> None:
+    """A standby keeps its watches, so that it can take over without listing."""
+    await watches.synced.wait()
+    async with asyncio.TaskGroup() as group:
+        stood_by = False
+        if lease:
+            logger.info("waiting for the Lease")
+            stood_by = await lease.acquire()
+            group.create_task(lease.keep())
+        logger.info("reconciling")
+        LEADER.set(1)
+        REGISTRY.register(StatusCollector(cache.statuses))
+        group.create_task(workers.run(count, stood_by=stood_by))
+
+
+async def _until_stopped(watches: Watches, lead: Coroutine[Any, Any, None]) -> int:
+    watching = await watches.start()
+    stopped = asyncio.Event()
+    # After kopf has started, because it installs handlers of its own.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stopped.set)
+    leading = asyncio.create_task(lead)
+    tasks = [*watching, leading, asyncio.create_task(stopped.wait())]
+    done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    leading.cancel()
+    await asyncio.wait([leading])
+    # Nothing will refer to kopf's tasks any more, and collecting them prints tracebacks.
+    gc.disable()
+    if stopped.is_set():
+        logger.info("stopped")
+        return 0
+    for task in done:
+        cause = None if task.cancelled() else task.exception()
+        activity = "reconciling" if task is leading else "a watch"
+        logger.error("exiting, because %s ended: %s", activity, _root_of(cause))
+    return 1
+
+
+def _root_of(cause: BaseException | None) -> str:
+    while isinstance(cause, BaseExceptionGroup):
+        cause = cause.exceptions[0]
+    return describe(cause) if cause else "cancelled"

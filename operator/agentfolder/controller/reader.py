@@ -1,0 +1,140 @@
+"""Read what a pass needs of the user's objects, and remember it for as long as it stands."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
+
+from agentfolder.api.base import Json
+from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP, Key
+from agentfolder.controller.kube.cache import Cache
+from agentfolder.controller.kube.client import Client
+from agentfolder.controller.limiter import Room
+from agentfolder.plan.agent import Agent
+from agentfolder.plan.checks.folder import Bulk, CheckedFolder, check_folder, check_snapshot
+from agentfolder.plan.checks.references import Source, Values, data_of
+from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
+
+# Checking more than this takes long enough to hold up other Agents and the Lease.
+_CHECKED_INLINE = Bulk(size=32 * 1024, files=100)
+# A pass holds a folder about three times over, so only a few at once may read on past this.
+_LARGE_BYTES = 1_000_000
+_LARGE_AT_ONCE = 2
+
+Result = TypeVar("Result")
+
+
+class Reading(NamedTuple):
+    inputs: object
+    """Stays equal for as long as the folder is the same."""
+    folder: CheckedFolder
+
+
+class Reader:
+    def __init__(self, client: Client, cache: Cache, wake: Callable[[Key], None]) -> None:
+        self._client, self._cache = client, cache
+        self._folders: dict[Key, tuple[Reading, list[str | None]]] = {}
+        self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="check")
+        self._room = Room(_LARGE_AT_ONCE, wake)
+
+    @contextmanager
+    def during_pass(self, key: Key) -> Iterator[None]:
+        """For as long as a pass holds the files that it has read."""
+        try:
+            yield
+        finally:
+            self._room.leave(key)
+
+    def forget(self, key: Key) -> None:
+        self._folders.pop(key, None)
+
+    async def values(self, namespace: str, sources: Iterable[Source]) -> Values:
+        found = {}
+        for source in sorted(sources):
+            if (data := await self._data(key_for(namespace, source))) is not None:
+                found[source] = data
+        return Values(found)
+
+    async def _data(self, key: Key) -> Mapping[str, bytes] | None:
+        entry = self._cache.entry(key)
+        if entry and entry.values is not None:
+            return entry.values
+        # Asked for even when no watch has shown it: it may have been applied with the Agent.
+        if (body := await self._client.get(key)) is None:
+            return None
+        values = data_of(body)
+        self._cache.keep_values(key, body, values)
+        return values
+
+    async def folder(self, key: Key, agent: Agent, live: Mapping[Key, Json]) -> Reading:
+        """Most passes are about pods, and read no file: the verdict on the folder still stands."""
+        names = [source.name for source in agent.spec.folder.config_maps]
+        entries = (self._cache.entry(Key(CONFIG_MAP, key.namespace, name)) for name in names)
+        spec = (agent.uid, short_hash(agent.spec.folder.as_json()))
+        versions = [str(entry.version) if entry else None for entry in entries]
+        known, stored = self._folders.get(key, (None, None))
+        if known and (known.inputs, stored) == ((spec, versions), _stored(known.folder, live)):
+            return known
+
+        configmaps, bulk = await self._configmaps(key, names)
+        if not bulk.is_too_large:
+            # What was read counts, since the watch can be ahead of a read or behind it.
+            read = map(configmaps.get, names)
+            versions = [body["metadata"]["resourceVersion"] if body else None for body in read]
+        bulk = bulk.plus({"kind": "ConfigMap", "data": agent.spec.folder.files})
+        folder = await self._checking(bulk, lambda: check_folder(agent, configmaps))
+        return Reading((spec, versions), folder)
+
+    def remember(self, key: Key, reading: Reading, live: Mapping[Key, Json]) -> None:
+        """For a folder that has no snapshot, or whose snapshot has just been applied."""
+        light = reading._replace(folder=reading.folder.without_content())
+        self._folders[key] = light, _stored(reading.folder, live)
+
+    async def snapshot(
+        self, agent: Agent, snapshot: str, live: Mapping[Key, Json]
+    ) -> CheckedFolder | None:
+        names = [key.name for key in snapshot_parts(live, snapshot)]
+        configmaps, bulk = await self._configmaps(Key(AGENT, agent.namespace, agent.name), names)
+        return await self._checking(bulk, lambda: check_snapshot(agent, [*configmaps.values()]))
+
+    async def _configmaps(self, agent: Key, names: list[str]) -> tuple[dict[str, Json], Bulk]:
+        found: dict[str, Json] = {}
+        bulk = Bulk()
+        for name in names:
+            if bulk.is_too_large:
+                break
+            if bulk.size > _LARGE_BYTES:
+                self._room.enter(agent)
+            key = Key(CONFIG_MAP, agent.namespace, name)
+            if body := found.get(name) or await self._client.get(key):
+                found[name] = body
+                bulk = bulk.plus(body)
+        return found, bulk
+
+    async def _checking(self, bulk: Bulk, check: Callable[[], Result]) -> Result:
+        if bulk.size <= _CHECKED_INLINE.size and bulk.files <= _CHECKED_INLINE.files:
+            return check()
+        return await asyncio.get_running_loop().run_in_executor(self._threads, check)
+
+
+def key_for(namespace: str, source: Source) -> Key:
+    return Key(BY_NAME[source.kind], namespace, source.name)
+
+
+def snapshot_parts(live: Mapping[Key, Json], snapshot: str) -> list[Key]:
+    return [
+        key
+        for key, body in live.items()
+        if key.kind is CONFIG_MAP and snapshot and annotation(body, SNAPSHOT) == snapshot
+    ]
+
+
+def _stored(folder: CheckedFolder, live: Mapping[Key, Json]) -> list[str | None]:
+    """The version of each ConfigMap of the folder's snapshot; None for one that is missing."""
+    versions = {
+        key.name: body["metadata"]["resourceVersion"]
+        for key, body in live.items()
+        if key.kind is CONFIG_MAP
+    }
+    return [versions.get(name) for name in folder.snapshot.names] if folder.snapshot else []

@@ -1,0 +1,157 @@
+"""Bring an Agent's objects to what the plan asks for, and touch nobody else's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from agentfolder.api.base import Json
+from agentfolder.controller.kinds import BY_NAME, HTTP_ROUTE, SECRET, Key
+from agentfolder.controller.kube.cache import key_of
+from agentfolder.controller.kube.client import ApiError, Client, ConflictError, NotFoundError
+from agentfolder.controller.kube.write_through import View
+from agentfolder.controller.trimming import trim
+from agentfolder.folder.findings import error
+from agentfolder.plan.codes import Code
+from agentfolder.plan.drift import holds_fields, is_current, reclaimed_fields
+from agentfolder.plan.names import agent_of
+from agentfolder.plan.reasons import Problem, Reason
+
+# No object has this resource version, so an apply that names it creates or fails. A POST would
+# do that too, but what it sets would stay when a later apply leaves it out.
+_MUST_BE_NEW = "1"
+# Free-form fields of the spec that do not fit Kubernetes' schema come back as a 500 with this.
+_MALFORMED = "failed to create typed patch object"
+
+
+class RefusedError(Exception):
+    """An object cannot be applied until a person changes something."""
+
+    def __init__(self, reason: Reason, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.problem = Problem(reason, error(code, "spec", None, message))
+
+
+class Writer:
+    """The writes of one pass. `live` starts as the Agent's objects and follows each write."""
+
+    def __init__(self, client: Client, view: View, agent: Key, live: dict[Key, Json]) -> None:
+        self._client, self._view, self._agent = client, view, agent
+        self.live = live
+
+    async def ensure(self, desired: Json, *, look_first: bool = False) -> None:
+        """`look_first` spares the API server a create that is known to be likely to fail."""
+        key = key_of(BY_NAME[desired["kind"]], desired)
+        with _naming_refusals(key):
+            if key not in self.live and look_first:
+                await self._take_back(key)
+            if key not in self.live and await self._create(key, desired):
+                return
+            if not (is_current(desired, self.live[key]) or is_terminating(self.live[key])):
+                await self._update(key, desired)
+
+    async def scale(self, key: Key, replicas: int) -> None:
+        metadata = {"resourceVersion": self.live[key]["metadata"]["resourceVersion"]}
+        patch = {"metadata": metadata, "spec": {"replicas": replicas}}
+        with _naming_refusals(key):
+            await self._client.merge(key, patch, "scale")
+
+    async def annotate(self, key: Key, annotations: dict[str, str]) -> None:
+        patch = self._guarded(key, {"metadata": {"annotations": annotations}})
+        with _naming_refusals(key):
+            self._note(key, await self._client.merge(key, patch))
+
+    async def delete(self, key: Key) -> None:
+        metadata = self.live.pop(key)["metadata"]
+        with suppress(NotFoundError):
+            await self._client.delete(key, metadata["uid"])
+        self._view.note_absence(key, int(metadata["resourceVersion"]))
+
+    async def _create(self, key: Key, desired: Json) -> bool:
+        """False if it turns out to exist, and to be ours."""
+        try:
+            self._note(key, await self._client.apply(key, _at(desired, _MUST_BE_NEW)))
+        except ConflictError:
+            if not await self._take_back(key):
+                raise
+            return False
+        return True
+
+    async def _take_back(self, key: Key) -> bool:
+        """Look for an object that no watch has shown as ours."""
+        if (body := await self._client.get(key)) is None:
+            return False
+        if agent_of(body["metadata"]) != self._agent.name:
+            message = (
+                f'{key.kind.name} "{key.name}" exists and is not this Agent\'s; delete it, or'
+                " rename the Agent"
+            )
+            raise RefusedError(Reason.NAME_CONFLICT, Code.NAME_CONFLICT, message)
+        self._note(key, body)
+        if key.kind is SECRET:
+            raise ConflictError(409, "the pass made up values, but the Secret has its own")
+        return True
+
+    async def _update(self, key: Key, desired: Json) -> None:
+        drifted = not holds_fields(desired, self.live[key])
+        try:
+            await self._apply(key, desired)
+        except ApiError as failure:
+            if not (drifted and failure.status == 422):
+                raise
+            # Apply merges lists, so a hand edit can clash with our entry: a renumbered port
+            # keeps our port's name. A merge patch replaces them.
+            self._note(key, await self._client.merge(key, self._guarded(key, desired)))
+            await self._apply(key, desired)
+
+    async def _apply(self, key: Key, desired: Json) -> None:
+        if fields := reclaimed_fields(desired, self.live[key]):
+            version = self.live[key]["metadata"]["resourceVersion"]
+            written = await self._client.set_field(key, version, "/metadata/managedFields", fields)
+            self._note(key, written)
+        self._note(key, await self._client.apply(key, self._guarded(key, desired)))
+
+    def _guarded(self, key: Key, desired: Json) -> Json:
+        """A write that was decided on an older state, or by a deposed leader, must fail."""
+        metadata = self.live[key]["metadata"]
+        return _at(desired, metadata["resourceVersion"], uid=metadata["uid"])
+
+    def _note(self, key: Key, body: Json) -> None:
+        self.live[key] = trim(key.kind, body)
+        self.live[key]["metadata"]["resourceVersion"] = body["metadata"]["resourceVersion"]
+        self._view.note(key, body)
+
+
+def is_terminating(body: Json) -> bool:
+    return "deletionTimestamp" in body["metadata"]
+
+
+def _at(desired: Json, version: str, **more: str) -> Json:
+    return desired | {"metadata": desired["metadata"] | {"resourceVersion": version, **more}}
+
+
+@contextmanager
+def _naming_refusals(key: Key) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as failure:
+        raise _refusal(key, failure) or failure from None
+
+
+def _refusal(key: Key, failure: ApiError) -> RefusedError | None:
+    """None for a failure that says nothing about the object, and may pass."""
+    if key.kind is HTTP_ROUTE and isinstance(failure, NotFoundError):
+        message = "this cluster has no HTTPRoute; install the Gateway API, or use expose.ingress"
+        return RefusedError(Reason.APPLY_REJECTED, Code.GATEWAY_API_MISSING, message)
+    if key.kind is HTTP_ROUTE and ".timeouts: field not declared" in failure.message:
+        message = (
+            "this cluster's HTTPRoute has no timeouts; upgrade the Gateway API, or set"
+            " expose.gateway.requestTimeout to unset"
+        )
+        return RefusedError(Reason.APPLY_REJECTED, Code.APPLY_REJECTED, message)
+    # An API server that is starting forbids everything for a moment.
+    not_authorized = failure.status == 403 and " cannot " in failure.message.partition("User ")[2]
+    if not_authorized or not (
+        failure.status in (400, 403, 413, 422) or _MALFORMED in failure.message
+    ):
+        return None
+    message = f'the API server refuses {key.kind.name} "{key.name}": {failure.message}'
+    return RefusedError(Reason.APPLY_REJECTED, Code.APPLY_REJECTED, message)

@@ -1,0 +1,1 @@
+"""Checks that an Agent must pass before its objects are rendered."""

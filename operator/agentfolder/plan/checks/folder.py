@@ -1,0 +1,131 @@
+"""Judge an Agent's folder: has it arrived, and is it valid?"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from agentfolder.api.base import Json
+from agentfolder.folder.definition import Definition, StdioTransport
+from agentfolder.folder.findings import error, in_order
+from agentfolder.folder.limits import MAX_FILES, MAX_FOLDER_BYTES
+from agentfolder.folder.loading import load
+from agentfolder.folder.report import Format, Report
+from agentfolder.folder.syntax.templates import Template
+from agentfolder.plan.agent import Agent
+from agentfolder.plan.checks.references import Reference, Source, missing_object
+from agentfolder.plan.codes import Code
+from agentfolder.plan.configmaps import from_configmaps, values_of
+from agentfolder.plan.names import annotation
+from agentfolder.plan.reasons import Problem, Reason, first_error, problems
+from agentfolder.plan.revisions.snapshot import (
+    DIGEST,
+    ENTRY,
+    FORMAT,
+    Snapshot,
+    snapshot_from,
+    take_snapshot,
+)
+
+
+class StdioServer(NamedTuple):
+    """An MCP server that the folder starts as a process."""
+
+    name: str
+    path: str
+    line: int | None
+    command: Template
+    sets_path: bool
+
+
+@dataclass(frozen=True)
+class CheckedFolder:
+    problems: tuple[Problem, ...]
+    report: Report | None = None
+    """None until every ConfigMap is there."""
+    snapshot: Snapshot | None = None
+    """None when there is an error."""
+    stdio_servers: tuple[StdioServer, ...] = ()
+    """All that is kept of the report's definition, which is as large as the folder."""
+
+    def without_content(self) -> Self:
+        return replace(self, snapshot=self.snapshot and self.snapshot.without_content())
+
+
+class Bulk(NamedTuple):
+    """How much of a folder has been read."""
+
+    size: int = 0
+    files: int = 0
+
+    def plus(self, configmap: Json) -> "Bulk":
+        values = values_of(configmap)
+        return Bulk(self.size + sum(map(len, values.values())), self.files + len(values))
+
+    @property
+    def is_too_large(self) -> bool:
+        return self.size > MAX_FOLDER_BYTES or self.files > MAX_FILES
+
+
+def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
+    """`configmaps` holds those that exist, by name. A reader may stop once it is too large."""
+    spec = agent.spec.folder
+    sources, missing, bulk = [], [], Bulk()
+    for index, source in enumerate(spec.config_maps):
+        if configmap := configmaps.get(source.name):
+            sources.append((configmap, source.path))
+            bulk = bulk.plus(configmap)
+        else:
+            field = f"spec.folder.configMaps[{index}]"
+            missing.append(missing_object(Reference(field, Source("ConfigMap", source.name), None)))
+        if bulk.is_too_large:
+            break
+    if missing:
+        return CheckedFolder(tuple(missing))
+
+    folder, faults = from_configmaps(sources, spec.files)
+    given_format = Format(spec.format) if spec.format else None
+    report = load(folder, format=given_format, entry=spec.entry, default_name=agent.name)
+    servers = tuple(_stdio_servers(report.definition))
+    report = report._replace(findings=in_order([*faults, *report.findings]), definition=None)
+    found = problems(Reason.FOLDER_INVALID, report.findings)
+    if spec.digest and spec.digest != report.digest and not bulk.is_too_large:
+        found.insert(0, _mismatch(report.digest))
+    if first_error(found):
+        return CheckedFolder(tuple(found), report)
+    snapshot = take_snapshot(agent.name, folder, report, spec.entry or "")
+    return CheckedFolder(tuple(found), report, snapshot, servers)
+
+
+def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None:
+    """A stored snapshot, checked again; None unless it is whole and still valid."""
+    if not configmaps or annotation(configmaps[0], FORMAT) not in set(Format):
+        return None
+    first = configmaps[0]
+    folder, _ = from_configmaps((configmap, "") for configmap in configmaps)
+    entry = annotation(first, ENTRY) or None
+    stored_format = Format(annotation(first, FORMAT))
+    report = load(
+        folder, format=stored_format, entry=entry, default_name=agent.name, is_snapshot=True
+    )
+    if not report.valid or report.digest != annotation(first, DIGEST):
+        return None
+    return CheckedFolder((), report._replace(definition=None), snapshot_from(configmaps))
+
+
+def _stdio_servers(definition: Definition | None) -> Iterator[StdioServer]:
+    if definition is None:
+        return
+    for each in definition.mcp_servers:
+        if isinstance(stdio := each.transport, StdioTransport):
+            yield StdioServer(each.name, each.path, each.line, stdio.command, "PATH" in stdio.env)
+    for subagent in definition.subagents:
+        yield from _stdio_servers(subagent)
+
+
+def _mismatch(digest: str) -> Problem:
+    message = (
+        f"the files have the digest {digest}; apply the rest of them, or after an edit pack the"
+        " folder again"
+    )
+    finding = error(Code.DIGEST_MISMATCH, "spec.folder.digest", None, message)
+    return Problem(Reason.DIGEST_MISMATCH, finding)

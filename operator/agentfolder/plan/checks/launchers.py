@@ -1,0 +1,65 @@
+"""Launchers, such as npx, that a folder's MCP servers start with and our images lack."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
+
+from agentfolder.folder.findings import Finding, warning
+from agentfolder.plan import names
+from agentfolder.plan.checks.folder import StdioServer
+from agentfolder.plan.checks.limits import overlaps
+from agentfolder.plan.codes import Code
+from agentfolder.plan.workload import Workload
+
+_IN_TOOLS_IMAGE = frozenset({"curl", "git", "jq", "node", "npm", "npx", "uv", "uvx"})
+_IN_NEITHER_IMAGE = frozenset(
+    {
+        *("bun", "bunx", "cargo", "cmd", "conda", "deno", "dnx", "docker", "dotnet", "go"),
+        *("java", "jbang", "php", "pipx", "pnpm", "pnpx", "podman", "poetry", "powershell"),
+        *("pwsh", "ruby", "ts-node", "tsx", "wsl", "yarn"),
+    }
+)
+_ON_PATH = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt")
+_OUR_VOLUMES = (names.FOLDER_PATH, names.DATA_PATH, names.TMP_PATH)
+
+
+def missing_launchers(
+    workload: Workload,
+    servers: tuple[StdioServer, ...],
+    variables: Mapping[str, str | None],
+) -> Iterator[Finding]:
+    """Only warnings: whoever built our image may have given it a base that has the program."""
+    if not (workload.runs_our_image and workload.agent.spec.mcp.allow_stdio):
+        return
+    lacking = _IN_NEITHER_IMAGE | (frozenset() if workload.runs_tools_image else _IN_TOOLS_IMAGE)
+    known = {name: value for name, value in variables.items() if value is not None}
+    for server in servers:
+        if any(variables.get(each.name, "") is None for each in server.command.references):
+            continue
+        command = server.command.expand(known)
+        launcher = command.rpartition("/")[2]
+        sets_path = server.sets_path or "PATH" in variables
+        if launcher in lacking and not _may_be_supplied(workload, command, sets_path):
+            yield warning(Code.LAUNCHER_MISSING, server.path, server.line, _why(server, launcher))
+
+
+def _may_be_supplied(workload: Workload, command: str, sets_path: bool) -> bool:
+    """Whether the folder or a volume could hold the program."""
+    mounts = [mount.mount_path for mount in workload.agent.spec.pod.volume_mounts]
+    if "/" not in command:
+        return sets_path or any(overlaps(mount, _ON_PATH) for mount in mounts)
+    is_in_folder = not PurePosixPath(command).is_absolute()
+    return is_in_folder or any(overlaps(mount, [command]) for mount in (*mounts, *_OUR_VOLUMES))
+
+
+def _why(server: StdioServer, launcher: str) -> str:
+    if launcher in _IN_TOOLS_IMAGE:
+        fix = (
+            "set the chart's toolsImage (without a cluster, --tools-image), or set"
+            " spec.runtime.image to an image that has it"
+        )
+    else:
+        fix = (
+            "set spec.runtime.image to an image that has it, or run the server in"
+            " spec.pod.sidecars and give its address"
+        )
+    return f'server "{server.name}" starts with {launcher}, which the agent\'s image lacks; {fix}'

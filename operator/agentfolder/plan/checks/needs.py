@@ -1,0 +1,171 @@
+"""Hold what a folder and its runtime need against what the Agent gives."""
+
+from collections.abc import Iterator, Mapping
+
+from agentfolder.api.model import VARIABLE_FIELDS
+from agentfolder.folder.findings import Finding, error, warning
+from agentfolder.folder.requirements import Runtime, VariableNeed
+from agentfolder.plan.agent import Agent, value_at
+from agentfolder.plan.checks.references import Values, secret_variables
+from agentfolder.plan.codes import Code
+from agentfolder.plan.environment import BOOTSTRAP_TOKEN, Environment
+from agentfolder.plan.reasons import Problem, Reason, problems
+from agentfolder.plan.server_values import server_values, values_findings
+from agentfolder.plan.workload import Program, Store, Workload
+
+_MODEL_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "MODEL", "MODEL_API_KEY", "MODEL_BASE_URL")
+_IGNORED_FIELDS = {
+    Program.BUILTIN: ("runtime.grpcPort",),
+    Program.ADAM: ("runtime.grpcPort", "a2a.ui", "allowShell"),
+    Program.GIBSON: ("a2a", "allowShell", "database", "expose", "mcp"),
+}
+
+
+def unmet_needs(workload: Workload, environment: Environment, values: Values) -> list[Problem]:
+    """Missing objects and keys come first: they may only be late."""
+    contents = environment.contents()
+    awaited = list(_awaited_variables(workload, environment, contents, values))
+    contents |= {name: None for name, _ in awaited}
+    from_folder = workload.requirements.unmet(
+        runtime=Runtime.ADAM if workload.program is Program.ADAM else Runtime.BUILTIN,
+        granted=workload.agent.granted,
+        environment=contents,
+        model_given=workload.model is not None,
+    )
+    lacking = [
+        *from_folder,
+        *_incomplete_sections(workload.agent),
+        *_program_needs(workload, contents),
+        *values_findings(workload),
+        *_unusable_values(workload, contents),
+        *_pitfalls(workload),
+    ]
+    return [
+        *environment.problems(),
+        *(problem for _, problem in awaited if problem),
+        *problems(Reason.REQUIREMENTS_NOT_MET, lacking),
+    ]
+
+
+def first_run_warnings(workload: Workload, environment: Environment) -> list[Finding]:
+    """What only an Agent that has never run needs."""
+    if workload.program is not Program.GIBSON or BOOTSTRAP_TOKEN in environment.contents():
+        return []
+    message = (
+        f"the agent gets no {BOOTSTRAP_TOKEN}, which its first start needs to enrol; add it from"
+        " a Secret, and check that the Secret and its key exist"
+    )
+    return [warning(Code.BOOTSTRAP_TOKEN_MISSING, "spec.env", None, message)]
+
+
+def _awaited_variables(
+    workload: Workload,
+    environment: Environment,
+    contents: Mapping[str, str | None],
+    values: Values,
+) -> Iterator[tuple[str, Problem | None]]:
+    """Variables that a Secret or ConfigMap may still bring, without a change of the Agent."""
+    requirements = workload.requirements
+    needs: list[VariableNeed] = list(requirements.variables)
+    if workload.model is None:
+        needs += requirements.model_variables
+    for need in needs:
+        if need.name in contents or (source := environment.may_bring(need.name)) is None:
+            continue
+        if source in values.unchecked:
+            yield need.name, None
+        elif not need.optional:
+            message = (
+                f"{need.reason} needs {need.name}, which {source} does not bring; add it there"
+            )
+            finding = error(Code(source.not_found), need.path, need.line, message)
+            yield need.name, Problem(source.not_found, finding)
+
+
+def _incomplete_sections(agent: Agent) -> Iterator[Finding]:
+    """The schema cannot require these fields, since a profile may supply them."""
+    spec = agent.spec
+    # A profile's defaults for exposure wait for a host, or for an Agent that asks for it.
+    expose = spec.expose if agent.own.expose or (spec.expose and spec.expose.host) else None
+    absent = {
+        "database.urlSecretRef": spec.database and not spec.database.url_secret_ref,
+        "expose.host": expose and not expose.host,
+        "expose.gateway.parentRefs": expose and expose.gateway and not expose.gateway.parent_refs,
+    }
+    for path in filter(absent.get, absent):
+        message = "neither the Agent nor its profile gives this field; set it"
+        yield error(Code.SPEC_INCOMPLETE, f"spec.{path}", None, message)
+
+
+def _program_needs(workload: Workload, contents: Mapping[str, str | None]) -> Iterator[Finding]:
+    if workload.program is Program.GIBSON:
+        yield from _gibson_needs(workload, contents)
+        return
+    model = workload.model
+    # An unread or broken folder may yet turn out to name its own model, or to need none.
+    if model and workload.report and workload.report.valid:
+        for field, value in (("name", model.name), ("baseURL", model.base_url)):
+            if not value:
+                message = "the agent has no model to call; set spec.model.name and baseURL"
+                yield error(Code.MODEL_MISSING, f"spec.model.{field}", None, message)
+    if workload.program is Program.ADAM and workload.store is not Store.DATABASE:
+        message = "the adam runtime needs PostgreSQL; set spec.database.urlSecretRef"
+        yield error(Code.DATABASE_MISSING, "spec.database", None, message)
+    if workload.program is Program.ADAM and model and model.api != "openai":
+        message = "the adam runtime speaks only the OpenAI API; use runtime.type builtin"
+        yield error(Code.RUNTIME_MISMATCH, "spec.model.api", None, message)
+
+
+def _gibson_needs(workload: Workload, contents: Mapping[str, str | None]) -> Iterator[Finding]:
+    if workload.image is None:
+        message = "a gibson folder is a program; build its image and set spec.runtime.image"
+        yield error(Code.IMAGE_MISSING, "spec.runtime.image", None, message)
+    given = {"spec.model": "it is not passed on"} if workload.agent.own.model else {}
+    if keys := [name for name in _MODEL_KEYS if name in contents]:
+        given["spec.env"] = f"it should not hold {', '.join(keys)}"
+    for path, consequence in given.items():
+        message = f"a gibson agent gets its models from its platform, so {consequence}; remove it"
+        yield warning(Code.MODEL_NOT_USED, path, None, message)
+
+
+def _unusable_values(workload: Workload, contents: Mapping[str, str | None]) -> Iterator[Finding]:
+    """What the server would refuse at start, judged without repeating the value."""
+    from_secrets = secret_variables(workload.agent.spec)
+    tokens, url = contents.get("A2A_BEARER_TOKENS"), contents.get("DATABASE_URL")
+    faults = {}
+    if tokens is not None and not tokens.replace(",", "").strip():
+        faults["A2A_BEARER_TOKENS"] = "holds no token; put one or more there, separated by commas"
+    if url is not None and not url.strip().startswith(("postgres://", "postgresql://")):
+        faults["DATABASE_URL"] = "is not a PostgreSQL URL; it must start with postgresql://"
+    for name in sorted(faults.keys() & from_secrets.keys()):
+        reference = from_secrets[name]
+        message = f'the key "{reference.key}" of {reference.source} {faults[name]}'
+        yield error(Code.VALUE_INVALID, reference.field, None, message)
+
+
+def _pitfalls(workload: Workload) -> Iterator[Finding]:
+    agent, own = workload.agent, workload.agent.own.as_json()
+    if workload.store is Store.EMPTY_DIR and workload.program is Program.BUILTIN:
+        message = "runs are kept on an emptyDir and end with the pod; set spec.storage or database"
+        yield warning(Code.RUNS_NOT_DURABLE, "spec.storage", None, message)
+    if workload.store is not Store.DATABASE and agent.spec.replicas > 1:
+        gibson = workload.program is Program.GIBSON
+        cause = "a host key is one identity" if gibson else "more need spec.database"
+        message = f"{agent.spec.replicas} replicas are asked for, but one runs: {cause}"
+        yield warning(Code.REPLICAS_CAPPED, "spec.replicas", None, message)
+    ignored = dict.fromkeys(_IGNORED_FIELDS[workload.program], "with this runtime")
+    if workload.store is Store.DATABASE:
+        ignored["storage"] = "beside spec.database"
+    if workload.model is None and workload.program is not Program.GIBSON:
+        when = "without a name or baseURL, since the folder names its own model"
+        ignored |= dict.fromkeys(_unused_model_fields(workload), when)
+    for path, when in ignored.items():
+        if value_at(own, path):
+            yield warning(Code.FIELD_IGNORED, f"spec.{path}", None, f"has no effect {when}")
+
+
+def _unused_model_fields(workload: Workload) -> list[str]:
+    """Where the folder names its own model, all of spec.model but how that one is called."""
+    given = workload.agent.own.as_json().get("model", {}).keys()
+    unused = (given & VARIABLE_FIELDS) - server_values(workload).get("model", {}).keys()
+    return ["model"] if unused == given else [f"model.{field}" for field in sorted(unused)]

@@ -1,0 +1,47 @@
+"""Plan from manifests alone, exactly as the operator would from a cluster that held them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from agentfolder.api.base import Json
+from agentfolder.api.schema import check_manifest
+from agentfolder.folder.findings import Finding, error, in_order
+from agentfolder.plan.agent import Policy, resolve
+from agentfolder.plan.checks.folder import check_folder
+from agentfolder.plan.checks.needs import first_run_warnings
+from agentfolder.plan.checks.references import Source, Values, data_of, sources_of
+from agentfolder.plan.codes import Code
+from agentfolder.plan.planning import Plan, make_plan, render
+
+
+class Preview(NamedTuple):
+    findings: tuple[Finding, ...]
+    objects: tuple[Json, ...] = ()
+    """What the operator would apply, less the generated values. Empty when there is an error."""
+    unchecked: tuple[Source, ...] = ()
+    """The Secrets that the Agent reads and the manifests do not hold."""
+    plan: Plan | None = None
+    """None when the API server would refuse the Agent."""
+
+
+def preview(manifest: Json, others: Iterable[Json], policy: Policy) -> Preview:
+    """`others` are well-formed ConfigMaps and Secrets in the Agent's namespace."""
+    if refused := schema_findings(manifest):
+        return Preview(refused)
+    agent = resolve(manifest, policy)
+    given = {Source(other["kind"], other["metadata"]["name"]): other for other in others}
+    configmaps = {source.name: body for source, body in given.items() if source.kind == "ConfigMap"}
+    sources = sources_of(agent.spec)
+    unchecked = sorted(source for source in sources - given.keys() if source.kind == "Secret")
+    values = Values(
+        found={source: data_of(given[source]) for source in sources & given.keys()},
+        unchecked=frozenset(unchecked),
+    )
+    plan = make_plan(agent, check_folder(agent, configmaps), values)
+    findings = in_order([*plan.findings, *first_run_warnings(plan.workload, plan.environment)])
+    return Preview(findings, tuple(render(plan, generated={})), tuple(unchecked), plan)
+
+
+def schema_findings(manifest: Json) -> tuple[Finding, ...]:
+    refused = check_manifest(manifest)
+    return in_order(error(Code.SPEC_INVALID, path, None, message) for path, message in refused)

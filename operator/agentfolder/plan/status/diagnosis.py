@@ -1,0 +1,177 @@
+"""Why the newest pods do not run, read from the state of the Deployment and its pods.
+
+Messages leave out pod names and restart counts, so that a crash loop writes status once.
+"""
+
+import json
+from collections.abc import Iterable, Iterator
+
+from agentfolder.api.base import Json
+from agentfolder.folder.findings import Finding, Severity, error
+from agentfolder.plan.codes import Code
+from agentfolder.plan.names import CONTAINER, INSTANCE_LABEL, VALUES, annotation
+from agentfolder.plan.reasons import Problem, Reason, problems
+from agentfolder.plan.revisions.rollout import has_ended, is_observed
+from agentfolder.plan.server_values import fields_in
+
+REVISION = "deployment.kubernetes.io/revision"
+TEMPLATE_LABEL = "pod-template-hash"
+
+_PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
+_EXIT_CODES = {
+    78: (Reason.CONFIG_REJECTED, "the server refuses its configuration (exit 78)"),
+    69: (Reason.DEPENDENCY_UNAVAILABLE, "its database or an MCP server is down (exit 69)"),
+}
+# To other programs, 77 may mean anything.
+_BUILTIN_EXIT_CODES = _EXIT_CODES | {
+    77: (Reason.MODEL_REJECTED, "the provider refuses the model's key or name (exit 77)"),
+    69: (Reason.DEPENDENCY_UNAVAILABLE, "its database, model or an MCP server is down (exit 69)"),
+}
+_UNKNOWN_FLAG = 2
+
+
+def diagnose(
+    deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json], *, builtin: bool
+) -> list[Problem]:
+    """The problem that decides the reason comes first. Only `builtin` pods are believed."""
+    if not is_observed(deployment):
+        return []
+    metadata, found = deployment["metadata"], []
+    ours = f"-n {metadata['namespace']} -l {INSTANCE_LABEL}={metadata['name']}"
+    if (failure := _condition(deployment, "ReplicaFailure")).get("status") == "True":
+        # The API server's answer names the pod that it refused, anew at each attempt.
+        answer = failure.get("message", "").partition(" is forbidden: ")
+        found.append(_problem(Reason.PODS_REJECTED, f"pods are refused: {answer[2] or answer[0]}"))
+    for pod in _newest_pods(deployment, replica_sets, pods):
+        found += _pod_problems(pod, ours, builtin)
+    order = list(Reason)
+    found.sort(key=lambda problem: order.index(problem.reason))
+    if _condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded":
+        cause = found[0].finding.message if found else f"see kubectl describe pods {ours}"
+        late = _problem(Reason.PROGRESS_DEADLINE_EXCEEDED, f"the rollout did not finish: {cause}")
+        found = sorted([*found, late], key=lambda problem: order.index(problem.reason))
+    return found
+
+
+def old_pods_answer(deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json]) -> bool:
+    """A Deployment stops counting a pod once it is deleted, though it serves for seconds more.
+
+    A pod on a lost node is marked as not ready, so it holds nothing up.
+    """
+    old = {
+        each["metadata"]["labels"].get(TEMPLATE_LABEL)
+        for each in replica_sets
+        if annotation(each, REVISION) != annotation(deployment, REVISION)
+    }
+    return any(
+        pod["metadata"]["labels"].get(TEMPLATE_LABEL) in old
+        and _condition(pod, "Ready").get("status") == "True"
+        for pod in pods
+    )
+
+
+def _condition(holder: Json, kind: str) -> Json:
+    conditions = holder.get("status", {}).get("conditions", ())
+    return next((condition for condition in conditions if condition["type"] == kind), {})
+
+
+def _newest_pods(
+    deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json]
+) -> list[Json]:
+    newest = {
+        each["metadata"]["labels"].get(TEMPLATE_LABEL)
+        for each in replica_sets
+        if annotation(each, REVISION) == annotation(deployment, REVISION)
+    }
+    return [
+        pod
+        for pod in sorted(pods, key=lambda pod: pod["metadata"]["name"])
+        if pod["metadata"]["labels"].get(TEMPLATE_LABEL) in newest
+        and not (pod["metadata"].get("deletionTimestamp") or has_ended(pod))
+    ]
+
+
+def _problem(reason: Reason, message: str) -> Problem:
+    """Its finding has the code that is named like the reason."""
+    return Problem(reason, error(reason.value, "spec", None, message))
+
+
+def _pod_problems(pod: Json, ours: str, builtin: bool) -> Iterator[Problem]:
+    """`ours` is the options with which kubectl selects the Agent's pods."""
+    scheduled = _condition(pod, "PodScheduled")
+    if scheduled.get("reason") == "Unschedulable":
+        # What follows the scheduler's first sentence is about preemption, and it varies.
+        why = scheduled.get("message", "").partition(" preemption:")[0]
+        yield _problem(Reason.UNSCHEDULABLE, f"no node can take the pod: {why}")
+    status = pod.get("status", {})
+    for container in (
+        *status.get("initContainerStatuses", ()),
+        *status.get("containerStatuses", ()),
+    ):
+        if not container.get("started"):
+            yield from _container_problems(pod, container, ours, builtin)
+
+
+def _container_problems(pod: Json, container: Json, ours: str, builtin: bool) -> list[Problem]:
+    state, subject = container.get("state", {}), f'container "{container["name"]}"'
+    waiting = state.get("waiting", {})
+    if waiting.get("reason") in _PULL_FAILURES:
+        message = f'the image "{container["image"]}" cannot be pulled; check its name and access'
+        return [_problem(Reason.IMAGE_PULL_FAILED, message)]
+    if waiting.get("reason") == "CreateContainerConfigError":
+        why = waiting.get("message", "").partition(" (pod: ")[0]
+        return [_problem(Reason.PODS_REJECTED, f"the kubelet cannot create {subject}: {why}")]
+    if waiting.get("reason") == "CreateContainerError":
+        # The container runtime's own words can quote a variable, and differ at each attempt.
+        message = f"the node cannot create {subject}; see kubectl describe pods {ours}"
+        return [_problem(Reason.PODS_REJECTED, message)]
+    ended = state.get("terminated") or container.get("lastState", {}).get("terminated")
+    if not ended:
+        return []
+    logs = f"see kubectl logs {ours} -c {container['name']}"
+    is_agent = container["name"] == CONTAINER
+    known = _BUILTIN_EXIT_CODES if builtin else _EXIT_CODES
+    if is_agent and ended["exitCode"] == _UNKNOWN_FLAG and (fields := _given_fields(pod)):
+        return _image_too_old(container["image"], fields)
+    if is_agent and ended["exitCode"] in known:
+        reason, meaning = known[ended["exitCode"]]
+        reported = _reported_findings(ended.get("message", "")) if builtin else []
+        return problems(reason, reported) or [_problem(reason, f"{meaning}; {logs}")]
+    if ended.get("reason") == "OOMKilled":
+        return [_problem(Reason.CRASH_LOOP, f"{subject} ran out of memory; raise its limit")]
+    return [_problem(Reason.CRASH_LOOP, f"{subject} exits with {ended['exitCode']}; {logs}")]
+
+
+def _given_fields(pod: Json) -> list[str]:
+    """The fields that a pod got through --values. A person may have edited its annotation."""
+    try:
+        return fields_in(json.loads(annotation(pod, VALUES)))
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return []
+
+
+def _image_too_old(image: str, fields: list[str]) -> list[Problem]:
+    message = (
+        f'the image "{image}" is too old for {", ".join(fields)}; use a newer runtime.image, or'
+        " do without"
+    )
+    finding = error(Code.IMAGE_TOO_OLD, "spec.runtime.image", None, message)
+    return [Problem(Reason.REQUIREMENTS_NOT_MET, finding)]
+
+
+def _reported_findings(termination_message: str) -> list[Finding]:
+    """The errors that our server left. Any other text could be a log's tail, with secrets."""
+    try:
+        return [
+            error(each["code"], each["path"], each.get("line"), each["message"])
+            for each in json.loads(termination_message)["findings"]
+            if each["severity"] == Severity.ERROR
+            and all(isinstance(each[key], str) for key in ("code", "path", "message"))
+            and _is_line(each.get("line"))
+        ]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return []
+
+
+def _is_line(value: object) -> bool:
+    return value is None or (type(value) is int and 0 < value < 2**31)

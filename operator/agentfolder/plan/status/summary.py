@@ -1,0 +1,211 @@
+"""An Agent's whole status, computed anew on every pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agentfolder.api.base import Json
+from agentfolder.api.status import MAX_FINDINGS
+from agentfolder.folder.findings import Finding, Severity, errors_in, in_order, warning
+from agentfolder.plan.checks.folder import CheckedFolder
+from agentfolder.plan.checks.needs import first_run_warnings
+from agentfolder.plan.codes import Code
+from agentfolder.plan.names import annotation, labels_for, selector_of
+from agentfolder.plan.planning import Plan
+from agentfolder.plan.reasons import Problem, Reason, first_error
+from agentfolder.plan.revisions import rollout
+from agentfolder.plan.revisions.snapshot import DIGEST
+from agentfolder.plan.status.conditions import Verdict, conditions, ready_reason
+from agentfolder.plan.status.diagnosis import diagnose, old_pods_answer
+from agentfolder.plan.workload import Program, Store
+
+_MAX_TEXT = 1000
+
+
+@dataclass(frozen=True)
+class Observed:
+    """The cluster around one pass."""
+
+    before: Json | None = None
+    """The Deployment as the pass found it."""
+    deployment: Json | None = None
+    """And as the pass left it."""
+    replica_sets: Sequence[Json] = ()
+    pods: Sequence[Json] = ()
+    last_good: Json | None = None
+    """A ConfigMap of the last good snapshot."""
+    refusal: Problem | None = None
+    """Why not every object could be applied."""
+    shares_runs: bool = False
+
+
+def status_for(manifest: Json, plan: Plan, observed: Observed, now: str) -> Json:
+    previous = manifest.get("status", {})
+    record = _rollout_record(plan, observed, previous)
+    counts = observed.deployment.get("status", {}) if observed.deployment else {}
+    available = counts.get("availableReplicas", 0)
+
+    found = [*plan.problems, *filter(None, [observed.refusal])]
+    found += _pod_problems(plan, observed, serving_in_full="template" in record and available > 0)
+    verdict = _verdict(plan, observed, first_error(found), "template" in record, previous)
+    findings = [problem.finding for problem in found] + _warnings(plan, observed, previous)
+    status = _reported(
+        manifest, findings, verdict, _folder_verdict(plan.folder), available, now
+    ) | {
+        "folder": _folder_status(plan.folder),
+        "servingDigest": annotation(observed.last_good, DIGEST),
+        "rollout": record,
+        "url": plan.workload.url,
+        "replicas": counts.get("replicas", 0),
+        "readyReplicas": counts.get("readyReplicas", 0),
+        "selector": selector_of(labels_for(plan.workload.agent.name)),
+    }
+    return {key: value for key, value in status.items() if value not in ("", {}, [])}
+
+
+def status_for_unreadable(manifest: Json, findings: Sequence[Finding], now: str) -> Json:
+    """For a spec that this release cannot read, as when the CRD is newer than the operator."""
+    previous: Json = manifest.get("status", {})
+    verdict = Verdict(Reason.REQUIREMENTS_NOT_MET, _summary(findings[0]))
+    unread = Verdict(Reason.REQUIREMENTS_NOT_MET, "the spec cannot be read")
+    available = previous.get("readyReplicas", 0)
+    return previous | _reported(manifest, findings, verdict, unread, available, now)
+
+
+def _reported(
+    manifest: Json,
+    findings: Sequence[Finding],
+    ready: Verdict,
+    folder: Verdict | None,
+    available: int,
+    now: str,
+) -> Json:
+    ordered = in_order(findings)
+    errors = len(errors_in(ordered))
+    return {
+        "observedGeneration": manifest["metadata"]["generation"],
+        "conditions": conditions(manifest, ready, folder, available, now),
+        "findings": [_finding_json(finding) for finding in ordered[:MAX_FINDINGS]],
+        "errors": errors,
+        "warnings": len(ordered) - errors,
+    }
+
+
+def _rollout_record(plan: Plan, observed: Observed, previous: Json) -> Json:
+    """`template` is present from the moment that the current one is first fully rolled out."""
+    earlier = previous.get("rollout", {})
+    snapshot = rollout.last_good_of(observed.before, previous)
+    is_running = plan.snapshot is not None and plan.snapshot.id == snapshot
+    report = plan.workload.report
+    record = {"snapshot": snapshot, "name": report.name if report and is_running else ""}
+    record["name"] = _bounded(record["name"]) or earlier.get("name", "")
+    if current := observed.deployment:
+        # A Deployment that was deleted took its finished rollout with it.
+        finished = {earlier.get("template") if observed.before else None}
+        if not old_pods_answer(current, observed.replica_sets, observed.pods):
+            states = filter(None, (observed.before, current))
+            finished |= {rollout.template_of(each) for each in states if rollout.is_complete(each)}
+        if rollout.template_of(current) in finished:
+            record["template"] = rollout.template_of(current)
+    return {key: value for key, value in record.items() if value}
+
+
+def _pod_problems(plan: Plan, observed: Observed, *, serving_in_full: bool) -> list[Problem]:
+    if observed.deployment is None or plan.workload.agent.spec.suspend:
+        return []
+    builtin = plan.workload.program is Program.BUILTIN
+    found = diagnose(observed.deployment, observed.replica_sets, observed.pods, builtin=builtin)
+    if not serving_in_full:
+        return found
+    # The revision is rolled out and serves: trouble with one more replica does not undo that.
+    return [
+        Problem(reason, finding._replace(severity=Severity.WARNING)) for reason, finding in found
+    ]
+
+
+def _verdict(
+    plan: Plan, observed: Observed, blocker: Problem | None, rolled_out: bool, previous: Json
+) -> Verdict:
+    if blocker:
+        return Verdict(blocker.reason, _summary(blocker.finding))
+    if plan.workload.agent.spec.suspend:
+        return Verdict(Reason.SUSPENDED, "suspended; set spec.suspend to false to run it")
+    deployment = observed.deployment
+    if deployment and rolled_out:
+        # Back from suspension or a crash, wait for a pod. Mere scaling does not flip Ready.
+        has_pods = deployment.get("status", {}).get("availableReplicas", 0) > 0
+        if has_pods or not deployment["spec"]["replicas"] or ready_reason(previous) == Reason.READY:
+            return Verdict(Reason.READY, "the folder and the spec are rolled out")
+    return Verdict(Reason.ROLLING_OUT, "waiting for new pods to start and old ones to stop")
+
+
+def _folder_verdict(folder: CheckedFolder) -> Verdict | None:
+    """None when the files are valid."""
+    if folder.report is None:
+        return Verdict(Reason.CONFIG_MAP_NOT_FOUND, _summary(folder.problems[0].finding))
+    errors = errors_in(folder.report.findings)
+    return Verdict(Reason.FOLDER_INVALID, _summary(errors[0])) if errors else None
+
+
+def _folder_status(folder: CheckedFolder) -> Json:
+    if (report := folder.report) is None:
+        return {}
+    fields = {"format": str(report.format or ""), "name": report.name, "digest": report.digest}
+    return {key: _bounded(value) for key, value in fields.items() if value}
+
+
+def _warnings(plan: Plan, observed: Observed, previous: Json) -> list[Finding]:
+    found = _renamed(plan, previous)
+    if not rollout.last_good_of(observed.before, previous):
+        found += first_run_warnings(plan.workload, plan.environment)
+    if observed.shares_runs:
+        message = (
+            "another Agent has this folder's name and this database, so each takes the other's"
+            " runs; rename one, or give it a database of its own"
+        )
+        found.append(warning(Code.RUNS_SHARED, "spec.database", None, message))
+    if observed.deployment and plan.snapshot is None:
+        message = (
+            "the running pods are left as they are, and follow only replicas and suspend, until"
+            " the errors are fixed"
+        )
+        found.append(warning(Code.PODS_NOT_UPDATED, "spec", None, message))
+    return found
+
+
+def _renamed(plan: Plan, previous: Json) -> list[Finding]:
+    """Warn from a rename until the next edit, since the rollout in between may take seconds."""
+    folder, earlier = _folder_status(plan.folder), previous.get("rollout", {}).get("name")
+    keeps_runs = plan.workload.store is not Store.EMPTY_DIR
+    if not ("name" in folder and keeps_runs) or plan.workload.program is Program.GIBSON:
+        return []
+    if earlier and earlier != folder["name"]:
+        message = (
+            f'the name changed from "{earlier}" to "{folder["name"]}", and runs are stored by'
+            " name; change it back to reach the earlier ones"
+        )
+        return [warning(Code.RUNS_STRANDED, "spec.folder", None, message)]
+    if previous.get("folder") != folder:
+        return []
+    return [
+        warning(each["code"], each["path"], None, each["message"])
+        for each in previous.get("findings", ())
+        if each["code"] == Code.RUNS_STRANDED
+    ]
+
+
+def _summary(finding: Finding) -> str:
+    return f"{_bounded(finding.place)}: {_bounded(finding.message)}"
+
+
+def _finding_json(finding: Finding) -> Json:
+    return {
+        key: _bounded(value) if isinstance(value, str) else value
+        for key, value in finding._asdict().items()
+        if value is not None
+    }
+
+
+def _bounded(text: str) -> str:
+    """Short enough for 50 findings, and as the API server will give it back."""
+    text = str(text).encode(errors="replace").decode()
+    return text if len(text) <= _MAX_TEXT else f"{text[: _MAX_TEXT - 3]}..."

@@ -1,0 +1,125 @@
+"""Which model a worker calls, and how: from the variables, `--values` and the folder."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+from urllib.parse import quote
+
+from agentfolder.api.model import ModelApi, ModelSpec, PricesSpec
+from agentfolder.folder.definition import Definition, FolderModel
+from agentfolder.folder.report import Report
+from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.variables import Variables
+from agentfolder.server.conversation import Usage
+from agentfolder.server.models import Endpoint
+from agentfolder.server.models.catalog import Prices, listed_cost
+
+APIS: dict[str, ModelApi] = {api: api for api in get_args(ModelApi)}
+
+
+class ModelSettings(NamedTuple):
+    name: str
+    endpoint: Endpoint
+    timeout_seconds: float
+    prices: Prices | None
+    """None leaves it to the price tables."""
+    aliases: Mapping[str, str]
+    generation: Mapping[str, Any]
+    check: bool
+    ready_marker: Path | None
+    """A file that exists once a pod like this one has been Ready."""
+
+    def name_for(self, definition: Definition, parent: str) -> str:
+        alias = definition.model_alias
+        return self.aliases.get(alias, alias) if alias else parent
+
+    def generation_for(self, definition: Definition) -> dict[str, Any]:
+        merged = {**definition.generation, **self.generation}
+        if "max_tokens" in self.generation:
+            merged.pop("max_completion_tokens", None)
+        return merged
+
+
+def read_model_settings(
+    variables: Variables, arguments: Arguments, report: Report, *, has_budget: bool
+) -> ModelSettings:
+    definition, spec = report.definition, arguments.model
+    if variables.text("MODEL") or not report.requirements.names_model:
+        name, endpoint = _given_model(variables, arguments.by_hand)
+    else:
+        name, endpoint = _folder_model(variables, spec, definition.model if definition else None)
+    # In a cluster the operator has filled these in.
+    agent = quote(definition.name) if definition else ""
+    headers = {
+        header: value.replace("{namespace}", "local").replace("{name}", agent)
+        for header, value in spec.headers.items()
+    }
+    settings = ModelSettings(
+        name=name,
+        endpoint=replace(endpoint, headers=headers, context_window=spec.context_window),
+        timeout_seconds=variables.number("MODEL_TIMEOUT_SECS", 1, 600),
+        prices=_spec_prices(spec.prices) if spec.prices else _variable_prices(variables),
+        aliases=spec.aliases,
+        generation=spec.settings.model_dump(exclude_none=True) if spec.settings else {},
+        check=spec.check,
+        ready_marker=arguments.ready_marker,
+    )
+    if has_budget and settings.prices is None and definition:
+        _require_listed_prices(variables, settings, definition)
+    return settings
+
+
+def _given_model(variables: Variables, by_hand: bool) -> tuple[str, Endpoint]:
+    model = variables.require("MODEL", "the name of the model")
+    variables.require("MODEL_BASE_URL", "the model's URL, like https://llm.example.com/v1")
+    key = variables.text("MODEL_API_KEY")
+    if not by_hand and "MODEL_API_KEY" not in variables.environment:
+        variables.refuse("MODEL_API_KEY", "is not set; set it, to nothing if no key is needed")
+    api = variables.choice("MODEL_API", APIS, APIS["openai"])
+    return model, Endpoint(api, variables.url("MODEL_BASE_URL"), key)
+
+
+def _folder_model(
+    variables: Variables, spec: ModelSpec, own: FolderModel | None
+) -> tuple[str, Endpoint]:
+    if own is None:  # The folder has errors, so the server will not start.
+        return "", Endpoint("openai", None, "")
+    base_url = own.base_url.expand(variables.environment) if own.base_url else None
+    api = spec.api if (own.api, spec.api) == ("openai", "openai-responses") else own.api
+    endpoint = Endpoint(api, base_url, own.api_key.expand(variables.environment))
+    return spec.aliases.get(own.name, own.name), endpoint
+
+
+def _spec_prices(given: PricesSpec) -> Prices:
+    cached = (
+        given.input if each is None else each for each in (given.cache_write, given.cache_read)
+    )
+    return Prices(given.input, given.output, *cached)
+
+
+def _variable_prices(variables: Variables) -> Prices | None:
+    names = [f"MODEL_PRICE_{kind.upper()}" for kind in Prices._fields]
+    if not any(map(variables.text, names)):
+        return None
+    for name in names[:2]:
+        variables.require(name, "the dollars for a million tokens, which the cost of a run needs")
+    reading, writing = (variables.number(name, 0, 0.0) for name in names[:2])
+    return Prices(reading, writing, *(variables.number(name, 0, reading) for name in names[2:]))
+
+
+def _require_listed_prices(variables: Variables, settings: ModelSettings, root: Definition) -> None:
+    names = _model_names(settings, root, settings.name)
+    if any(listed_cost([name], settings.endpoint.url, Usage()) is None for name in names):
+        what = (
+            "the dollars for a million tokens, or set model.prices: AGENT_MAX_BUDGET_USD needs "
+            "them for a model that the price tables do not list"
+        )
+        for variable in ("MODEL_PRICE_INPUT", "MODEL_PRICE_OUTPUT"):
+            variables.require(variable, what)
+
+
+def _model_names(settings: ModelSettings, definition: Definition, parent: str) -> Iterator[str]:
+    yield (name := settings.name_for(definition, parent))
+    for child in definition.subagents:
+        yield from _model_names(settings, child, name)

@@ -1,0 +1,108 @@
+"""The server as a process: signals, exit codes and its last words."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from agentfolder.api.base import Json
+from agentfolder.api.model import ModelSpec
+from agentfolder.folder.findings import error
+from agentfolder.server.boot.arguments import Arguments, as_variables
+from agentfolder.server.boot.credentials import hide_process
+from agentfolder.server.boot.logs import start_logging, termination_report
+from agentfolder.server.boot.service import running
+from agentfolder.server.boot.startup import Setup, prepare
+from agentfolder.server.codes import Code
+from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.redaction import Redactor
+
+SIGNALS = (signal.SIGTERM, signal.SIGINT)
+
+log = logging.getLogger(__name__)
+
+
+def main(directory: Path | None, values: Json, ready_marker: Path | None) -> int:
+    """`values` is a valid, partial Agent spec."""
+    hide_process()
+    variables, skipped = as_variables(values)
+    os.environ.update(variables)  # Libraries read some from there, such as a proxy's address.
+    lines = start_logging(os.environ.get("RUST_LOG", ""))
+    for field in skipped:
+        log.warning("--values: %s needs a cluster, so it is skipped", field)
+    model = ModelSpec.model_validate(values.get("model", {}))
+    try:
+        setup = prepare(dict(os.environ), Arguments(directory, model, ready_marker))
+        lines.redact = setup.redact
+        asyncio.run(_serve_until_signalled(setup))
+    except Exception as problem:
+        failure = next(_startup_errors(problem), None) or _internal_fault(problem)
+        _report(failure, lines.redact, by_hand=directory is not None)
+        return failure.exit_code
+    log.info("stopped")
+    return 0
+
+
+async def _serve_until_signalled(setup: Setup) -> None:
+    started, stop = asyncio.Event(), asyncio.Event()
+
+    async def serve() -> None:
+        async with running(setup) as listening:
+            # What start-up made lives for good: spare the collector from walking it under load.
+            gc.freeze()
+            gc.enable()
+            started.set()
+            _show_token(setup, listening.url)
+            await stop.wait()
+            log.info("stopping")
+
+    def on_signal() -> None:
+        if stop.is_set() or not started.is_set():
+            server.cancel()
+        stop.set()
+
+    server = asyncio.create_task(serve())
+    for number in SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, on_signal)
+    with suppress(asyncio.CancelledError):
+        await server
+
+
+def _show_token(setup: Setup, url: str) -> None:
+    if (api := setup.settings.api) and api.token_generated:
+        chat = f"Chat:   {url}ui/\n" if api.ui else ""
+        print(f"\nAgent:  {url}\n{chat}Token:  {api.tokens[0]}\n", file=sys.stderr, flush=True)
+
+
+def _startup_errors(problem: BaseException) -> Iterator[StartupError]:
+    """Task groups wrap whatever passes through them."""
+    if isinstance(problem, StartupError):
+        yield problem
+    elif isinstance(problem, BaseExceptionGroup):
+        for inner in problem.exceptions:
+            yield from _startup_errors(inner)
+
+
+def _internal_fault(problem: Exception) -> StartupError:
+    log.error("internal fault", exc_info=problem)
+    message = f"the server stopped on an internal fault ({type(problem).__name__}); read its log"
+    return StartupError(ExitCode.INTERNAL, error(Code.INTERNAL_FAULT, ".", None, message))
+
+
+def _report(failure: StartupError, redact: Redactor, *, by_hand: bool) -> None:
+    findings = [finding._replace(message=redact(finding.message)) for finding in failure.findings]
+    listing = "".join(f"\n  - {finding}" for finding in findings)
+    fields = {"code": int(failure.exit_code), "error": f"the agent cannot run:{listing}"}
+    log.error("adam-agent failed", extra=fields)
+    if by_hand:
+        print(*findings, sep="\n", file=sys.stderr)
+    if path := os.environ.get("AGENT_TERMINATION_LOG", "").strip():
+        try:
+            Path(path).write_text(termination_report(findings), encoding="utf-8")
+        except OSError as problem:
+            log.warning("cannot write the termination log", extra={"error": problem})

@@ -1,0 +1,162 @@
+"""The environment contract. A role reads, and so checks, only the variables that it uses."""
+
+import hashlib
+import re
+import secrets
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from agentfolder.folder.report import Report
+from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
+from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.model_settings import ModelSettings, read_model_settings
+from agentfolder.server.boot.variables import Address, Variables
+
+
+class Role(StrEnum):
+    ALL = "all"
+    CONTROL_PLANE = "control-plane"
+    WORKER = "worker"
+
+
+@dataclass(frozen=True)
+class ApiSettings:
+    tokens: tuple[str, ...] = field(repr=False)
+    token_generated: bool
+    public_url: str
+    """Empty is the address that the server listens on."""
+    ui: bool
+    max_request_bytes: int
+
+
+class WorkerSettings(NamedTuple):
+    id: str
+    workers: int
+    lease_seconds: float
+    granted: frozenset[Permission]
+    workspace: Path
+    model: ModelSettings
+    max_turns: int | None
+    budget: float | None
+
+
+@dataclass(frozen=True)
+class Settings:
+    role: Role
+    listen: Address
+    metrics: Address | None
+    database: Path | str = field(repr=False)
+    """A SQLite file or a PostgreSQL URL."""
+    retention_days: int
+    api: ApiSettings | None
+    worker: WorkerSettings | None
+
+
+def read_settings(
+    variables: Variables, arguments: Arguments, folder: Path, report: Report
+) -> Settings:
+    role = variables.choice("ROLE", {role.value: role for role in Role}, Role.ALL)
+    state = _state_directory(variables, folder)
+    api = None if role is Role.WORKER else _api(variables, arguments.by_hand)
+    worker = None if role is Role.CONTROL_PLANE else _worker(variables, arguments, report, state)
+    database = _database(variables, state)
+    if isinstance(database, Path):
+        _keep_out(variables, "DATABASE_URL", database, folder)
+        if role is not Role.ALL:
+            variables.refuse("DATABASE_URL", f"must name a PostgreSQL database when ROLE is {role}")
+    if worker:
+        _keep_out(variables, "AGENT_WORKSPACE", worker.workspace, folder)
+    host = "127.0.0.1" if api and api.token_generated else "0.0.0.0"
+    return Settings(
+        role=role,
+        listen=variables.address("LISTEN_ADDR", Address(host, 8080)),
+        metrics=variables.address("METRICS_ADDR", None),
+        database=database,
+        retention_days=variables.integer("RUN_RETENTION_DAYS", 0, 90),
+        api=api,
+        worker=worker,
+    )
+
+
+def _state_directory(variables: Variables, folder: Path) -> Path:
+    home = Path(variables.text("HOME") or "/tmp")
+    base = Path(variables.text("XDG_STATE_HOME") or home / ".local/state")
+    digest = hashlib.sha256(bytes(folder)).hexdigest()[:8]
+    return base / "agentfolder" / f"{folder.name[:50]}-{digest}"
+
+
+def _keep_out(variables: Variables, name: str, path: Path, folder: Path) -> None:
+    if path.resolve().is_relative_to(folder.resolve()):
+        variables.refuse(name, "would have the server write into the agent's folder; set it apart")
+
+
+def _database(variables: Variables, state: Path) -> Path | str:
+    what = "sqlite://<path> or a postgresql:// URL, with special characters percent-encoded"
+    return variables.parsed("DATABASE_URL", _database_address, what, state / "runs.db")
+
+
+def _database_address(url: str) -> Path | str:
+    scheme, _, rest = url.partition("://")
+    if scheme == "sqlite" and Path(rest).name and rest != ":memory:":
+        return Path(rest).absolute()
+    # An "@" past the host is a password that was cut short, whose pieces errors would then show.
+    if scheme in ("postgres", "postgresql") and "@" not in _beyond_host(url):
+        return url
+    raise ValueError
+
+
+def _beyond_host(url: str) -> str:
+    parts = urlsplit(url)
+    return parts.path + parts.fragment + ("" if parts.path else parts.query)
+
+
+def _api(variables: Variables, by_hand: bool) -> ApiSettings:
+    generated = by_hand and not variables.text("A2A_BEARER_TOKENS")
+    if not by_hand:
+        variables.require("PUBLIC_URL", "the URL at which callers reach this agent")
+    return ApiSettings(
+        tokens=(secrets.token_urlsafe(24),) if generated else _tokens(variables),
+        token_generated=generated,
+        public_url=variables.url("PUBLIC_URL"),
+        ui=variables.flag("AGENT_UI", default=generated),
+        max_request_bytes=variables.integer("A2A_MAX_REQUEST_BYTES", 1024, 1 << 20),
+    )
+
+
+def listed_tokens(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, text.split(","))))
+
+
+def _tokens(variables: Variables) -> tuple[str, ...]:
+    tokens = listed_tokens(variables.text("A2A_BEARER_TOKENS"))
+    if not tokens:
+        variables.refuse("A2A_BEARER_TOKENS", "holds no token; set one, or several with commas")
+    elif not all(token.isascii() and token.isprintable() for token in tokens):
+        variables.refuse("A2A_BEARER_TOKENS", "must be printable ASCII, with commas between tokens")
+    return tokens
+
+
+def _worker(
+    variables: Variables, arguments: Arguments, report: Report, state: Path
+) -> WorkerSettings:
+    budget = variables.number("AGENT_MAX_BUDGET_USD", 0, None)
+    what = "1 to 128 letters, digits, dots, hyphens and underscores, not starting with a dot"
+    return WorkerSettings(
+        id=variables.parsed("WORKER_ID", _worker_id, what, secrets.token_hex(8)),
+        workers=variables.integer("WORKERS", 1, 4),
+        lease_seconds=variables.number("RUN_LEASE_SECS", 1, 20),
+        granted=frozenset(p for p, name in PERMISSION_VARIABLES.items() if variables.flag(name)),
+        workspace=Path(variables.text("AGENT_WORKSPACE") or state / "workspace").absolute(),
+        model=read_model_settings(variables, arguments, report, has_budget=budget is not None),
+        max_turns=variables.integer("AGENT_MAX_TURNS", 1, None),
+        budget=budget,
+    )
+
+
+def _worker_id(text: str) -> str:
+    if not re.fullmatch(r"(?!\.)[A-Za-z0-9._-]{1,128}", text):
+        raise ValueError
+    return text

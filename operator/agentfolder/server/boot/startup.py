@@ -1,0 +1,148 @@
+"""Read the folder and the environment, and find everything that is wrong with either."""
+
+import logging
+import re
+import ssl
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from agentfolder.folder.codes import Code as FolderCode
+from agentfolder.folder.definition import Definition
+from agentfolder.folder.disk import load_directory
+from agentfolder.folder.findings import Finding, error, errors_in, in_order, warning
+from agentfolder.folder.report import Format, Report
+from agentfolder.folder.requirements import Runtime
+from agentfolder.server.boot import credentials
+from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.settings import Settings, WorkerSettings, read_settings
+from agentfolder.server.boot.variables import Variables
+from agentfolder.server.codes import Code
+from agentfolder.server.execution import Surroundings
+from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.redaction import Redactor
+
+# Later versions of adam-agent read these.
+ADAM_ONLY = re.compile(
+    r"ADAM_(EXTRA_MCP_FILE|PG_POOL_SIZE)|A2A_(DOCS|PUSH_\w+|CARD_SIGNING_\w+)"
+    r"|MODEL_(ALIASES_FILE|AUTH|CONTEXT_WINDOW|ECHO_REASONING|EXTRA_BODY)"
+    r"|(MCP|THREAD_TOOLS)_MAX_CALL_SECS|MAX_PARALLEL_TOOL_CALLS"
+)
+NO_ARGUMENTS = Arguments()
+
+log = logging.getLogger(__name__)
+
+
+class Setup(NamedTuple):
+    settings: Settings
+    definition: Definition
+    environment: Mapping[str, str]
+    redact: Redactor
+    surroundings: Surroundings | None
+    """For a role with workers."""
+
+
+def prepare(environment: Mapping[str, str], arguments: Arguments = NO_ARGUMENTS) -> Setup:
+    """Raises StartupError."""
+    variables = Variables(environment)
+    folder, report = _load(variables, arguments.directory)
+    settings = read_settings(variables, arguments, folder, report)
+    worker = settings.worker
+    tls = _tls(variables) if worker else None
+    unmet = _unmet(report, worker, variables)
+    findings = in_order([*variables.problems, *_ignored(variables), *report.findings, *unmet])
+    definition = report.definition
+    if errors_in(findings) or definition is None:
+        raise StartupError(ExitCode.CONFIGURATION, *findings)
+
+    fields = {"source": "folder", "path": str(folder), "digest": report.digest}
+    log.info("agent files", extra=fields | {"agent": definition.name, "warnings": len(findings)})
+    for finding in findings:
+        log.warning("agent files warning", extra={"warning": str(finding)})
+
+    tokens = settings.api.tokens if settings.api else ()
+    key = worker.model.endpoint.api_key if worker else ""
+    redact = credentials.redactor(definition, environment, key, *tokens)
+    if not (worker and tls):
+        return Setup(settings, definition, environment, redact, None)
+    lent = {**environment, **_directory_variables(definition, folder)}
+    surroundings = Surroundings(
+        environment=lent,
+        shell_environment=credentials.shell_environment(definition, lent),
+        granted=worker.granted,
+        folder=folder,
+        workspace=_made(worker.workspace),
+        tls=tls,
+        redact=redact,
+    )
+    return Setup(settings, definition, environment, redact, surroundings)
+
+
+def _load(variables: Variables, directory: Path | None) -> tuple[Path, Report]:
+    chosen = variables.choice("AGENT_FORMAT", {format.value: format for format in Format}, None)
+    given = str(directory or variables.require("ADAM_AGENT_DIR", "the agent's folder"))
+    folder = Path(given).resolve()
+    if given and folder.is_dir():
+        entry, name = variables.text("AGENT_ENTRY"), variables.text("AGENT_NAME")
+        # The operator gives its pods both the folder and its format in variables.
+        is_snapshot = directory is None and chosen is not None
+        _, report = load_directory(
+            folder,
+            format=chosen,
+            entry=entry or None,
+            default_name=name or None,
+            is_snapshot=is_snapshot,
+        )
+        return folder, report
+    if given:
+        variables.refuse("ADAM_AGENT_DIR", "must name a directory that exists")
+    return Path("/nonexistent"), Report(None, "", "", ())
+
+
+def _ignored(variables: Variables) -> list[Finding]:
+    message = "has no effect in the built-in server; remove it, or run adam-agent"
+    return [
+        warning(FolderCode.NO_EFFECT, name, None, f"{name} {message}")
+        for name in variables.environment
+        if ADAM_ONLY.fullmatch(name) and variables.text(name)
+    ]
+
+
+def _unmet(report: Report, worker: WorkerSettings | None, variables: Variables) -> list[Finding]:
+    if report.requirements.own_image:
+        message = "this folder is a compiled program; build its image and run that"
+        return [error(Code.NOT_SERVABLE, ".", None, message)]
+    if worker is None:
+        return []
+    return report.requirements.unmet(
+        runtime=Runtime.BUILTIN,
+        granted=worker.granted,
+        environment=variables.environment,
+        model_given=bool(variables.text("MODEL")),
+    )
+
+
+def _directory_variables(definition: Definition, folder: Path) -> dict[str, str]:
+    """Commands start in the folder, whatever the server's own PWD is, and a pod has none."""
+    directories = {"PWD": ".", **definition.directory_variables}
+    return {name: str(folder / path) for name, path in directories.items()}
+
+
+def _tls(variables: Variables) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    if bundle := variables.text("AGENT_CA_BUNDLE"):
+        try:
+            context.load_verify_locations(bundle)
+        except OSError:
+            variables.refuse("AGENT_CA_BUNDLE", "must name a readable file of PEM certificates")
+    return context
+
+
+def _made(workspace: Path) -> Path:
+    try:
+        workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as problem:
+        message = f"cannot make {workspace} ({problem.strerror}); name a writable directory"
+        finding = error(Code.SETTING_INVALID, "AGENT_WORKSPACE", None, message)
+        raise StartupError(ExitCode.CONFIGURATION, finding) from problem
+    return workspace.resolve()

@@ -1,0 +1,121 @@
+"""Run the shell commands that a folder holds: its hooks, and those that write its prompt."""
+
+import json
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+
+from pydantic import BaseModel
+
+from agentfolder.folder.definition import Definition, HookEvent
+from agentfolder.folder.requirements import Permission
+from agentfolder.server.execution import Surroundings
+from agentfolder.server.shell import ShellResult, run_shell
+
+log = logging.getLogger(__name__)
+
+HOOK_SECONDS = 60
+PROMPT_SECONDS = 30
+BLOCK = 2
+# Linux refuses to start a process with a variable of 128 KiB, or with too much in all.
+MAX_VARIABLE_BYTES = 32 << 10
+LOGGED_CHARACTERS = 500
+
+
+class Verdict(BaseModel, frozen=True):
+    """What a hook's commands decided. It is journalled, so its fields are part of the schema."""
+
+    blocked: bool = False
+    text: str = ""
+    """The standard error of the command that blocked, or else what the others printed."""
+    all_succeeded: bool = False
+    """Commands ran, and each exited with 0."""
+
+
+class Hooks:
+    def __init__(
+        self,
+        definition: Definition,
+        surroundings: Surroundings,
+        *,
+        timeout_seconds: float = HOOK_SECONDS,
+    ) -> None:
+        self._definition = definition
+        self._surroundings = surroundings
+        self._timeout_seconds = timeout_seconds
+
+    async def fire(self, event: HookEvent, session_id: str, **payload: str) -> Verdict:
+        commands = self._definition.hooks.get(event, ())
+        if not commands or not _allowed(self._surroundings, f"The {event} hook"):
+            return Verdict()
+        payload = {**payload, "session_id": session_id, "cwd": str(self._surroundings.folder)}
+        environment = {**self._surroundings.shell_environment, **self._variables(payload)}
+        stdin = json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
+        outputs: list[str] = []
+        for number, command in enumerate(commands, 1):
+            result = await _run(
+                command, self._surroundings, environment, self._timeout_seconds, stdin
+            )
+            if result.exit_code == BLOCK:
+                return Verdict(blocked=True, text=result.stderr.strip())
+            if result.exit_code == 0:
+                outputs.append(result.stdout.strip())
+            else:
+                log.warning("Command %d of the %s hook %s", number, event, _failure(result))
+        return Verdict(text=_joined(outputs), all_succeeded=len(outputs) == len(commands))
+
+    def _variables(self, payload: Mapping[str, str]) -> dict[str, str]:
+        """Standard input has each value whole; a variable holds as much of it as it can."""
+        prefix = self._definition.hook_variable_prefix
+        return {
+            prefix + key.upper(): value.replace("\0", "")
+            .encode(errors="replace")[:MAX_VARIABLE_BYTES]
+            .decode(errors="ignore")
+            for key, value in payload.items()
+        }
+
+
+async def prompt_from_commands(commands: Sequence[str], surroundings: Surroundings) -> str:
+    """Empty if any command fails: half a prompt may say the opposite of the whole."""
+    if not commands or not _allowed(surroundings, "The prompt's command"):
+        return ""
+    outputs = []
+    for number, command in enumerate(commands, 1):
+        result = await _run(command, surroundings, surroundings.shell_environment, PROMPT_SECONDS)
+        if result.exit_code != 0:
+            log.error("The prompt is left out, since its command %d %s", number, _failure(result))
+            return ""
+        outputs.append(result.stdout.rstrip("\n"))
+    return _joined(outputs)
+
+
+def _allowed(surroundings: Surroundings, subject: str) -> bool:
+    allowed = Permission.SHELL in surroundings.granted
+    if not allowed:
+        log.warning("%s was not run: it needs %s", subject, Permission.SHELL)
+    return allowed
+
+
+async def _run(
+    command: str,
+    surroundings: Surroundings,
+    environment: Mapping[str, str],
+    timeout: float,
+    stdin: str = "",
+) -> ShellResult:
+    code, stdout, stderr = await run_shell(
+        command,
+        cwd=surroundings.folder,
+        environment=environment,
+        timeout=timeout,
+        stdin=stdin.encode(errors="replace"),
+    )
+    return ShellResult(code, surroundings.redact(stdout), surroundings.redact(stderr))
+
+
+def _failure(result: ShellResult) -> str:
+    ending = "timed out" if result.exit_code is None else f"exited with {result.exit_code}"
+    return f"{ending}: {result.stderr.strip()[:LOGGED_CHARACTERS]!r}"
+
+
+def _joined(outputs: Iterable[str]) -> str:
+    return "\n".join(filter(None, outputs))

@@ -1,0 +1,1 @@
+"""One adapter for each model API, and the HTTP handling that they share."""

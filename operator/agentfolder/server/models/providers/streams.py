@@ -1,0 +1,84 @@
+"""A model's response as the event stream that its SDK expects, whatever the server sent.
+
+The SDKs read nothing from a server that ignores `stream`, and take a stream that broke off for a
+whole reply.
+"""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
+from typing import Any, cast
+
+import httpx2
+
+from agentfolder.server.conversation import Json
+from agentfolder.server.models.errors import UNREADABLE, ModelError, reported_error
+from agentfolder.server.models.providers.repairs import repairs_for
+from agentfolder.server.outgoing import filter_body
+
+EVENT_STREAM = "text/event-stream"
+DRAIN_SECONDS = 0.2
+FAILED_FINISHES = ("error", "network_error", "insufficient_system_resource")
+
+
+def as_event_stream(response: httpx2.Response) -> None:
+    filter_body(response, lambda source: aiter(_EventStream(source)))
+    response.headers["content-type"] = EVENT_STREAM
+
+
+class _EventStream:
+    def __init__(self, source: httpx2.Response) -> None:
+        self._source = source
+        self._repairs = repairs_for(source.request.url.path)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        streamed = self._source.headers.get("content-type", "").lower().startswith(EVENT_STREAM)
+        if streamed:
+            async with aclosing(cast(Any, self._streamed())) as events:
+                async for event in events:
+                    yield event
+        else:
+            for event in self._repairs.events_of(self._parsed(await self._source.aread())):
+                yield self._encoded(event)
+        if self._repairs.complete:
+            return
+        if streamed:
+            message = "The model's response ended before it was complete."
+            raise ModelError(message, "transient", retryable=True)
+        raise ModelError(UNREADABLE)
+
+    async def _streamed(self) -> AsyncIterator[bytes]:
+        source = httpx2.EventSource(self._source, max_event_size=None)
+        async with aclosing(cast(Any, aiter(source))) as events:
+            async for event in events:
+                if event.data.strip() == "[DONE]":
+                    self._repairs.end()
+                elif event.data:
+                    parsed = self._parsed(event.data)
+                    for each in (*self._repairs.missing_before(parsed), parsed):
+                        yield self._encoded(each)
+                if self._repairs.ended:
+                    break
+            # Only a response that was read to its end leaves a connection for the next call.
+            with suppress(TimeoutError, httpx2.HTTPError):
+                async with asyncio.timeout(DRAIN_SECONDS):
+                    await anext(events, None)
+
+    def _parsed(self, data: str | bytes) -> Json:
+        event: Json = json.loads(data)
+        match event:
+            case {"error": error} | {"response": {"error": error}} if error:
+                raise reported_error(error, self._source.request)
+            case {"choices": [{"error": error}, *_]} if error:
+                raise reported_error(error, self._source.request)
+            case {"choices": [{"finish_reason": reason}, *_]} if reason in FAILED_FINISHES:
+                raise reported_error(f"it stopped with {reason!r}", self._source.request)
+            case {"type": "error"} | {"object": "error"}:
+                raise reported_error(event, self._source.request)
+        return event
+
+    def _encoded(self, event: Json) -> bytes:
+        self._repairs.repair(event)
+        name = f"event: {event['type']}\n" if "type" in event else ""
+        return f"{name}data: {json.dumps(event)}\n\n".encode()

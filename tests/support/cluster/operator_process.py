@@ -1,0 +1,95 @@
+"""The operator as a process of its own, started as a user would."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import httpx
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.cluster.control_plane import OPERATOR_NAMESPACE, eventually
+
+
+class Operator:
+    def __init__(self, directory, kubeconfig, *arguments, profiles=None, own=OPERATOR_NAMESPACE):
+        directory.mkdir(parents=True, exist_ok=True)
+        self._log = directory / "operator.log"
+        self._kubeconfig = kubeconfig
+        (directory / "profiles.json").write_text(json.dumps(profiles or {}))
+        self._arguments = [*arguments, f"--profiles={directory}/profiles.json"]
+        self._arguments += [f"--own-namespace={own}", "--log-level=debug"]
+        self._http = httpx.Client(trust_env=False, timeout=30)
+        self.process = None
+        self.may_log_exceptions = False
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        self._http.close()
+        assert self.may_log_exceptions or '"exception"' not in self.log(), self.log()
+
+    def launch(self):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self._address = f"127.0.0.1:{probe.getsockname()[1]}"
+        command = [sys.executable, "-m", "agentfolder", "operator", f"--listen={self._address}"]
+        with self._log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [*command, *self._arguments],
+                env=os.environ | {"KUBECONFIG": str(self._kubeconfig)},
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+
+    def start(self):
+        self.launch()
+        eventually(self._is_ready, self.log)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(timeout=30)
+
+    def log(self):
+        return self._log.read_text()
+
+    def get(self, path):
+        return self._http.get(f"http://{self._address}{path}")
+
+    def metric(self, *names, **labels):
+        """The sum of the matching samples of one scrape."""
+        return sum(
+            sample.value
+            for family in text_string_to_metric_families(self.get("/metrics").text)
+            for sample in family.samples
+            if sample.name in names and labels.items() <= sample.labels.items()
+        )
+
+    def passes(self):
+        return self.metric("agentfolder_reconcile_total", result="success")
+
+    def after_a_pass(self, action):
+        """Run `action`, which must wake an Agent, and wait until the operator has dealt with it."""
+        self.wait_until_idle()
+        before = self.passes()
+        action()
+        eventually(lambda: self.passes() > before, "a pass")
+        self.wait_until_idle()
+
+    def wait_until_idle(self):
+        work = ("agentfolder_queue_depth", "agentfolder_active_workers")
+        eventually(lambda: self.metric(*work) == 0, "an empty queue")
+
+    def _is_ready(self):
+        assert self.process.poll() is None, self.log()
+        try:
+            return self.get("/readyz").is_success
+        except httpx.TransportError:
+            return False
