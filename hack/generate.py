@@ -8,19 +8,20 @@ from pathlib import Path
 import yaml
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
-from agentfolder.api.base import API_VERSION, KIND, Json
+from agentfolder.api.base import API_VERSION, KIND
 from agentfolder.api.crd import agent_schema, crd
 from agentfolder.cli.output.explanations import explanations
 from agentfolder.folder import codes as folder_codes
 from agentfolder.plan import codes as plan_codes
 from agentfolder.server import codes as server_codes
+from agentfolder.typedefs import Json
 
 ROOT = Path(__file__).parents[1]
 NOTICE = "Written by `make generate`. Change the code, not this file."
 CODES = {
-    "The folder": folder_codes.Code,
-    "The Agent and its pods": plan_codes.Code,
-    "A starting server": server_codes.Code,
+    "The folder": folder_codes.FolderCode,
+    "The Agent and its pods": plan_codes.AgentCode,
+    "A starting server": server_codes.ServerCode,
 }
 # Kubernetes documents what is inside these.
 AS_IN_KUBERNETES = ("env", "envFrom", "volumes", "volumeMounts", "allowFrom", "parentRefs")

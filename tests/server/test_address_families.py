@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from agentfolder.server.boot.variables import Address
+from agentfolder.server.boot.variables import ListenAddress
 from agentfolder.server.web.listener import address_of, listen
 from tests.support.cluster.control_plane import eventually
 from tests.support.inputs.manifests import agent, env_of
@@ -43,5 +43,5 @@ def test_a_kernel_without_ipv6_gets_an_ipv4_port(host, monkeypatch):
             super().__init__(family, *arguments)
 
     monkeypatch.setattr(socket, "socket", OnlyIPv4)
-    with listen(Address(host, 0), "LISTEN_ADDR") as port:
+    with listen(ListenAddress(host, 0), "LISTEN_ADDR") as port:
         assert address_of(port).host == "0.0.0.0"

@@ -152,7 +152,7 @@ def test_commands_get_the_environment_without_the_servers_secrets(environment):
     }
     others = {"GITHUB_TOKEN": "for-the-hooks", "HTTPS_PROXY": "http://me:their-own@localhost"}
     variables = environment(DATABASE_URL=copies["uri"], PGPASSWORD="x", **copies, **others)
-    hidden = variables.keys() - prepare(variables).surroundings.shell_environment.keys()
+    hidden = variables.keys() - prepare(variables).execution.shell_environment.keys()
     own = {"A2A_BEARER_TOKENS", "MODEL_API_KEY", "DATABASE_URL", "PGPASSWORD"}
     assert hidden == own | copies.keys()
 
@@ -161,7 +161,7 @@ def test_commands_get_the_environment_without_the_servers_secrets(environment):
 def test_a_child_cannot_read_the_servers_environment():
     program = f"""
 import ctypes, os, subprocess
-from agentfolder.server.credentials import PR_SET_DUMPABLE, hide_process
+from agentfolder.server.boot.credentials import PR_SET_DUMPABLE, hide_process
 if os.geteuid() == 0:  # Root reads anything. Leaving root hides the process, so undo that.
     os.setgid({NOBODY}), os.setuid({NOBODY})
     ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, ctypes.c_ulong(1), 0, 0, 0)

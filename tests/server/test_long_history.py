@@ -3,14 +3,14 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentfolder.folder.definition import HookEvent, Limits
+from agentfolder.folder.definition import HookEvent, RunLimits
 from agentfolder.server.conversation import Message, Part, ProviderData, ToolCall
 from agentfolder.server.history import CUT, REMOVED, SUMMARY_PROMPT, excess, fitted, shortened
 from hack.scripted_model import Hang, Status
 from tests.support.server.agent_servers import answer_of, instructions, serve, status_of
 from tests.support.server.stored_runs import sql
 
-COMPACTING = Limits(max_history_tokens=50, long_history="compact")
+COMPACTING = RunLimits(max_history_tokens=50, long_history="compact")
 
 
 def exchange(question, *results):
@@ -120,7 +120,7 @@ async def test_a_window_too_small_for_the_summary_ends_no_conversation(environme
         return "In short." if request.system == SUMMARY_PROMPT else "word " * 100
 
     model.script = small
-    limits = Limits(max_output_tokens=None, max_history_tokens=1500, long_history="compact")
+    limits = RunLimits(max_output_tokens=None, max_history_tokens=1500, long_history="compact")
     async with serve(environment(), limits=limits) as agent:
         for prompt in ["word " * 700, "word " * 700, "Go on.", "Go on."]:
             assert answer_of(await converse(agent, prompt))

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from agentfolder.folder.definition import Limits
+from agentfolder.folder.definition import RunLimits
 from hack.scripted_model import Call, Hang, Raw, Say, Status, in_turn
 from tests.support.server.agent_servers import answer_of, instructions, serve, state_of, status_of
 
@@ -75,7 +75,9 @@ async def test_no_tool_runs_of_a_response_that_asks_for_too_many(environment, mo
 
 async def test_wrapping_up_runs_the_last_round_and_ends_well(environment, model):
     model.script = in_turn(Say("Looking.", [LOOK]))
-    async with serve(environment(), limits=Limits(max_turns=2, at_turn_limit="wrap_up")) as agent:
+    async with serve(
+        environment(), limits=RunLimits(max_turns=2, at_turn_limit="wrap_up")
+    ) as agent:
         answer = answer_of(await agent.send("Go", contextId="c"))
         model.script = in_turn("Fine.")
         await agent.send("Go on", contextId="c")

@@ -10,7 +10,7 @@ from agentfolder.folder.findings import error, warning
 from agentfolder.server.boot.arguments import Arguments
 from agentfolder.server.boot.logs import termination_report
 from agentfolder.server.boot.startup import prepare
-from agentfolder.server.conversation import Usage
+from agentfolder.server.conversation import TokenUsage
 from agentfolder.server.failures import StartupError
 from tests.support.server.agent_servers import instructions
 
@@ -82,7 +82,7 @@ def test_a_budget_needs_prices_and_cached_tokens_cost_as_input_by_default(enviro
     assert missing == {"MODEL_PRICE_INPUT", "MODEL_PRICE_OUTPUT"}
 
     priced = environment(MODEL_PRICE_INPUT=3, MODEL_PRICE_OUTPUT=15, MODEL_PRICE_CACHE_READ=0.3)
-    usage = Usage(input=1000, output=100, cache_write=10_000, cache_read=1_000_000)
+    usage = TokenUsage(input=1000, output=100, cache_write=10_000, cache_read=1_000_000)
     assert prepare(priced).settings.worker.model.prices.of(usage) == pytest.approx(0.3345)
 
 
@@ -91,7 +91,7 @@ def test_the_folders_model_serves_unless_the_deployment_names_one(environment):
     worker = own.settings.worker
     assert (worker.model.name, worker.model.endpoint.api) == ("small", "anthropic")
     assert worker.model.endpoint.api_key == "lab-key-0123"
-    assert "LAB_KEY" not in own.surroundings.shell_environment
+    assert "LAB_KEY" not in own.execution.shell_environment
 
     assert prepare(environment(OWN_MODEL)).settings.worker.model.name == "scripted"
     (lacking,) = problems(environment(OWN_MODEL, **NO_MODEL))
@@ -101,8 +101,8 @@ def test_the_folders_model_serves_unless_the_deployment_names_one(environment):
 def test_the_ca_bundle_is_trusted_beside_the_systems(environment, tmp_path):
     request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=private -keyout key -out ca"
     subprocess.run(request.split(), cwd=tmp_path, check=True, capture_output=True)
-    plain = prepare(environment()).surroundings.tls.get_ca_certs()
-    trusted = prepare(environment(AGENT_CA_BUNDLE=tmp_path / "ca")).surroundings.tls.get_ca_certs()
+    plain = prepare(environment()).execution.tls.get_ca_certs()
+    trusted = prepare(environment(AGENT_CA_BUNDLE=tmp_path / "ca")).execution.tls.get_ca_certs()
     assert len(trusted) == len(plain) + 1
     assert ((("commonName", "private"),),) in [authority["subject"] for authority in trusted]
 

@@ -78,15 +78,15 @@ async def test_only_the_latest_claim_may_write(database_url):
         assert fresh.steps == {"first": "{}"}
 
         task.status.state = TaskState.TASK_STATE_COMPLETED
-        with pytest.raises(leases.LeaseLostError):
+        with pytest.raises(leases.RunLeaseLostError):
             await database.transact(leases.record, stale.lease, "second", "{}", task)
-        with pytest.raises(leases.LeaseLostError):
+        with pytest.raises(leases.RunLeaseLostError):
             await database.transact(leases.settle, stale, task, "[]")
         await database.transact(leases.release, stale.lease)
         assert await database.transact(leases.claim, "helper", "other", 1, 60_000) == []
 
         await database.transact(tasks.cancel, CALLER, task.id)
-        with pytest.raises(leases.LeaseLostError):
+        with pytest.raises(leases.RunLeaseLostError):
             await database.transact(leases.settle, fresh, task, "[]")
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-Json = dict[str, Any]
+from agentfolder.typedefs import Json
 
 COMPLETED = "TASK_STATE_COMPLETED"
 INPUT_REQUIRED = "TASK_STATE_INPUT_REQUIRED"
@@ -20,7 +20,7 @@ TOOL_CALLS = frozenset({"function_call", "function_response"})
 KEY_PREFIX = re.compile(r"^(adk_|kagent_|is_|.*[./])")
 
 
-class Reply:
+class A2aReply:
     """What an agent has said so far to one message. `take` adds each event or polled task."""
 
     def __init__(self, earlier: dict[str, str] | None = None) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agentfolder.api.base import HttpUrl, Json, Label, Model, ObjectName, Port, Rule, Word, matching
+from agentfolder.api.base import HttpUrl, Label, ObjectName, Port, Rule, StrictModel, Word, matching
 from agentfolder.api.core import (
     EnvFromList,
     EnvVar,
@@ -20,6 +20,7 @@ from agentfolder.api.core import (
     VolumeMount,
 )
 from agentfolder.api.model import ModelSpec
+from agentfolder.typedefs import Json
 
 # The variables that the operator sets, each with the field that decides it, if one does.
 OPERATOR_VARIABLES = {
@@ -56,17 +57,17 @@ RequestTimeout = Annotated[
     str, matching("(unset|([0-9]{1,5}(h|m|s|ms)){1,4})", "a duration such as 30m or 0s, or unset")
 ]
 _SEGMENT = r"(\.?[^./][^/]*)"
-Directory = Annotated[
+DirectoryPath = Annotated[
     str, matching(f"({_SEGMENT}(/{_SEGMENT})*/?)?", "a relative path without ..", 1024)
 ]
 
 
 class FolderConfigMap(NameRef):
-    path: Directory = ""
+    path: DirectoryPath = ""
     """The directory of the folder that this ConfigMap's files go under; the top when omitted."""
 
 
-class FolderSpec(Model):
+class FolderSpec(StrictModel):
     config_maps: Annotated[list[FolderConfigMap], Field(max_length=2000)] = Field(
         default_factory=list
     )
@@ -91,7 +92,7 @@ class FolderSpec(Model):
     )
 
 
-class McpSpec(Model):
+class McpSpec(StrictModel):
     allow_stdio: bool = False
     """Let the folder start MCP servers as processes in the pod (MCP_ALLOW_STDIO)."""
     allow_insecure: bool = False
@@ -100,7 +101,7 @@ class McpSpec(Model):
     """Let it use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS)."""
 
 
-class A2aSpec(Model):
+class A2aSpec(StrictModel):
     tokens_secret_ref: KeyRef | None = None
     """The Secret key that holds the callers' bearer tokens, separated by commas. Omitted: one
     is generated, in the Secret <name>-token under the key token."""
@@ -112,19 +113,19 @@ class A2aSpec(Model):
     """Serve the built-in server's chat page at /ui."""
 
 
-class DatabaseSpec(Model):
+class DatabaseSpec(StrictModel):
     url_secret_ref: KeyRef | None = None
     """The Secret key that holds a PostgreSQL URL (DATABASE_URL)."""
 
 
-class StorageSpec(Model):
+class StorageSpec(StrictModel):
     size: Quantity = "1Gi"
     """The size of the claim; 1Gi when omitted."""
     storage_class_name: str | None = None
     """Its storage class; the cluster's default when omitted."""
 
 
-class RuntimeSpec(Model):
+class RuntimeSpec(StrictModel):
     type: Literal["builtin", "adam"] = "builtin"
     """builtin, the default, is this project's server. adam is upstream's adam-agent."""
     image: Word | None = None
@@ -133,12 +134,12 @@ class RuntimeSpec(Model):
     """For a gibson program that serves gRPC: the port of its Service and probes."""
 
 
-class CaBundleSpec(Model):
+class CaBundleSpec(StrictModel):
     config_map_key_ref: KeyRef
     """The ConfigMap key that holds the certificates, in PEM."""
 
 
-class IngressSpec(Model):
+class IngressSpec(StrictModel):
     class_name: ObjectName | None = None
     """The IngressClass; the cluster's default when omitted."""
     tls_secret_name: ObjectName | None = None
@@ -147,7 +148,7 @@ class IngressSpec(Model):
     """Annotations for the Ingress. Locked unless the profile says otherwise."""
 
 
-class GatewaySpec(Model):
+class GatewaySpec(StrictModel):
     parent_refs: list[ParentRef] = Field(default_factory=list)
     """The Gateways that the HTTPRoute attaches to."""
     request_timeout: RequestTimeout = "0s"
@@ -155,7 +156,7 @@ class GatewaySpec(Model):
     unset for a gateway that lacks the timeouts of an HTTPRoute, such as GKE's."""
 
 
-class ExposeSpec(Model):
+class ExposeSpec(StrictModel):
     host: ObjectName | None = None
     """The host name that callers outside the cluster use."""
     ingress: IngressSpec | None = None
@@ -172,7 +173,7 @@ class ExposeSpec(Model):
     )
 
 
-class PodSpec(Model):
+class PodSpec(StrictModel):
     labels: dict[str, str] = Field(default_factory=dict)
     """Labels for the pods. Those in the Deployment's selector are reserved."""
     annotations: dict[str, str] = Field(default_factory=dict)
@@ -218,7 +219,7 @@ class AgentEnvVar(EnvVar):
     )
 
 
-class Settings(Model):
+class DefaultableSpec(StrictModel):
     """The part of the spec that a profile can supply."""
 
     model: ModelSpec | None = None
@@ -255,7 +256,7 @@ class Settings(Model):
     """Placement, identity and additions for the pods."""
 
 
-class AgentSpec(Settings):
+class AgentSpec(DefaultableSpec):
     """An agent: its folder, and how to run it. The usual one has just folder and model."""
 
     folder: FolderSpec

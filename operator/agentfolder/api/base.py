@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, GetPydanticSchema, model_vali
 from pydantic.alias_generators import to_camel
 from pydantic_core import core_schema
 
-Json = dict[str, Any]
+from agentfolder.typedefs import Json
 
 GROUP = "agentfolder.dev"
 VERSION = "v1alpha1"
@@ -54,7 +54,7 @@ class Rule(NamedTuple):
     holds: Callable[[Any], bool]
 
 
-class Model(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(
         alias_generator=to_camel,
         defer_build=True,
@@ -78,7 +78,7 @@ class Model(BaseModel):
         return self.model_dump(by_alias=True, exclude_unset=True, exclude_none=True)
 
 
-class OpenModel(Model):
+class OpenModel(StrictModel):
     """A Kubernetes type of which only some fields matter here. The rest pass through."""
 
     model_config = ConfigDict(extra="allow")

@@ -7,16 +7,16 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 from pydantic import AfterValidator, Field, PlainValidator, WithJsonSchema
 
 from agentfolder.api.base import (
-    Json,
     Label,
-    Model,
     ObjectName,
     OpenModel,
     Port,
     Rule,
+    StrictModel,
     Text,
     matching,
 )
+from agentfolder.typedefs import Json
 
 _QUANTITY = r"^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]+)?$"
 
@@ -50,7 +50,7 @@ ListByName = Annotated[
 ]
 
 
-class NameRef(Model):
+class NameRef(StrictModel):
     name: ObjectName
     """The name of the object, in the Agent's namespace."""
 
@@ -70,7 +70,7 @@ class OptionalRef(NameRef):
     """Start without these variables when the object is missing."""
 
 
-class EnvSource(Model):
+class EnvSource(StrictModel):
     secret_key_ref: OptionalKeyRef | None = None
     """A key of a Secret. A change of its value rolls the pods."""
     config_map_key_ref: OptionalKeyRef | None = None
@@ -90,7 +90,7 @@ class EnvSource(Model):
     )
 
 
-class EnvVar(Model):
+class EnvVar(StrictModel):
     name: Annotated[str, matching("[ -<>-~]+", "a name in ASCII without =", 253)]
     """The name of the variable."""
     value: str | None = None
@@ -107,7 +107,7 @@ class EnvVar(Model):
     )
 
 
-class EnvFrom(Model):
+class EnvFrom(StrictModel):
     secret_ref: OptionalRef | None = None
     """A Secret whose keys all become variables."""
     config_map_ref: OptionalRef | None = None
@@ -127,7 +127,7 @@ class EnvFrom(Model):
 EnvFromList = Annotated[list[EnvFrom], Field(max_length=64)]
 
 
-class Resources(Model):
+class Resources(StrictModel):
     requests: dict[str, Quantity] = Field(default_factory=dict)
     """What the scheduler reserves, such as cpu: 100m."""
     limits: dict[str, Quantity] = Field(default_factory=dict)
@@ -190,7 +190,7 @@ class VolumeMount(OpenModel):
     """Where it appears in the container."""
 
 
-class ContainerPort(Model):
+class ContainerPort(StrictModel):
     container_port: Port
     """The port's number."""
     name: Label | None = None
@@ -199,7 +199,7 @@ class ContainerPort(Model):
     """TCP when omitted."""
 
 
-class Sidecar(Model):
+class Sidecar(StrictModel):
     name: Label
     """The container's name."""
     image: Text
@@ -236,7 +236,7 @@ class Sidecar(Model):
     """Always: sidecars are native ones."""
 
 
-class Peer(Model):
+class Peer(StrictModel):
     pod_selector: Json | None = None
     """A label selector for pods; in the Agent's namespace unless namespaceSelector is set."""
     namespace_selector: Json | None = None
@@ -245,7 +245,7 @@ class Peer(Model):
     """A range of addresses: cidr, and optionally except."""
 
 
-class ParentRef(Model):
+class ParentRef(StrictModel):
     name: ObjectName
     """The name of the Gateway."""
     namespace: Label | None = None

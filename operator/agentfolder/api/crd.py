@@ -1,9 +1,10 @@
 """The CustomResourceDefinition, derived from the models."""
 
 from agentfolder.api.agent import AgentSpec
-from agentfolder.api.base import GROUP, KIND, VERSION, Json, Model
+from agentfolder.api.base import GROUP, KIND, VERSION, StrictModel
 from agentfolder.api.schema import NAME_RULE
 from agentfolder.api.status import AgentStatus
+from agentfolder.typedefs import Json
 
 PLURAL = "agents"
 
@@ -64,7 +65,7 @@ def agent_schema() -> Json:
     }
 
 
-def structural_schema(model: type[Model]) -> Json:
+def structural_schema(model: type[StrictModel]) -> Json:
     """A model's JSON Schema in the subset that Kubernetes takes: no references, nulls or titles."""
     schema = model.model_json_schema()
     return _structural(schema, schema.pop("$defs"))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agentfolder.api.base import HttpUrl, Model, Rule, Word, matching
+from agentfolder.api.base import HttpUrl, Rule, StrictModel, Word, matching
 from agentfolder.api.core import KeyRef
 
 ModelApi = Literal["openai", "openai-responses", "anthropic"]
@@ -25,7 +25,7 @@ _RESERVED_HEADERS = (
 )
 
 
-class GenerationSpec(Model):
+class GenerationSpec(StrictModel):
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     """How much the model varies its words, from 0 to 2."""
     top_p: Annotated[float, Field(ge=0, le=1)] | None = None
@@ -36,7 +36,7 @@ class GenerationSpec(Model):
     """How long it reasons, in its provider's words, such as none, low, medium or high."""
 
 
-class PricesSpec(Model):
+class PricesSpec(StrictModel):
     input: Dollars
     """Dollars for a million tokens of input."""
     output: Dollars
@@ -47,7 +47,7 @@ class PricesSpec(Model):
     """Dollars for a million tokens read from the prompt cache; as input when omitted."""
 
 
-class ModelSpec(Model):
+class ModelSpec(StrictModel):
     name: Word | None = None
     """The model's name at its provider (MODEL)."""
     base_url: HttpUrl | None = Field(default=None, alias="baseURL")

@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from agentfolder.api.agent import AgentSpec, Settings
-from agentfolder.api.base import DNS_LABEL, Model, without_nulls
+from agentfolder.api.agent import AgentSpec, DefaultableSpec
+from agentfolder.api.base import DNS_LABEL, StrictModel, without_nulls
 from agentfolder.api.schema import check_fields, fields_at
 
 DEFAULT_PROFILE = "default"
@@ -35,7 +35,7 @@ def _check_spec_path(path: str) -> str:
     return path
 
 
-class Limits(Model):
+class ProfileLimits(StrictModel):
     namespaces: list[str] | None = None
     """Globs of the namespaces whose Agents may use the profile. Omitted: all."""
     images: list[str] | None = None
@@ -50,10 +50,10 @@ class Limits(Model):
     """Paths in the spec that an Agent may not set."""
 
 
-class Profile(Model):
-    defaults: Settings = Field(default_factory=Settings)
+class Profile(StrictModel):
+    defaults: DefaultableSpec = Field(default_factory=DefaultableSpec)
     """A partial spec, which the Agent's own is laid over."""
-    limits: Limits = Field(default_factory=Limits)
+    limits: ProfileLimits = Field(default_factory=ProfileLimits)
     """What an Agent may not do."""
 
 

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from agentfolder.api.agent import AgentSpec
-from agentfolder.api.base import API_VERSION, Json, Model, Rule, without_nulls
+from agentfolder.api.base import API_VERSION, Rule, StrictModel, without_nulls
+from agentfolder.typedefs import Json
 
 # 52 characters leave room for the suffixes of the objects that are named after an Agent.
 _NAME = "^[a-z]([-a-z0-9]{0,50}[a-z0-9])?$"
@@ -44,7 +45,7 @@ def check_manifest(agent: Json) -> list[tuple[str, str]]:
     return problems + check_fields(AgentSpec, agent["spec"], "spec")
 
 
-def check_fields(model: type[Model], value: object, path: str) -> list[tuple[str, str]]:
+def check_fields(model: type[StrictModel], value: object, path: str) -> list[tuple[str, str]]:
     try:
         model.model_validate(value)
     except ValidationError as invalid:
@@ -53,7 +54,7 @@ def check_fields(model: type[Model], value: object, path: str) -> list[tuple[str
 
 
 def fields_at(
-    model: type[Model], path: tuple[int | str, ...], *, into_lists: bool = True
+    model: type[StrictModel], path: tuple[int | str, ...], *, into_lists: bool = True
 ) -> dict[str, Any]:
     """The types of the fields below a path, by name; none where the path leaves the models."""
     fields = {field.alias or name: field.annotation for name, field in model.model_fields.items()}
@@ -64,10 +65,10 @@ def fields_at(
     return fields_at(inner, steps[1:], into_lists=into_lists) if inner else {}
 
 
-def _model_in(annotation: Any, into_lists: bool) -> type[Model] | None:
+def _model_in(annotation: Any, into_lists: bool) -> type[StrictModel] | None:
     if get_origin(annotation) is list and not into_lists:
         return None
-    if isinstance(annotation, type) and issubclass(annotation, Model):
+    if isinstance(annotation, type) and issubclass(annotation, StrictModel):
         return annotation
     return next(filter(None, (_model_in(each, into_lists) for each in get_args(annotation))), None)
 
@@ -76,7 +77,7 @@ def _spell(path: str, steps: tuple[int | str, ...]) -> str:
     return path + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
 
 
-def _explain(model: type[Model], error: ErrorDetails) -> str:
+def _explain(model: type[StrictModel], error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
         known = {name.lower(): name for name in fields_at(model, error["loc"][:-1])}
         close = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, n=1)

@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from agentfolder.api.base import Model
+from agentfolder.api.base import StrictModel
 
 MAX_FINDINGS = 50
 
 
-class Condition(Model):
+class Condition(StrictModel):
     type: str
     """Ready, FolderValid, Available, and while not ready one of Reconciling and Stalled."""
     status: Literal["True", "False", "Unknown"]
@@ -24,7 +24,7 @@ class Condition(Model):
     """The generation of the spec that it is about."""
 
 
-class ReportedFinding(Model):
+class ReportedFinding(StrictModel):
     severity: Literal["error", "warning"]
     """An error keeps the Agent from being ready; a warning does not."""
     code: str
@@ -37,7 +37,7 @@ class ReportedFinding(Model):
     """The cause and the fix."""
 
 
-class FolderStatus(Model):
+class FolderStatus(StrictModel):
     format: str = ""
     """The format, given or detected."""
     name: str = ""
@@ -46,7 +46,7 @@ class FolderStatus(Model):
     """The digest of all paths, bytes and executable bits."""
 
 
-class RolloutStatus(Model):
+class RolloutStatus(StrictModel):
     snapshot: str = ""
     """The snapshot of the last good folder."""
     name: str = ""
@@ -55,7 +55,7 @@ class RolloutStatus(Model):
     """A hash of the pod template, once it is fully rolled out."""
 
 
-class AgentStatus(Model):
+class AgentStatus(StrictModel):
     """What the operator found, and what is running."""
 
     observed_generation: int = -1

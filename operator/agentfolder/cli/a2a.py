@@ -11,8 +11,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from agentfolder.a2a_client.addresses import CARD_PATH, at_card_origin, card_urls
-from agentfolder.a2a_client.reply import UNDER_WAY, Json
+from agentfolder.a2a_client.reply import UNDER_WAY
 from agentfolder.cli.output.terminal import Failure
+from agentfolder.typedefs import Json
 
 # Long, because not every server sends keep-alives while its model thinks.
 SILENCE_SECONDS = 600
@@ -30,7 +31,7 @@ class Unsupported(Failure):
     """The agent does not offer the method."""
 
 
-class Endpoint:
+class A2aClient:
     def __init__(
         self, url: str, token: str | None, tunnel: Callable[[], socket.socket] | None = None
     ) -> None:

@@ -5,9 +5,10 @@ from contextlib import suppress
 
 import click
 
-from agentfolder.a2a_client.reply import COMPLETED, INPUT_REQUIRED, UNDER_WAY, Json, Reply
-from agentfolder.cli.a2a import Endpoint
+from agentfolder.a2a_client.reply import COMPLETED, INPUT_REQUIRED, UNDER_WAY, A2aReply
+from agentfolder.cli.a2a import A2aClient
 from agentfolder.cli.output.terminal import Failure, one_line, printable, styled
+from agentfolder.typedefs import Json
 
 
 class TaskFailed(Failure):
@@ -15,11 +16,11 @@ class TaskFailed(Failure):
 
 
 class Dialogue:
-    def __init__(self, endpoint: Endpoint) -> None:
+    def __init__(self, endpoint: A2aClient) -> None:
         self._endpoint = endpoint
         self._context_id: str | None = None
         self._task_id: str | None = None
-        self._reply = Reply()
+        self._reply = A2aReply()
         self._shown: dict[str, str] = {}
         self._mid_line = False
 
@@ -31,7 +32,7 @@ class Dialogue:
         """Send a message, or the answer to a question, and print the reply."""
         if not self.awaits_answer:
             self._task_id, self._shown = None, {}
-        self._reply = Reply(self._reply.artifacts if self.awaits_answer else None)
+        self._reply = A2aReply(self._reply.artifacts if self.awaits_answer else None)
         events = self._endpoint.send(text, context_id=self._context_id, task_id=self._task_id)
         try:
             for event in events:

@@ -19,7 +19,7 @@ class Place(NamedTuple):
     is_manifest: bool = False
 
 
-class Verdict(NamedTuple):
+class ValidationResult(NamedTuple):
     subject: str
     """The directory as it was typed, or the Agent."""
     findings: tuple[Finding, ...]
@@ -60,12 +60,12 @@ def judge_directory(
     entry: str | None,
     runtime: Runtime,
     default_name: str | None = None,
-) -> Verdict:
+) -> ValidationResult:
     folder, report = load_directory(
         directory, format=format, entry=entry, default_name=default_name
     )
     of_runtime = [f for where, f in report.requirements.runtime_findings if where is runtime]
-    return Verdict(
+    return ValidationResult(
         str(directory),
         in_order([*report.findings, *of_runtime]),
         folder,

@@ -2,13 +2,14 @@
 
 import logging
 
-from agentfolder.api.base import API_VERSION, KIND, Json
+from agentfolder.api.base import API_VERSION, KIND
 from agentfolder.controller.kinds import EVENT
 from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client
 from agentfolder.controller.logs import describe
 from agentfolder.plan.drift import MANAGER
 from agentfolder.plan.reasons import READY_REASONS, Reason
 from agentfolder.plan.status.conditions import ready_condition
+from agentfolder.typedefs import Json
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item", bound=Hashable)
 
 
-class NoRoomError(Exception):
+class LimitReachedError(Exception):
     """Ends a pass that will be woken when its turn comes."""
 
 
-class Room(Generic[Item]):
+class Limiter(Generic[Item]):
     def __init__(self, places: int, wake: Callable[[Item], None]) -> None:
         self._places, self._wake = places, wake
         self._inside: set[Item] = set()
@@ -19,7 +19,7 @@ class Room(Generic[Item]):
     def enter(self, item: Item) -> None:
         if item not in self._inside and len(self._inside) == self._places:
             self._waiting[item] = None
-            raise NoRoomError
+            raise LimitReachedError
         self._inside.add(item)
 
     def leave(self, item: Item) -> None:

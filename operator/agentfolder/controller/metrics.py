@@ -7,9 +7,9 @@ from prometheus_client import Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from agentfolder.api.base import Json
 from agentfolder.plan.reasons import Reason
 from agentfolder.plan.status.conditions import ready_reason
+from agentfolder.typedefs import Json
 
 PASSES = Counter("agentfolder_reconcile", "Reconcile passes.", ["result"])
 PASS_SECONDS = Histogram("agentfolder_reconcile_duration_seconds", "How long a pass takes.")

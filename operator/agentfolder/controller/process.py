@@ -22,7 +22,7 @@ from agentfolder.controller.kube.probes import serving
 from agentfolder.controller.kube.watches import Watches
 from agentfolder.controller.logs import describe
 from agentfolder.controller.metrics import LEADER, StatusCollector
-from agentfolder.controller.workers import Workers
+from agentfolder.controller.workers import ReconcileWorkers
 from agentfolder.plan.agent import Policy
 
 logger = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ async def operate(options: Options) -> int:
             stack.push_async_callback(lease.release)
             client = Client(session, connection.server, before_write=lease.check)
         cache = Cache()
-        workers = Workers(client, cache, options.policy, watched)
+        workers = ReconcileWorkers(client, cache, options.policy, watched)
         watches = Watches(
             connection,
             cache,
@@ -104,7 +104,7 @@ async def _kinds_to_watch(client: Client, server: str, namespaces: tuple[str, ..
 
 
 async def _lead(
-    lease: Lease | None, watches: Watches, workers: Workers, cache: Cache, count: int
+    lease: Lease | None, watches: Watches, workers: ReconcileWorkers, cache: Cache, count: int
 ) -> None:
     """A standby keeps its watches, so that it can take over without listing."""
     await watches.synced.wait()

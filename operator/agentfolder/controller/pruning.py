@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 
-from agentfolder.api.base import Json
 from agentfolder.controller import kinds
 from agentfolder.controller.kinds import Key
 from agentfolder.controller.kube.client import Client
@@ -10,6 +9,7 @@ from agentfolder.controller.writer import Writer, is_terminating
 from agentfolder.plan.names import APPLIED, SNAPSHOT, agent_of, annotation, labels_for, selector_of
 from agentfolder.plan.revisions.rollout import snapshots_in_use
 from agentfolder.plan.workload import generated_secret_names
+from agentfolder.typedefs import Json
 
 # Never the claim: it holds the runs.
 _OPTIONAL = (

@@ -6,18 +6,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
-from agentfolder.api.base import Json
 from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP, Key
 from agentfolder.controller.kube.cache import Cache
 from agentfolder.controller.kube.client import Client
-from agentfolder.controller.limiter import Room
+from agentfolder.controller.limiter import Limiter
 from agentfolder.plan.agent import Agent
-from agentfolder.plan.checks.folder import Bulk, CheckedFolder, check_folder, check_snapshot
+from agentfolder.plan.checks.folder import CheckedFolder, FolderSize, check_folder, check_snapshot
 from agentfolder.plan.checks.references import Source, Values, data_of
 from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
+from agentfolder.typedefs import Json
 
 # Checking more than this takes long enough to hold up other Agents and the Lease.
-_CHECKED_INLINE = Bulk(size=32 * 1024, files=100)
+_CHECKED_INLINE = FolderSize(size=32 * 1024, files=100)
 # A pass holds a folder about three times over, so only a few at once may read on past this.
 _LARGE_BYTES = 1_000_000
 _LARGE_AT_ONCE = 2
@@ -36,7 +36,7 @@ class Reader:
         self._client, self._cache = client, cache
         self._folders: dict[Key, tuple[Reading, list[str | None]]] = {}
         self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="check")
-        self._room = Room(_LARGE_AT_ONCE, wake)
+        self._room = Limiter(_LARGE_AT_ONCE, wake)
 
     @contextmanager
     def during_pass(self, key: Key) -> Iterator[None]:
@@ -98,9 +98,9 @@ class Reader:
         configmaps, bulk = await self._configmaps(Key(AGENT, agent.namespace, agent.name), names)
         return await self._checking(bulk, lambda: check_snapshot(agent, [*configmaps.values()]))
 
-    async def _configmaps(self, agent: Key, names: list[str]) -> tuple[dict[str, Json], Bulk]:
+    async def _configmaps(self, agent: Key, names: list[str]) -> tuple[dict[str, Json], FolderSize]:
         found: dict[str, Json] = {}
-        bulk = Bulk()
+        bulk = FolderSize()
         for name in names:
             if bulk.is_too_large:
                 break
@@ -112,7 +112,7 @@ class Reader:
                 bulk = bulk.plus(body)
         return found, bulk
 
-    async def _checking(self, bulk: Bulk, check: Callable[[], Result]) -> Result:
+    async def _checking(self, bulk: FolderSize, check: Callable[[], Result]) -> Result:
         if bulk.size <= _CHECKED_INLINE.size and bulk.files <= _CHECKED_INLINE.files:
             return check()
         return await asyncio.get_running_loop().run_in_executor(self._threads, check)

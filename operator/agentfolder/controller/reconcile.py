@@ -8,20 +8,19 @@ from functools import partial
 
 from pydantic import ValidationError
 
-from agentfolder.api.base import Json
 from agentfolder.controller import kinds
 from agentfolder.controller.events import announce
 from agentfolder.controller.kinds import Key, Kind
 from agentfolder.controller.kube.cache import Cache, Change, key_of
 from agentfolder.controller.kube.client import Client
-from agentfolder.controller.kube.write_through import View
+from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.pruning import of_kind, prune_objects, prune_snapshots
 from agentfolder.controller.reader import Reader, key_for, snapshot_parts
 from agentfolder.controller.relations import Index, RunStores
-from agentfolder.controller.writer import RefusedError, Writer, is_terminating
+from agentfolder.controller.writer import ApplyRefusedError, Writer, is_terminating
 from agentfolder.plan.agent import Agent, Policy, resolve
 from agentfolder.plan.checks.references import Values, sources_of
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import KEEP_CLAIM, LAST_GOOD, annotation
 from agentfolder.plan.planning import Plan, fall_back, make_plan, needs_secret, render
 from agentfolder.plan.preview import schema_findings
@@ -30,6 +29,7 @@ from agentfolder.plan.revisions import rollout
 from agentfolder.plan.revisions.ready_markers import observed_markers
 from agentfolder.plan.status.conditions import ready_reason
 from agentfolder.plan.status.summary import Observed, status_for, status_for_unreadable
+from agentfolder.typedefs import Json
 
 
 class Reconciler:
@@ -62,7 +62,7 @@ class Reconciler:
             return await self._reconcile(key, reread)
 
     async def _reconcile(self, key: Key, reread: bool) -> bool:
-        view = View(self._client, self._cache, partial(self._wake_readers, key))
+        view = WriteThroughCache(self._client, self._cache, partial(self._wake_readers, key))
         if reread:
             await view.refresh(key)
         manifest = self._cache.get(key)
@@ -78,7 +78,9 @@ class Reconciler:
             return False
         return await self._converge(key, view, agent, manifest)
 
-    async def _converge(self, key: Key, view: View, agent: Agent, manifest: Json) -> bool:
+    async def _converge(
+        self, key: Key, view: WriteThroughCache, agent: Agent, manifest: Json
+    ) -> bool:
         status = manifest.get("status", {})
         referenced = self._follow_references(key, agent)
         writer = Writer(self._client, view, key, await self._live(key, view))
@@ -135,7 +137,7 @@ class Reconciler:
         self.references.point(key, referenced)
         return referenced
 
-    async def _live(self, key: Key, view: View) -> dict[Key, Json]:
+    async def _live(self, key: Key, view: WriteThroughCache) -> dict[Key, Json]:
         route = key._replace(kind=kinds.HTTP_ROUTE)
         if kinds.HTTP_ROUTE not in self._watched and self._cache.entry(route):
             # The Gateway API came after this process started, so no watch keeps the route fresh.
@@ -156,7 +158,7 @@ class Reconciler:
         try:
             for desired in objects:
                 await writer.ensure(desired, look_first=had_conflict)
-        except RefusedError as refused:
+        except ApplyRefusedError as refused:
             return refused.problem
         return None
 
@@ -172,12 +174,12 @@ class Reconciler:
                 await writer.annotate(key, {LAST_GOOD: last_good})
             if replicas != deployment["spec"]["replicas"]:
                 await writer.scale(key, replicas)
-        except RefusedError as refused:
+        except ApplyRefusedError as refused:
             return refused.problem
         return None
 
     def _shares_runs(self, key: Key, plan: Plan, status: Json) -> bool:
-        warned = any(each["code"] == Code.RUNS_SHARED for each in status.get("findings", ()))
+        warned = any(each["code"] == AgentCode.RUNS_SHARED for each in status.get("findings", ()))
         return self.run_stores.is_shared(key, plan.run_store, was_shared=warned)
 
     async def _write_status(self, manifest: Json, status_at: Callable[[str], Json]) -> None:
@@ -200,7 +202,9 @@ class Reconciler:
         self.run_stores.is_shared(key, None)
 
 
-async def _render(plan: Plan, last_good: str, view: View, live: dict[Key, Json]) -> list[Json]:
+async def _render(
+    plan: Plan, last_good: str, view: WriteThroughCache, live: dict[Key, Json]
+) -> list[Json]:
     """Each generated value is made up once. Then it is read back, so a person can rotate it."""
     workload = plan.workload
     key = Key(kinds.SECRET, workload.agent.namespace, workload.secret_name)
@@ -220,13 +224,13 @@ async def _protect_claim(writer: Writer, key: Key) -> Problem | None:
     if claim and not all(annotation(claim, name) for name in KEEP_CLAIM):
         try:
             await writer.annotate(key, KEEP_CLAIM)
-        except RefusedError as refused:
+        except ApplyRefusedError as refused:
             return refused.problem
     return None
 
 
 async def _confirm_snapshot(
-    plan: Plan, deployment: Json | None, view: View, live: dict[Key, Json]
+    plan: Plan, deployment: Json | None, view: WriteThroughCache, live: dict[Key, Json]
 ) -> None:
     """Before going back to an earlier snapshot, whose deletion a watch may not have told yet."""
     if plan.snapshot and plan.snapshot.id != rollout.snapshot_of(deployment):

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from agentfolder.api.base import Json
 from agentfolder.controller import kinds
 from agentfolder.controller.kinds import Kind
 from agentfolder.plan.configmaps import FILES_ANNOTATION
 from agentfolder.plan.names import ANNOTATION_PREFIX, KEEP_CLAIM, short_hash
 from agentfolder.plan.revisions.rollout import TEMPLATE_HASH
 from agentfolder.plan.status.diagnosis import REVISION
+from agentfolder.typedefs import Json
 
 _IDENTITY = ("name", "namespace", "uid", "generation", "deletionTimestamp")
 

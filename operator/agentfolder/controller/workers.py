@@ -16,7 +16,7 @@ from agentfolder.controller.kube.client import (
     NotFoundError,
 )
 from agentfolder.controller.kube.lease import LeaseLostError
-from agentfolder.controller.limiter import NoRoomError
+from agentfolder.controller.limiter import LimitReachedError
 from agentfolder.controller.logs import describe
 from agentfolder.controller.metrics import ACTIVE_WORKERS, PASS_SECONDS, PASSES, QUEUE_DEPTH
 from agentfolder.controller.queue import WorkQueue
@@ -30,7 +30,7 @@ _FIRST_RETRY_SECONDS = 0.05
 _LONGEST_RETRY_SECONDS = 30
 
 
-class Workers:
+class ReconcileWorkers:
     def __init__(
         self, client: Client, cache: Cache, policy: Policy, watched: Collection[Kind]
     ) -> None:
@@ -72,7 +72,7 @@ class Workers:
             try:
                 with ACTIVE_WORKERS.track_inprogress(), PASS_SECONDS.time():
                     is_settled, raced = await self._attempt(key)
-            except NoRoomError:
+            except LimitReachedError:
                 PASSES.labels("deferred").inc()
                 self._queue.done(key)
             else:
@@ -86,7 +86,7 @@ class Workers:
         about = {"fields": {"agent": str(key)}}
         try:
             must_poll = await self._reconcile(key)
-        except (LeaseLostError, NoRoomError):
+        except (LeaseLostError, LimitReachedError):
             raise
         except (ConflictError, NotFoundError) as conflict:
             logger.debug("the cluster changed during the pass: %s", conflict, extra=about)

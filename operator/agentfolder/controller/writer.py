@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from agentfolder.api.base import Json
 from agentfolder.controller.kinds import BY_NAME, HTTP_ROUTE, SECRET, Key
 from agentfolder.controller.kube.cache import key_of
 from agentfolder.controller.kube.client import ApiError, Client, ConflictError, NotFoundError
-from agentfolder.controller.kube.write_through import View
+from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.trimming import trim
 from agentfolder.folder.findings import error
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.drift import holds_fields, is_current, reclaimed_fields
 from agentfolder.plan.names import agent_of
 from agentfolder.plan.reasons import Problem, Reason
+from agentfolder.typedefs import Json
 
 # No object has this resource version, so an apply that names it creates or fails. A POST would
 # do that too, but what it sets would stay when a later apply leaves it out.
@@ -22,10 +22,10 @@ _MUST_BE_NEW = "1"
 _MALFORMED = "failed to create typed patch object"
 
 
-class RefusedError(Exception):
+class ApplyRefusedError(Exception):
     """An object cannot be applied until a person changes something."""
 
-    def __init__(self, reason: Reason, code: Code, message: str) -> None:
+    def __init__(self, reason: Reason, code: AgentCode, message: str) -> None:
         super().__init__(message)
         self.problem = Problem(reason, error(code, "spec", None, message))
 
@@ -33,7 +33,9 @@ class RefusedError(Exception):
 class Writer:
     """The writes of one pass. `live` starts as the Agent's objects and follows each write."""
 
-    def __init__(self, client: Client, view: View, agent: Key, live: dict[Key, Json]) -> None:
+    def __init__(
+        self, client: Client, view: WriteThroughCache, agent: Key, live: dict[Key, Json]
+    ) -> None:
         self._client, self._view, self._agent = client, view, agent
         self.live = live
 
@@ -84,7 +86,7 @@ class Writer:
                 f'{key.kind.name} "{key.name}" exists and is not this Agent\'s; delete it, or'
                 " rename the Agent"
             )
-            raise RefusedError(Reason.NAME_CONFLICT, Code.NAME_CONFLICT, message)
+            raise ApplyRefusedError(Reason.NAME_CONFLICT, AgentCode.NAME_CONFLICT, message)
         self._note(key, body)
         if key.kind is SECRET:
             raise ConflictError(409, "the pass made up values, but the Secret has its own")
@@ -136,17 +138,17 @@ def _naming_refusals(key: Key) -> Iterator[None]:
         raise _refusal(key, failure) or failure from None
 
 
-def _refusal(key: Key, failure: ApiError) -> RefusedError | None:
+def _refusal(key: Key, failure: ApiError) -> ApplyRefusedError | None:
     """None for a failure that says nothing about the object, and may pass."""
     if key.kind is HTTP_ROUTE and isinstance(failure, NotFoundError):
         message = "this cluster has no HTTPRoute; install the Gateway API, or use expose.ingress"
-        return RefusedError(Reason.APPLY_REJECTED, Code.GATEWAY_API_MISSING, message)
+        return ApplyRefusedError(Reason.APPLY_REJECTED, AgentCode.GATEWAY_API_MISSING, message)
     if key.kind is HTTP_ROUTE and ".timeouts: field not declared" in failure.message:
         message = (
             "this cluster's HTTPRoute has no timeouts; upgrade the Gateway API, or set"
             " expose.gateway.requestTimeout to unset"
         )
-        return RefusedError(Reason.APPLY_REJECTED, Code.APPLY_REJECTED, message)
+        return ApplyRefusedError(Reason.APPLY_REJECTED, AgentCode.APPLY_REJECTED, message)
     # An API server that is starting forbids everything for a moment.
     not_authorized = failure.status == 403 and " cannot " in failure.message.partition("User ")[2]
     if not_authorized or not (
@@ -154,4 +156,4 @@ def _refusal(key: Key, failure: ApiError) -> RefusedError | None:
     ):
         return None
     message = f'the API server refuses {key.kind.name} "{key.name}": {failure.message}'
-    return RefusedError(Reason.APPLY_REJECTED, Code.APPLY_REJECTED, message)
+    return ApplyRefusedError(Reason.APPLY_REJECTED, AgentCode.APPLY_REJECTED, message)

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Code(StrEnum):
+class FolderCode(StrEnum):
     # The folder as a whole
     FOLDER_TOO_LARGE = "FolderTooLarge"
     """The folder is over 16 MiB, 2,000 files or 128 KiB of path names. Move data out of it."""

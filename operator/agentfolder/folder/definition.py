@@ -24,7 +24,7 @@ class Card(NamedTuple):
     skills: tuple[CardSkill, ...] = ()
 
 
-class Limits(NamedTuple):
+class RunLimits(NamedTuple):
     """None is no limit."""
 
     max_turns: int | None = 50
@@ -152,7 +152,7 @@ class Definition(NamedTuple):
     model: FolderModel | None = None
     generation: Mapping[str, Any] = NOTHING
     """Sampling settings under their OpenAI names, plus `top_k` and `thinking_budget`."""
-    limits: Limits = Limits()
+    limits: RunLimits = RunLimits()
     builtin_tools: tuple[str, ...] = ()
     """Names of the server's own tools that are on offer. Those that run a shell need allowShell."""
     gated_tools: frozenset[str] = frozenset()

@@ -14,7 +14,7 @@ from agentfolder.folder.checks.paths import (
     path_problem,
     size_problem,
 )
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
 from agentfolder.folder.finding_log import FindingLog
 from agentfolder.folder.findings import Finding, errors_in, in_order
@@ -37,7 +37,7 @@ def read_directory(path: Path) -> tuple[Folder, list[Finding]]:
     try:
         reader.read()
     except _TooLargeError as excess:
-        reader.log.error(Code.FOLDER_TOO_LARGE, ".", str(excess))
+        reader.log.error(FolderCode.FOLDER_TOO_LARGE, ".", str(excess))
     return Folder(reader.files, frozenset(reader.executable)), reader.log.findings
 
 
@@ -103,27 +103,27 @@ class _Reader:
         name = path.rpartition("/")[2]
         if _ENV_VALUES.fullmatch(name) and os.path.isfile(os.path.join(real_parent, name)):
             message = "left out: a .env file is never read; pass its values through a Secret"
-            self.log.warn(Code.ENV_FILE, path, f"{message} (outside a cluster, export them)")
+            self.log.warn(FolderCode.ENV_FILE, path, f"{message} (outside a cluster, export them)")
         elif name.startswith("..") and not _KUBELET_ENTRY.fullmatch(name):
             self.log.warn(
-                Code.ENTRY_SKIPPED, path, 'left out: the name starts with ".."; rename it'
+                FolderCode.ENTRY_SKIPPED, path, 'left out: the name starts with ".."; rename it'
             )
 
     def _visit(self, path: str, real: str, trail: tuple[str, ...]) -> None:
         if os.path.islink(real):
             real = os.path.realpath(real)
         if problem := self._reason_to_skip(path, real, trail):
-            self.log.warn(Code.ENTRY_SKIPPED, path, problem)
+            self.log.warn(FolderCode.ENTRY_SKIPPED, path, problem)
             return
         mode = os.stat(real).st_mode
         if problem := path_problem(path):
-            self.log.error(Code.INVALID_PATH, path, problem)
+            self.log.error(FolderCode.INVALID_PATH, path, problem)
         elif stat.S_ISDIR(mode):
             self._pending.append((path, (*trail, real)))
         elif stat.S_ISREG(mode):
             self._read_file(path, real, mode)
         else:
-            self.log.warn(Code.ENTRY_SKIPPED, path, "left out: not a regular file; remove it")
+            self.log.warn(FolderCode.ENTRY_SKIPPED, path, "left out: not a regular file; remove it")
 
     def _reason_to_skip(self, path: str, real: str, trail: tuple[str, ...]) -> str | None:
         if not is_utf8(path):
@@ -153,4 +153,4 @@ class _Reader:
 
     def _unreadable(self, path: str, failure: OSError) -> None:
         message = f"cannot be read ({failure.strerror}); check the path and its permissions"
-        self.log.error(Code.UNREADABLE, path, message)
+        self.log.error(FolderCode.UNREADABLE, path, message)

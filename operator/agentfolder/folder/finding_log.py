@@ -1,6 +1,6 @@
 """Findings as they are collected: safe to print, and only so many for each file."""
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.findings import Finding, Severity
 from agentfolder.folder.limits import MAX_FINDINGS_PER_FILE
 from agentfolder.folder.quoting import printable
@@ -27,7 +27,7 @@ class FindingLog:
             return
         self._counts[severity, path] = self._counts.get((severity, path), 0) + 1
         if self.is_full(severity, path):
-            code = Code.TOO_MANY_FINDINGS
+            code = FolderCode.TOO_MANY_FINDINGS
             message = f"only the first {MAX_FINDINGS_PER_FILE} {severity}s are listed; fix those"
         self.findings.append(Finding(severity, str(code), shown_path(path), line, message))
 

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from agentfolder.folder.checks.ignored_files import warn_of_ignored_files
 from agentfolder.folder.checks.paths import check_paths
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import errors_in, in_order
 from agentfolder.folder.formats.detection import detect
@@ -35,7 +35,7 @@ def load(
     for finding in path_findings:
         review.log.add(*finding)
     loaded = Loaded()
-    if all(finding.code != Code.FOLDER_TOO_LARGE for finding in path_findings):
+    if all(finding.code != FolderCode.FOLDER_TOO_LARGE for finding in path_findings):
         loaded = _load_as(format, Request(root, review, entry or None, default_name))
     findings = review.log.findings
     definition = loaded.definition
@@ -53,7 +53,7 @@ def load(
 def _load_as(format: Format | None, request: Request) -> Loaded:
     whole = request.review.at(".")
     if format is None:
-        whole.error(Code.FORMAT_UNKNOWN, None, _no_agent_message(request.root))
+        whole.error(FolderCode.FORMAT_UNKNOWN, None, _no_agent_message(request.root))
         return Loaded()
     if format != Format.ADAM:
         whole.adam_refuses(None, f"the adam image reads only adam folders, and this is {format}")

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from agentfolder.folder.checks.headers import value_problem
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.finding_log import FindingLog
 from agentfolder.folder.findings import Finding, Severity
 from agentfolder.folder.quoting import quoted
@@ -55,16 +55,19 @@ class VariableNeed(NamedTuple):
     is_token: bool = False
     """Sent as a bearer token, so once trimmed it must be printable ASCII without spaces."""
 
-    def problem(self, environment: Mapping[str, str | None]) -> tuple[Code, str] | None:
+    def problem(self, environment: Mapping[str, str | None]) -> tuple[FolderCode, str] | None:
         if self.name not in environment:
-            return Code.VARIABLE_MISSING, "is not set; add it to spec.env or spec.envFrom"
+            return FolderCode.VARIABLE_MISSING, "is not set; add it to spec.env or spec.envFrom"
         value = environment[self.name]
         if value is None:
             return None
         if not self.may_be_empty and not value.strip():
-            return Code.VARIABLE_EMPTY, "is empty; give it a value"
+            return FolderCode.VARIABLE_EMPTY, "is empty; give it a value"
         if self.is_token and not all("!" <= character <= "~" for character in value.strip()):
-            return Code.VARIABLE_INVALID, "is not ASCII without spaces; set it to the bare token"
+            return (
+                FolderCode.VARIABLE_INVALID,
+                "is not ASCII without spaces; set it to the bare token",
+            )
         return None
 
 
@@ -113,7 +116,7 @@ class Requirements(NamedTuple):
             if permission not in granted:
                 variable = PERMISSION_VARIABLES[permission]
                 message = f"{reason}; set spec.{permission} to true (outside a cluster, {variable})"
-                log.add(Severity.ERROR, Code.PERMISSION_MISSING, path, line, message)
+                log.add(Severity.ERROR, FolderCode.PERMISSION_MISSING, path, line, message)
         for need in self.variables + (() if model_given else self.model_variables):
             if problem := need.problem(environment):
                 code, fix = problem
@@ -123,5 +126,5 @@ class Requirements(NamedTuple):
         for use in self.header_variables:
             if fault := use.problem(environment):
                 message = f"with the value of the variable {quoted(use.name)}, {use.header} {fault}"
-                log.add(Severity.WARNING, Code.VARIABLE_INVALID, use.path, use.line, message)
+                log.add(Severity.WARNING, FolderCode.VARIABLE_INVALID, use.path, use.line, message)
         return log.findings + [found for where, found in self.runtime_findings if where == runtime]

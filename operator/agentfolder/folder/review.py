@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from agentfolder.folder import limits
-from agentfolder.folder.checks.used_files import Usage
-from agentfolder.folder.codes import Code
+from agentfolder.folder.checks.used_files import UsedFiles
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.finding_log import FindingLog, shown_path
 from agentfolder.folder.findings import Severity
 from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
@@ -28,7 +28,7 @@ class Review:
         self.variables: list[VariableNeed] = []
         self.model_variables: list[VariableNeed] = []
         self.header_variables: list[HeaderVariable] = []
-        self.usage = Usage()
+        self.usage = UsedFiles()
         self.suggester = Suggester()
         # Allowances for the whole folder, so that many small files cannot add up to a hang.
         self.values_left = limits.MAX_VALUES
@@ -69,18 +69,18 @@ class FileReview:
         """Further errors would not be listed, so a long scan can stop."""
         return self.review.log.is_full(Severity.ERROR, self.path)
 
-    def error(self, code: Code, line: int | None, message: str) -> None:
+    def error(self, code: FolderCode, line: int | None, message: str) -> None:
         self.failed = True
         if self._skipped_on_error:
             self.warn(code, line, f"the file is skipped: {message}")
         else:
             self._add(Severity.ERROR, code, line, message)
 
-    def error_unless_snapshot(self, code: Code, line: int | None, message: str) -> None:
+    def error_unless_snapshot(self, code: FolderCode, line: int | None, message: str) -> None:
         """For a rule that 0.1.0 did not enforce. It never refuses a folder that already serves."""
         (self.warn if self.review.is_snapshot else self.error)(code, line, message)
 
-    def warn(self, code: Code, line: int | None, message: str) -> None:
+    def warn(self, code: FolderCode, line: int | None, message: str) -> None:
         self._add(Severity.WARNING, code, line, message)
 
     def note_read(self) -> None:
@@ -94,7 +94,7 @@ class FileReview:
         if self.review.values_left < 0:
             excess = f"{limits.MAX_VALUES:,} settings, placeholders and references"
             message = f"the folder holds more than {excess}; remove some"
-            self._add(Severity.ERROR, Code.TOO_COMPLEX, line, message)
+            self._add(Severity.ERROR, FolderCode.TOO_COMPLEX, line, message)
         return self.review.values_left >= 0
 
     def suggest(self, wanted: str, candidates: Iterable[str], otherwise: str) -> str:
@@ -108,19 +108,19 @@ class FileReview:
     def no_effect(self, line: int | None, what: str, fix: str = "it can be removed") -> None:
         message = f"{what} has no effect in the built-in runtime; {fix}"
         log = self.review.runtime_logs[Runtime.BUILTIN]
-        log.add(Severity.WARNING, Code.NO_EFFECT, self.path, line, message)
+        log.add(Severity.WARNING, FolderCode.NO_EFFECT, self.path, line, message)
 
     def adam_may_differ(self, line: int | None, message: str) -> None:
         log = self.review.runtime_logs[Runtime.ADAM]
         message = f"{message}; check the image's version, or use runtime.type builtin"
-        log.add(Severity.WARNING, Code.RUNTIME_MAY_DIFFER, self.path, line, message)
+        log.add(Severity.WARNING, FolderCode.RUNTIME_MAY_DIFFER, self.path, line, message)
 
     def adam_refuses(self, line: int | None, message: str) -> None:
         log = self.review.runtime_logs[Runtime.ADAM]
         message = f"{message}; use runtime.type builtin"
-        log.add(Severity.ERROR, Code.RUNTIME_UNSUPPORTED, self.path, line, message)
+        log.add(Severity.ERROR, FolderCode.RUNTIME_UNSUPPORTED, self.path, line, message)
 
-    def _add(self, severity: Severity, code: Code, line: int | None, message: str) -> None:
+    def _add(self, severity: Severity, code: FolderCode, line: int | None, message: str) -> None:
         # Curly quotes can only have come in with a quoted name, which they then explain.
         if CURLY_QUOTES.search(message):
             message = f"{message} ({CURLY_QUOTES_FIX})"

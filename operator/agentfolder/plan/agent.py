@@ -6,9 +6,10 @@ from typing import Any
 
 from agentfolder import __version__
 from agentfolder.api.agent import AgentSpec
-from agentfolder.api.base import Json, without_nulls
+from agentfolder.api.base import without_nulls
 from agentfolder.api.profile import Profile, load_profiles
 from agentfolder.folder.requirements import Permission
+from agentfolder.typedefs import Json
 
 DEFAULT_IMAGE = f"localhost/agentfolder:{__version__}"
 # Each says the same thing as the other in another way, so the Agent's choice displaces both.

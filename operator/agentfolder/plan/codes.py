@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Code(StrEnum):
+class AgentCode(StrEnum):
     SPEC_INVALID = "SpecInvalid"
     """A field of the Agent does not fit the schema. Correct the field that the finding names."""
     SPEC_INCOMPLETE = "SpecIncomplete"

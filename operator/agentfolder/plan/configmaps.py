@@ -9,13 +9,12 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, error, warning
-from agentfolder.plan.codes import Code
-
-Json = dict[str, Any]
+from agentfolder.plan.codes import AgentCode
+from agentfolder.typedefs import Json
 
 FILES_ANNOTATION = "agentfolder.dev/files"
 # Client-side apply copies the object into an annotation, and annotations end at 256 KiB.
@@ -26,7 +25,7 @@ _KEY = re.compile(r"[-._a-zA-Z0-9]{1,253}")
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
-class Entry(NamedTuple):
+class ConfigMapEntry(NamedTuple):
     """One file of a ConfigMap."""
 
     key: str
@@ -57,10 +56,10 @@ def to_configmaps(folder: Folder, name: str, max_bytes: int = CLIENT_SIDE_BYTES)
 
     A file above `max_bytes` gets one of its own.
     """
-    groups: list[list[Entry]] = [[]]
+    groups: list[list[ConfigMapEntry]] = [[]]
     room = max_bytes
     for path in sorted(folder.files):
-        entry = Entry(key_for(path), path, path in folder.executable, folder.files[path])
+        entry = ConfigMapEntry(key_for(path), path, path in folder.executable, folder.files[path])
         size = _size_in_request(entry, is_encoded=_as_text(entry.content) is None)
         if size > room and groups[-1]:
             groups.append([])
@@ -95,7 +94,7 @@ def from_configmaps(
             origin = f'ConfigMap "{configmap["metadata"]["name"]}"'
             if path in origins:
                 message = f"both {origins[path]} and {origin} give this file; remove it from one"
-                findings.append(error(Code.PATH_REPEATED, path, None, message))
+                findings.append(error(AgentCode.PATH_REPEATED, path, None, message))
                 continue
             files[path], origins[path] = entry.content, origin
             if entry.executable:
@@ -103,14 +102,14 @@ def from_configmaps(
     return Folder(files, frozenset(executable)), findings
 
 
-def entries_of(configmap: Json) -> tuple[list[Entry], list[Finding]]:
+def entries_of(configmap: Json) -> tuple[list[ConfigMapEntry], list[Finding]]:
     values = values_of(configmap)
     notes, findings = _read_annotation(configmap, values)
     entries = []
     for key, content in sorted(values.items()):
         note = notes.get(key, {})
         path = note.get("path", key.replace("__", "/"))
-        entries.append(Entry(key, path, note.get("executable", False), content))
+        entries.append(ConfigMapEntry(key, path, note.get("executable", False), content))
     return entries, findings
 
 
@@ -137,10 +136,10 @@ def _read_annotation(configmap: Json, keys: Iterable[str]) -> tuple[Json, list[F
     if not (isinstance(notes, dict) and all(map(_is_note, notes.values()))):
         shape = '{"<key>": {"path": "<path>", "executable": true}}'
         message = f"{subject} must be JSON of the form {shape}"
-        return {}, [error(Code.FILES_ANNOTATION_INVALID, ".", None, message)]
+        return {}, [error(AgentCode.FILES_ANNOTATION_INVALID, ".", None, message)]
     if unknown := sorted(notes.keys() - keys):
         message = f"{subject} names the key {json.dumps(unknown[0][:253])}, which it does not hold"
-        return notes, [warning(Code.FILES_ANNOTATION_INVALID, ".", None, message)]
+        return notes, [warning(AgentCode.FILES_ANNOTATION_INVALID, ".", None, message)]
     return notes, []
 
 
@@ -156,7 +155,7 @@ def _as_text(content: bytes) -> str | None:
         return None
 
 
-def _size_in_request(entry: Entry, is_encoded: bool) -> int:
+def _size_in_request(entry: ConfigMapEntry, is_encoded: bool) -> int:
     """An upper bound of what a file adds to its ConfigMap, as JSON with all of its metadata."""
     size = len(entry.content) * 4 // 3 if is_encoded else _size_as_json(entry.content)
     # A note stands in its annotation, and escaped once more in the last-applied one.
@@ -172,7 +171,7 @@ def _size_as_json(text: bytes) -> int:
     return len(text) + doubled + 5 * spelled_out
 
 
-def _configmap(name: str, entries: list[Entry]) -> Json:
+def _configmap(name: str, entries: list[ConfigMapEntry]) -> Json:
     configmap: Json = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}
     notes = {}
     for key, path, executable, content in entries:

@@ -7,8 +7,8 @@ values, which the API server defaults and normalises, and fields that others add
 import json
 from typing import Any
 
-from agentfolder.api.base import Json
 from agentfolder.plan.names import APPLIED, annotation
+from agentfolder.typedefs import Json
 
 MANAGER = "agentfolder"
 _UNTRACKED = ("apiVersion", "kind", "name", "namespace")

@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
-from agentfolder.api.base import Json
 from agentfolder.folder.findings import warning
 from agentfolder.folder.requirements import PERMISSION_VARIABLES
 from agentfolder.plan import names
 from agentfolder.plan.checks import references
 from agentfolder.plan.checks.limits import limits_code
-from agentfolder.plan.checks.references import Reference, Source, Values
-from agentfolder.plan.codes import Code
+from agentfolder.plan.checks.references import Source, SourceReference, Values
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.reasons import Problem, Reason
 from agentfolder.plan.workload import FINGERPRINT_KEY, TOKEN_KEY, Program, Workload
+from agentfolder.typedefs import Json
 
 CA_FILE = "ca.crt"
 # It is spent at enrolment. Its Secret may then go, which must neither stop nor roll the pod.
@@ -27,7 +27,7 @@ class Variable(NamedTuple):
     name: str
     declared: Json
     """The `value` or `valueFrom` of its entry in the container's `env`."""
-    reference: Reference | None = None
+    reference: SourceReference | None = None
 
 
 class Environment:
@@ -105,7 +105,7 @@ class Environment:
                 f"{self._brought[name].source} brings {name}, which the operator sets, so it is"
                 f" ignored; {f'use spec.{field}' if field else 'remove it'}"
             )
-            finding = warning(Code.VARIABLE_SHADOWED, "spec.envFrom", None, message)
+            finding = warning(AgentCode.VARIABLE_SHADOWED, "spec.envFrom", None, message)
             yield Problem(Reason.REQUIREMENTS_NOT_MET, finding)
 
     def fingerprint(self, generated: Mapping[str, bytes]) -> str:
@@ -137,7 +137,7 @@ def _literal(name: str, value: str) -> Variable:
     return Variable(name, {"value": value.replace("$", "$$")})
 
 
-def _referring(name: str, reference: Reference) -> Variable:
+def _referring(name: str, reference: SourceReference) -> Variable:
     field = "secretKeyRef" if reference.source.kind == "Secret" else "configMapKeyRef"
     ref: Json = {"name": reference.source.name, "key": reference.key}
     if reference.optional:

@@ -3,7 +3,8 @@
 import hashlib
 import json
 
-from agentfolder.api.base import API_VERSION, GROUP, KIND, Json
+from agentfolder.api.base import API_VERSION, GROUP, KIND
+from agentfolder.typedefs import Json
 
 INSTANCE_LABEL = "app.kubernetes.io/instance"
 COMMON_LABELS = {

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from agentfolder.api.base import Json
 from agentfolder.folder.findings import Finding, in_order
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.folder import CheckedFolder
@@ -26,6 +25,7 @@ from agentfolder.plan.reasons import Problem, Reason, first_error, problems
 from agentfolder.plan.revisions.ready_markers import Markers
 from agentfolder.plan.revisions.snapshot import Snapshot
 from agentfolder.plan.workload import TOKEN_SUFFIX, Program, Store, Workload
+from agentfolder.typedefs import Json
 
 _NO_MARKERS = Markers()
 

@@ -3,15 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agentfolder.api.base import Json
 from agentfolder.api.schema import check_manifest
 from agentfolder.folder.findings import Finding, error, in_order
 from agentfolder.plan.agent import Policy, resolve
 from agentfolder.plan.checks.folder import check_folder
 from agentfolder.plan.checks.needs import first_run_warnings
 from agentfolder.plan.checks.references import Source, Values, data_of, sources_of
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.planning import Plan, make_plan, render
+from agentfolder.typedefs import Json
 
 
 class Preview(NamedTuple):
@@ -44,4 +44,4 @@ def preview(manifest: Json, others: Iterable[Json], policy: Policy) -> Preview:
 
 def schema_findings(manifest: Json) -> tuple[Finding, ...]:
     refused = check_manifest(manifest)
-    return in_order(error(Code.SPEC_INVALID, path, None, message) for path, message in refused)
+    return in_order(error(AgentCode.SPEC_INVALID, path, None, message) for path, message in refused)

@@ -5,13 +5,13 @@ An image that is too old for them stops at the flag, where it would ignore a var
 
 from collections.abc import Iterator
 
-from agentfolder.api.base import Json
 from agentfolder.api.model import VARIABLE_FIELDS, ModelSpec
 from agentfolder.api.schema import check_fields
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.plan.agent import Agent, value_at
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.workload import Program, Store, Workload
+from agentfolder.typedefs import Json
 
 
 def server_values(workload: Workload) -> Json:
@@ -35,13 +35,13 @@ def values_findings(workload: Workload) -> Iterator[Finding]:
         return
     for path, complaint in check_fields(ModelSpec, _model_values(workload), "spec.model"):
         message = f"with the profile's defaults and the Agent's name filled in, it {complaint}"
-        yield error(Code.SPEC_INVALID, path, None, message)
+        yield error(AgentCode.SPEC_INVALID, path, None, message)
     if checks_model(workload) and workload.store is Store.CLAIM:
         message = (
             "on a claim the old pod stops before the new one checks the model, so a refusal"
             " leaves no pod serving; to keep the old pod, use spec.database"
         )
-        yield warning(Code.CHECK_CANNOT_KEEP_POD, "spec.model.check", None, message)
+        yield warning(AgentCode.CHECK_CANNOT_KEEP_POD, "spec.model.check", None, message)
 
 
 def _model_values(workload: Workload) -> Json:
@@ -86,10 +86,10 @@ def _unsupported(workload: Workload) -> Iterator[Finding]:
         path, cause = f"spec.model.{field}", f"{program} has no such setting"
         if field in own:
             fix = "remove it, or use runtime.type builtin" if is_adam else "remove it"
-            yield error(Code.RUNTIME_MISMATCH, path, None, f"{cause}; {fix}")
+            yield error(AgentCode.RUNTIME_MISMATCH, path, None, f"{cause}; {fix}")
         elif any(lock.split(".")[:2] in (["model"], ["model", field]) for lock in locks):
             message = f"the profile sets and locks it, but {cause}; use runtime.type builtin"
-            yield error(Code.RUNTIME_MISMATCH, path, None, message)
+            yield error(AgentCode.RUNTIME_MISMATCH, path, None, message)
         else:
             message = f"the profile's default has no effect, since {cause}"
-            yield warning(Code.FIELD_IGNORED, path, None, message)
+            yield warning(AgentCode.FIELD_IGNORED, path, None, message)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from agentfolder.api.base import Json
 from agentfolder.api.model import VARIABLE_FIELDS, ModelSpec
 from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Requirements
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.names import HTTP_PORT
+from agentfolder.typedefs import Json
 
 ADAM_IMAGE = (
     "ghcr.io/vymalo/another-adam-rs/coder:sha-4363924"

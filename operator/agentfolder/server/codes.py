@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Code(StrEnum):
+class ServerCode(StrEnum):
     SETTING_INVALID = "SettingInvalid"
     """A variable of the server is missing or malformed. Set it as the message says."""
     NOT_SERVABLE = "NotServable"

@@ -8,7 +8,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, model_validator
 
-Json = dict[str, Any]
+from agentfolder.typedefs import Json
+
 PROVIDER_DATA_VERSION = 1
 
 
@@ -109,7 +110,7 @@ def _from_reasoning_blocks(blocks: list[Json]) -> ProviderData:
     return ProviderData(version=PROVIDER_DATA_VERSION, api=api, parts=parts)
 
 
-class Usage(BaseModel, frozen=True):
+class TokenUsage(BaseModel, frozen=True):
     input: int = 0
     """Not counting cached tokens."""
     output: int = 0
@@ -125,6 +126,6 @@ class Reply(BaseModel, frozen=True):
     message: Message
     stop: str
     """`end_turn`, `tool_use`, `max_tokens`, or the provider's word for another reason."""
-    usage: Usage = Usage()
+    usage: TokenUsage = TokenUsage()
     model: str = ""
     """As the provider names it, which behind a gateway's alias may be the real model."""

@@ -10,7 +10,7 @@ from agentfolder.server.redaction import Redactor
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class ExecutionEnvironment:
     environment: Mapping[str, str]
     """The whole environment, for a folder's `${VAR}` references."""
     shell_environment: Mapping[str, str]

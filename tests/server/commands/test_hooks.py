@@ -5,23 +5,28 @@ import pytest
 from agentfolder.folder.definition import Card, Definition, HookEvent
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.syntax.templates import Template
-from agentfolder.server.loop.hooks import MAX_VARIABLE_BYTES, Hooks, Verdict, prompt_from_commands
-from tests.support.server.model_calls import SECRET, surroundings_in
+from agentfolder.server.loop.hooks import (
+    MAX_VARIABLE_BYTES,
+    HookResult,
+    Hooks,
+    prompt_from_commands,
+)
+from tests.support.server.model_calls import SECRET, execution_in
 
 AGENT = Definition("helper", Card("helper", ""), Template(()), hook_variable_prefix="OLLIE_")
 
 
 @pytest.fixture
 def allowed(tmp_path):
-    return surroundings_in(tmp_path, granted=[Permission.SHELL])
+    return execution_in(tmp_path, granted=[Permission.SHELL])
 
 
-def hooks(surroundings, *commands, **options):
-    return Hooks(AGENT._replace(hooks={HookEvent.PRE_TOOL: commands}), surroundings, **options)
+def hooks(execution, *commands, **options):
+    return Hooks(AGENT._replace(hooks={HookEvent.PRE_TOOL: commands}), execution, **options)
 
 
-async def fire(surroundings, *commands, **payload):
-    return await hooks(surroundings, *commands).fire(HookEvent.PRE_TOOL, "s1", **payload)
+async def fire(execution, *commands, **payload):
+    return await hooks(execution, *commands).fire(HookEvent.PRE_TOOL, "s1", **payload)
 
 
 async def test_the_payload_is_data_on_stdin_and_in_variables(allowed, tmp_path):
@@ -44,24 +49,24 @@ async def test_a_value_unfit_for_a_variable_is_whole_on_stdin(allowed):
 
 async def test_exit_2_blocks_and_skips_the_rest(allowed, tmp_path):
     outcome = await fire(allowed, "echo first", "echo out; echo no >&2; exit 2", "touch ran")
-    assert outcome == Verdict(blocked=True, text="no")
+    assert outcome == HookResult(blocked=True, text="no")
     assert not (tmp_path / "ran").exists()
 
 
 async def test_another_failure_warns_and_goes_on(allowed, caplog):
     outcome = await fire(allowed, "echo lost; echo why >&2; exit 1", "true", "echo ' kept '")
-    assert outcome == Verdict(text="kept")
+    assert outcome == HookResult(text="kept")
     assert "Command 1 of the preTool hook exited with 1: 'why'" in caplog.text
 
 
 async def test_a_timeout_warns(allowed, caplog):
     slow = hooks(allowed, "sleep 100", timeout_seconds=0.05)
-    assert await slow.fire(HookEvent.PRE_TOOL, "s1") == Verdict()
+    assert await slow.fire(HookEvent.PRE_TOOL, "s1") == HookResult()
     assert "timed out" in caplog.text
 
 
 async def test_an_event_without_commands_runs_nothing(allowed):
-    assert await hooks(allowed, "echo hi").fire(HookEvent.POST_TOOL, "s1") == Verdict()
+    assert await hooks(allowed, "echo hi").fire(HookEvent.POST_TOOL, "s1") == HookResult()
 
 
 async def test_secrets_stay_out(allowed, caplog):
@@ -73,8 +78,8 @@ async def test_secrets_stay_out(allowed, caplog):
 
 
 async def test_nothing_runs_without_permission(tmp_path):
-    denied = surroundings_in(tmp_path)
-    assert await fire(denied, "touch ran") == Verdict()
+    denied = execution_in(tmp_path)
+    assert await fire(denied, "touch ran") == HookResult()
     assert await prompt_from_commands(["touch ran; echo hi"], denied) == ""
     assert not (tmp_path / "ran").exists()
 

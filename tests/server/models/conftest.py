@@ -1,8 +1,8 @@
 import pytest
 
-from agentfolder.server.models import Endpoint, open_model
+from agentfolder.server.models import ModelEndpoint, open_model
 from hack.scripted_model import ScriptedModel
-from tests.support.server.model_calls import surroundings_in
+from tests.support.server.model_calls import execution_in
 
 
 @pytest.fixture(params=["openai", "openai-responses", "anthropic"])
@@ -22,8 +22,8 @@ async def connect(api, server):
 
     def connect(url=server.url, key="test-key", tls=None, headers=(), window=None, **options):
         options = {"backoff_seconds": 0.001, **options}
-        endpoint = Endpoint(api, url, key, dict(headers), window)
-        opened.append(open_model(endpoint, surroundings_in(tls=tls), **options))
+        endpoint = ModelEndpoint(api, url, key, dict(headers), window)
+        opened.append(open_model(endpoint, execution_in(tls=tls), **options))
         return opened[-1]
 
     yield connect

@@ -1,6 +1,6 @@
 import pytest
 
-from agentfolder.server.conversation import Message, Part, ProviderData, ToolCall, Usage
+from agentfolder.server.conversation import Message, Part, ProviderData, TokenUsage, ToolCall
 from hack.scripted_model import Status, in_turn
 from tests.support.server.model_calls import HELLO, claude, events, whole
 
@@ -45,7 +45,7 @@ async def test_thinking_is_hidden_and_handed_back(server, connect):
     model, pieces = connect(), []
     reply = await model.complete(HELLO, pieces.append)
     assert (pieces, reply.stop) == (["Yes."], "end_turn")
-    assert reply.usage == Usage(input=1, cache_write=2, cache_read=3, output=4)
+    assert reply.usage == TokenUsage(input=1, cache_write=2, cache_read=3, output=4)
     await model.complete(HELLO._replace(messages=[reply.message]))
     assert server.requests[1].body["messages"][0]["content"] == [
         {"type": "thinking", "thinking": "Hmm.", "signature": "signed"},

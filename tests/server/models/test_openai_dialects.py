@@ -1,6 +1,6 @@
 import pytest
 
-from agentfolder.server.conversation import Message, ToolCall, Usage
+from agentfolder.server.conversation import Message, TokenUsage, ToolCall
 from agentfolder.server.models import ModelError
 from agentfolder.server.runs.messages import decode_conversation, encode_conversation
 from hack.scripted_model import Status, in_turn
@@ -39,7 +39,7 @@ async def test_plain_json_without_usage_or_ids(server, connect):
     pieces = []
     reply = await connect().complete(HELLO, pieces.append)
     first, second = reply.message.tool_calls
-    assert (pieces, reply.stop, reply.usage) == (["Hi"], "tool_use", Usage())
+    assert (pieces, reply.stop, reply.usage) == (["Hi"], "tool_use", TokenUsage())
     assert (first.arguments, second.arguments) == ('{"x": 1}', "{}")
     assert "" != first.id != second.id != ""
 
@@ -73,7 +73,7 @@ async def test_cached_tokens_are_counted_apart(server, connect):
     cached = {"cached_tokens": 60}
     usage = {"prompt_tokens": 100, "completion_tokens": 2, "prompt_tokens_details": cached}
     server.script = in_turn(events(delta(content="Hi"), {"usage": usage}, "[DONE]"))
-    assert (await connect().complete(HELLO)).usage == Usage(input=40, output=2, cache_read=60)
+    assert (await connect().complete(HELLO)).usage == TokenUsage(input=40, output=2, cache_read=60)
 
 
 async def test_reasoning_is_hidden_and_handed_back(server, connect):
@@ -122,13 +122,13 @@ async def test_usage_that_each_chunk_repeats_counts_once(server, connect):
         for count in (1, 2)
     ]
     server.script = in_turn(events(*chunks, "[DONE]"))
-    assert (await connect().complete(HELLO)).usage == Usage(input=9, output=2)
+    assert (await connect().complete(HELLO)).usage == TokenUsage(input=9, output=2)
 
 
 async def test_reasoning_that_only_the_total_counts_is_output(server, connect):
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 5110}
     server.script = in_turn(events(delta(content="Hi") | {"usage": usage}, "[DONE]"))
-    assert (await connect().complete(HELLO)).usage == Usage(input=100, output=5010)
+    assert (await connect().complete(HELLO)).usage == TokenUsage(input=100, output=5010)
 
 
 @pytest.mark.parametrize("ending", [{"finish_reason": "error"}, {"error": {"message": "Gone."}}])

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from agentfolder.server.conversation import Message, ToolCall, ToolSpec, Usage
+from agentfolder.server.conversation import Message, TokenUsage, ToolCall, ToolSpec
 from hack.scripted_model import Blocked, Call, Say, in_turn
 from tests.support.server.model_calls import HELLO
 
@@ -16,7 +16,7 @@ async def test_text_arrives_in_pieces_and_whole(server, connect):
     reply = await connect().complete(HELLO, pieces.append)
     assert pieces == ["Grüß ", "dich, ", "世界"]
     assert (reply.message.text, reply.stop) == ("Grüß dich, 世界", "end_turn")
-    assert reply.usage == Usage(input=7, output=3)
+    assert reply.usage == TokenUsage(input=7, output=3)
     [sent] = server.requests
     assert (sent.model, sent.system, sent.prompt) == ("small", HELLO.system, "Hello")
 
@@ -69,7 +69,7 @@ async def test_a_server_that_ignores_stream_is_asked_once(server, connect):
     reply = await connect().complete(HELLO, pieces.append)
     assert (pieces, reply.usage, len(server.requests)) == (
         ["Looking."],
-        Usage(input=10, output=5),
+        TokenUsage(input=10, output=5),
         1,
     )
     assert reply.message.tool_calls == (

@@ -6,7 +6,7 @@ import pytest
 from a2a.types import Part, TaskState
 from google.protobuf.json_format import ParseDict
 
-from agentfolder.a2a_client.reply import Reply
+from agentfolder.a2a_client.reply import A2aReply
 from agentfolder.cli import a2a
 from agentfolder.folder.definition import RemoteAgent
 from hack.scripted_model import Call, Say, in_turn
@@ -150,7 +150,7 @@ def test_history_gives_no_answer_to_an_earlier_message(roles, expected):
         for number, role in enumerate(roles.split())
     ]
     ending = {"state": "TASK_STATE_COMPLETED", "message": {"role": "ROLE_USER", "parts": [SEVEN]}}
-    reply = Reply()
+    reply = A2aReply()
     reply.take({"task": {"history": history, "status": ending}})
     assert reply.answer == expected
 

@@ -8,7 +8,7 @@ import pytest
 
 from agentfolder.folder.definition import StdioTransport
 from agentfolder.folder.requirements import Permission
-from agentfolder.folder.syntax.templates import Reference
+from agentfolder.folder.syntax.templates import VariableReference
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
 from tests.support.mcp.mcp_servers import HTTP_DIALECTS, server, stdio
 from tests.support.server.agent_servers import until
@@ -63,8 +63,8 @@ async def test_calls_over_each_transport(tmp_path, peer, dialect):
 
 async def test_headers_are_filled_from_variables(tmp_path, peer):
     headers = {
-        "Authorization": template("Bearer ", Reference("TOKEN")),
-        "X-Team": template(Reference("TEAM", "books")),
+        "Authorization": template("Bearer ", VariableReference("TOKEN")),
+        "X-Team": template(VariableReference("TEAM", "books")),
     }
     servers = [server(peer.transport(headers=headers))]
     async with toolbox(tmp_path, environment={"TOKEN": "abc\n"}, mcp_servers=servers) as tools:
@@ -88,9 +88,9 @@ async def test_other_hosts_are_reached_through_the_proxy_and_this_one_directly(
 
 async def test_a_child_gets_a_short_environment_and_ends_with_the_toolbox(tmp_path, caplog):
     caplog.set_level(logging.INFO)
-    own = {"GREETING": template("hello ", Reference("WHO"))}
+    own = {"GREETING": template("hello ", VariableReference("WHO"))}
     servers = [
-        server(stdio(template(Reference("MODEL_API_KEY")), env=own), "plain"),
+        server(stdio(template(VariableReference("MODEL_API_KEY")), env=own), "plain"),
         server(stdio(inherits_environment=True), "heir"),
     ]
     environment = {"WHO": "Ada", "HOME": "/home/ada"}

@@ -8,7 +8,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from agentfolder.folder.definition import HttpTransport, StdioTransport
 from agentfolder.folder.requirements import Permission
-from agentfolder.folder.syntax.templates import Reference
+from agentfolder.folder.syntax.templates import VariableReference
 from hack import demo_mcp_server
 from tests.support.mcp.mcp_canned import canned_program, tool
 from tests.support.mcp.mcp_servers import server, stdio
@@ -23,7 +23,7 @@ from tests.support.server.toolboxes import (
     toolbox,
 )
 
-VARIABLE = template(Reference("VALUE"))
+VARIABLE = template(VariableReference("VALUE"))
 STDIO = [Permission.MCP_STDIO]
 URL_VARS = [Permission.MCP_URL_VARS]
 COMPRESSED = {"Content-Type": "application/json", "Content-Encoding": "gzip"}

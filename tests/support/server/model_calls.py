@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from agentfolder.server.conversation import Message
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.models import ModelError, ModelRequest
 from agentfolder.server.redaction import Redactor
 from hack.scripted_model import Raw
@@ -22,9 +22,9 @@ def untrusting_tls():
     return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
-def surroundings_in(folder=Path("/"), *, granted=(), tls=None):
+def execution_in(folder=Path("/"), *, granted=(), tls=None):
     shell_environment = {"PATH": "/usr/bin:/bin", "TEAM": "support"}
-    return Surroundings(
+    return ExecutionEnvironment(
         environment={**shell_environment, "MODEL_API_KEY": SECRET},
         shell_environment=shell_environment,
         granted=frozenset(granted),

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from agentfolder.folder.definition import Card, Definition
-from agentfolder.folder.syntax.templates import Reference, Template
+from agentfolder.folder.syntax.templates import Template, VariableReference
 from agentfolder.server.conversation import ToolCall
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.failures import StartupError
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools import CallContext, open_toolbox
@@ -20,7 +20,7 @@ SECRET = "s3cret-of-the-server"
 system_trust = cache(ssl.create_default_context)
 
 
-def template(*parts: str | Reference) -> Template:
+def template(*parts: str | VariableReference) -> Template:
     return Template(parts)
 
 
@@ -31,7 +31,7 @@ def definition(name="librarian", **fields):
 def toolbox(root, *, granted=(), environment=None, tls=None, **fields):
     """The folder is `root`, and the workspace is `root/workspace`."""
     visible = {"PATH": os.environ["PATH"], **(environment or {})}
-    surroundings = Surroundings(
+    execution = ExecutionEnvironment(
         environment={**visible, "MODEL_API_KEY": SECRET},
         shell_environment=visible,
         granted=frozenset(granted),
@@ -40,7 +40,7 @@ def toolbox(root, *, granted=(), environment=None, tls=None, **fields):
         tls=tls or system_trust(),
         redact=Redactor([SECRET]),
     )
-    return open_toolbox(definition(**fields), surroundings)
+    return open_toolbox(definition(**fields), execution)
 
 
 async def refusal(root, **settings) -> StartupError:

@@ -8,11 +8,11 @@ import click
 import pytest
 
 from agentfolder.cli.output.excerpts import excerpt
-from agentfolder.folder.codes import Code as FolderCode
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import error
-from agentfolder.plan.codes import Code as PlanCode
-from agentfolder.server.codes import Code as ServerCode
+from agentfolder.plan.codes import AgentCode
+from agentfolder.server.codes import ServerCode
 from tests.support.cli.command_line import MISSPELT_TOOL, write_folder
 
 
@@ -82,5 +82,5 @@ def test_what_only_resembles_one_is(line):
 
 
 def test_every_code_has_a_hint():
-    codes = [*FolderCode, *PlanCode, *ServerCode]
+    codes = [*FolderCode, *AgentCode, *ServerCode]
     assert [code for code in codes if "= hint: " not in "".join(shown("", code=code))] == []

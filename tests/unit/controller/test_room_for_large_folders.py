@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfolder.controller.limiter import NoRoomError, Room
+from agentfolder.controller.limiter import Limiter, LimitReachedError
 
 
 @pytest.fixture
@@ -13,10 +13,10 @@ def woken():
 @pytest.fixture
 def room(woken):
     """Its one place is taken, and two Agents wait."""
-    room = Room(1, woken.append)
+    room = Limiter(1, woken.append)
     room.enter("holder")
     for name in ("first", "second", "first"):
-        with pytest.raises(NoRoomError):
+        with pytest.raises(LimitReachedError):
             room.enter(name)
     return room
 
@@ -25,7 +25,7 @@ def test_a_newcomer_does_not_overtake_the_agent_that_was_woken(room, woken):
     room.leave("holder")
 
     assert woken == ["first"]
-    with pytest.raises(NoRoomError):
+    with pytest.raises(LimitReachedError):
         room.enter("newcomer")
     room.enter("first")
 

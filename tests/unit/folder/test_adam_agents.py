@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfolder.folder.definition import Card, CardSkill, Limits, RemoteAgent, Skill
+from agentfolder.folder.definition import Card, CardSkill, RemoteAgent, RunLimits, Skill
 from tests.support.inputs.folder_reports import adam, definition_of, found_in, markdown, report_of
 
 URL = "https://mcp.example.com/mcp"
@@ -30,7 +30,7 @@ def test_the_prompt_is_the_body_then_its_parts():
 
 def test_defaults():
     agent = definition_of(adam())
-    assert (agent.card, agent.limits) == (Card("desk", "Answers questions."), Limits())
+    assert (agent.card, agent.limits) == (Card("desk", "Answers questions."), RunLimits())
     assert (agent.model_alias, agent.tool_selection) == (None, None)
     assert agent.builtin_tools == ("ask_user", "show", "ui_catalog")
 
@@ -44,7 +44,7 @@ def test_card_limits_and_model():
         )
     )
     assert agent.card == Card("D", "E", (CardSkill("", "n", "d", ("1",)),))
-    assert agent.limits == Limits(7, 200, None, None, output_limit_is_default=False)
+    assert agent.limits == RunLimits(7, 200, None, None, output_limit_is_default=False)
     assert agent.model_alias is None
 
 

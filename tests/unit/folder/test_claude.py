@@ -1,6 +1,6 @@
 import pytest
 
-from agentfolder.folder.definition import Limits, Skill
+from agentfolder.folder.definition import RunLimits, Skill
 from tests.support.inputs.folder_reports import definition_of, found_in, markdown, report_of
 
 PROMPT = {"AGENTS.md": "Hi."}
@@ -27,7 +27,7 @@ def test_definition():
     agent = definition_of(project | {"AGENTS.md": "Notes for developers."})
     assert agent == definition_of(files, default_name="help")
     assert agent.prompt.expand({}) == "---\nkept: {{x}}\n---\nHi."
-    assert (agent.knowledge, agent.limits) == ({"a/b.md": b"B"}, Limits(10, None, 16_000, None))
+    assert (agent.knowledge, agent.limits) == ({"a/b.md": b"B"}, RunLimits(10, None, 16_000, None))
     assert agent.skills == (Skill("a", "When: asked", skill, {"x.txt": b"X"}),)
     assert (agent.skill_argument, agent.builtin_tools) == ("name", ())
 

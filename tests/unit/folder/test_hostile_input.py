@@ -10,7 +10,7 @@ from agentfolder.folder import limits
 from agentfolder.folder.report import Format
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.json_nodes import parse_json
-from agentfolder.folder.syntax.nodes import Kind
+from agentfolder.folder.syntax.nodes import NodeKind
 from tests.support.inputs.folder_reports import adam, as_bytes, markdown, report_of
 
 seeded = settings(
@@ -113,11 +113,11 @@ def test_any_bytes_in_every_file(format, content, path):
 
 
 def plain(node):
-    if node.kind is Kind.MAP:
+    if node.kind is NodeKind.MAP:
         return {key: plain(value) for key, value in node.entries.items()}
-    if node.kind is Kind.LIST:
+    if node.kind is NodeKind.LIST:
         return [plain(item) for item in node.items]
-    return node.text if node.kind is Kind.TEXT else json.loads(node.text)
+    return node.text if node.kind is NodeKind.TEXT else json.loads(node.text)
 
 
 @seeded

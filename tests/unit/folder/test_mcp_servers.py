@@ -3,7 +3,7 @@
 import pytest
 
 from agentfolder.folder.requirements import Runtime
-from agentfolder.folder.syntax.templates import Reference
+from agentfolder.folder.syntax.templates import VariableReference
 from tests.support.inputs.folder_reports import (
     adam,
     brief,
@@ -45,9 +45,9 @@ def test_a_tools_name_may_hold_dots_but_not_for_the_adam_image():
 @pytest.mark.parametrize(
     ("text", "parts"),
     [
-        ("a${B}c", ("a", Reference("B"), "c")),
-        ("${A:-x:-y}${B:-}", (Reference("A", "x:-y"), Reference("B", ""))),
-        ("${A:-${B}}", (Reference("A", "${B"), "}")),
+        ("a${B}c", ("a", VariableReference("B"), "c")),
+        ("${A:-x:-y}${B:-}", (VariableReference("A", "x:-y"), VariableReference("B", ""))),
+        ("${A:-${B}}", (VariableReference("A", "${B"), "}")),
         ("$A ${1} ${x ${B} ${C", ("$A ${1} ${x ${B} ${C",)),
     ],
 )

@@ -2,19 +2,19 @@
 
 import base64
 
-from agentfolder.api.base import Json
-from agentfolder.cli.a2a import Endpoint
+from agentfolder.cli.a2a import A2aClient
 from agentfolder.cli.cluster.client import Cluster
 from agentfolder.cli.output.terminal import Failure
 from agentfolder.plan.names import HTTP_PORT
+from agentfolder.typedefs import Json
 
 
-def agent_endpoint(cluster: Cluster, name: str, token: str | None) -> Endpoint:
+def agent_endpoint(cluster: Cluster, name: str, token: str | None) -> A2aClient:
     agent = cluster.agent(name)
     name = agent["metadata"]["name"]
     token = token or _token(cluster, _serving_pod(cluster, agent))
     # The pod is chosen for each message, so that a conversation outlives a rollout.
-    return Endpoint(
+    return A2aClient(
         f"http://{name}.{cluster.namespace}.svc:{HTTP_PORT}/",
         token,
         tunnel=lambda: cluster.forward(_serving_pod(cluster, agent)["metadata"]["name"], HTTP_PORT),

@@ -15,10 +15,11 @@ from kubernetes import client, config
 from kubernetes.stream import ws_client
 from websocket import WebSocketException
 
-from agentfolder.api.base import API_VERSION, GROUP, Json
+from agentfolder.api.base import API_VERSION, GROUP
 from agentfolder.cli.cluster.tunnel import Tunnel
 from agentfolder.cli.output.terminal import Failure
 from agentfolder.controller.kube.decoding import decode
+from agentfolder.typedefs import Json
 
 AGENTS_API = f"/apis/{API_VERSION}"
 TIMEOUT_SECONDS = 15

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from agentfolder.cli.a2a import Endpoint
+from agentfolder.cli.a2a import A2aClient
 from agentfolder.cli.dialogue import Dialogue, TaskFailed
 from agentfolder.cli.options import cluster_options
 from agentfolder.cli.output.terminal import Failure, is_terminal, note
@@ -43,7 +43,7 @@ def command(
       agentfolder chat http://127.0.0.1:8080/ --token "$TOKEN"
     """
     if ":" in target:
-        endpoint = Endpoint(_address(target), token)
+        endpoint = A2aClient(_address(target), token)
     else:
         # The Kubernetes client takes half a second to import, and a URL does not need it.
         from agentfolder.cli.cluster.agent_endpoint import agent_endpoint

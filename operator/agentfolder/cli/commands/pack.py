@@ -7,7 +7,7 @@ from typing import get_args
 
 import click
 
-from agentfolder.api.base import DNS_LABEL, Json, without_nulls
+from agentfolder.api.base import DNS_LABEL, without_nulls
 from agentfolder.api.model import ModelApi
 from agentfolder.api.schema import NAME_RULE
 from agentfolder.cli.manifests import packing
@@ -17,10 +17,11 @@ from agentfolder.cli.manifests.yaml_output import print_documents
 from agentfolder.cli.options import FOLDER, folder_options
 from agentfolder.cli.output import reporting
 from agentfolder.cli.output.terminal import Failure, note
-from agentfolder.cli.validation import Verdict, judge_directory
+from agentfolder.cli.validation import ValidationResult, judge_directory
 from agentfolder.folder.report import Format
 from agentfolder.folder.requirements import Runtime
 from agentfolder.plan.configmaps import needs_server_side
+from agentfolder.typedefs import Json
 
 DEFAULT_KEY = "apiKey"
 
@@ -131,7 +132,7 @@ def _settings(file: str | None, flags: Json) -> Json:
     return settings
 
 
-def _judge(directory: Path, name: str | None, settings: Json) -> Verdict:
+def _judge(directory: Path, name: str | None, settings: Json) -> ValidationResult:
     folder = settings.get("folder", {})
     verdict = judge_directory(
         directory,
@@ -146,7 +147,9 @@ def _judge(directory: Path, name: str | None, settings: Json) -> Verdict:
     return verdict
 
 
-def _notes(verdict: Verdict, configmaps: list[Json], settings: Json | None) -> Iterator[str]:
+def _notes(
+    verdict: ValidationResult, configmaps: list[Json], settings: Json | None
+) -> Iterator[str]:
     for configmap in filter(needs_server_side, configmaps):
         yield (
             f"note: ConfigMap {configmap['metadata']['name']} holds a file that is too large for "
@@ -161,7 +164,7 @@ def _notes(verdict: Verdict, configmaps: list[Json], settings: Json | None) -> I
         yield from needs
 
 
-def _still_needed(verdict: Verdict, settings: Json) -> Verdict:
+def _still_needed(verdict: ValidationResult, settings: Json) -> ValidationResult:
     given = {variable["name"] for variable in settings.get("env", [])}
     needs = verdict.report.requirements
     of_model = () if "name" in settings.get("model", {}) else needs.model_variables

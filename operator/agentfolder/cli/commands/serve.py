@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
-from agentfolder.api.base import Json
 from agentfolder.cli.manifests.values import check_spec, read_spec
 from agentfolder.cli.output.terminal import Failure
+from agentfolder.typedefs import Json
 
 SERVER_LIBRARIES = ("a2a", "mcp", "openai", "pydantic_ai", "sqlalchemy", "uvicorn")
 

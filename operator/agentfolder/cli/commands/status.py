@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import click
 
-from agentfolder.api.base import Json
 from agentfolder.cli.cluster.client import Cluster
 from agentfolder.cli.options import cluster_options
 from agentfolder.cli.output.excerpts import excerpt, headline
@@ -12,6 +11,7 @@ from agentfolder.cli.output.terminal import Failure, counted, one_line, styled
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, Severity
 from agentfolder.plan.configmaps import from_configmaps
+from agentfolder.typedefs import Json
 
 SHORT_DIGEST = len("sha256:") + 12
 

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from agentfolder.cli.options import FOLDER, folder_options, manifest_options
 from agentfolder.cli.output import reporting
 from agentfolder.cli.output.terminal import is_terminal
-from agentfolder.cli.validation import Verdict, judge_directory
+from agentfolder.cli.validation import ValidationResult, judge_directory
 from agentfolder.folder.report import Format
 from agentfolder.folder.requirements import Runtime
 
@@ -92,14 +92,14 @@ def _refuse(*names: str, because: str) -> None:
             raise click.UsageError(f"leave out --{name.replace('_', '-')}: {because}")
 
 
-def _as_json(verdicts: Sequence[Verdict], *, single: bool) -> str:
+def _as_json(verdicts: Sequence[ValidationResult], *, single: bool) -> str:
     if single:
         return json.dumps(verdicts[0].as_json(), indent=2)
     entries = [{"subject": v.subject, **v.as_json(), "notChecked": v.unchecked} for v in verdicts]
     return json.dumps(entries, indent=2)
 
 
-def _as_lines(verdict: Verdict, output: str, *, with_needs: bool) -> Iterator[str]:
+def _as_lines(verdict: ValidationResult, output: str, *, with_needs: bool) -> Iterator[str]:
     if output == "github":
         yield from reporting.annotation_lines(verdict)
     else:

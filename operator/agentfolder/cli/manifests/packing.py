@@ -4,10 +4,11 @@ import base64
 import re
 from pathlib import Path
 
-from agentfolder.api.base import API_VERSION, KIND, Json
+from agentfolder.api.base import API_VERSION, KIND
 from agentfolder.cli.output.terminal import Failure
 from agentfolder.folder.files import Folder
 from agentfolder.plan.configmaps import CLIENT_SIDE_BYTES, entries_of, to_configmaps
+from agentfolder.typedefs import Json
 
 # Flux would otherwise replace each ${VAR} that is meant for the agent.
 NO_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}

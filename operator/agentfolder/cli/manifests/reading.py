@@ -5,20 +5,21 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from agentfolder.api.base import GROUP, KIND, Json
-from agentfolder.cli.manifests.yaml_input import Document, read_documents
+from agentfolder.api.base import GROUP, KIND
+from agentfolder.cli.manifests.yaml_input import YamlDocument, read_documents
 from agentfolder.cli.output.terminal import Failure, note
 from agentfolder.plan.configmaps import values_of
+from agentfolder.typedefs import Json
 
 MAX_CONFIGMAP_BYTES = 1024 * 1024
 
 
 class Manifests(NamedTuple):
-    agents: list[Document]
-    others: list[Document]
+    agents: list[YamlDocument]
+    others: list[YamlDocument]
     """Well-formed ConfigMaps and Secrets."""
 
-    def beside(self, agent: Document) -> list[Document]:
+    def beside(self, agent: YamlDocument) -> list[YamlDocument]:
         """What is in an Agent's namespace. Of two with one name, its own file's comes last."""
         namespace = agent.value["metadata"]["namespace"]
         found = [each for each in self.others if each.value["metadata"]["namespace"] == namespace]
@@ -54,17 +55,19 @@ def _files_in(source: str) -> Iterator[str]:
                 yield os.path.join(directory, name)
 
 
-def _objects_in(documents: Iterable[Document]) -> Iterator[Document]:
+def _objects_in(documents: Iterable[YamlDocument]) -> Iterator[YamlDocument]:
     for document in documents:
         match document.value:
             case {"kind": str(kind), "items": list(items)} if kind.endswith("List"):
                 nodes = (document.node_at(("items", index))[1] for index in range(len(items)))
-                yield from _objects_in(map(Document, items, [document.file] * len(items), nodes))
+                yield from _objects_in(
+                    map(YamlDocument, items, [document.file] * len(items), nodes)
+                )
             case dict():
                 yield document
 
 
-def _is_agent(document: Document) -> bool:
+def _is_agent(document: YamlDocument) -> bool:
     """Other projects have a kind called Agent too, in groups of their own."""
     group, _, version = str(document.value.get("apiVersion", "")).partition("/")
     kind = document.value.get("kind")
@@ -73,7 +76,7 @@ def _is_agent(document: Document) -> bool:
     return kind == KIND and (group.lower() == GROUP or not version)
 
 
-def _is_readable_source(document: Document) -> bool:
+def _is_readable_source(document: YamlDocument) -> bool:
     """A Secret that is encrypted, or waits for substitution, is taken on trust like any other."""
     kind = document.value.get("kind")
     if kind not in ("ConfigMap", "Secret"):
@@ -111,7 +114,7 @@ def _text_map_faults(path: tuple[str, ...], value: object) -> Iterator[tuple[tup
         yield path, "must be a map"
 
 
-def _placed(document: Document, namespace: str) -> Document:
+def _placed(document: YamlDocument, namespace: str) -> YamlDocument:
     metadata = document.value.get("metadata")
     metadata = metadata if isinstance(metadata, dict) else {}
     own = metadata.get("namespace") or namespace
@@ -120,5 +123,5 @@ def _placed(document: Document, namespace: str) -> Document:
     return document._replace(value=document.value | {"metadata": metadata | {"namespace": own}})
 
 
-def _refusal(document: Document, path: tuple[str, ...], problem: str) -> Failure:
+def _refusal(document: YamlDocument, path: tuple[str, ...], problem: str) -> Failure:
     return Failure(f"{document.file}:{document.node_at(path)[0]}: {'.'.join(path)} {problem}")

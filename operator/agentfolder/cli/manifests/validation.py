@@ -8,29 +8,29 @@ from typing import NamedTuple
 import yaml
 
 from agentfolder import __version__
-from agentfolder.api.base import Json
 from agentfolder.api.profile import Profile, ProfileError, load_profiles
 from agentfolder.cli.manifests.reading import read_manifests
-from agentfolder.cli.manifests.yaml_input import Document, read_map
+from agentfolder.cli.manifests.yaml_input import YamlDocument, read_map
 from agentfolder.cli.output.terminal import Failure, note
-from agentfolder.cli.validation import Place, Verdict
+from agentfolder.cli.validation import Place, ValidationResult
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding
 from agentfolder.folder.report import Report
 from agentfolder.plan.agent import DEFAULT_IMAGE, Policy, value_at
 from agentfolder.plan.configmaps import entries_of, from_configmaps
 from agentfolder.plan.preview import preview
+from agentfolder.typedefs import Json
 
 
 class Judged(NamedTuple):
-    verdict: Verdict
+    verdict: ValidationResult
     objects: tuple[Json, ...]
 
 
 class Origin(NamedTuple):
     """Where in the manifests a file of the folder is written."""
 
-    document: Document
+    document: YamlDocument
     steps: tuple[str, ...]
 
 
@@ -75,12 +75,12 @@ def _profiles_in(given: Json, file: str | None) -> dict[str, Profile]:
         raise Failure(f"{file} is not valid:\n{problem}") from None
 
 
-def _judge(agent: Document, others: list[Document], policy: Policy) -> Judged:
+def _judge(agent: YamlDocument, others: list[YamlDocument], policy: Policy) -> Judged:
     seen = preview(agent.value, (other.value for other in others), policy)
     report = seen.plan.folder.report if seen.plan else None
     folder, origins = _folder_of(agent, others) if report else (Folder({}), {})
     metadata = agent.value["metadata"]
-    verdict = Verdict(
+    verdict = ValidationResult(
         subject=f"{metadata['namespace']}/{metadata.get('name') or '(no name)'}",
         findings=seen.findings,
         folder=folder,
@@ -91,7 +91,7 @@ def _judge(agent: Document, others: list[Document], policy: Policy) -> Judged:
     return Judged(verdict, seen.objects)
 
 
-def _folder_of(agent: Document, others: list[Document]) -> tuple[Folder, dict[str, Origin]]:
+def _folder_of(agent: YamlDocument, others: list[YamlDocument]) -> tuple[Folder, dict[str, Origin]]:
     spec = agent.value["spec"]["folder"]
     inline = {path: text for path, text in (spec.get("files") or {}).items() if text is not None}
     origins = {path: Origin(agent, ("spec", "folder", "files", path)) for path in inline}
@@ -109,7 +109,7 @@ def _folder_of(agent: Document, others: list[Document]) -> tuple[Folder, dict[st
     return folder, origins
 
 
-def _locate(agent: Document, origins: dict[str, Origin], finding: Finding) -> Place:
+def _locate(agent: YamlDocument, origins: dict[str, Origin], finding: Finding) -> Place:
     if origin := origins.get(finding.path):
         line, node = origin.document.node_at(origin.steps)
         keeps_lines = isinstance(node, yaml.ScalarNode) and node.style == "|"

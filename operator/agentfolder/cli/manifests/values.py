@@ -1,10 +1,11 @@
 """The file of `--values`: an Agent's spec, without the folder's files."""
 
 from agentfolder.api.agent import AgentSpec
-from agentfolder.api.base import KIND, Json, without_nulls
+from agentfolder.api.base import KIND, without_nulls
 from agentfolder.api.schema import check_fields
 from agentfolder.cli.manifests.yaml_input import read_map
 from agentfolder.cli.output.terminal import Failure
+from agentfolder.typedefs import Json
 
 
 def read_spec(file: str) -> Json:

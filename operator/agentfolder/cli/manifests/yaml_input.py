@@ -44,7 +44,7 @@ for _name, _pattern in {
 _Loader.add_constructor(f"{_TAG}bool", lambda _, node: node.value.lower() in _TRUE)
 
 
-class Document(NamedTuple):
+class YamlDocument(NamedTuple):
     value: Any
     file: str
     node: yaml.Node
@@ -65,13 +65,13 @@ class Document(NamedTuple):
         return line + 1, node
 
 
-def read_documents(file: str) -> list[Document]:
+def read_documents(file: str) -> list[YamlDocument]:
     name = "<stdin>" if file == STANDARD_INPUT else file
     try:
         content = sys.stdin.buffer.read() if file == STANDARD_INPUT else Path(file).read_bytes()
         _check_complexity(content)
         documents = [
-            Document(_plain(node), name, node) for node in yaml.compose_all(content, _Loader)
+            YamlDocument(_plain(node), name, node) for node in yaml.compose_all(content, _Loader)
         ]
     except OSError as problem:
         raise Failure(f"cannot read {name}: {problem.strerror}") from None
@@ -88,7 +88,7 @@ def read_map(file: str) -> dict[str, Any]:
     match read_documents(file):
         case []:
             return {}
-        case [Document(value=dict(value))]:
+        case [YamlDocument(value=dict(value))]:
             return value
     raise Failure(f"{file} must hold one YAML map, with lines like `key: value`")
 

@@ -8,14 +8,14 @@ from functools import cache
 
 from agentfolder.cli.output.explanations import explanations
 from agentfolder.cli.output.terminal import one_line, styled
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, Severity
 
 COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
 WIDTH = 100
 
-_LAYERS = ("server", "plan", "folder")
+_CODES = {"server": "ServerCode", "plan": "AgentCode", "folder": "FolderCode"}
 _BEFORE_A_CREDENTIAL = re.compile(
     r"(authorization|credential|key|passw(or)?d|secret|token(?!s))[\w-]{0,40}\W{0,3}[:=,]\s*"
     r"|\b(bearer|basic)\s+|://(?=[^/\s]{1,200}@)",
@@ -44,7 +44,7 @@ def excerpt(finding: Finding, folder: Folder) -> Iterator[str]:
 
 
 def _source_line(finding: Finding, folder: Folder) -> str:
-    if not finding.line or finding.code in (Code.SECRET_IN_FILE, Code.INVALID_ENCODING):
+    if not finding.line or finding.code in (FolderCode.SECRET_IN_FILE, FolderCode.INVALID_ENCODING):
         return ""
     lines = folder.files.get(finding.path, b"").split(b"\n")
     line = b"".join(lines[finding.line - 1 : finding.line]).decode("utf-8-sig", "replace")
@@ -75,6 +75,7 @@ def _columns(text: str) -> int:
 @cache
 def _hints() -> dict[str, str]:
     """What each code's docstring advises, after its first sentence has given the cause."""
-    layers = (importlib.import_module(f"agentfolder.{name}.codes") for name in _LAYERS)
-    texts = {code: text for layer in layers for code, text in explanations(layer.Code).items()}
+    texts: dict[str, str] = {}
+    for layer, name in _CODES.items():
+        texts |= explanations(getattr(importlib.import_module(f"agentfolder.{layer}.codes"), name))
     return {code: text.partition(". ")[2] for code, text in texts.items()}

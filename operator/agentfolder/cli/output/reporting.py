@@ -8,11 +8,11 @@ import click
 
 from agentfolder.cli.output.excerpts import excerpt, headline
 from agentfolder.cli.output.terminal import counted, one_line, styled
-from agentfolder.cli.validation import Verdict
+from agentfolder.cli.validation import ValidationResult
 from agentfolder.folder.findings import Finding, errors_in
 
 
-def finding_lines(verdict: Verdict, *, with_source: bool) -> Iterator[str]:
+def finding_lines(verdict: ValidationResult, *, with_source: bool) -> Iterator[str]:
     for finding in verdict.findings:
         file, line, is_manifest = verdict.locate(finding)
         place = finding._replace(path=file, line=line).place
@@ -22,13 +22,13 @@ def finding_lines(verdict: Verdict, *, with_source: bool) -> Iterator[str]:
             yield ""
 
 
-def note_findings(verdict: Verdict) -> None:
+def note_findings(verdict: ValidationResult) -> None:
     """For commands whose standard output is a manifest."""
     for line in finding_lines(verdict, with_source=sys.stderr.isatty()):
         click.echo(line, err=True)
 
 
-def annotation_lines(verdict: Verdict) -> Iterator[str]:
+def annotation_lines(verdict: ValidationResult) -> Iterator[str]:
     """https://docs.github.com/actions/reference/workflows-and-actions/workflow-commands"""
     for finding in verdict.findings:
         file, line, is_manifest = verdict.locate(finding)
@@ -40,7 +40,7 @@ def annotation_lines(verdict: Verdict) -> Iterator[str]:
         yield f"::{finding.severity} {listed}::{_escaped(_in_full(verdict, finding, is_manifest))}"
 
 
-def summary_lines(verdict: Verdict) -> Iterator[str]:
+def summary_lines(verdict: ValidationResult) -> Iterator[str]:
     errors = len(errors_in(verdict.findings))
     warnings = len(verdict.findings) - errors
     parts = [styled(counted(errors, "error"), "red") if errors else styled("valid", "green")]
@@ -52,7 +52,7 @@ def summary_lines(verdict: Verdict) -> Iterator[str]:
         yield f'  not checked: Secret "{one_line(name)}", whose values are not in the input'
 
 
-def need_lines(verdict: Verdict) -> Iterator[str]:
+def need_lines(verdict: ValidationResult) -> Iterator[str]:
     """What a deployment must give, once for each permission and variable."""
     requirements = verdict.report.requirements
     needs: dict[str, str] = {}
@@ -69,7 +69,7 @@ def _at(path: str, line: int | None) -> str:
     return f"{path}:{line}" if line else path
 
 
-def _in_full(verdict: Verdict, finding: Finding, is_manifest: bool) -> str:
+def _in_full(verdict: ValidationResult, finding: Finding, is_manifest: bool) -> str:
     """The job's log shows only the message, so it names the place too."""
     separator = ": " if is_manifest else "/"
     return f"{verdict.subject}{separator}{finding.place}: {finding.message}"

@@ -10,15 +10,15 @@ from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from agentfolder.api.base import Json
 from agentfolder.controller.kinds import AGENT, Key, Kind
 from agentfolder.controller.kube.client import REQUEST_SECONDS
 from agentfolder.controller.trimming import trim
 from agentfolder.plan.names import agent_of
+from agentfolder.typedefs import Json
 
 
 @dataclass(slots=True, repr=False)
-class Entry:
+class CacheEntry:
     version: int
     agent: Key | None
     """The Agent that it is, or that it belongs to."""
@@ -37,12 +37,12 @@ class Change:
 
 class Cache:
     def __init__(self) -> None:
-        self._entries: dict[Key, Entry] = {}
+        self._entries: dict[Key, CacheEntry] = {}
         self._owned: defaultdict[Key, set[Key]] = defaultdict(set)
         self._listed_at: dict[tuple[Kind, str | None], int] = {}
         self._deleted: OrderedDict[Key, tuple[int, float]] = OrderedDict()
 
-    def entry(self, key: Key) -> Entry | None:
+    def entry(self, key: Key) -> CacheEntry | None:
         return self._entries.get(key)
 
     def get(self, key: Key) -> Json | None:
@@ -68,7 +68,7 @@ class Cache:
         owner = Key(AGENT, key.namespace, owner_name) if owner_name else None
         trimmed = json.dumps(trim(kind, body), separators=(",", ":")).encode() if owner else b""
         owners = self._forget(key)
-        self._entries[key] = Entry(version, owner, trimmed)
+        self._entries[key] = CacheEntry(version, owner, trimmed)
         if owner:
             owners.add(owner)
             if kind is not AGENT:
@@ -128,7 +128,7 @@ def _version_of(body: Json) -> int:
     return int(body["metadata"]["resourceVersion"])
 
 
-def _decode(entry: Entry) -> Json:
+def _decode(entry: CacheEntry) -> Json:
     body: Json = json.loads(entry.trimmed)
     body["metadata"]["resourceVersion"] = str(entry.version)
     return body

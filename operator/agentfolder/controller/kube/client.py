@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 
 import aiohttp
 
-from agentfolder.api.base import Json
 from agentfolder.controller.kinds import Key, Kind
 from agentfolder.controller.kube.decoding import decode
 from agentfolder.controller.metrics import API_REQUESTS
 from agentfolder.plan.drift import MANAGER
+from agentfolder.typedefs import Json
 
 REQUEST_SECONDS = 30
 _LONGEST_PAUSE_SECONDS = 10

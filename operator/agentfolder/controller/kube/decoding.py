@@ -8,7 +8,7 @@ Managed fields can also hold bytes that are not UTF-8.
 import json
 import re
 
-from agentfolder.api.base import Json
+from agentfolder.typedefs import Json
 
 MAX_DEPTH = 64
 

@@ -8,10 +8,10 @@ import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from agentfolder.api.base import Json
 from agentfolder.controller.kinds import LEASE, Key
 from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client, ConflictError
 from agentfolder.controller.logs import describe
+from agentfolder.typedefs import Json
 
 logger = logging.getLogger(__name__)
 

@@ -16,7 +16,6 @@ from typing import Any, cast
 import aiohttp
 import kopf
 
-from agentfolder.api.base import Json
 from agentfolder.controller.kinds import Key, Kind
 from agentfolder.controller.kube.cache import Cache, Change, key_of
 from agentfolder.controller.kube.client import REQUEST_SECONDS
@@ -24,6 +23,7 @@ from agentfolder.controller.kube.connection import Connection
 from agentfolder.controller.kube.decoding import decode, parsable
 from agentfolder.controller.logs import describe
 from agentfolder.plan.names import COMMON_LABELS, selector_of
+from agentfolder.typedefs import Json
 
 logger = logging.getLogger(__name__)
 

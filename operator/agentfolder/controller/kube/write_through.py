@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping
 
-from agentfolder.api.base import Json
 from agentfolder.controller.kinds import SECRET, Key
-from agentfolder.controller.kube.cache import Cache, Change, Entry
+from agentfolder.controller.kube.cache import Cache, CacheEntry, Change
 from agentfolder.controller.kube.client import Client, ConflictError
 from agentfolder.plan.configmaps import values_of
+from agentfolder.typedefs import Json
 
 
-class View:
+class WriteThroughCache:
     """A watch's echo of what is noted here is no news, so `on_change` is told instead."""
 
     def __init__(self, client: Client, cache: Cache, on_change: Callable[[Change], None]) -> None:
@@ -42,7 +42,7 @@ class View:
             await self.refresh(key)
         return self._entry_as(key, seen).values or {}
 
-    def _entry_as(self, key: Key, seen: Json) -> Entry:
+    def _entry_as(self, key: Key, seen: Json) -> CacheEntry:
         entry = self._cache.entry(key)
         if entry is None or str(entry.version) != seen["metadata"]["resourceVersion"]:
             raise ConflictError(409, f"{key.kind.name} {key} has changed")

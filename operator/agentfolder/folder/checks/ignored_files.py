@@ -6,14 +6,14 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from agentfolder.folder.checks.file_kinds import FileKind, is_document, kind_of
-from agentfolder.folder.checks.used_files import Usage, with_parents
-from agentfolder.folder.codes import Code
+from agentfolder.folder.checks.used_files import UsedFiles, with_parents
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.quoting import listed, quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.tree import Directory
 
 _MOST_WARNINGS_PER_DIRECTORY = 20
-_EXPLAINED = (Code.FILE_IGNORED, Code.INVALID_NAME)
+_EXPLAINED = (FolderCode.FILE_IGNORED, FolderCode.INVALID_NAME)
 _FIX_WITH_A_PLACE = {
     FileKind.PROMPT: "move the text there, or remove the file",
     FileKind.SETTINGS: "set what you need there or on the Agent, and remove the file",
@@ -61,11 +61,11 @@ def warn_of_ignored_files(review: Review, root: Directory, layout: Layout) -> No
         if len(paths) > (1 if kind is FileKind.OTHER else _MOST_WARNINGS_PER_DIRECTORY):
             names = listed(path.removeprefix(f"{group}/") for path in paths)
             message = f"{len(paths)} files ({names}) are ignored, as {reason}"
-            review.at(group).warn(Code.FILE_IGNORED, None, message)
+            review.at(group).warn(FolderCode.FILE_IGNORED, None, message)
             continue
         for path in paths:
             message = f"{quoted(posixpath.basename(path))} is ignored, as {reason}"
-            review.at(path).warn(Code.FILE_IGNORED, None, message)
+            review.at(path).warn(FolderCode.FILE_IGNORED, None, message)
 
 
 def _ignored(review: Review, root: Directory) -> Iterator[_Ignored]:
@@ -92,7 +92,7 @@ def _ignored(review: Review, root: Directory) -> Iterator[_Ignored]:
         yield _Ignored(path, kind, outermost_home if home is None else home, group)
 
 
-def _skill_resources(unread: list[str], usage: Usage) -> set[str]:
+def _skill_resources(unread: list[str], usage: UsedFiles) -> set[str]:
     """What lies beside a skill that is itself ignored, and needs no warning of its own."""
     skills = {path for path in unread if posixpath.basename(path).lower().startswith("skill.")}
     parents = set(map(posixpath.dirname, skills)) - usage.homes

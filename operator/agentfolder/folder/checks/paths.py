@@ -1,7 +1,7 @@
 """Rules about a folder's size and paths, whatever its format."""
 
 from agentfolder.folder import limits
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
 from agentfolder.folder.finding_log import FindingLog
 from agentfolder.folder.findings import Finding
@@ -56,11 +56,11 @@ def check_paths(folder: Folder) -> list[Finding]:
             message = (
                 f"the file is over the size limit of {limits.MAX_FILE_BYTES:,} bytes; split it"
             )
-            log.error(Code.FILE_TOO_LARGE, path, message)
+            log.error(FolderCode.FILE_TOO_LARGE, path, message)
     content_bytes = sum(map(len, folder.files.values()))
     name_bytes = sum(len(path.encode(errors="replace")) for path in folder.files)
     if problem := size_problem(len(folder.files), content_bytes, name_bytes):
-        log.error(Code.FOLDER_TOO_LARGE, ".", problem)
+        log.error(FolderCode.FOLDER_TOO_LARGE, ".", problem)
     else:
         for path in folder.files:
             _check_path(path, folder, log)
@@ -69,11 +69,13 @@ def check_paths(folder: Folder) -> list[Finding]:
 
 def _check_path(path: str, folder: Folder, log: FindingLog) -> None:
     if problem := path_problem(path):
-        log.error(Code.INVALID_PATH, path, problem)
+        log.error(FolderCode.INVALID_PATH, path, problem)
         return
     if is_env_file(path.rpartition("/")[2]):
         message = "a .env file is never read, and a ConfigMap is not secret; use a Secret instead"
-        log.warn(Code.ENV_FILE, path, message)
+        log.warn(FolderCode.ENV_FILE, path, message)
     while path := path.rpartition("/")[0]:
         if path in folder.files:
-            log.error(Code.PATH_CONFLICT, path, "this is both a file and a directory; rename one")
+            log.error(
+                FolderCode.PATH_CONFLICT, path, "this is both a file and a directory; rename one"
+            )

@@ -3,7 +3,7 @@
 import re
 from ipaddress import ip_address
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.review import FileReview
@@ -32,16 +32,16 @@ def check_url(
     host = None if _CONTROL.search(text) else _host_in(address)
     if has_login:
         message = f"the URL of {owner} holds a user name or password; remove them"
-        file.error(Code.INVALID_URL, line, message)
+        file.error(FolderCode.INVALID_URL, line, message)
     elif host is None:
         fix = CURLY_QUOTES_FIX if CURLY_QUOTES.match(text) else "write https://host/path"
         message = f"the URL of {owner} is not http(s) with a host; {fix}"
-        file.error(Code.INVALID_URL, line, message)
+        file.error(FolderCode.INVALID_URL, line, message)
     elif for_plain_http and scheme.lower() == "http" and not _may_be_local(host):
         file.needs(for_plain_http, line, f"{owner} is reached over plain http")
     if host and len(text.split()) > 1:
         message = f"the URL of {owner} holds a space; keep it on one line, or write %20"
-        file.warn(Code.INVALID_URL, line, message)
+        file.warn(FolderCode.INVALID_URL, line, message)
 
 
 def _host_in(address: str) -> str | None:

@@ -8,7 +8,7 @@ _PATH = re.compile(r"([\w./@+-]++)(\*)?")
 _MOST_WORDS = 50_000  # keeps a huge folder cheap; past it, a file may get a needless warning
 
 
-class Usage:
+class UsedFiles:
     def __init__(self) -> None:
         self.homes: set[str] = set()
         """The directory of each agent and subagent; empty for the folder itself."""

@@ -4,12 +4,12 @@ import re
 
 from agentfolder.folder.checks.file_kinds import FileKind
 from agentfolder.folder.checks.ignored_files import Layout
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import (
     Definition,
     HttpTransport,
-    Limits,
     McpServer,
+    RunLimits,
     Skill,
     StdioTransport,
 )
@@ -30,7 +30,7 @@ _PROMPT = "AGENTS.md"
 _MCP_FILE = ".mcp.json"
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 _NAME_RULE = "name the directory with a-z, 0-9 and -, with no - first"
-_LIMITS = Limits(10, max_tool_calls=None, max_output_tokens=16_000, max_history_tokens=None)
+_LIMITS = RunLimits(10, max_tool_calls=None, max_output_tokens=16_000, max_history_tokens=None)
 _MAX_KNOWLEDGE_KIB = 256
 _DIALECT = Dialect(plain, empty_is_unset=True)
 _SERVER_KEYS = ("type", "url", "headers", "command", "args", "env", "allowedTools")
@@ -62,7 +62,7 @@ def load(request: Request) -> Loaded:
         elif not _NAME.fullmatch(name):
             place = review.at(directory.path)
             message = f"{quoted(name)} is no agent's name; {_NAME_RULE}"
-            (place.warn if names else place.error)(Code.INVALID_NAME, None, message)
+            (place.warn if names else place.error)(FolderCode.INVALID_NAME, None, message)
     if not names:
         return Loaded()
     review.usage.paths.update(candidates[n].path for n in names if request.entry not in (None, n))
@@ -107,7 +107,7 @@ def _knowledge(review: Review, directory: Directory) -> dict[str, bytes] | None:
         file = FileReview(review, home.path_of(path), skipped_on_error=True)
         if len(content) > _MAX_KNOWLEDGE_KIB * 1024:
             message = f"it is over {_MAX_KNOWLEDGE_KIB} KiB, too large to read or search; split it"
-            file.error(Code.FILE_TOO_LARGE, None, message)
+            file.error(FolderCode.FILE_TOO_LARGE, None, message)
         else:
             decode(file, content)
     return files
@@ -117,7 +117,7 @@ def _warn_of_other_case(review: Review, directory: Directory, wanted: str) -> No
     for name in directory.directories:
         if name != wanted and name.lower() == wanted:
             message = f"{quoted(name)} is ignored; rename it to exactly {wanted} (case counts)"
-            review.at(directory.path_of(name)).warn(Code.FILE_IGNORED, None, message)
+            review.at(directory.path_of(name)).warn(FolderCode.FILE_IGNORED, None, message)
 
 
 def _skills(review: Review, home: Directory) -> tuple[Skill, ...]:
@@ -129,7 +129,9 @@ def _skills(review: Review, home: Directory) -> tuple[Skill, ...]:
             continue
         review.usage.paths.add(directory.path)
         if not _NAME.fullmatch(name):
-            file.warn(Code.INVALID_NAME, None, f"skill {quoted(name)} is ignored; {_NAME_RULE}")
+            file.warn(
+                FolderCode.INVALID_NAME, None, f"skill {quoted(name)} is ignored; {_NAME_RULE}"
+            )
         elif (text := decode(file, directory.files[SKILL_FILE])) is not None:
             skills.append(Skill(name, _description(file, text), text, directory.skill_resources()))
     return tuple(skills)
@@ -142,7 +144,7 @@ def _description(file: FileReview, text: str) -> str:
         fix = 'write "description: when to use it"'
         if has_cr_line_ends(text):
             fix = "save the file with LF or CRLF line endings, not CR"
-        file.warn(Code.MISSING_KEY, line, f"the skill has no description; {fix}")
+        file.warn(FolderCode.MISSING_KEY, line, f"the skill has no description; {fix}")
     else:
         loader.warn_of_empty_skill(file, split_frontmatter(text)[1])
     return description
@@ -152,7 +154,7 @@ def _servers(review: Review, directory: Directory, taken: set[str]) -> tuple[Mcp
     if _MCP_FILE not in directory.files:
         if "mcp.json" in directory.files:
             message = f"ignored in this format; rename it to {_MCP_FILE}"
-            review.at(directory.path_of("mcp.json")).warn(Code.FILE_IGNORED, None, message)
+            review.at(directory.path_of("mcp.json")).warn(FolderCode.FILE_IGNORED, None, message)
         loader.warn_of_misspelling(review, directory, _MCP_FILE)
         return ()
     file = review.at(directory.path_of(_MCP_FILE))
@@ -176,16 +178,16 @@ def _allowed_tools(fields: Fields, server: str, line: int, taken: set[str]) -> t
     lines = dict(fields.texts("allowedTools") or ())
     if not lines and not fields.is_wrong("allowedTools"):
         message = f'server {quoted(server)} offers no tools; list them in "allowedTools"'
-        fields.file.warn(Code.TOOL_UNAVAILABLE, line, message)
+        fields.file.warn(FolderCode.TOOL_UNAVAILABLE, line, message)
     for tool, tool_line in lines.items():
         if tool in taken:
             message = f"the agent already has a tool {quoted(tool)}; remove it from allowedTools"
-            fields.file.error(Code.DUPLICATE_NAME, tool_line, message)
+            fields.file.error(FolderCode.DUPLICATE_NAME, tool_line, message)
         elif "*" in tool:
             message = (
                 f"{quoted(tool)} matches nothing, as allowedTools has no patterns; name each tool"
             )
-            fields.file.warn(Code.TOOL_UNAVAILABLE, tool_line, message)
+            fields.file.warn(FolderCode.TOOL_UNAVAILABLE, tool_line, message)
     taken.update(tool for tool in lines if "*" not in tool)
     return tuple(lines)
 
@@ -202,6 +204,6 @@ def _transport(fields: Fields, name: str, line: int) -> StdioTransport | HttpTra
     if not fields.is_wrong("type", key):
         fix = "add it" if is_http else 'add it, or set "type" to "http" (sse is not served)'
         fields.file.error(
-            Code.INVALID_TRANSPORT, line, f'server {quoted(name)} has no "{key}"; {fix}'
+            FolderCode.INVALID_TRANSPORT, line, f'server {quoted(name)} has no "{key}"; {fix}'
         )
     return None

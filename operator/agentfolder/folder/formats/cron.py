@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.syntax.fields import Fields
 
@@ -44,13 +44,13 @@ def read_cron(
         values = _parse(expression, layouts)
     except ValueError as problem:
         cause = CURLY_QUOTES_FIX if CURLY_QUOTES.search(expression) else problem
-        fields.error(Code.INVALID_SCHEDULE, "cron", f"is invalid: {cause}")
+        fields.error(FolderCode.INVALID_SCHEDULE, "cron", f"is invalid: {cause}")
         return None
     days, months = values[DAY], values[MONTH]
     if days and months and min(days) > max(_DAYS_IN_MONTH[month - 1] for month in months):
         if not (either_day and values[WEEKDAY_FROM_0]):
             message = "never fires, as its months have no such day; correct the day"
-            fields.warn(Code.SURPRISING_SCHEDULE, "cron", message)
+            fields.warn(FolderCode.SURPRISING_SCHEDULE, "cron", message)
             return None
         values[DAY] = set()
     return " ".join(",".join(map(str, sorted(chosen))) or "*" for chosen in values.values())

@@ -3,7 +3,7 @@
 import re
 
 from agentfolder.folder.checks.ignored_files import Layout
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.formats.loader import (
     Loaded,
     Request,
@@ -41,7 +41,7 @@ def load(request: Request) -> Loaded:
         warn_of_misspelling(review, request.root, name)
         if (short := name.replace(".yaml", ".yml")) in files:
             message = f"{quoted(short)} is ignored; rename it to exactly {name}"
-            review.at(short).warn(Code.FILE_IGNORED, None, message)
+            review.at(short).warn(FolderCode.FILE_IGNORED, None, message)
     if ontology := _yaml_file(request, _ONTOLOGY):
         ontology.warn_of_unknown(_ONTOLOGY_KEYS)
     if _COMPONENT in files:
@@ -62,9 +62,13 @@ def _yaml_file(request: Request, path: str) -> Fields | None:
 
 def _component_name(fields: Fields) -> str:
     if fields.word("apiVersion") != _API_VERSION and not fields.is_wrong("apiVersion"):
-        fields.warn(Code.UNSUPPORTED_VERSION, "apiVersion", f"is unknown; write {_API_VERSION}")
+        fields.warn(
+            FolderCode.UNSUPPORTED_VERSION, "apiVersion", f"is unknown; write {_API_VERSION}"
+        )
     if fields.word("kind") not in (None, "agent"):
-        fields.error(Code.INVALID_VALUE, "kind", "must be agent; tools and plugins are not run")
+        fields.error(
+            FolderCode.INVALID_VALUE, "kind", "must be agent; tools and plugins are not run"
+        )
     metadata = fields.section("metadata")
     name = "" if fields.is_wrong("metadata") else metadata.required_text("name", "set it")
     return name and _checked(fields.file, metadata.line("name"), name)
@@ -83,5 +87,5 @@ def _checked(file: FileReview, line: int, name: str) -> str:
     if _NAME.fullmatch(name):
         return name
     rule = "use 2 to 63 of a-z, 0-9 and -, with a letter first and no - last"
-    file.error(Code.INVALID_NAME, line, f"invalid agent name {quoted(name)}; {rule}")
+    file.error(FolderCode.INVALID_NAME, line, f"invalid agent name {quoted(name)}; {rule}")
     return ""

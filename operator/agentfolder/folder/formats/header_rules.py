@@ -9,12 +9,12 @@ from agentfolder.folder.checks.headers import (
     lacks_credential,
     value_problem,
 )
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import HeaderVariable
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Item
-from agentfolder.folder.syntax.templates import Reference, Template
+from agentfolder.folder.syntax.templates import Template, VariableReference
 
 _NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CARRIES_CREDENTIAL = re.compile("auth|key|token|secret|password|credential")
@@ -29,15 +29,17 @@ def check_names(file: FileReview, headers: dict[str, Item]) -> None:
         header = f"header {quoted(name)}"
         if not _NAME.fullmatch(name):
             message = f"{header} has an invalid name; use letters, digits and -"
-            file.error(Code.INVALID_HEADER, line, message)
+            file.error(FolderCode.INVALID_HEADER, line, message)
         elif name.lower() in _CLIENT_HEADERS + _BODY_HEADERS:
             report = file.error if name.lower() in _CLIENT_HEADERS else file.warn
             report(
-                Code.INVALID_HEADER, line, f"{header} is set by the MCP client itself; remove it"
+                FolderCode.INVALID_HEADER,
+                line,
+                f"{header} is set by the MCP client itself; remove it",
             )
         elif name.lower() in seen:
             message = f"{header} is set twice, as case does not count in its name; keep one"
-            file.warn(Code.INVALID_HEADER, line, message)
+            file.warn(FolderCode.INVALID_HEADER, line, message)
         seen.add(name.lower())
 
 
@@ -46,9 +48,9 @@ def check_value(file: FileReview, owner: str, name: str, value: Item, template: 
     header = f"header {quoted(name)}"
     if CONTROL_BUT_TAB.search(value.text):
         message = f"{header} holds a line break or control character; remove it"
-        file.error(Code.INVALID_HEADER, value.line, message)
+        file.error(FolderCode.INVALID_HEADER, value.line, message)
     elif problem := _written_problem(name, value.text, template):
-        file.warn(Code.INVALID_HEADER, value.line, f"{header} {problem}")
+        file.warn(FolderCode.INVALID_HEADER, value.line, f"{header} {problem}")
     file.review.header_variables += (
         HeaderVariable(variable, file.path, value.line, f"{header} of {owner}", before, after)
         for variable, before, after in _variables_in(template)
@@ -75,11 +77,11 @@ def _variables_in(template: Template) -> Iterator[tuple[str, str, str]]:
     """Each variable between stand-ins for the text around it, which may be secret."""
     parts = template.parts
     for index, part in enumerate(parts):
-        if isinstance(part, Reference):
+        if isinstance(part, VariableReference):
             before = _stand_in(parts[max(index - 2, 0) : index])
             yield part.name, before, _stand_in(parts[index + 1 : index + 3])
 
 
-def _stand_in(parts: tuple[str | Reference, ...]) -> str:
+def _stand_in(parts: tuple[str | VariableReference, ...]) -> str:
     text = "".join(part if isinstance(part, str) else _ANY_TEXT for part in parts).strip()
     return f"{text} " if text.lower() in SCHEMES else _ANY_TEXT * bool(text)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Card, Definition
 from agentfolder.folder.quoting import listed, quoted
 from agentfolder.folder.review import FileReview, Review
@@ -38,7 +38,7 @@ def load_entry(
     if len(agents) == 1:
         return agents[0]
     message = f"there are several agents ({listed(names)}); choose one with entry"
-    request.review.at(home).error(Code.ENTRY_REQUIRED, None, message)
+    request.review.at(home).error(FolderCode.ENTRY_REQUIRED, None, message)
     return Loaded()
 
 
@@ -47,7 +47,9 @@ def check_entry(request: Request, home: str, names: Collection[str]) -> bool:
         return True
     place = request.review.at(home)
     fix = place.suggest(request.entry, names, f"the folder has {listed(names)}")
-    place.error(Code.ENTRY_NOT_FOUND, None, f"entry {quoted(request.entry)} is no agent; {fix}")
+    place.error(
+        FolderCode.ENTRY_NOT_FOUND, None, f"entry {quoted(request.entry)} is no agent; {fix}"
+    )
     return False
 
 
@@ -65,7 +67,7 @@ def plain_card(name: str) -> Card:
 
 def report_empty_prompt(file: FileReview, line: int | None = None) -> None:
     message = "the prompt is empty; restore it, or write what the agent should do"
-    file.error_unless_snapshot(Code.EMPTY_PROMPT, line, message)
+    file.error_unless_snapshot(FolderCode.EMPTY_PROMPT, line, message)
 
 
 def read_plain_prompt(file: FileReview, content: bytes) -> str:
@@ -79,7 +81,7 @@ def read_plain_prompt(file: FileReview, content: bytes) -> str:
 def warn_of_empty_skill(file: FileReview, body: str) -> None:
     if is_blank(body):
         message = "the skill has no instructions; write them below the frontmatter"
-        file.warn(Code.EMPTY_PROMPT, None, message)
+        file.warn(FolderCode.EMPTY_PROMPT, None, message)
 
 
 def rename_or_add(found: str | None) -> str:
@@ -88,13 +90,13 @@ def rename_or_add(found: str | None) -> str:
 
 def report_missing(review: Review, directory: Directory, wanted: str, found: str | None) -> None:
     message = f"{wanted} is missing; {rename_or_add(found)}"
-    review.at(directory.path).error(Code.FILE_MISSING, None, message)
+    review.at(directory.path).error(FolderCode.FILE_MISSING, None, message)
 
 
 def warn_of_no_agent(review: Review, directory: Directory, wanted: str, found: str | None) -> None:
     """For one of several agents' directories, which is passed over."""
     message = f"ignored, as it has no {wanted}; {rename_or_add(found)}"
-    review.at(directory.path).warn(Code.FILE_IGNORED, None, message)
+    review.at(directory.path).warn(FolderCode.FILE_IGNORED, None, message)
 
 
 def warn_of_misspelling(review: Review, directory: Directory, wanted: str) -> None:
@@ -102,10 +104,10 @@ def warn_of_misspelling(review: Review, directory: Directory, wanted: str) -> No
     found = directory.lookalike(wanted)
     if found and found != wanted:
         message = f"{quoted(found)} is ignored; rename it to exactly {wanted} (case counts)"
-        review.at(directory.path_of(found)).warn(Code.FILE_IGNORED, None, message)
+        review.at(directory.path_of(found)).warn(FolderCode.FILE_IGNORED, None, message)
 
 
 def warn_of_misnamed_markdown(review: Review, directory: Directory) -> None:
     for name in directory.misnamed(".md"):
         message = f"{quoted(name)} is ignored; end its name in exactly .md"
-        review.at(directory.path_of(name)).warn(Code.FILE_IGNORED, None, message)
+        review.at(directory.path_of(name)).warn(FolderCode.FILE_IGNORED, None, message)

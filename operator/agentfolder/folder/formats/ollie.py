@@ -7,8 +7,8 @@ from typing import Any
 
 from agentfolder.folder.checks.file_kinds import FileKind, kind_of
 from agentfolder.folder.checks.ignored_files import Layout
-from agentfolder.folder.codes import Code
-from agentfolder.folder.definition import Definition, HookEvent, Limits, McpServer
+from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.definition import Definition, HookEvent, McpServer, RunLimits
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.detection import json_agents, ollie_agents
 from agentfolder.folder.formats.loader import Loaded, Request
@@ -19,7 +19,7 @@ from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, json_fields
-from agentfolder.folder.syntax.nodes import Kind, Node
+from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.folder.syntax.text import is_blank
 from agentfolder.folder.tree import Directory
@@ -108,13 +108,15 @@ def _warn_of_other_agent_files(request: Request, home: str) -> None:
         if not request.review.usage.covers(path):
             place = posixpath.join(home, "<name>.json")
             message = f"ignored, as the agents here are {place}; move or rename it (case counts)"
-            request.review.at(path).warn(Code.FILE_IGNORED, None, message)
+            request.review.at(path).warn(FolderCode.FILE_IGNORED, None, message)
 
 
 def _agent(request: Request, name: str, path: str) -> Loaded:
     file = request.review.at(path)
     if not name.isprintable():
-        file.error(Code.INVALID_NAME, None, "the file's name holds a control character; rename it")
+        file.error(
+            FolderCode.INVALID_NAME, None, "the file's name holds a control character; rename it"
+        )
         name = ""
     if (fields := json_fields(file, request.root.content(path) or b"")) is None:
         return Loaded(name)
@@ -129,7 +131,7 @@ def _agent(request: Request, name: str, path: str) -> Loaded:
         prompt,
         prompt_commands=commands,
         generation=_generation(fields),
-        limits=Limits(
+        limits=RunLimits(
             max_turns=_count(fields, "maxSteps"),
             max_tool_calls=None,
             max_output_tokens=None,
@@ -161,7 +163,7 @@ def _prompt(
     node, line = fields.value("prompt"), fields.line("prompt")
     if node is not None and _is_emptied(node):
         loader.report_empty_prompt(fields.file, line)
-    if node is None or node.kind is not Kind.TEXT:
+    if node is None or node.kind is not NodeKind.TEXT:
         return Template(), _commands(fields, fields.text_or_texts("prompt"), "the prompt")
     text = node.text.strip()
     template = shell_style(text) if fields.file.affords(line, text.count("$")) else Template()
@@ -176,14 +178,16 @@ def _prompt(
                 return _prompt_file(fields.file.review.at(candidate), content), ()
     if len(text) <= _LONGEST_PATH and _LOOKS_LIKE_FILE.fullmatch(text):
         message = "names no file of the folder, so it is taken as the prompt's text; add the file"
-        fields.warn(Code.FILE_MISSING, "prompt", message)
+        fields.warn(FolderCode.FILE_MISSING, "prompt", message)
     return template, ()
 
 
 def _is_emptied(prompt: Node) -> bool:
     """Blank text, or no command after `!` or in a list."""
-    nodes = prompt.items if prompt.kind is Kind.LIST else [prompt]
-    return all(n.kind is Kind.TEXT and is_blank(n.text.strip().removeprefix("!")) for n in nodes)
+    nodes = prompt.items if prompt.kind is NodeKind.LIST else [prompt]
+    return all(
+        n.kind is NodeKind.TEXT and is_blank(n.text.strip().removeprefix("!")) for n in nodes
+    )
 
 
 def _prompt_file(file: FileReview, content: bytes) -> Template:
@@ -198,10 +202,12 @@ def _commands(fields: Fields, items: list[Item] | None, owner: str) -> tuple[str
         fields.file.needs(Permission.SHELL, commands[0].line, f"{owner} runs a shell command")
     for text, line in commands:
         if "\0" in text:
-            fields.file.error(Code.INVALID_VALUE, line, f"{owner} has a NUL character; remove it")
+            fields.file.error(
+                FolderCode.INVALID_VALUE, line, f"{owner} has a NUL character; remove it"
+            )
         elif "\xa0" in text:
             message = f"{owner} has a no-break space, where the shell splits no words; replace it"
-            fields.file.warn(Code.INVALID_VALUE, line, message)
+            fields.file.warn(FolderCode.INVALID_VALUE, line, message)
     return tuple(command.text for command in commands)
 
 
@@ -242,7 +248,7 @@ def _servers(agent: Fields, *, has_tools: bool) -> tuple[McpServer, ...]:
             continue
         if not command or not command.strip():
             message = f'server {quoted(name)} is skipped, as only stdio is served; add a "command"'
-            fields.file.warn(Code.INVALID_TRANSPORT, line, message)
+            fields.file.warn(FolderCode.INVALID_TRANSPORT, line, message)
             continue
         transport = TransportReader(fields, name, _DIALECT).stdio(command, args, env)
         transport = transport._replace(inherits_environment=True)

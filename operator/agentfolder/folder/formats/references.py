@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from agentfolder.folder.syntax.templates import Reference, Template
+from agentfolder.folder.syntax.templates import Template, VariableReference
 
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 VARIABLE_NAME_RULE = "use letters, digits and _, with no digit first"
@@ -19,13 +19,13 @@ def literal(text: str) -> Template:
 
 def with_defaults(text: str) -> Template:
     """`${NAME}` and `${NAME:-default}`. Any other span up to a `}` stays as written."""
-    parts: list[str | Reference] = []
+    parts: list[str | VariableReference] = []
     taken = position = 0
     while (start := text.find("${", position)) >= 0 and (end := text.find("}", start)) >= 0:
         position = end + 1
         name, has_default, default = text[start + 2 : end].partition(":-")
         if VARIABLE_NAME.fullmatch(name):
-            parts += [text[taken:start], Reference(name, default if has_default else None)]
+            parts += [text[taken:start], VariableReference(name, default if has_default else None)]
             taken = position
     return Template(tuple(part for part in (*parts, text[taken:]) if part))
 
@@ -41,9 +41,9 @@ def shell_style(text: str) -> Template:
 
 
 def _split(pattern: re.Pattern[str], text: str, default: str | None = None) -> Template:
-    parts: list[str | Reference] = []
+    parts: list[str | VariableReference] = []
     taken = 0
     for found in pattern.finditer(text):
-        parts += [text[taken : found.start()], Reference(found[1] or found[2], default)]
+        parts += [text[taken : found.start()], VariableReference(found[1] or found[2], default)]
         taken = found.end()
     return Template(tuple(part for part in (*parts, text[taken:]) if part))

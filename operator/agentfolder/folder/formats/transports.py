@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 from agentfolder.folder.checks.headers import SCHEMES, lacks_credential
 from agentfolder.folder.checks.urls import check_url
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import HttpTransport, StdioTransport
 from agentfolder.folder.formats import header_rules
 from agentfolder.folder.formats.references import Syntax, literal
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission, VariableNeed
 from agentfolder.folder.syntax.fields import Fields, Item
-from agentfolder.folder.syntax.nodes import Kind, Node
+from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import Template
 
 _SECRET_LIKE = re.compile("authorization|token|secret|password|api[-_]?key|credential")
@@ -34,14 +34,14 @@ def server_sections(top: Fields) -> Iterator[tuple[str, int, Fields]]:
     """The name, line and keys of each server under `mcpServers`."""
     servers = top.section("mcpServers")
     for name, node in servers.node.entries.items():
-        if node.kind is Kind.MAP:
+        if node.kind is NodeKind.MAP:
             yield name, servers.line(name), servers.section(name)
         else:
             servers.wrong_type(name, "a map that describes the server")
 
 
 def _has_entries(node: Node | None) -> bool:
-    return node is not None and node.kind is Kind.MAP and bool(node.entries)
+    return node is not None and node.kind is NodeKind.MAP and bool(node.entries)
 
 
 class TransportReader:
@@ -58,16 +58,16 @@ class TransportReader:
         self._file.needs(Permission.MCP_STDIO, line, f"{self._owner} starts a local process")
         if self._dialect.has_headers and _has_entries(self._fields.value("headers")):
             message = "are never sent to a local process; pass the values in env"
-            self._fields.warn(Code.MISPLACED_KEY, "headers", message)
+            self._fields.warn(FolderCode.MISPLACED_KEY, "headers", message)
         for text, text_line in (*words, *env.values()):
             self._file.review.usage.note_command(text)
             if "\0" in text:
                 message = f"{self._owner} has a NUL character, which no process takes; remove it"
-                self._file.error(Code.INVALID_VALUE, text_line, message)
+                self._file.error(FolderCode.INVALID_VALUE, text_line, message)
         for name, value in env.items():
             if not name or "=" in name or "\0" in name:
                 message = f"{quoted(name)} cannot name a variable; put the value after the name"
-                self._file.error(Code.INVALID_NAME, value.line, message)
+                self._file.error(FolderCode.INVALID_NAME, value.line, message)
             if _SECRET_LIKE.search(name.lower()) and self._is_literal(value.text):
                 self._warn_of_secret(value.line, f"variable {quoted(name)}")
         program, *arguments = (
@@ -116,7 +116,7 @@ class TransportReader:
         template = self._dialect.syntax(item.text)
         if any(isinstance(part, str) and "${" in part for part in template.parts):
             message = f"a ${{ in {self._owner} is no reference and stays as it is; write ${{NAME}}"
-            self._file.warn(Code.INVALID_REFERENCE, item.line, message)
+            self._file.warn(FolderCode.INVALID_REFERENCE, item.line, message)
         may_be_empty = not (in_header or self._dialect.empty_is_unset)
         self._file.review.variables += (
             VariableNeed(
@@ -129,7 +129,7 @@ class TransportReader:
 
     def _warn_of_secret(self, line: int, what: str) -> None:
         message = f"{what} of {self._owner} looks like a credential; use ${{NAME}} and a Secret"
-        self._file.warn(Code.SECRET_IN_FILE, line, message)
+        self._file.warn(FolderCode.SECRET_IN_FILE, line, message)
 
     def _is_literal(self, value: str) -> bool:
         return bool(value.strip()) and self._dialect.reference_start not in value

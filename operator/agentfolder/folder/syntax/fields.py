@@ -5,11 +5,11 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.json_nodes import parse_json
-from agentfolder.folder.syntax.nodes import Kind, Node
+from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.text import decode
 
 MAX_UINT32 = 2**32 - 1
@@ -34,8 +34,10 @@ def json_fields(file: FileReview, content: bytes) -> "Fields | None":
     root = None if text is None else parse_json(file, text)
     if root is None:
         return None
-    if root.kind is not Kind.MAP:
-        file.error(Code.WRONG_TYPE, root.line, "the file must hold one JSON object; wrap it in {}")
+    if root.kind is not NodeKind.MAP:
+        file.error(
+            FolderCode.WRONG_TYPE, root.line, "the file must hold one JSON object; wrap it in {}"
+        )
         return None
     return Fields(file, root, strict=True)
 
@@ -58,7 +60,7 @@ class Fields:
 
     def value(self, key: str) -> Node | None:
         node = self.node.entries.get(key)
-        return None if node is None or node.kind is Kind.NULL else node
+        return None if node is None or node.kind is NodeKind.NULL else node
 
     def line(self, key: str) -> int:
         """Of the key, or else of the map that lacks it."""
@@ -71,10 +73,10 @@ class Fields:
         """Whether a type error was reported, so that nothing more should be said of a key."""
         return not self._wrong.isdisjoint(keys)
 
-    def error(self, code: Code, key: str, predicate: str) -> None:
+    def error(self, code: FolderCode, key: str, predicate: str) -> None:
         self.file.error(code, self.line(key), f"{self.label(key)} {predicate}")
 
-    def warn(self, code: Code, key: str, predicate: str) -> None:
+    def warn(self, code: FolderCode, key: str, predicate: str) -> None:
         self.file.warn(code, self.line(key), f"{self.label(key)} {predicate}")
 
     def no_effect(self, *keys: str) -> None:
@@ -85,12 +87,12 @@ class Fields:
     def wrong_type(self, key: str, expected: str, line: int | None = None) -> None:
         self._wrong.add(key)
         message = f"{self.label(key)} has the wrong type; write {expected}"
-        self.file.error(Code.WRONG_TYPE, line or self.line(key), message)
+        self.file.error(FolderCode.WRONG_TYPE, line or self.line(key), message)
 
     def unknown(self, key: str, known: Collection[str]) -> None:
         fix = self.file.suggest(key, known, "remove it")
         message = f"unknown key {self.label(key)} is ignored; {fix}"
-        self.file.warn(Code.UNKNOWN_KEY, self.line(key), message)
+        self.file.warn(FolderCode.UNKNOWN_KEY, self.line(key), message)
 
     def warn_of_unknown(self, known: Collection[str]) -> None:
         for key in self:
@@ -114,13 +116,13 @@ class Fields:
         """Trimmed; empty after an error."""
         text = (self.text(key) or "").strip()
         if not text and not self.is_wrong(key):
-            self.error(Code.MISSING_KEY, key, f"is missing or blank; {fix}")
+            self.error(FolderCode.MISSING_KEY, key, f"is missing or blank; {fix}")
         return text
 
     def boolean(self, key: str) -> bool | None:
         if (node := self.value(key)) is None:
             return None
-        if node.kind is Kind.BOOLEAN:
+        if node.kind is NodeKind.BOOLEAN:
             return node.text.lower() == "true"
         self.wrong_type(key, "true or false, without quotes")
         return None
@@ -129,11 +131,11 @@ class Fields:
         if (node := self.value(key)) is None:
             return None
         digits = node.text.rstrip("\n")
-        number = integer_in(digits) if node.kind is Kind.NUMBER or not self._strict else None
+        number = integer_in(digits) if node.kind is NodeKind.NUMBER or not self._strict else None
         if number is None:
             self.wrong_type(key, "a whole number such as 10, without quotes")
         elif not low <= number <= high:
-            self.error(Code.INVALID_VALUE, key, f"is out of range; write {low} to {high}")
+            self.error(FolderCode.INVALID_VALUE, key, f"is out of range; write {low} to {high}")
             return None
         return number
 
@@ -141,7 +143,7 @@ class Fields:
         """For JSON, whose numbers Python reads as they are."""
         if (node := self.value(key)) is None:
             return None
-        if node.kind is Kind.NUMBER and math.isfinite(number := float(node.text)):
+        if node.kind is NodeKind.NUMBER and math.isfinite(number := float(node.text)):
             return number
         self.wrong_type(key, "a number, without quotes")
         return None
@@ -161,7 +163,7 @@ class Fields:
 
     def text_or_texts(self, key: str) -> list[Item] | None:
         node = self.value(key)
-        if node is not None and node.kind is Kind.TEXT:
+        if node is not None and node.kind is NodeKind.TEXT:
             return [Item(node.text, self.line(key))]
         return self.texts(key, "text, or a list of texts")
 
@@ -169,12 +171,12 @@ class Fields:
         """A list, or text with commas or line breaks. Items are trimmed, and empty ones dropped."""
         if (node := self.value(key)) is None:
             return None
-        if node.kind is Kind.TEXT:
+        if node.kind is NodeKind.TEXT:
             line, text = self.line(key), node.text.replace("\n", ",")
             names = text.split(",") if self.file.affords(line, text.count(",")) else []
             items = [Item(name, line) for name in names]
-        elif node.kind is Kind.LIST and all(item.is_scalar for item in node.items):
-            items = [Item(n.text, n.line) for n in node.items if n.kind is not Kind.NULL]
+        elif node.kind is NodeKind.LIST and all(item.is_scalar for item in node.items):
+            items = [Item(n.text, n.line) for n in node.items if n.kind is not NodeKind.NULL]
         else:
             self.wrong_type(key, "a list of names, or names with commas between them")
             return None
@@ -194,17 +196,17 @@ class Fields:
     def section(self, key: str) -> "Fields":
         """A nested map; an empty one if there is none."""
         node = self.value(key)
-        if node is not None and node.kind is not Kind.MAP:
+        if node is not None and node.kind is not NodeKind.MAP:
             self.wrong_type(key, "a map of keys and values")
-        if node is None or node.kind is not Kind.MAP:
-            node = Node(Kind.MAP, self.line(key))
+        if node is None or node.kind is not NodeKind.MAP:
+            node = Node(NodeKind.MAP, self.line(key))
         return self._nested(key, node)
 
     def sections(self, key: str) -> list["Fields"]:
         nodes = self._list(key, "a list of maps") or []
-        if wrong := next((node for node in nodes if node.kind is not Kind.MAP), None):
+        if wrong := next((node for node in nodes if node.kind is not NodeKind.MAP), None):
             self.wrong_type(key, "each item as a map of keys and values", wrong.line)
-        return [self._nested(key, node) for node in nodes if node.kind is Kind.MAP]
+        return [self._nested(key, node) for node in nodes if node.kind is NodeKind.MAP]
 
     def _nested(self, key: str, node: Node) -> "Fields":
         # Only the nearest parent, cut short, so that a label never loses the key itself.
@@ -213,11 +215,11 @@ class Fields:
     def _list(self, key: str, expected: str) -> list[Node] | None:
         if (node := self.value(key)) is None:
             return None
-        if node.kind is Kind.LIST:
+        if node.kind is NodeKind.LIST:
             return node.items
         self.wrong_type(key, expected)
         return None
 
     def _is_text(self, node: Node) -> bool:
-        lenient = not self._strict and node.kind in (Kind.NUMBER, Kind.BOOLEAN)
-        return node.kind is Kind.TEXT or lenient
+        lenient = not self._strict and node.kind in (NodeKind.NUMBER, NodeKind.BOOLEAN)
+        return node.kind is NodeKind.TEXT or lenient

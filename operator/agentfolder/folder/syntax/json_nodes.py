@@ -3,15 +3,15 @@
 import json
 import re
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.quoting import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.review import FileReview
-from agentfolder.folder.syntax.nodes import Kind, Node, ParseError, count_values, parsed
+from agentfolder.folder.syntax.nodes import Node, NodeKind, ParseError, count_values, parsed
 
 _SPACE = re.compile(r"[ \t\n\r]*")
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
 _LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
-_KEYWORDS = {"true": Kind.BOOLEAN, "false": Kind.BOOLEAN, "null": Kind.NULL}
+_KEYWORDS = {"true": NodeKind.BOOLEAN, "false": NodeKind.BOOLEAN, "null": NodeKind.NULL}
 
 
 def parse_json(file: FileReview, text: str) -> Node | None:
@@ -52,20 +52,20 @@ class _Parser:
         if first in ("{", "["):
             return self._collection(first, depth + 1)
         if first == '"':
-            return Node(Kind.TEXT, self._line, self._string())
+            return Node(NodeKind.TEXT, self._line, self._string())
         if not (literal := _LITERAL.match(self._text, self._position)):
             raise self._unexpected("a value (text needs double quotes)")
         self._position = literal.end()
-        return Node(_KEYWORDS.get(literal[0], Kind.NUMBER), self._line, literal[0])
+        return Node(_KEYWORDS.get(literal[0], NodeKind.NUMBER), self._line, literal[0])
 
     def _collection(self, opener: str, depth: int) -> Node:
-        kind, closer = (Kind.MAP, "}") if opener == "{" else (Kind.LIST, "]")
+        kind, closer = (NodeKind.MAP, "}") if opener == "{" else (NodeKind.LIST, "]")
         node = Node(kind, self._line)
         self._position += 1
         if self._take(closer):
             return node
         while True:
-            if kind is Kind.MAP:
+            if kind is NodeKind.MAP:
                 self._entry(node, depth)
             else:
                 node.items.append(self._value(depth))
@@ -118,4 +118,4 @@ class _Parser:
 
 
 def _invalid(line: int, cause: str) -> ParseError:
-    return ParseError(Code.INVALID_JSON, line, f"invalid JSON: {cause}")
+    return ParseError(FolderCode.INVALID_JSON, line, f"invalid JSON: {cause}")

@@ -3,11 +3,11 @@
 import re
 from typing import NamedTuple
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.quoting import CODE_FENCE_FIX
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Fields
-from agentfolder.folder.syntax.nodes import Kind, Node
+from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.text import decode
 from agentfolder.folder.syntax.yaml_nodes import parse_yaml
 
@@ -29,7 +29,7 @@ class Body(NamedTuple):
     """Where `text` starts in the file."""
 
 
-class Document(NamedTuple):
+class MarkdownDocument(NamedTuple):
     fields: Fields
     body: Body
     has_frontmatter: bool
@@ -65,7 +65,7 @@ def body_of(text: str, line: int = 1) -> Body:
 
 def read_document(
     file: FileReview, content: bytes, *, leading_space: bool = False
-) -> Document | None:
+) -> MarkdownDocument | None:
     """None when the frontmatter cannot be read. `leading_space` may stand before it."""
     if (text := decode(file, content)) is None:
         return None
@@ -73,28 +73,28 @@ def read_document(
     line = text.count("\n", 0, start) + 1
     text = text[start:]
     if not (opening := _DELIMITER.match(text)):
-        nothing = Fields(file, Node(Kind.MAP, 1), strict=False)
-        return Document(nothing, body_of(text, line), False, near_miss_in(text))
+        nothing = Fields(file, Node(NodeKind.MAP, 1), strict=False)
+        return MarkdownDocument(nothing, body_of(text, line), False, near_miss_in(text))
     if not (closing := _DELIMITER.search(text, opening.end())):
         message = "the frontmatter is never closed; end it with a line of exactly ---"
-        file.error(Code.INVALID_FRONTMATTER, line, message)
+        file.error(FolderCode.INVALID_FRONTMATTER, line, message)
         return None
     fields = yaml_fields(file, text[opening.end() : closing.start()], line + 1)
     if fields is None:
         return None
     body = body_of(text[closing.end() :], line + text.count("\n", 0, closing.start()) + 1)
-    return Document(fields, body, True)
+    return MarkdownDocument(fields, body, True)
 
 
 def yaml_fields(file: FileReview, text: str, first_line: int = 1) -> Fields | None:
     """The map that some YAML holds. None after an error."""
     if (root := parse_yaml(file, text, first_line)) is None:
         return None
-    if root.kind is Kind.NULL:
-        root = Node(Kind.MAP, 1)
-    if root.kind is not Kind.MAP:
+    if root.kind is NodeKind.NULL:
+        root = Node(NodeKind.MAP, 1)
+    if root.kind is not NodeKind.MAP:
         message = 'expected lines of "key: value"; put a colon and a space after each key'
-        file.error(Code.WRONG_TYPE, root.line, message)
+        file.error(FolderCode.WRONG_TYPE, root.line, message)
         return None
     root.line = 1  # where a missing key is reported
     return Fields(file, root, strict=False)

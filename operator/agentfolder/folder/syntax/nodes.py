@@ -4,14 +4,14 @@ from collections.abc import Callable
 from enum import Enum
 from typing import TypeVar
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.limits import MAX_NESTING
 from agentfolder.folder.review import FileReview
 
 _Tree = TypeVar("_Tree")
 
 
-class Kind(Enum):
+class NodeKind(Enum):
     NULL = "null"
     BOOLEAN = "true or false"
     NUMBER = "a number"
@@ -29,18 +29,18 @@ class Node:
     repeats: list[tuple[str, int]]
     """Keys that a map sets again, with the line. The last value is kept."""
 
-    def __init__(self, kind: Kind, line: int, text: str = "") -> None:
+    def __init__(self, kind: NodeKind, line: int, text: str = "") -> None:
         self.kind = kind
         self.line = line
         self.text = text
-        if kind is Kind.LIST:
+        if kind is NodeKind.LIST:
             self.items = []
-        elif kind is Kind.MAP:
+        elif kind is NodeKind.MAP:
             self.entries, self.key_lines, self.repeats = {}, {}, []
 
     @property
     def is_scalar(self) -> bool:
-        return self.kind not in (Kind.LIST, Kind.MAP)
+        return self.kind not in (NodeKind.LIST, NodeKind.MAP)
 
     def put(self, key: str, line: int, value: "Node") -> None:
         if key in self.entries:
@@ -50,7 +50,7 @@ class Node:
 
 
 class ParseError(Exception):
-    def __init__(self, code: Code, line: int, message: str) -> None:
+    def __init__(self, code: FolderCode, line: int, message: str) -> None:
         self.code, self.line, self.message = code, line, message
 
 
@@ -60,7 +60,7 @@ class _AllowanceSpentError(Exception):
 
 def too_deep(line: int) -> ParseError:
     message = f"values are nested too deep, past the depth limit of {MAX_NESTING}; flatten them"
-    return ParseError(Code.TOO_COMPLEX, line, message)
+    return ParseError(FolderCode.TOO_COMPLEX, line, message)
 
 
 def count_values(file: FileReview, line: int, depth: int, values: int = 1) -> None:

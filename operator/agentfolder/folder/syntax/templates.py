@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 
-class Reference(NamedTuple):
+class VariableReference(NamedTuple):
     name: str
     default: str | None = None
     """Used when the variable is unset or empty."""
 
 
 class Template(NamedTuple):
-    parts: tuple[str | Reference, ...] = ()
+    parts: tuple[str | VariableReference, ...] = ()
 
     @property
-    def references(self) -> list[Reference]:
-        return [part for part in self.parts if isinstance(part, Reference)]
+    def references(self) -> list[VariableReference]:
+        return [part for part in self.parts if isinstance(part, VariableReference)]
 
     def expand(self, environment: Mapping[str, str]) -> str:
         """A variable without value or default gives nothing; requirements refuse that earlier."""

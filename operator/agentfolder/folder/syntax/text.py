@@ -3,7 +3,7 @@
 import codecs
 import unicodedata
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.limits import MAX_FILE_BYTES
 from agentfolder.folder.review import FileReview
 
@@ -16,14 +16,16 @@ def decode(file: FileReview, content: bytes) -> str | None:
     if len(content) > MAX_FILE_BYTES:
         return None  # check_paths has said so
     if wide := _wide_encoding(content):
-        file.error(Code.INVALID_ENCODING, 1, f"the file is {wide[:6].upper()}; save it as UTF-8")
+        file.error(
+            FolderCode.INVALID_ENCODING, 1, f"the file is {wide[:6].upper()}; save it as UTF-8"
+        )
         return None
     try:
         text = content.decode()
     except UnicodeDecodeError as failure:
         line = content.count(b"\n", 0, failure.start) + 1
         message = "the file is not UTF-8 (perhaps Windows-1252, or not text); save it as UTF-8"
-        file.error(Code.INVALID_ENCODING, line, message)
+        file.error(FolderCode.INVALID_ENCODING, line, message)
         return None
     return text.removeprefix("\ufeff").replace("\r\n", "\n")
 

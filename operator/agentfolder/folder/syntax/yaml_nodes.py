@@ -7,16 +7,23 @@ from typing import Any
 
 import yaml
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE, MAX_ALIAS_VALUES, MAX_NESTING
 from agentfolder.folder.quoting import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
 from agentfolder.folder.review import FileReview
-from agentfolder.folder.syntax.nodes import Kind, Node, ParseError, count_values, parsed, too_deep
+from agentfolder.folder.syntax.nodes import (
+    Node,
+    NodeKind,
+    ParseError,
+    count_values,
+    parsed,
+    too_deep,
+)
 
 _LOADER = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 _KEYWORDS = {
-    **dict.fromkeys(("", "~", "null"), Kind.NULL),
-    **dict.fromkeys(("true", "false"), Kind.BOOLEAN),
+    **dict.fromkeys(("", "~", "null"), NodeKind.NULL),
+    **dict.fromkeys(("true", "false"), NodeKind.BOOLEAN),
 }
 _NUMBER = re.compile(
     r"[-+]?(0x[0-9a-f_]++|0o[0-7_]++|0b[01_]++|\.inf|\.nan"
@@ -63,7 +70,7 @@ class _Composer:
         try:
             next(self._events)
             if isinstance(next(self._events), yaml.StreamEndEvent):
-                return Node(Kind.NULL, self._first_line)
+                return Node(NodeKind.NULL, self._first_line)
             root = self._node(next(self._events), 0)
             next(self._events)
             if not isinstance(following := next(self._events), yaml.StreamEndEvent):
@@ -79,7 +86,9 @@ class _Composer:
             line = self._first_line + self._text.count("\n", 0, control.start())
             raise _invalid(line, "the line holds a control character; remove it")
         if self._text.count("%TAG") > MAX_NESTING:  # libyaml takes quadratic time over them
-            raise ParseError(Code.TOO_COMPLEX, self._first_line, "too many %TAG lines; remove them")
+            raise ParseError(
+                FolderCode.TOO_COMPLEX, self._first_line, "too many %TAG lines; remove them"
+            )
 
     def _line(self, event: Any) -> int:
         return self._first_line + int(event.start_mark.line)
@@ -95,7 +104,7 @@ class _Composer:
             node = _scalar(event, line)
             self._size += len(node.text) // CHARACTERS_PER_VALUE
         elif isinstance(event, yaml.SequenceStartEvent):
-            node = Node(Kind.LIST, line)
+            node = Node(NodeKind.LIST, line)
             while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
                 node.items.append(self._node(item, depth + 1))
         else:
@@ -113,12 +122,12 @@ class _Composer:
         self._aliased += size
         if self._aliased > MAX_ALIAS_VALUES:
             message = f"YAML aliases expand to over {MAX_ALIAS_VALUES:,} values; use fewer"
-            raise ParseError(Code.TOO_COMPLEX, line, message)
+            raise ParseError(FolderCode.TOO_COMPLEX, line, message)
         count_values(self._file, line, depth, size)
         return node
 
     def _map(self, line: int, depth: int) -> Node:
-        node = Node(Kind.MAP, line)
+        node = Node(NodeKind.MAP, line)
         merged: list[Node] = []
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             key = self._node(event, depth)
@@ -128,12 +137,12 @@ class _Composer:
             if key.text == "description":
                 self._warn_of_cut_text(value_event)
             if key.text == "<<" and not getattr(event, "style", None):
-                merged += value.items if value.kind is Kind.LIST else [value]
+                merged += value.items if value.kind is NodeKind.LIST else [value]
             else:
                 node.put(key.text, self._line(event), value)
         for name, repeat_line in node.repeats:
             self._file.error(
-                Code.DUPLICATE_KEY, repeat_line, f"duplicate key {quoted(name)}; keep one"
+                FolderCode.DUPLICATE_KEY, repeat_line, f"duplicate key {quoted(name)}; keep one"
             )
         for source in merged:
             _merge(source, node)
@@ -144,7 +153,7 @@ class _Composer:
         if is_plain and (cut := _HASH_IN_PROSE.match(self._text, event.end_mark.index)):
             line = self._first_line + event.end_mark.line + cut[0].count("\n")
             message = f'# starts a comment, so the rest of "description" is lost; {_QUOTE_IT}'
-            self._file.warn(Code.INVALID_VALUE, line, message)
+            self._file.warn(FolderCode.INVALID_VALUE, line, message)
 
     def _explain(self, failure: yaml.MarkedYAMLError) -> ParseError:
         problem, context = failure.problem or "", failure.context or ""
@@ -196,7 +205,7 @@ def _cause(complaint: str, line: str) -> str:
 
 
 def _invalid(line: int, cause: str) -> ParseError:
-    return ParseError(Code.INVALID_YAML, line, f"invalid YAML: {cause}")
+    return ParseError(FolderCode.INVALID_YAML, line, f"invalid YAML: {cause}")
 
 
 def _scalar(event: Any, line: int) -> Node:
@@ -205,16 +214,16 @@ def _scalar(event: Any, line: int) -> Node:
         text = text.translate(_RESTORE_BREAKS)
         text.encode()  # without libyaml, an escape can spell half a character
     if event.style or event.tag in ("!", "tag:yaml.org,2002:str"):
-        return Node(Kind.TEXT, line, text)
+        return Node(NodeKind.TEXT, line, text)
     lowered = text.lower()
-    kind = _KEYWORDS.get(lowered, Kind.NUMBER if _NUMBER.fullmatch(lowered) else Kind.TEXT)
+    kind = _KEYWORDS.get(lowered, NodeKind.NUMBER if _NUMBER.fullmatch(lowered) else NodeKind.TEXT)
     return Node(kind, line, text)
 
 
 def _merge(source: Node, target: Node) -> None:
-    if source.kind is Kind.NULL:
+    if source.kind is NodeKind.NULL:
         return
-    if source.kind is not Kind.MAP:
+    if source.kind is not NodeKind.MAP:
         raise _invalid(source.line, "<< merges only maps; give it an alias of one")
     for key, value in source.entries.items():
         if key not in target.entries:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
-from agentfolder.api.base import Json
 from agentfolder.folder.definition import Definition, StdioTransport
 from agentfolder.folder.findings import error, in_order
 from agentfolder.folder.limits import MAX_FILES, MAX_FOLDER_BYTES
@@ -12,8 +11,8 @@ from agentfolder.folder.loading import load
 from agentfolder.folder.report import Format, Report
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.plan.agent import Agent
-from agentfolder.plan.checks.references import Reference, Source, missing_object
-from agentfolder.plan.codes import Code
+from agentfolder.plan.checks.references import Source, SourceReference, missing_object
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.configmaps import from_configmaps, values_of
 from agentfolder.plan.names import annotation
 from agentfolder.plan.reasons import Problem, Reason, first_error, problems
@@ -25,6 +24,7 @@ from agentfolder.plan.revisions.snapshot import (
     snapshot_from,
     take_snapshot,
 )
+from agentfolder.typedefs import Json
 
 
 class StdioServer(NamedTuple):
@@ -51,15 +51,15 @@ class CheckedFolder:
         return replace(self, snapshot=self.snapshot and self.snapshot.without_content())
 
 
-class Bulk(NamedTuple):
+class FolderSize(NamedTuple):
     """How much of a folder has been read."""
 
     size: int = 0
     files: int = 0
 
-    def plus(self, configmap: Json) -> "Bulk":
+    def plus(self, configmap: Json) -> "FolderSize":
         values = values_of(configmap)
-        return Bulk(self.size + sum(map(len, values.values())), self.files + len(values))
+        return FolderSize(self.size + sum(map(len, values.values())), self.files + len(values))
 
     @property
     def is_too_large(self) -> bool:
@@ -69,14 +69,16 @@ class Bulk(NamedTuple):
 def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
     """`configmaps` holds those that exist, by name. A reader may stop once it is too large."""
     spec = agent.spec.folder
-    sources, missing, bulk = [], [], Bulk()
+    sources, missing, bulk = [], [], FolderSize()
     for index, source in enumerate(spec.config_maps):
         if configmap := configmaps.get(source.name):
             sources.append((configmap, source.path))
             bulk = bulk.plus(configmap)
         else:
             field = f"spec.folder.configMaps[{index}]"
-            missing.append(missing_object(Reference(field, Source("ConfigMap", source.name), None)))
+            missing.append(
+                missing_object(SourceReference(field, Source("ConfigMap", source.name), None))
+            )
         if bulk.is_too_large:
             break
     if missing:
@@ -127,5 +129,5 @@ def _mismatch(digest: str) -> Problem:
         f"the files have the digest {digest}; apply the rest of them, or after an edit pack the"
         " folder again"
     )
-    finding = error(Code.DIGEST_MISMATCH, "spec.folder.digest", None, message)
+    finding = error(AgentCode.DIGEST_MISMATCH, "spec.folder.digest", None, message)
     return Problem(Reason.DIGEST_MISMATCH, finding)

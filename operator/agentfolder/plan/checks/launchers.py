@@ -7,7 +7,7 @@ from agentfolder.folder.findings import Finding, warning
 from agentfolder.plan import names
 from agentfolder.plan.checks.folder import StdioServer
 from agentfolder.plan.checks.limits import overlaps
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.workload import Workload
 
 _IN_TOOLS_IMAGE = frozenset({"curl", "git", "jq", "node", "npm", "npx", "uv", "uvx"})
@@ -39,7 +39,9 @@ def missing_launchers(
         launcher = command.rpartition("/")[2]
         sets_path = server.sets_path or "PATH" in variables
         if launcher in lacking and not _may_be_supplied(workload, command, sets_path):
-            yield warning(Code.LAUNCHER_MISSING, server.path, server.line, _why(server, launcher))
+            yield warning(
+                AgentCode.LAUNCHER_MISSING, server.path, server.line, _why(server, launcher)
+            )
 
 
 def _may_be_supplied(workload: Workload, command: str, sets_path: bool) -> bool:

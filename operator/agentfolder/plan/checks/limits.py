@@ -5,11 +5,11 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from posixpath import normpath
 
-from agentfolder.api.profile import Limits
+from agentfolder.api.profile import ProfileLimits
 from agentfolder.folder.findings import Finding, error
 from agentfolder.plan import names
 from agentfolder.plan.agent import Agent, granted_by, value_at
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.server_values import server_values
 from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER, Workload
 
@@ -34,12 +34,12 @@ def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Fi
     agent = workload.agent
     if agent.namespace == agent.policy.refused_namespace:
         message = "Agents may not run in the operator's own namespace; use another"
-        yield error(Code.NAMESPACE_NOT_ALLOWED, "metadata.namespace", None, message)
+        yield error(AgentCode.NAMESPACE_NOT_ALLOWED, "metadata.namespace", None, message)
     yield from _reserved(workload)
     if agent.profile is None:
         known = ", ".join(sorted(agent.policy.profiles))
         message = f'there is no profile "{agent.own.profile}"; choose one of: {known}'
-        yield error(Code.PROFILE_UNKNOWN, "spec.profile", None, message)
+        yield error(AgentCode.PROFILE_UNKNOWN, "spec.profile", None, message)
         return
     for code, path, what, fix in _refusals(agent, agent.profile.limits, variable_names):
         yield error(code, path, None, f'profile "{agent.own.profile}" {what}; {fix}')
@@ -47,31 +47,33 @@ def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Fi
 
 def limits_code(agent: Agent) -> bool:
     """Whether the profile restricts what code may run in the pod."""
-    limits = agent.profile.limits if agent.profile else Limits()
+    limits = agent.profile.limits if agent.profile else ProfileLimits()
     return limits.permissions is not None or limits.images is not None
 
 
-_Refusal = tuple[Code, str, str, str]
+_Refusal = tuple[AgentCode, str, str, str]
 
 
-def _refusals(agent: Agent, limits: Limits, variable_names: Iterable[str]) -> Iterator[_Refusal]:
+def _refusals(
+    agent: Agent, limits: ProfileLimits, variable_names: Iterable[str]
+) -> Iterator[_Refusal]:
     if not _allows(limits.namespaces, agent.namespace):
         what = f'is not for the namespace "{agent.namespace}"'
-        yield Code.NAMESPACE_NOT_ALLOWED, "spec.profile", what, "choose another profile"
+        yield AgentCode.NAMESPACE_NOT_ALLOWED, "spec.profile", what, "choose another profile"
     if limits.max_replicas is not None and agent.own.replicas > limits.max_replicas:
         what = f"allows at most {limits.max_replicas} replicas"
-        yield Code.TOO_MANY_REPLICAS, "spec.replicas", what, "ask for fewer"
+        yield AgentCode.TOO_MANY_REPLICAS, "spec.replicas", what, "ask for fewer"
     for permission in sorted(granted_by(agent.own)):
         if not _allows(limits.permissions, permission):
             what = f"does not allow {permission}"
-            yield Code.PERMISSION_NOT_ALLOWED, f"spec.{permission}", what, "turn it off"
+            yield AgentCode.PERMISSION_NOT_ALLOWED, f"spec.{permission}", what, "turn it off"
     for path, image in _chosen_images(agent):
         if not _allows(limits.images, image):
             allowed = ", ".join(limits.images or ()) or "none"
             what = f'does not allow the image "{image}"'
-            yield Code.IMAGE_NOT_ALLOWED, path, what, f"it allows: {allowed}"
+            yield AgentCode.IMAGE_NOT_ALLOWED, path, what, f"it allows: {allowed}"
     for path, lock in _locked_fields(agent, limits.locked):
-        yield Code.FIELD_LOCKED, f"spec.{path}", f"locks {lock}", "remove this field"
+        yield AgentCode.FIELD_LOCKED, f"spec.{path}", f"locks {lock}", "remove this field"
     if limits_code(agent):
         yield from _loader_variables(agent, variable_names)
         yield from _mounts_over_code(agent)
@@ -128,7 +130,7 @@ def _loader_variables(agent: Agent, variable_names: Iterable[str]) -> Iterator[_
         if name not in from_profile and _allows(_LOADER_VARIABLES, name):
             path = "spec.env" if name in own else "spec.envFrom"
             what = f"limits what may run, and {name} could load other code"
-            yield Code.VARIABLE_NOT_ALLOWED, path, what, "remove it"
+            yield AgentCode.VARIABLE_NOT_ALLOWED, path, what, "remove it"
 
 
 def _mounts_over_code(agent: Agent) -> Iterator[_Refusal]:
@@ -139,7 +141,7 @@ def _mounts_over_code(agent: Agent) -> Iterator[_Refusal]:
         ):
             what = f'limits what may run, and a volume at "{path}" could replace code'
             fix = f"mount it under one of: {', '.join(_FREE_DIRECTORIES)}"
-            yield Code.MOUNT_NOT_ALLOWED, f"spec.pod.volumeMounts[{index}]", what, fix
+            yield AgentCode.MOUNT_NOT_ALLOWED, f"spec.pod.volumeMounts[{index}]", what, fix
 
 
 def _reserved(workload: Workload) -> Iterator[Finding]:
@@ -160,7 +162,7 @@ def _reserved(workload: Workload) -> Iterator[Finding]:
     for field, values in taken.items():
         for value in values:
             message = f'"{value}" is reserved for the operator; choose another'
-            yield error(Code.RESERVED, f"spec.pod.{field}", None, message)
+            yield error(AgentCode.RESERVED, f"spec.pod.{field}", None, message)
 
 
 def _normal(mount_path: str) -> PurePosixPath:

@@ -7,7 +7,7 @@ from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.folder.requirements import Runtime, VariableNeed
 from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.checks.references import Values, secret_variables
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.environment import BOOTSTRAP_TOKEN, Environment
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.server_values import server_values, values_findings
@@ -55,7 +55,7 @@ def first_run_warnings(workload: Workload, environment: Environment) -> list[Fin
         f"the agent gets no {BOOTSTRAP_TOKEN}, which its first start needs to enrol; add it from"
         " a Secret, and check that the Secret and its key exist"
     )
-    return [warning(Code.BOOTSTRAP_TOKEN_MISSING, "spec.env", None, message)]
+    return [warning(AgentCode.BOOTSTRAP_TOKEN_MISSING, "spec.env", None, message)]
 
 
 def _awaited_variables(
@@ -78,7 +78,7 @@ def _awaited_variables(
             message = (
                 f"{need.reason} needs {need.name}, which {source} does not bring; add it there"
             )
-            finding = error(Code(source.not_found), need.path, need.line, message)
+            finding = error(AgentCode(source.not_found), need.path, need.line, message)
             yield need.name, Problem(source.not_found, finding)
 
 
@@ -94,7 +94,7 @@ def _incomplete_sections(agent: Agent) -> Iterator[Finding]:
     }
     for path in filter(absent.get, absent):
         message = "neither the Agent nor its profile gives this field; set it"
-        yield error(Code.SPEC_INCOMPLETE, f"spec.{path}", None, message)
+        yield error(AgentCode.SPEC_INCOMPLETE, f"spec.{path}", None, message)
 
 
 def _program_needs(workload: Workload, contents: Mapping[str, str | None]) -> Iterator[Finding]:
@@ -107,25 +107,25 @@ def _program_needs(workload: Workload, contents: Mapping[str, str | None]) -> It
         for field, value in (("name", model.name), ("baseURL", model.base_url)):
             if not value:
                 message = "the agent has no model to call; set spec.model.name and baseURL"
-                yield error(Code.MODEL_MISSING, f"spec.model.{field}", None, message)
+                yield error(AgentCode.MODEL_MISSING, f"spec.model.{field}", None, message)
     if workload.program is Program.ADAM and workload.store is not Store.DATABASE:
         message = "the adam runtime needs PostgreSQL; set spec.database.urlSecretRef"
-        yield error(Code.DATABASE_MISSING, "spec.database", None, message)
+        yield error(AgentCode.DATABASE_MISSING, "spec.database", None, message)
     if workload.program is Program.ADAM and model and model.api != "openai":
         message = "the adam runtime speaks only the OpenAI API; use runtime.type builtin"
-        yield error(Code.RUNTIME_MISMATCH, "spec.model.api", None, message)
+        yield error(AgentCode.RUNTIME_MISMATCH, "spec.model.api", None, message)
 
 
 def _gibson_needs(workload: Workload, contents: Mapping[str, str | None]) -> Iterator[Finding]:
     if workload.image is None:
         message = "a gibson folder is a program; build its image and set spec.runtime.image"
-        yield error(Code.IMAGE_MISSING, "spec.runtime.image", None, message)
+        yield error(AgentCode.IMAGE_MISSING, "spec.runtime.image", None, message)
     given = {"spec.model": "it is not passed on"} if workload.agent.own.model else {}
     if keys := [name for name in _MODEL_KEYS if name in contents]:
         given["spec.env"] = f"it should not hold {', '.join(keys)}"
     for path, consequence in given.items():
         message = f"a gibson agent gets its models from its platform, so {consequence}; remove it"
-        yield warning(Code.MODEL_NOT_USED, path, None, message)
+        yield warning(AgentCode.MODEL_NOT_USED, path, None, message)
 
 
 def _unusable_values(workload: Workload, contents: Mapping[str, str | None]) -> Iterator[Finding]:
@@ -140,19 +140,19 @@ def _unusable_values(workload: Workload, contents: Mapping[str, str | None]) -> 
     for name in sorted(faults.keys() & from_secrets.keys()):
         reference = from_secrets[name]
         message = f'the key "{reference.key}" of {reference.source} {faults[name]}'
-        yield error(Code.VALUE_INVALID, reference.field, None, message)
+        yield error(AgentCode.VALUE_INVALID, reference.field, None, message)
 
 
 def _pitfalls(workload: Workload) -> Iterator[Finding]:
     agent, own = workload.agent, workload.agent.own.as_json()
     if workload.store is Store.EMPTY_DIR and workload.program is Program.BUILTIN:
         message = "runs are kept on an emptyDir and end with the pod; set spec.storage or database"
-        yield warning(Code.RUNS_NOT_DURABLE, "spec.storage", None, message)
+        yield warning(AgentCode.RUNS_NOT_DURABLE, "spec.storage", None, message)
     if workload.store is not Store.DATABASE and agent.spec.replicas > 1:
         gibson = workload.program is Program.GIBSON
         cause = "a host key is one identity" if gibson else "more need spec.database"
         message = f"{agent.spec.replicas} replicas are asked for, but one runs: {cause}"
-        yield warning(Code.REPLICAS_CAPPED, "spec.replicas", None, message)
+        yield warning(AgentCode.REPLICAS_CAPPED, "spec.replicas", None, message)
     ignored = dict.fromkeys(_IGNORED_FIELDS[workload.program], "with this runtime")
     if workload.store is Store.DATABASE:
         ignored["storage"] = "beside spec.database"
@@ -161,7 +161,7 @@ def _pitfalls(workload: Workload) -> Iterator[Finding]:
         ignored |= dict.fromkeys(_unused_model_fields(workload), when)
     for path, when in ignored.items():
         if value_at(own, path):
-            yield warning(Code.FIELD_IGNORED, f"spec.{path}", None, f"has no effect {when}")
+            yield warning(AgentCode.FIELD_IGNORED, f"spec.{path}", None, f"has no effect {when}")
 
 
 def _unused_model_fields(workload: Workload) -> list[str]:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from agentfolder.api.agent import AgentSpec, DatabaseSpec
-from agentfolder.api.base import Json
 from agentfolder.api.core import EnvFrom, EnvVar, MountedObject, Volume
 from agentfolder.api.model import ModelSpec
 from agentfolder.folder.findings import error
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.configmaps import values_of
 from agentfolder.plan.names import READY_MARKER_PREFIX
 from agentfolder.plan.reasons import Problem, Reason
+from agentfolder.typedefs import Json
 
 
 class Source(NamedTuple):
@@ -27,7 +27,7 @@ class Source(NamedTuple):
         return Reason(f"{self.kind}NotFound")
 
 
-class Reference(NamedTuple):
+class SourceReference(NamedTuple):
     field: str
     """Where in the spec it stands."""
     source: Source
@@ -55,7 +55,7 @@ class Values:
     unchecked: frozenset[Source] = frozenset()
     """Sources that could not be looked up, and are taken on trust."""
 
-    def read(self, reference: Reference) -> Mapping[str, bytes]:
+    def read(self, reference: SourceReference) -> Mapping[str, bytes]:
         """What a reference yields, by key."""
         data = self.found.get(reference.source, {})
         if reference.key is not None:
@@ -67,7 +67,7 @@ class Values:
             data = {key: value for key, value in data.items() if not isinstance(value, _FileOnly)}
         return data
 
-    def absence(self, reference: Reference) -> Problem | None:
+    def absence(self, reference: SourceReference) -> Problem | None:
         source, key = reference.source, reference.key
         if reference.optional or source in self.unchecked:
             return None
@@ -81,7 +81,7 @@ class Values:
         return None
 
 
-def missing_object(reference: Reference) -> Problem:
+def missing_object(reference: SourceReference) -> Problem:
     holding = f' with the key "{reference.key}"' if reference.key else ""
     return _not_found(
         reference,
@@ -90,9 +90,11 @@ def missing_object(reference: Reference) -> Problem:
     )
 
 
-def _not_found(reference: Reference, what: str) -> Problem:
+def _not_found(reference: SourceReference, what: str) -> Problem:
     reason = reference.source.not_found
-    return Problem(reason, error(Code(reason), reference.field, None, f"{reference.source} {what}"))
+    return Problem(
+        reason, error(AgentCode(reason), reference.field, None, f"{reference.source} {what}")
+    )
 
 
 def sources_of(spec: AgentSpec) -> set[Source]:
@@ -105,7 +107,7 @@ def sources_of(spec: AgentSpec) -> set[Source]:
     return {reference.source for reference in references}
 
 
-def secret_variables(spec: AgentSpec) -> dict[str, Reference]:
+def secret_variables(spec: AgentSpec) -> dict[str, SourceReference]:
     """The variables that the Agent's own fields take from Secrets."""
     model, database = spec.model or ModelSpec(), spec.database or DatabaseSpec()
     fields = {
@@ -114,49 +116,49 @@ def secret_variables(spec: AgentSpec) -> dict[str, Reference]:
         "DATABASE_URL": ("database.urlSecretRef", database.url_secret_ref),
     }
     return {
-        name: Reference(f"spec.{field}", Source("Secret", ref.name), ref.key)
+        name: SourceReference(f"spec.{field}", Source("Secret", ref.name), ref.key)
         for name, (field, ref) in fields.items()
         if ref
     }
 
 
-def of_variable(field: str, variable: EnvVar) -> Reference | None:
+def of_variable(field: str, variable: EnvVar) -> SourceReference | None:
     if (origin := variable.value_from) is None:
         return None
     if ref := origin.secret_key_ref:
-        return Reference(field, Source("Secret", ref.name), ref.key, ref.optional)
+        return SourceReference(field, Source("Secret", ref.name), ref.key, ref.optional)
     if ref := origin.config_map_key_ref:
         source = Source("ConfigMap", ref.name)
-        return Reference(field, source, ref.key, ref.optional, as_variable=True)
+        return SourceReference(field, source, ref.key, ref.optional, as_variable=True)
     return None
 
 
-def of_env_from(field: str, env_from: EnvFrom) -> Reference:
+def of_env_from(field: str, env_from: EnvFrom) -> SourceReference:
     ref = env_from.secret_ref or env_from.config_map_ref
     assert ref is not None, "the schema requires one of the two"
     source = Source("Secret" if env_from.secret_ref else "ConfigMap", ref.name)
-    return Reference(field, source, None, ref.optional, as_variable=True)
+    return SourceReference(field, source, None, ref.optional, as_variable=True)
 
 
 def in_container(
     field: str, env: Iterable[EnvVar], env_from: Iterable[EnvFrom]
-) -> Iterator[Reference]:
+) -> Iterator[SourceReference]:
     yield from filter(None, (of_variable(f"{field}.env", variable) for variable in env))
     yield from (of_env_from(f"{field}.envFrom", each) for each in env_from)
 
 
-def outside_the_environment(spec: AgentSpec) -> Iterator[Reference]:
+def outside_the_environment(spec: AgentSpec) -> Iterator[SourceReference]:
     """What reaches the pod other than as a variable of the agent's container."""
     if spec.ca_bundle:
         ref = spec.ca_bundle.config_map_key_ref
-        yield Reference("spec.caBundle", Source("ConfigMap", ref.name), ref.key)
+        yield SourceReference("spec.caBundle", Source("ConfigMap", ref.name), ref.key)
     for index, sidecar in enumerate(spec.pod.sidecars):
         yield from in_container(f"spec.pod.sidecars[{index}]", sidecar.env, sidecar.env_from)
     for index, volume in enumerate(spec.pod.volumes):
         for source, mounted in _mounted_in(volume):
             keys: list[str | None] = [item.key for item in mounted.items]
             for key in keys or [None]:
-                yield Reference(f"spec.pod.volumes[{index}]", source, key, mounted.optional)
+                yield SourceReference(f"spec.pod.volumes[{index}]", source, key, mounted.optional)
 
 
 def _mounted_in(volume: Volume) -> Iterator[tuple[Source, MountedObject]]:

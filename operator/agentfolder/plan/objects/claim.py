@@ -1,9 +1,9 @@
 """The claim that holds SQLite and the workspace, or a Gibson host key."""
 
 from agentfolder.api.agent import StorageSpec
-from agentfolder.api.base import Json
 from agentfolder.plan.names import KEEP_CLAIM
 from agentfolder.plan.workload import Store, Workload
+from agentfolder.typedefs import Json
 
 
 def claim(workload: Workload) -> Json | None:

@@ -1,9 +1,9 @@
 """The Deployment, around a pod template."""
 
 from agentfolder.api.agent import PodSpec
-from agentfolder.api.base import Json
 from agentfolder.plan.names import LAST_GOOD, MAX_REPLICAS, labels_for
 from agentfolder.plan.workload import Store, Workload, wanted_replicas
+from agentfolder.typedefs import Json
 
 _OLD_PODS_SERVE_UNTIL_NEW_ONES_DO = {
     "type": "RollingUpdate",

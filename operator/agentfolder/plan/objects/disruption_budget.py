@@ -1,8 +1,8 @@
 """Keep a drain from taking several replicas at once."""
 
-from agentfolder.api.base import Json
 from agentfolder.plan.names import labels_for
 from agentfolder.plan.workload import Store, Workload
+from agentfolder.typedefs import Json
 
 
 def disruption_budget(workload: Workload) -> Json | None:

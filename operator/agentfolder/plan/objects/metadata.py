@@ -1,8 +1,9 @@
 """The metadata of an Agent's objects. Nothing is copied from the Agent's own."""
 
-from agentfolder.api.base import API_VERSION, KIND, Json
+from agentfolder.api.base import API_VERSION, KIND
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.names import APPLIED, labels_for, short_hash
+from agentfolder.typedefs import Json
 
 
 def owned(agent: Agent, draft: Json) -> Json:

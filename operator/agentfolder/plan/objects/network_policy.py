@@ -1,8 +1,8 @@
 """Who may connect to the pods."""
 
-from agentfolder.api.base import Json
 from agentfolder.plan.names import labels_for
 from agentfolder.plan.workload import Workload
+from agentfolder.typedefs import Json
 
 
 def network_policy(workload: Workload) -> Json | None:

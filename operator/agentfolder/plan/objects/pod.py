@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
-from agentfolder.api.base import Json
 from agentfolder.api.core import Sidecar
 from agentfolder.plan import names
 from agentfolder.plan.environment import CA_FILE, Environment
 from agentfolder.plan.revisions.snapshot import Snapshot
 from agentfolder.plan.server_values import checks_model, server_values
 from agentfolder.plan.workload import RESTRICTED_CONTAINER, Program, Store, Workload
+from agentfolder.typedefs import Json
 
 _VALUES_FILE = "values.json"
 _MARKER_FILE = "ready"

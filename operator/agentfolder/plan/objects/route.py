@@ -1,9 +1,9 @@
 """The way in from outside the cluster: an Ingress or an HTTPRoute."""
 
 from agentfolder.api.agent import GatewaySpec, IngressSpec
-from agentfolder.api.base import Json
 from agentfolder.plan.names import HTTP_PORT
 from agentfolder.plan.workload import Program, Workload
+from agentfolder.typedefs import Json
 
 
 def route(workload: Workload) -> Json | None:

@@ -3,9 +3,9 @@
 import base64
 from collections.abc import Mapping, Sequence
 
-from agentfolder.api.base import Json
 from agentfolder.plan.names import READY_MARKERS
 from agentfolder.plan.workload import Workload
+from agentfolder.typedefs import Json
 
 
 def secret(workload: Workload, generated: Mapping[str, bytes], markers: Sequence[str]) -> Json:

@@ -1,8 +1,8 @@
 """The Service in front of the pods."""
 
-from agentfolder.api.base import Json
 from agentfolder.plan.names import labels_for
 from agentfolder.plan.workload import Program, Workload
+from agentfolder.typedefs import Json
 
 
 def service(workload: Workload) -> Json | None:

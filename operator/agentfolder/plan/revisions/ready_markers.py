@@ -7,8 +7,8 @@ operator's Secret, which the template mounts as optional, so adding it changes n
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from agentfolder.api.base import Json
 from agentfolder.plan.names import READY_MARKER, READY_MARKERS, annotation
+from agentfolder.typedefs import Json
 
 
 class Markers(NamedTuple):

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from agentfolder.api.base import Json
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.names import LAST_GOOD, MAX_REPLICAS, SNAPSHOT, annotation
 from agentfolder.plan.workload import wanted_replicas
+from agentfolder.typedefs import Json
 
 TEMPLATE_HASH = "hash"
 """The key in a cached pod template that stands for all of it."""

@@ -6,7 +6,7 @@ Snapshots outlive the release that wrote them: their annotations and keys must s
 from dataclasses import dataclass, replace
 from typing import Self
 
-from agentfolder.api.base import GROUP, Json
+from agentfolder.api.base import GROUP
 from agentfolder.folder.files import Folder
 from agentfolder.folder.report import Report
 from agentfolder.plan.configmaps import (
@@ -16,6 +16,7 @@ from agentfolder.plan.configmaps import (
     to_configmaps,
 )
 from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
+from agentfolder.typedefs import Json
 
 DIGEST = f"{GROUP}/digest"
 FORMAT = f"{GROUP}/format"

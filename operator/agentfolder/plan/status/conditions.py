@@ -2,17 +2,17 @@
 
 from typing import NamedTuple
 
-from agentfolder.api.base import Json
 from agentfolder.plan.reasons import READY_REASONS, STALLED_REASONS, Reason
+from agentfolder.typedefs import Json
 
 
-class Verdict(NamedTuple):
+class Cause(NamedTuple):
     reason: Reason
     message: str
 
 
 def conditions(
-    manifest: Json, ready: Verdict, folder: Verdict | None, available: int, now: str
+    manifest: Json, ready: Cause, folder: Cause | None, available: int, now: str
 ) -> list[Json]:
     """`folder` says why the files are not known to be valid; `available` counts serving pods."""
     rows = [
@@ -49,7 +49,7 @@ def ready_reason(status: Json) -> str:
     return str(ready_condition(status).get("reason", ""))
 
 
-def _folder_row(folder: Verdict | None) -> tuple[str, str, str]:
+def _folder_row(folder: Cause | None) -> tuple[str, str, str]:
     if folder is None:
         return "True", "FolderValid", "the files have no errors"
     return "False" if folder.reason is Reason.FOLDER_INVALID else "Unknown", *folder

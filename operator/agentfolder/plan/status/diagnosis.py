@@ -6,13 +6,13 @@ Messages leave out pod names and restart counts, so that a crash loop writes sta
 import json
 from collections.abc import Iterable, Iterator
 
-from agentfolder.api.base import Json
 from agentfolder.folder.findings import Finding, Severity, error
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import CONTAINER, INSTANCE_LABEL, VALUES, annotation
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.revisions.rollout import has_ended, is_observed
 from agentfolder.plan.server_values import fields_in
+from agentfolder.typedefs import Json
 
 REVISION = "deployment.kubernetes.io/revision"
 TEMPLATE_LABEL = "pod-template-hash"
@@ -155,7 +155,7 @@ def _image_too_old(image: str, fields: list[str]) -> list[Problem]:
         f'the image "{image}" is too old for {", ".join(fields)}; use a newer runtime.image, or'
         " do without"
     )
-    finding = error(Code.IMAGE_TOO_OLD, "spec.runtime.image", None, message)
+    finding = error(AgentCode.IMAGE_TOO_OLD, "spec.runtime.image", None, message)
     return [Problem(Reason.REQUIREMENTS_NOT_MET, finding)]
 
 

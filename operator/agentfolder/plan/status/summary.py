@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agentfolder.api.base import Json
 from agentfolder.api.status import MAX_FINDINGS
 from agentfolder.folder.findings import Finding, Severity, errors_in, in_order, warning
 from agentfolder.plan.checks.folder import CheckedFolder
 from agentfolder.plan.checks.needs import first_run_warnings
-from agentfolder.plan.codes import Code
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import annotation, labels_for, selector_of
 from agentfolder.plan.planning import Plan
 from agentfolder.plan.reasons import Problem, Reason, first_error
 from agentfolder.plan.revisions import rollout
 from agentfolder.plan.revisions.snapshot import DIGEST
-from agentfolder.plan.status.conditions import Verdict, conditions, ready_reason
+from agentfolder.plan.status.conditions import Cause, conditions, ready_reason
 from agentfolder.plan.status.diagnosis import diagnose, old_pods_answer
 from agentfolder.plan.workload import Program, Store
+from agentfolder.typedefs import Json
 
 _MAX_TEXT = 1000
 
@@ -65,8 +65,8 @@ def status_for(manifest: Json, plan: Plan, observed: Observed, now: str) -> Json
 def status_for_unreadable(manifest: Json, findings: Sequence[Finding], now: str) -> Json:
     """For a spec that this release cannot read, as when the CRD is newer than the operator."""
     previous: Json = manifest.get("status", {})
-    verdict = Verdict(Reason.REQUIREMENTS_NOT_MET, _summary(findings[0]))
-    unread = Verdict(Reason.REQUIREMENTS_NOT_MET, "the spec cannot be read")
+    verdict = Cause(Reason.REQUIREMENTS_NOT_MET, _summary(findings[0]))
+    unread = Cause(Reason.REQUIREMENTS_NOT_MET, "the spec cannot be read")
     available = previous.get("readyReplicas", 0)
     return previous | _reported(manifest, findings, verdict, unread, available, now)
 
@@ -74,8 +74,8 @@ def status_for_unreadable(manifest: Json, findings: Sequence[Finding], now: str)
 def _reported(
     manifest: Json,
     findings: Sequence[Finding],
-    ready: Verdict,
-    folder: Verdict | None,
+    ready: Cause,
+    folder: Cause | None,
     available: int,
     now: str,
 ) -> Json:
@@ -124,26 +124,26 @@ def _pod_problems(plan: Plan, observed: Observed, *, serving_in_full: bool) -> l
 
 def _verdict(
     plan: Plan, observed: Observed, blocker: Problem | None, rolled_out: bool, previous: Json
-) -> Verdict:
+) -> Cause:
     if blocker:
-        return Verdict(blocker.reason, _summary(blocker.finding))
+        return Cause(blocker.reason, _summary(blocker.finding))
     if plan.workload.agent.spec.suspend:
-        return Verdict(Reason.SUSPENDED, "suspended; set spec.suspend to false to run it")
+        return Cause(Reason.SUSPENDED, "suspended; set spec.suspend to false to run it")
     deployment = observed.deployment
     if deployment and rolled_out:
         # Back from suspension or a crash, wait for a pod. Mere scaling does not flip Ready.
         has_pods = deployment.get("status", {}).get("availableReplicas", 0) > 0
         if has_pods or not deployment["spec"]["replicas"] or ready_reason(previous) == Reason.READY:
-            return Verdict(Reason.READY, "the folder and the spec are rolled out")
-    return Verdict(Reason.ROLLING_OUT, "waiting for new pods to start and old ones to stop")
+            return Cause(Reason.READY, "the folder and the spec are rolled out")
+    return Cause(Reason.ROLLING_OUT, "waiting for new pods to start and old ones to stop")
 
 
-def _folder_verdict(folder: CheckedFolder) -> Verdict | None:
+def _folder_verdict(folder: CheckedFolder) -> Cause | None:
     """None when the files are valid."""
     if folder.report is None:
-        return Verdict(Reason.CONFIG_MAP_NOT_FOUND, _summary(folder.problems[0].finding))
+        return Cause(Reason.CONFIG_MAP_NOT_FOUND, _summary(folder.problems[0].finding))
     errors = errors_in(folder.report.findings)
-    return Verdict(Reason.FOLDER_INVALID, _summary(errors[0])) if errors else None
+    return Cause(Reason.FOLDER_INVALID, _summary(errors[0])) if errors else None
 
 
 def _folder_status(folder: CheckedFolder) -> Json:
@@ -162,13 +162,13 @@ def _warnings(plan: Plan, observed: Observed, previous: Json) -> list[Finding]:
             "another Agent has this folder's name and this database, so each takes the other's"
             " runs; rename one, or give it a database of its own"
         )
-        found.append(warning(Code.RUNS_SHARED, "spec.database", None, message))
+        found.append(warning(AgentCode.RUNS_SHARED, "spec.database", None, message))
     if observed.deployment and plan.snapshot is None:
         message = (
             "the running pods are left as they are, and follow only replicas and suspend, until"
             " the errors are fixed"
         )
-        found.append(warning(Code.PODS_NOT_UPDATED, "spec", None, message))
+        found.append(warning(AgentCode.PODS_NOT_UPDATED, "spec", None, message))
     return found
 
 
@@ -183,13 +183,13 @@ def _renamed(plan: Plan, previous: Json) -> list[Finding]:
             f'the name changed from "{earlier}" to "{folder["name"]}", and runs are stored by'
             " name; change it back to reach the earlier ones"
         )
-        return [warning(Code.RUNS_STRANDED, "spec.folder", None, message)]
+        return [warning(AgentCode.RUNS_STRANDED, "spec.folder", None, message)]
     if previous.get("folder") != folder:
         return []
     return [
         warning(each["code"], each["path"], None, each["message"])
         for each in previous.get("findings", ())
-        if each["code"] == Code.RUNS_STRANDED
+        if each["code"] == AgentCode.RUNS_STRANDED
     ]
 
 

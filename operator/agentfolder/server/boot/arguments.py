@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
-from agentfolder.api.base import Json
 from agentfolder.api.model import ModelSpec
+from agentfolder.typedefs import Json
 
 # The operator makes variables of these too, from what only a cluster holds.
 _REFERENCES = ("a2a.tokensSecretRef", "caBundle", "database", "folder", "model.apiKeySecretRef")

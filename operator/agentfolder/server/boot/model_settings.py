@@ -11,8 +11,8 @@ from agentfolder.folder.definition import Definition, FolderModel
 from agentfolder.folder.report import Report
 from agentfolder.server.boot.arguments import Arguments
 from agentfolder.server.boot.variables import Variables
-from agentfolder.server.conversation import Usage
-from agentfolder.server.models import Endpoint
+from agentfolder.server.conversation import TokenUsage
+from agentfolder.server.models import ModelEndpoint
 from agentfolder.server.models.catalog import Prices, listed_cost
 
 APIS: dict[str, ModelApi] = {api: api for api in get_args(ModelApi)}
@@ -20,7 +20,7 @@ APIS: dict[str, ModelApi] = {api: api for api in get_args(ModelApi)}
 
 class ModelSettings(NamedTuple):
     name: str
-    endpoint: Endpoint
+    endpoint: ModelEndpoint
     timeout_seconds: float
     prices: Prices | None
     """None leaves it to the price tables."""
@@ -70,24 +70,24 @@ def read_model_settings(
     return settings
 
 
-def _given_model(variables: Variables, by_hand: bool) -> tuple[str, Endpoint]:
+def _given_model(variables: Variables, by_hand: bool) -> tuple[str, ModelEndpoint]:
     model = variables.require("MODEL", "the name of the model")
     variables.require("MODEL_BASE_URL", "the model's URL, like https://llm.example.com/v1")
     key = variables.text("MODEL_API_KEY")
     if not by_hand and "MODEL_API_KEY" not in variables.environment:
         variables.refuse("MODEL_API_KEY", "is not set; set it, to nothing if no key is needed")
     api = variables.choice("MODEL_API", APIS, APIS["openai"])
-    return model, Endpoint(api, variables.url("MODEL_BASE_URL"), key)
+    return model, ModelEndpoint(api, variables.url("MODEL_BASE_URL"), key)
 
 
 def _folder_model(
     variables: Variables, spec: ModelSpec, own: FolderModel | None
-) -> tuple[str, Endpoint]:
+) -> tuple[str, ModelEndpoint]:
     if own is None:  # The folder has errors, so the server will not start.
-        return "", Endpoint("openai", None, "")
+        return "", ModelEndpoint("openai", None, "")
     base_url = own.base_url.expand(variables.environment) if own.base_url else None
     api = spec.api if (own.api, spec.api) == ("openai", "openai-responses") else own.api
-    endpoint = Endpoint(api, base_url, own.api_key.expand(variables.environment))
+    endpoint = ModelEndpoint(api, base_url, own.api_key.expand(variables.environment))
     return spec.aliases.get(own.name, own.name), endpoint
 
 
@@ -110,7 +110,7 @@ def _variable_prices(variables: Variables) -> Prices | None:
 
 def _require_listed_prices(variables: Variables, settings: ModelSettings, root: Definition) -> None:
     names = _model_names(settings, root, settings.name)
-    if any(listed_cost([name], settings.endpoint.url, Usage()) is None for name in names):
+    if any(listed_cost([name], settings.endpoint.url, TokenUsage()) is None for name in names):
         what = (
             "the dollars for a million tokens, or set model.prices: AGENT_MAX_BUDGET_USD needs "
             "them for a model that the price tables do not list"

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from agentfolder.api.base import Json
 from agentfolder.api.model import ModelSpec
 from agentfolder.folder.findings import error
 from agentfolder.server.boot.arguments import Arguments, as_variables
@@ -18,9 +17,10 @@ from agentfolder.server.boot.credentials import hide_process
 from agentfolder.server.boot.logs import start_logging, termination_report
 from agentfolder.server.boot.service import running
 from agentfolder.server.boot.startup import Setup, prepare
-from agentfolder.server.codes import Code
+from agentfolder.server.codes import ServerCode
 from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.redaction import Redactor
+from agentfolder.typedefs import Json
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
@@ -91,7 +91,7 @@ def _startup_errors(problem: BaseException) -> Iterator[StartupError]:
 def _internal_fault(problem: Exception) -> StartupError:
     log.error("internal fault", exc_info=problem)
     message = f"the server stopped on an internal fault ({type(problem).__name__}); read its log"
-    return StartupError(ExitCode.INTERNAL, error(Code.INTERNAL_FAULT, ".", None, message))
+    return StartupError(ExitCode.INTERNAL, error(ServerCode.INTERNAL_FAULT, ".", None, message))
 
 
 def _report(failure: StartupError, redact: Redactor, *, by_hand: bool) -> None:

@@ -16,8 +16,8 @@ from agentfolder.server.runs.chores import expire_runs, repeat
 from agentfolder.server.runs.feed import Feed
 from agentfolder.server.runs.run import Executor
 from agentfolder.server.runs.schedules import Clock
-from agentfolder.server.runs.task_queue import Desk
-from agentfolder.server.runs.workers import Workers
+from agentfolder.server.runs.task_queue import TaskQueue
+from agentfolder.server.runs.workers import RunWorkers
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, open_database
 from agentfolder.server.store.records import Caller
@@ -50,18 +50,18 @@ async def running(setup: Setup, executor: Executor | None = None) -> AsyncIterat
         if isinstance(settings.database, Path):
             await database.transact(leases.break_all)
         feed, workers = Feed(database), None
-        if settings.worker and setup.surroundings:
+        if settings.worker and setup.execution:
             executor = executor or await stack.enter_async_context(
-                open_executor(setup.definition, settings.worker, setup.surroundings, telemetry)
+                open_executor(setup.definition, settings.worker, setup.execution, telemetry)
             )
-            workers = Workers(agent, settings.worker, executor, database, feed, telemetry)
+            workers = RunWorkers(agent, settings.worker, executor, database, feed, telemetry)
         port = stack.enter_context(listen(settings.listen, "LISTEN_ADDR"))
         metrics = settings.metrics and stack.enter_context(listen(settings.metrics, "METRICS_ADDR"))
 
         await stack.enter_async_context(_in_background(*_chores(setup, database, feed, workers)))
         if metrics:
             await stack.enter_async_context(serving(make_asgi_app(telemetry.registry), metrics))
-        desk = Desk(database, feed, workers, telemetry, setup.redact)
+        desk = TaskQueue(database, feed, workers, telemetry, setup.redact)
         # Runs go on while open connections get their grace, so that their callers get answers.
         async with serving(application(setup, desk, local_url(port)), port):
             _announce(setup, port)
@@ -73,7 +73,7 @@ async def running(setup: Setup, executor: Executor | None = None) -> AsyncIterat
 
 
 def _chores(
-    setup: Setup, database: Database, feed: Feed, workers: Workers | None
+    setup: Setup, database: Database, feed: Feed, workers: RunWorkers | None
 ) -> Iterator[Coroutine[Any, Any, None]]:
     agent, days = setup.definition.name, setup.settings.retention_days
     yield repeat(feed.poll, WATCH_SECONDS)

@@ -13,7 +13,7 @@ from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
 from agentfolder.server.boot.arguments import Arguments
 from agentfolder.server.boot.model_settings import ModelSettings, read_model_settings
-from agentfolder.server.boot.variables import Address, Variables
+from agentfolder.server.boot.variables import ListenAddress, Variables
 
 
 class Role(StrEnum):
@@ -44,10 +44,10 @@ class WorkerSettings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     role: Role
-    listen: Address
-    metrics: Address | None
+    listen: ListenAddress
+    metrics: ListenAddress | None
     database: Path | str = field(repr=False)
     """A SQLite file or a PostgreSQL URL."""
     retention_days: int
@@ -57,7 +57,7 @@ class Settings:
 
 def read_settings(
     variables: Variables, arguments: Arguments, folder: Path, report: Report
-) -> Settings:
+) -> ServerSettings:
     role = variables.choice("ROLE", {role.value: role for role in Role}, Role.ALL)
     state = _state_directory(variables, folder)
     api = None if role is Role.WORKER else _api(variables, arguments.by_hand)
@@ -70,9 +70,9 @@ def read_settings(
     if worker:
         _keep_out(variables, "AGENT_WORKSPACE", worker.workspace, folder)
     host = "127.0.0.1" if api and api.token_generated else "0.0.0.0"
-    return Settings(
+    return ServerSettings(
         role=role,
-        listen=variables.address("LISTEN_ADDR", Address(host, 8080)),
+        listen=variables.address("LISTEN_ADDR", ListenAddress(host, 8080)),
         metrics=variables.address("METRICS_ADDR", None),
         database=database,
         retention_days=variables.integer("RUN_RETENTION_DAYS", 0, 90),

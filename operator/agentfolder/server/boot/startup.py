@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from agentfolder.folder.codes import Code as FolderCode
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.disk import load_directory
 from agentfolder.folder.findings import Finding, error, errors_in, in_order, warning
@@ -15,10 +15,10 @@ from agentfolder.folder.report import Format, Report
 from agentfolder.folder.requirements import Runtime
 from agentfolder.server.boot import credentials
 from agentfolder.server.boot.arguments import Arguments
-from agentfolder.server.boot.settings import Settings, WorkerSettings, read_settings
+from agentfolder.server.boot.settings import ServerSettings, WorkerSettings, read_settings
 from agentfolder.server.boot.variables import Variables
-from agentfolder.server.codes import Code
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.codes import ServerCode
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.redaction import Redactor
 
@@ -34,11 +34,11 @@ log = logging.getLogger(__name__)
 
 
 class Setup(NamedTuple):
-    settings: Settings
+    settings: ServerSettings
     definition: Definition
     environment: Mapping[str, str]
     redact: Redactor
-    surroundings: Surroundings | None
+    execution: ExecutionEnvironment | None
     """For a role with workers."""
 
 
@@ -66,7 +66,7 @@ def prepare(environment: Mapping[str, str], arguments: Arguments = NO_ARGUMENTS)
     if not (worker and tls):
         return Setup(settings, definition, environment, redact, None)
     lent = {**environment, **_directory_variables(definition, folder)}
-    surroundings = Surroundings(
+    execution = ExecutionEnvironment(
         environment=lent,
         shell_environment=credentials.shell_environment(definition, lent),
         granted=worker.granted,
@@ -75,7 +75,7 @@ def prepare(environment: Mapping[str, str], arguments: Arguments = NO_ARGUMENTS)
         tls=tls,
         redact=redact,
     )
-    return Setup(settings, definition, environment, redact, surroundings)
+    return Setup(settings, definition, environment, redact, execution)
 
 
 def _load(variables: Variables, directory: Path | None) -> tuple[Path, Report]:
@@ -111,7 +111,7 @@ def _ignored(variables: Variables) -> list[Finding]:
 def _unmet(report: Report, worker: WorkerSettings | None, variables: Variables) -> list[Finding]:
     if report.requirements.own_image:
         message = "this folder is a compiled program; build its image and run that"
-        return [error(Code.NOT_SERVABLE, ".", None, message)]
+        return [error(ServerCode.NOT_SERVABLE, ".", None, message)]
     if worker is None:
         return []
     return report.requirements.unmet(
@@ -143,6 +143,6 @@ def _made(workspace: Path) -> Path:
         workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as problem:
         message = f"cannot make {workspace} ({problem.strerror}); name a writable directory"
-        finding = error(Code.SETTING_INVALID, "AGENT_WORKSPACE", None, message)
+        finding = error(ServerCode.SETTING_INVALID, "AGENT_WORKSPACE", None, message)
         raise StartupError(ExitCode.CONFIGURATION, finding) from problem
     return workspace.resolve()

@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, TypeVar
 
 from agentfolder.folder.findings import Finding, error
-from agentfolder.server.codes import Code
+from agentfolder.server.codes import ServerCode
 from agentfolder.server.outgoing import http_url
 
 T = TypeVar("T")
 Default = TypeVar("Default")
 
 
-class Address(NamedTuple):
+class ListenAddress(NamedTuple):
     host: str
     port: int
 
@@ -28,7 +28,7 @@ class Variables:
         self.problems: list[Finding] = []
 
     def refuse(self, name: str, complaint: str) -> None:
-        self.problems.append(error(Code.SETTING_INVALID, name, None, f"{name} {complaint}"))
+        self.problems.append(error(ServerCode.SETTING_INVALID, name, None, f"{name} {complaint}"))
 
     def text(self, name: str) -> str:
         return self.environment.get(name, "").strip()
@@ -62,7 +62,7 @@ class Variables:
         what = f"a number from {least:g} to a billion"
         return self.parsed(name, lambda text: _between(float(text), least, 1e9), what, default)
 
-    def address(self, name: str, default: Default) -> Address | Default:
+    def address(self, name: str, default: Default) -> ListenAddress | Default:
         return self.parsed(name, _address, "an IP address and a port, like 0.0.0.0:8080", default)
 
     def url(self, name: str) -> str:
@@ -75,10 +75,10 @@ def _between(number: float, least: float, most: float) -> float:
     return number
 
 
-def _address(text: str) -> Address:
+def _address(text: str) -> ListenAddress:
     host, _, port = text.rpartition(":")
     ip = ipaddress.ip_address(host.removeprefix("[").removesuffix("]"))
-    return Address(str(ip), int(_between(int(port), 0, 65535)))
+    return ListenAddress(str(ip), int(_between(int(port), 0, 65535)))
 
 
 def _http_url(text: str) -> str:

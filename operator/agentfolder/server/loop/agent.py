@@ -5,30 +5,30 @@ from typing import Any, NamedTuple
 
 from agentfolder.folder.definition import Definition
 from agentfolder.server.conversation import ToolSpec
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.hooks import Hooks, prompt_from_commands
-from agentfolder.server.models import Model
+from agentfolder.server.models import ModelClient
 from agentfolder.server.models.catalog import Prices
 from agentfolder.server.telemetry import Telemetry
 from agentfolder.server.tools import Toolbox, describe_subagent
 
 
 class Services(NamedTuple):
-    model: Model
-    surroundings: Surroundings
+    model: ModelClient
+    execution: ExecutionEnvironment
     telemetry: Telemetry
     prices: Prices | None
     """None leaves it to the price tables."""
     budget: float | None
 
 
-class Agent(NamedTuple):
+class RunnableAgent(NamedTuple):
     definition: Definition
     model: str
     generation: Mapping[str, Any]
     toolbox: Toolbox
     hooks: Hooks
-    subagents: Mapping[str, "Agent"]
+    subagents: Mapping[str, "RunnableAgent"]
 
     def as_tool(self) -> ToolSpec:
         return describe_subagent(self.definition.name, self.definition.card.description)
@@ -36,11 +36,11 @@ class Agent(NamedTuple):
     def tools(self) -> list[ToolSpec]:
         return [*self.toolbox.specs, *(child.as_tool() for child in self.subagents.values())]
 
-    async def system_prompt(self, surroundings: Surroundings) -> str:
+    async def system_prompt(self, execution: ExecutionEnvironment) -> str:
         definition = self.definition
         parts = (
-            definition.prompt.expand(surroundings.shell_environment),
-            await prompt_from_commands(definition.prompt_commands, surroundings),
+            definition.prompt.expand(execution.shell_environment),
+            await prompt_from_commands(definition.prompt_commands, execution),
             self.toolbox.prompt,
         )
         return "\n\n".join(filter(None, parts))

@@ -7,7 +7,7 @@ from a2a.types import Role
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.trace import StatusCode
 
-from agentfolder.server.conversation import Json, ProviderData, Reply, ToolCall, ToolResult
+from agentfolder.server.conversation import ProviderData, Reply, ToolCall, ToolResult
 from agentfolder.server.loop.agent import Services
 from agentfolder.server.loop.endings import TurnFailedError
 from agentfolder.server.models import ModelError, ModelRequest
@@ -16,8 +16,9 @@ from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.feed import Chunk
 from agentfolder.server.runs.messages import agent_message, ui_artifact
 from agentfolder.server.runs.run import Run
-from agentfolder.server.runs.usage import Tally
+from agentfolder.server.runs.usage import RunUsage
 from agentfolder.server.tools import CallContext
+from agentfolder.typedefs import Json
 
 
 class Draft:
@@ -46,8 +47,8 @@ class Calls:
     def __init__(self, run: Run, services: Services) -> None:
         self.run = run
         self.services = services
-        self._redact = services.surroundings.redact
-        self._tally = Tally.of(run.task)
+        self._redact = services.execution.redact
+        self._tally = RunUsage.of(run.task)
 
     def context(self) -> CallContext:
         metadata: Json = {}

@@ -3,7 +3,7 @@
 from a2a.types import Role, TaskState
 
 from agentfolder.server.history import shortened
-from agentfolder.server.loop.agent import Agent, Services
+from agentfolder.server.loop.agent import RunnableAgent, Services
 from agentfolder.server.loop.calls import Calls
 from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
 from agentfolder.server.loop.turn import Turn
@@ -12,7 +12,7 @@ from agentfolder.server.runs.messages import answer_artifact, text_of
 from agentfolder.server.runs.run import Outcome, Run
 
 
-async def execute(services: Services, agent: Agent, run: Run) -> Outcome:
+async def execute(services: Services, agent: RunnableAgent, run: Run) -> Outcome:
     prompt, *answers = (text_of(m) for m in run.task.history if m.role == Role.ROLE_USER)
     turn = Turn(agent, Calls(run, services), run.conversation(), answers=iter(answers))
     try:
@@ -28,7 +28,7 @@ async def execute(services: Services, agent: Agent, run: Run) -> Outcome:
     return Outcome(TaskState.TASK_STATE_COMPLETED, conversation=conversation)
 
 
-def _stored_tokens(services: Services, agent: Agent) -> int:
+def _stored_tokens(services: Services, agent: RunnableAgent) -> int:
     """A history that awaits compaction is kept longer, yet bounded: a hook may always refuse."""
     limits = agent.definition.limits
     if limits.max_history_tokens is None:

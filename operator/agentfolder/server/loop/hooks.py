@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from agentfolder.folder.definition import Definition, HookEvent
 from agentfolder.folder.requirements import Permission
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.shell import ShellResult, run_shell
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ MAX_VARIABLE_BYTES = 32 << 10
 LOGGED_CHARACTERS = 500
 
 
-class Verdict(BaseModel, frozen=True):
+class HookResult(BaseModel, frozen=True):
     """What a hook's commands decided. It is journalled, so its fields are part of the schema."""
 
     blocked: bool = False
@@ -35,33 +35,31 @@ class Hooks:
     def __init__(
         self,
         definition: Definition,
-        surroundings: Surroundings,
+        execution: ExecutionEnvironment,
         *,
         timeout_seconds: float = HOOK_SECONDS,
     ) -> None:
         self._definition = definition
-        self._surroundings = surroundings
+        self._execution = execution
         self._timeout_seconds = timeout_seconds
 
-    async def fire(self, event: HookEvent, session_id: str, **payload: str) -> Verdict:
+    async def fire(self, event: HookEvent, session_id: str, **payload: str) -> HookResult:
         commands = self._definition.hooks.get(event, ())
-        if not commands or not _allowed(self._surroundings, f"The {event} hook"):
-            return Verdict()
-        payload = {**payload, "session_id": session_id, "cwd": str(self._surroundings.folder)}
-        environment = {**self._surroundings.shell_environment, **self._variables(payload)}
+        if not commands or not _allowed(self._execution, f"The {event} hook"):
+            return HookResult()
+        payload = {**payload, "session_id": session_id, "cwd": str(self._execution.folder)}
+        environment = {**self._execution.shell_environment, **self._variables(payload)}
         stdin = json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
         outputs: list[str] = []
         for number, command in enumerate(commands, 1):
-            result = await _run(
-                command, self._surroundings, environment, self._timeout_seconds, stdin
-            )
+            result = await _run(command, self._execution, environment, self._timeout_seconds, stdin)
             if result.exit_code == BLOCK:
-                return Verdict(blocked=True, text=result.stderr.strip())
+                return HookResult(blocked=True, text=result.stderr.strip())
             if result.exit_code == 0:
                 outputs.append(result.stdout.strip())
             else:
                 log.warning("Command %d of the %s hook %s", number, event, _failure(result))
-        return Verdict(text=_joined(outputs), all_succeeded=len(outputs) == len(commands))
+        return HookResult(text=_joined(outputs), all_succeeded=len(outputs) == len(commands))
 
     def _variables(self, payload: Mapping[str, str]) -> dict[str, str]:
         """Standard input has each value whole; a variable holds as much of it as it can."""
@@ -74,13 +72,13 @@ class Hooks:
         }
 
 
-async def prompt_from_commands(commands: Sequence[str], surroundings: Surroundings) -> str:
+async def prompt_from_commands(commands: Sequence[str], execution: ExecutionEnvironment) -> str:
     """Empty if any command fails: half a prompt may say the opposite of the whole."""
-    if not commands or not _allowed(surroundings, "The prompt's command"):
+    if not commands or not _allowed(execution, "The prompt's command"):
         return ""
     outputs = []
     for number, command in enumerate(commands, 1):
-        result = await _run(command, surroundings, surroundings.shell_environment, PROMPT_SECONDS)
+        result = await _run(command, execution, execution.shell_environment, PROMPT_SECONDS)
         if result.exit_code != 0:
             log.error("The prompt is left out, since its command %d %s", number, _failure(result))
             return ""
@@ -88,8 +86,8 @@ async def prompt_from_commands(commands: Sequence[str], surroundings: Surroundin
     return _joined(outputs)
 
 
-def _allowed(surroundings: Surroundings, subject: str) -> bool:
-    allowed = Permission.SHELL in surroundings.granted
+def _allowed(execution: ExecutionEnvironment, subject: str) -> bool:
+    allowed = Permission.SHELL in execution.granted
     if not allowed:
         log.warning("%s was not run: it needs %s", subject, Permission.SHELL)
     return allowed
@@ -97,19 +95,19 @@ def _allowed(surroundings: Surroundings, subject: str) -> bool:
 
 async def _run(
     command: str,
-    surroundings: Surroundings,
+    execution: ExecutionEnvironment,
     environment: Mapping[str, str],
     timeout: float,
     stdin: str = "",
 ) -> ShellResult:
     code, stdout, stderr = await run_shell(
         command,
-        cwd=surroundings.folder,
+        cwd=execution.folder,
         environment=environment,
         timeout=timeout,
         stdin=stdin.encode(errors="replace"),
     )
-    return ShellResult(code, surroundings.redact(stdout), surroundings.redact(stderr))
+    return ShellResult(code, execution.redact(stdout), execution.redact(stderr))
 
 
 def _failure(result: ShellResult) -> str:

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from agentfolder.folder.findings import Finding, error
 from agentfolder.server.boot.model_settings import ModelSettings
-from agentfolder.server.codes import Code
+from agentfolder.server.codes import ServerCode
 from agentfolder.server.conversation import Message
 from agentfolder.server.failures import ExitCode, StartupError
-from agentfolder.server.loop.agent import Agent
-from agentfolder.server.models import Model, ModelError, ModelRequest
+from agentfolder.server.loop.agent import RunnableAgent
+from agentfolder.server.models import ModelClient, ModelError, ModelRequest
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,7 @@ CHECK_SECONDS = 60
 USUAL_MOST_TOOLS = 128
 
 
-async def check_models(model: Model, root: Agent, settings: ModelSettings) -> None:
+async def check_models(model: ModelClient, root: RunnableAgent, settings: ModelSettings) -> None:
     """Raises StartupError."""
     once = replace(model, attempts=1, timeout_seconds=min(model.timeout_seconds, CHECK_SECONDS))
     agents = list(_with_subagents(root))
@@ -37,7 +37,7 @@ async def check_models(model: Model, root: Agent, settings: ModelSettings) -> No
         raise StartupError(ExitCode.CONFIGURATION, *findings)
 
 
-def _with_subagents(agent: Agent) -> Iterator[Agent]:
+def _with_subagents(agent: RunnableAgent) -> Iterator[RunnableAgent]:
     yield agent
     for child in agent.subagents.values():
         yield from _with_subagents(child)
@@ -47,7 +47,7 @@ def _tiny_request(model: str) -> ModelRequest:
     return ModelRequest(model, "", [Message(role="user", text="Say OK.")], max_output_tokens=16)
 
 
-async def _problem(model: Model, request: ModelRequest) -> ModelError | None:
+async def _problem(model: ModelClient, request: ModelRequest) -> ModelError | None:
     try:
         await model.complete(request)
     except ModelError as problem:
@@ -63,14 +63,14 @@ def _judge(name: str, problem: ModelError, *, was_ready: bool) -> None:
     if (problem.answered and problem.retryable) or (was_ready and may_pass):
         log.warning("%s The server starts all the same.", message)
     elif problem.answered:
-        finding = error(Code.MODEL_REJECTED, "MODEL", None, message)
+        finding = error(ServerCode.MODEL_REJECTED, "MODEL", None, message)
         raise StartupError(ExitCode.MODEL_REJECTED, finding)
     else:
-        finding = error(Code.MODEL_UNAVAILABLE, "MODEL_BASE_URL", None, message)
+        finding = error(ServerCode.MODEL_UNAVAILABLE, "MODEL_BASE_URL", None, message)
         raise StartupError(ExitCode.UNAVAILABLE, finding)
 
 
-async def _too_many(model: Model, agent: Agent) -> Finding | None:
+async def _too_many(model: ModelClient, agent: RunnableAgent) -> Finding | None:
     tools, request = agent.tools(), _tiny_request(agent.model)
     problem = await _problem(model, request._replace(tools=tools))
     if problem is None:
@@ -85,4 +85,4 @@ async def _too_many(model: Model, agent: Agent) -> Finding | None:
     )
     servers = agent.definition.mcp_servers
     place = (servers[0].path, servers[0].line) if servers else (".", None)
-    return error(Code.TOO_MANY_TOOLS, *place, message)
+    return error(ServerCode.TOO_MANY_TOOLS, *place, message)

@@ -10,10 +10,10 @@ from functools import partial
 from agentfolder.folder.definition import HookEvent
 from agentfolder.server import history
 from agentfolder.server.conversation import Message, Reply, ToolCall, ToolResult
-from agentfolder.server.loop.agent import Agent
+from agentfolder.server.loop.agent import RunnableAgent
 from agentfolder.server.loop.calls import Calls
 from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
-from agentfolder.server.loop.hooks import Verdict
+from agentfolder.server.loop.hooks import HookResult
 from agentfolder.server.models import ModelError, ModelRequest
 from agentfolder.server.tools import BLANK_MESSAGE, check_arguments
 
@@ -24,7 +24,7 @@ MOST_FOLLOW_UPS = 20
 class Turn:
     def __init__(
         self,
-        agent: Agent,
+        agent: RunnableAgent,
         calls: Calls,
         messages: Sequence[Message] = (),
         *,
@@ -93,7 +93,7 @@ class Turn:
 
     async def _ask_model(self) -> Reply:
         if self._system is None:
-            self._system = await self._agent.system_prompt(self._calls.services.surroundings)
+            self._system = await self._agent.system_prompt(self._calls.services.execution)
         request = ModelRequest(
             self._agent.model,
             self._system,
@@ -208,12 +208,12 @@ class Turn:
         payload = {"agent": self._agent.definition.name, "model": self._agent.model}
         self._tell((await self._hook(at, HookEvent.AGENT_SPAWN, **payload)).text)
 
-    async def _hook(self, at: str, event: HookEvent, /, **payload: str) -> Verdict:
+    async def _hook(self, at: str, event: HookEvent, /, **payload: str) -> HookResult:
         if not self._agent.definition.hooks.get(event):
-            return Verdict()
+            return HookResult()
         run = self._calls.run
         fire = partial(self._agent.hooks.fire, event, run.task.context_id, **payload)
-        return await run.step(f"{self._place}{at}:{event}", Verdict, fire)
+        return await run.step(f"{self._place}{at}:{event}", HookResult, fire)
 
     def _tell(self, text: str) -> None:
         if text:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from agentfolder.server.conversation import Usage
+from agentfolder.server.conversation import TokenUsage
 
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
@@ -18,25 +18,25 @@ class Prices(NamedTuple):
     cache_write: float
     cache_read: float
 
-    def of(self, usage: Usage) -> float:
+    def of(self, usage: TokenUsage) -> float:
         counts: dict[str, int] = usage.model_dump()
         return (
             sum(counts[kind] * price for kind, price in zip(self._fields, self, strict=True)) / 1e6
         )
 
 
-def listed_cost(names: Iterable[str], url: str, usage: Usage) -> float | None:
+def listed_cost(names: Iterable[str], url: str, usage: TokenUsage) -> float | None:
     """In dollars, by the first of a model's names that is listed."""
     listing = next(filter(None, (_look_up(name, url, usage) for name in names if name)), None)
     return float(listing.total_price) if listing else None
 
 
 def listed_window(name: str, url: str) -> int | None:
-    listing = _look_up(name, url, Usage())
+    listing = _look_up(name, url, TokenUsage())
     return listing.model.context_window if listing else None
 
 
-def _look_up(name: str, url: str, usage: Usage) -> "PriceCalculation | None":
+def _look_up(name: str, url: str, usage: TokenUsage) -> "PriceCalculation | None":
     """At the provider of that address, or else at the model's maker, as for a gateway."""
     import genai_prices  # A role without workers has no use for it.
 

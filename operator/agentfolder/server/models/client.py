@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 import httpx2
 
 from agentfolder.server.conversation import Reply
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.models import remedies
 from agentfolder.server.models.adjustments import Adjustments, adjusted
 from agentfolder.server.models.catalog import listed_window
-from agentfolder.server.models.errors import ModelError, RefusedError
+from agentfolder.server.models.errors import ModelError, ModelRefusedError
 from agentfolder.server.models.providers.think_tags import AnswerOnly
 from agentfolder.server.models.providers.transport import http_client, key_header_choices
-from agentfolder.server.models.request import Endpoint, ModelRequest
+from agentfolder.server.models.request import ModelEndpoint, ModelRequest
 from agentfolder.server.outgoing import http_url
 from agentfolder.server.redaction import Redactor
 
@@ -58,10 +58,10 @@ class TextOnce:
 
 
 @dataclass(frozen=True)
-class Model:
+class ModelClient:
     """The models at one endpoint."""
 
-    endpoint: Endpoint
+    endpoint: ModelEndpoint
     _provider: "Provider"
     _http: httpx2.AsyncClient
     _redact: Redactor
@@ -150,7 +150,7 @@ class Model:
             preview = AnswerOnly(deliver, starts_in_reasoning=adjustments.starts_in_reasoning)
             try:
                 reply = await self._provider.exchange(sent, adjustments, preview)
-            except RefusedError as refusal:
+            except ModelRefusedError as refusal:
                 if (remedy := remedies.after_refusal(attempt, refusal)) is None:
                     raise
                 log.info("Adjusting a request to %s. %s", request.model, self._safe(refusal))
@@ -167,7 +167,7 @@ class Model:
         return reply
 
 
-def _provider(endpoint: Endpoint, http: httpx2.AsyncClient) -> "Provider":
+def _provider(endpoint: ModelEndpoint, http: httpx2.AsyncClient) -> "Provider":
     # Each SDK costs a second and tens of megabytes to import.
     url = httpx2.URL(endpoint.url).copy_with(query=None)
     if endpoint.api == "anthropic":
@@ -180,30 +180,30 @@ def _provider(endpoint: Endpoint, http: httpx2.AsyncClient) -> "Provider":
 
 
 def open_model(
-    endpoint: Endpoint,
-    surroundings: Surroundings,
+    endpoint: ModelEndpoint,
+    execution: ExecutionEnvironment,
     *,
     timeout_seconds: float = 600,
     attempts: int = 4,
     backoff_seconds: float = 1,
     max_backoff_seconds: float = 60,
     max_response_bytes: int = 32 << 20,
-) -> Model:
+) -> ModelClient:
     """Contacts nothing. Raises ModelError for an address, key or proxy that cannot work."""
     if endpoint.base_url and not http_url(endpoint.base_url):
         raise ModelError("The model's base URL must be a valid http:// or https:// address.")
     if not (endpoint.api_key.strip().isascii() and endpoint.api_key.strip().isprintable()):
         raise ModelError("The model's API key holds a line break or a character outside ASCII.")
     try:
-        http = http_client(endpoint, surroundings.tls, max_response_bytes)
+        http = http_client(endpoint, execution.tls, max_response_bytes)
     except (ValueError, ImportError, httpx2.InvalidURL):
         message = "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY holds an unusable address."
         raise ModelError(message) from None
-    return Model(
+    return ModelClient(
         endpoint,
         _provider(endpoint, http),
         http,
-        surroundings.redact,
+        execution.redact,
         timeout_seconds,
         attempts,
         backoff_seconds,

@@ -13,7 +13,7 @@ import httpx2
 
 from agentfolder.server.outgoing import causes
 
-Kind = Literal["rate_limit", "tool_unsupported", "context_overflow", "transient", "unknown"]
+ErrorKind = Literal["rate_limit", "tool_unsupported", "context_overflow", "transient", "unknown"]
 
 UNREADABLE = "The model's response is not valid for its API. Check the base URL and the API type."
 CONTEXT_OVERFLOW = re.compile(
@@ -55,7 +55,7 @@ class ModelError(Exception):
     """A failed call. Those that leave `Model.complete` are short and hold no secret."""
 
     message: str
-    kind: Kind = "unknown"
+    kind: ErrorKind = "unknown"
     retryable: bool = False
     retry_after: float = 0
     answered: bool = True
@@ -67,7 +67,7 @@ class ModelError(Exception):
 
 
 @dataclass(eq=False)
-class RefusedError(ModelError):
+class ModelRefusedError(ModelError):
     """The server's verdict on a request, from which a better request may follow."""
 
     status: int = 400
@@ -115,7 +115,7 @@ def connection_error(error: BaseException) -> ModelError:
     return ModelError(message, "transient", retryable=True, answered=False)
 
 
-def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> RefusedError:
+def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> ModelRefusedError:
     cause, whole = _cause(body), json.dumps(body)
     labels = " ".join(re.findall(r'"(?:code|param|type|quotaId)": "([^"]*)"', whole))
     kind = _kind(status, f"{cause} {labels}")
@@ -124,7 +124,7 @@ def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> Ref
     # A local server shares its window between requests, and calls a full one its own fault.
     is_busy = kind == "context_overflow" and status >= 500
     delay = re.search(r'"retryDelay": "(\d+(\.\d+)?)s"', whole)
-    return RefusedError(
+    return ModelRefusedError(
         " ".join(filter(None, (intro, advice, cause))),
         kind,
         retryable=(kind in ("rate_limit", "transient") or is_busy) and not spent,
@@ -159,7 +159,7 @@ def _cause(body: Any) -> str:
     return json.dumps(body)
 
 
-def _kind(status: int, complaint: str) -> Kind:
+def _kind(status: int, complaint: str) -> ErrorKind:
     # OpenAI answers 429 to one request above the limit for a minute, which no wait helps.
     if status == 429 and "request too large" not in complaint.lower():
         return "rate_limit"

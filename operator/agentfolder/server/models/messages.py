@@ -11,17 +11,17 @@ from pydantic_ai import messages as ai
 
 from agentfolder.server.conversation import (
     PROVIDER_DATA_VERSION,
-    Json,
     Message,
     Part,
     ProviderData,
     Reply,
+    TokenUsage,
     ToolCall,
-    Usage,
 )
 from agentfolder.server.models.adjustments import Adjustments
 from agentfolder.server.models.providers.think_tags import TAGGED, split_reasoning
 from agentfolder.server.models.request import ModelRequest
+from agentfolder.typedefs import Json
 
 # The providers' words for a reply that is whole, and for one that reached the output limit.
 _FINISHED = "stop end_turn completed tool_use tool_calls function_call stop_sequence eos eos_token"
@@ -177,9 +177,9 @@ def _calls(parts: Iterable[ai.ToolCallPart]) -> tuple[ToolCall, ...]:
     return tuple(calls.values())
 
 
-def _usage(response: ai.ModelResponse) -> Usage:
+def _usage(response: ai.ModelResponse) -> TokenUsage:
     used = response.usage
-    return Usage(
+    return TokenUsage(
         input=max(0, used.input_tokens - used.cache_write_tokens - used.cache_read_tokens),
         output=used.output_tokens,
         cache_write=used.cache_write_tokens,

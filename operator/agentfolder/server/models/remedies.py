@@ -8,10 +8,10 @@ from agentfolder.server import history
 from agentfolder.server.conversation import Part, Reply
 from agentfolder.server.models import window
 from agentfolder.server.models.adjustments import CACHE_MARKS, Adjustments, adjusted
-from agentfolder.server.models.errors import RefusedError
+from agentfolder.server.models.errors import ModelRefusedError
 from agentfolder.server.models.providers.think_tags import TAGGED
 from agentfolder.server.models.providers.transport import key_header_choices
-from agentfolder.server.models.request import OUTPUT_LIMITS, Endpoint, ModelRequest
+from agentfolder.server.models.request import OUTPUT_LIMITS, ModelEndpoint, ModelRequest
 
 # Without one of these, a request would ask for something else.
 _ESSENTIAL = {
@@ -34,7 +34,7 @@ _TOO_LONG = re.compile(r"(?=.*(token|input|prompt))(?=.*(exceed|too long|too lar
 class Attempt(NamedTuple):
     """One request, as the caller asked for it and as it went out."""
 
-    endpoint: Endpoint
+    endpoint: ModelEndpoint
     asked: ModelRequest
     known: Adjustments
     """What the call began with."""
@@ -42,10 +42,10 @@ class Attempt(NamedTuple):
     sent: ModelRequest
 
 
-Remedy = Callable[[Attempt, RefusedError], Adjustments | None]
+Remedy = Callable[[Attempt, ModelRefusedError], Adjustments | None]
 
 
-def after_refusal(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def after_refusal(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     """What to try next, if the refusal suggests anything."""
     remedies: tuple[Remedy, ...]
     if refusal.kind == "context_overflow":
@@ -67,7 +67,7 @@ def after_refusal(attempt: Attempt, refusal: RefusedError) -> Adjustments | None
     return next(filter(None, (remedy(attempt, refusal) for remedy in remedies)), None)
 
 
-def _move_key(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _move_key(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     now, choices = attempt.adjustments, key_header_choices(attempt.endpoint)
     names_both = all(name in refusal.complaint.lower() for name in choices[0])
     later = choices[choices.index(now.key_headers) + 1 :]
@@ -76,21 +76,21 @@ def _move_key(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
     return None
 
 
-def _switch_to_responses(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _switch_to_responses(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     now = attempt.adjustments
     is_untried = now.api == "openai" and not now.effort_off_for_tools
     wanted = is_untried and _WANTS_RESPONSES.search(refusal.complaint)
     return now._replace(api="openai-responses") if wanted else None
 
 
-def _return_to_chat(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _return_to_chat(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     """For a gateway that passes on the model's wish for the Responses API, and lacks that API."""
     if attempt.known.api == attempt.adjustments.api:
         return None
     return attempt.adjustments._replace(api="openai", effort_off_for_tools=True)
 
 
-def _rename_output_limit(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _rename_output_limit(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     now = attempt.adjustments
     if now.api != "openai" or now.refused & set(OUTPUT_LIMITS):
         return None
@@ -100,7 +100,7 @@ def _rename_output_limit(attempt: Attempt, refusal: RefusedError) -> Adjustments
     return None
 
 
-def _fit_window(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _fit_window(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     now, stated = attempt.adjustments, window.stated_size(refusal.complaint)
     if stated is None:
         once = now._replace(one_off=now.one_off or refusal.retryable)
@@ -111,7 +111,7 @@ def _fit_window(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
     return _guess_window(attempt, now) or _leave_less_for_the_reply(attempt, now, stated)
 
 
-def _shorten_on_suspicion(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _shorten_on_suspicion(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     """Every server has its own words for a full window, and this tries those that we lack."""
     if refusal.status != 400 or not _TOO_LONG.match(refusal.complaint):
         return None
@@ -148,7 +148,7 @@ def _leave_less_for_the_reply(attempt: Attempt, now: Adjustments, size: int) -> 
     return now._replace(most_output_tokens=half, one_off=True)
 
 
-def _lower_output_limit(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _lower_output_limit(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     now = attempt.adjustments
     lower = window.lower_output_limit(attempt.sent.max_output_tokens, refusal.complaint)
     if lower is None:
@@ -158,7 +158,7 @@ def _lower_output_limit(attempt: Attempt, refusal: RefusedError) -> Adjustments 
     return now._replace(most_output_tokens=lower, one_off=now.one_off or may_pass)
 
 
-def _leave_out_reasoning(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _leave_out_reasoning(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     now = attempt.adjustments
     if "thought_signature" in refusal.complaint and not now.signs_calls:
         return now._replace(signs_calls=True)
@@ -168,7 +168,7 @@ def _leave_out_reasoning(attempt: Attempt, refusal: RefusedError) -> Adjustments
     return None
 
 
-def _leave_out_cache_marks(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _leave_out_cache_marks(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     """For a server that still complains once the top-level field is left out."""
     now = attempt.adjustments
     is_next = "cache_control" in now.refused and CACHE_MARKS not in now.refused
@@ -177,7 +177,7 @@ def _leave_out_cache_marks(attempt: Attempt, refusal: RefusedError) -> Adjustmen
     return None
 
 
-def _leave_out_setting(attempt: Attempt, refusal: RefusedError) -> Adjustments | None:
+def _leave_out_setting(attempt: Attempt, refusal: ModelRefusedError) -> Adjustments | None:
     """The first that the complaint names: a later one is often what it recommends instead."""
     now = attempt.adjustments
     if refusal.status not in (400, 422) or refusal.kind != "unknown":

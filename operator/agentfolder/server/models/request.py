@@ -13,7 +13,7 @@ _PUBLIC_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api
 
 
 @dataclass(frozen=True)
-class Endpoint:
+class ModelEndpoint:
     api: ModelApi
     base_url: str | None
     """None is the provider's public address."""

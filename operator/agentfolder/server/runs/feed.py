@@ -10,7 +10,7 @@ from a2a.types import Task
 
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import Database
-from agentfolder.server.store.records import Snapshot
+from agentfolder.server.store.records import StoredTask
 
 
 class Chunk(NamedTuple):
@@ -25,13 +25,13 @@ class Chunk(NamedTuple):
 class Progress:
     """The latest of one run. Watchers read it at their own pace, so a slow one holds nothing up."""
 
-    snapshot: Snapshot
+    snapshot: StoredTask
     draft: list[str] = field(default_factory=list)
     workers: int = 0
     watchers: dict[asyncio.Event, bool] = field(default_factory=dict)
     """Each with whether it wants the draft."""
 
-    def update(self, snapshot: Snapshot) -> None:
+    def update(self, snapshot: StoredTask) -> None:
         if snapshot.revision > self.snapshot.revision:
             self.snapshot = snapshot
             for watcher in self.watchers:
@@ -52,12 +52,12 @@ class Feed:
         self._runs: dict[str, Progress] = {}
         self._open = True
 
-    def publish(self, snapshot: Snapshot) -> None:
+    def publish(self, snapshot: StoredTask) -> None:
         if progress := self._runs.get(snapshot.task.id):
             progress.update(snapshot)
 
     @contextmanager
-    def working_on(self, snapshot: Snapshot) -> Iterator[Progress]:
+    def working_on(self, snapshot: StoredTask) -> Iterator[Progress]:
         progress = self._progress(snapshot)
         progress.workers += 1
         try:
@@ -66,7 +66,7 @@ class Feed:
             progress.workers -= 1
             self._forget_if_unused(progress)
 
-    async def watch(self, since: Snapshot, *, drafts: bool) -> AsyncGenerator[Task | Chunk]:
+    async def watch(self, since: StoredTask, *, drafts: bool) -> AsyncGenerator[Task | Chunk]:
         """Every later state that the reader is in time for, until the feed is closed."""
         progress = self._progress(since)
         changed = asyncio.Event()
@@ -105,7 +105,7 @@ class Feed:
             for snapshot in await self._database.transact(tasks.changed, revisions):
                 self.publish(snapshot)
 
-    def _progress(self, snapshot: Snapshot) -> Progress:
+    def _progress(self, snapshot: StoredTask) -> Progress:
         progress = self._runs.setdefault(snapshot.task.id, Progress(snapshot))
         progress.update(snapshot)
         return progress

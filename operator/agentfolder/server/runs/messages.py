@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from agentfolder.a2a_client.reply import data_as_json
 from agentfolder.server import conversation
+from agentfolder.typedefs import Json
 
 ANSWER = "answer"
 """The id and name of the artifact that holds the agent's answer."""
@@ -46,7 +47,7 @@ def answer_artifact(text: str) -> Artifact:
     return Artifact(artifact_id=ANSWER, name=ANSWER, parts=[Part(text=text)])
 
 
-def ui_artifact(screen: conversation.Json) -> Artifact | None:
+def ui_artifact(screen: Json) -> Artifact | None:
     """None for data that A2A cannot carry."""
     try:
         part = ParseDict({"data": screen, "mediaType": "application/a2ui+json"}, Part())

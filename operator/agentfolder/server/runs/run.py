@@ -16,11 +16,11 @@ from agentfolder.server.runs.messages import (
     decode_conversation,
     encode_conversation,
 )
-from agentfolder.server.runs.usage import Tally
+from agentfolder.server.runs.usage import RunUsage
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
-from agentfolder.server.store.leases import Claim
-from agentfolder.server.store.records import Snapshot
+from agentfolder.server.store.leases import ClaimedRun
+from agentfolder.server.store.records import StoredTask
 
 Result = TypeVar("Result", bound=BaseModel)
 RETRY_SECONDS = 0.5
@@ -45,7 +45,7 @@ class Run:
 
     def __init__(
         self,
-        claim: Claim,
+        claim: ClaimedRun,
         database: Database,
         progress: Progress,
         stopping: asyncio.Event,
@@ -84,7 +84,7 @@ class Run:
     async def settle(self, outcome: Outcome) -> None:
         self.task.status.state = outcome.state
         if outcome.state == TaskState.TASK_STATE_FAILED:
-            Tally(error=outcome.error).write_to(self.task)
+            RunUsage(error=outcome.error).write_to(self.task)
         if outcome.message:
             self.task.status.message.CopyFrom(agent_message(self.task, outcome.message))
             if outcome.state == TaskState.TASK_STATE_INPUT_REQUIRED:
@@ -94,7 +94,7 @@ class Run:
             lambda: self._database.transact(leases.settle, self._claim, self.task, stored)
         )
 
-    async def _store(self, write: Callable[[], Awaitable[Snapshot]]) -> None:
+    async def _store(self, write: Callable[[], Awaitable[StoredTask]]) -> None:
         """Outlast a short outage of the database, so that finished work is not lost to it."""
         deadline = time.monotonic() + self._lease_seconds
         while True:

@@ -11,21 +11,21 @@ from agentfolder.server import conversation
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.feed import Chunk, Feed
 from agentfolder.server.runs.messages import encode_conversation, new_task
-from agentfolder.server.runs.workers import Workers
+from agentfolder.server.runs.workers import RunWorkers
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import Database
-from agentfolder.server.store.records import Caller, Snapshot
+from agentfolder.server.store.records import Caller, StoredTask
 from agentfolder.server.telemetry import Telemetry
 
 SETTLED = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
 
 
-class Desk:
+class TaskQueue:
     def __init__(
         self,
         database: Database,
         feed: Feed,
-        workers: Workers | None,
+        workers: RunWorkers | None,
         telemetry: Telemetry,
         redact: Redactor,
     ) -> None:
@@ -42,7 +42,7 @@ class Desk:
         *,
         history: Sequence[conversation.Message] = (),
         traceparent: str = "",
-    ) -> Snapshot:
+    ) -> StoredTask:
         """Start a task, or answer the one that the message names."""
         message = self._redacted(message)
         if message.task_id:
@@ -65,7 +65,7 @@ class Desk:
             self._workers.interrupt(task_id)
         return snapshot.task
 
-    async def follow(self, since: Snapshot, *, drafts: bool) -> AsyncGenerator[Task | Chunk]:
+    async def follow(self, since: StoredTask, *, drafts: bool) -> AsyncGenerator[Task | Chunk]:
         """What happens next, until the task ends or waits for an answer, or the server stops."""
         async with aclosing(self._feed.watch(since, drafts=drafts)) as changes:
             async for change in changes:

@@ -7,7 +7,7 @@ from google.protobuf.json_format import MessageToDict
 from pydantic import BaseModel, Field
 
 
-class Tally(BaseModel):
+class RunUsage(BaseModel):
     tokens: int = 0
     cost: float = 0
     """In dollars; nothing for a model whose prices are unknown."""

@@ -15,7 +15,7 @@ from agentfolder.server.runs.feed import Feed
 from agentfolder.server.runs.run import Executor, HandoverError, Outcome, Run
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
-from agentfolder.server.store.leases import Claim, Lease, LeaseLostError
+from agentfolder.server.store.leases import ClaimedRun, RunLease, RunLeaseLostError
 from agentfolder.server.store.records import now, state_name
 from agentfolder.server.telemetry import Telemetry
 
@@ -28,7 +28,7 @@ MOST_ATTEMPTS = 5
 log = logging.getLogger(__name__)
 
 
-class Workers:
+class RunWorkers:
     def __init__(
         self,
         agent: str,
@@ -50,7 +50,7 @@ class Workers:
         self._renewal_seconds = settings.lease_seconds / RENEWALS_PER_LEASE
         self._renewed_at = time.monotonic()
         self._jobs: set[asyncio.Task[None]] = set()
-        self._executing: dict[Lease, asyncio.Task[None]] = {}
+        self._executing: dict[RunLease, asyncio.Task[None]] = {}
         self._claiming = asyncio.Lock()
         self._wake = asyncio.Event()
         self._stopping = asyncio.Event()
@@ -109,7 +109,7 @@ class Workers:
                 if job := self._executing.pop(lost, None):
                     job.cancel()
 
-    async def _see_through(self, claim: Claim) -> None:
+    async def _see_through(self, claim: ClaimedRun) -> None:
         fields = {"task": claim.lease.id, "context": claim.snapshot.task.context_id}
         with self._feed.working_on(claim.snapshot) as progress:
             run = Run(claim, self._database, progress, self._stopping, self._settings.lease_seconds)
@@ -120,7 +120,7 @@ class Workers:
                 log.info("run handed over", extra=fields)
                 with suppress(DatabaseError):  # The lease then lapses by itself.
                     await self._database.transact(leases.release, claim.lease)
-            except (LeaseLostError, asyncio.CancelledError):
+            except (RunLeaseLostError, asyncio.CancelledError):
                 log.info("run cancelled or taken over", extra=fields)
             except DatabaseError as problem:
                 log.warning("run left for a later attempt", extra=fields | {"error": str(problem)})
@@ -129,14 +129,14 @@ class Workers:
             else:
                 self._report(claim, outcome, fields)
 
-    async def _execute(self, claim: Claim, run: Run) -> Outcome:
+    async def _execute(self, claim: ClaimedRun, run: Run) -> Outcome:
         try:
             if claim.attempts > MOST_ATTEMPTS:
                 message = f"The run was cut off {MOST_ATTEMPTS} times at one step, and is given up."
                 return Outcome(TaskState.TASK_STATE_FAILED, message)
             with self._telemetry.run(self._agent, run.task, claim.traceparent):
                 return await self._executor(run)
-        except (HandoverError, LeaseLostError, DatabaseError):
+        except (HandoverError, RunLeaseLostError, DatabaseError):
             raise
         except Exception:
             log.exception("internal fault in a run", extra={"task": claim.lease.id})
@@ -146,7 +146,7 @@ class Workers:
         finally:
             self._executing.pop(claim.lease, None)
 
-    def _report(self, claim: Claim, outcome: Outcome, fields: dict[str, str]) -> None:
+    def _report(self, claim: ClaimedRun, outcome: Outcome, fields: dict[str, str]) -> None:
         state = state_name(outcome.state)
         if outcome.state == TaskState.TASK_STATE_FAILED:
             log.warning("run failed", extra=fields | {"error": outcome.message})

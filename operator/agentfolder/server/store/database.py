@@ -24,7 +24,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import SQLAlchemyError
 
 from agentfolder.folder.findings import error
-from agentfolder.server.codes import Code
+from agentfolder.server.codes import ServerCode
 from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.store.schema import migrate
 
@@ -80,11 +80,11 @@ async def open_database(address: Path | str, *, lock_seconds: float) -> AsyncIte
             await database.transact(migrate)
         except (DatabaseError, OSError) as problem:
             message = f"cannot open the database ({problem}); check that it is up and the URL right"
-            raise _unavailable(Code.DATABASE_UNAVAILABLE, message) from problem
+            raise _unavailable(ServerCode.DATABASE_UNAVAILABLE, message) from problem
         yield database
 
 
-def _unavailable(code: Code, message: str) -> StartupError:
+def _unavailable(code: ServerCode, message: str) -> StartupError:
     return StartupError(ExitCode.UNAVAILABLE, error(code, "DATABASE_URL", None, message))
 
 
@@ -125,7 +125,7 @@ async def _acquire(lock: IO[str], seconds: float) -> None:
                 log.warning("waiting for another server to let go of the database")
             await asyncio.sleep(0.1)
     message = "another server is using this SQLite file; stop it, or share a PostgreSQL database"
-    raise _unavailable(Code.DATABASE_IN_USE, message)
+    raise _unavailable(ServerCode.DATABASE_IN_USE, message)
 
 
 def _postgresql(url: str) -> AbstractAsyncContextManager[Runner]:

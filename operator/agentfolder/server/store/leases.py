@@ -16,7 +16,7 @@ from agentfolder.server.store.records import (
     ACTIVE,
     STATUS,
     Caller,
-    Snapshot,
+    StoredTask,
     as_stored,
     decode,
     encode,
@@ -28,19 +28,19 @@ from agentfolder.server.store.tasks import drop_journal
 HELD = "id = :id AND fence = :fence AND state = 'working'"
 
 
-class LeaseLostError(Exception):
+class RunLeaseLostError(Exception):
     """The run was cancelled, or another worker has it."""
 
 
-class Lease(NamedTuple):
+class RunLease(NamedTuple):
     id: str
     fence: int
 
 
-class Claim(NamedTuple):
-    lease: Lease
+class ClaimedRun(NamedTuple):
+    lease: RunLease
     caller: Caller
-    snapshot: Snapshot
+    snapshot: StoredTask
     conversation: str
     steps: dict[str, str]
     attempts: int
@@ -49,7 +49,9 @@ class Claim(NamedTuple):
     traceparent: str
 
 
-def claim(connection: Connection, agent: str, holder: str, most: int, lease_ms: int) -> list[Claim]:
+def claim(
+    connection: Connection, agent: str, holder: str, most: int, lease_ms: int
+) -> list[ClaimedRun]:
     """Take the oldest runs that nobody holds and that are next in their conversation."""
     skip_locked = "FOR UPDATE OF run SKIP LOCKED" if connection.dialect.name == "postgresql" else ""
     due = execute(
@@ -69,7 +71,7 @@ def claim(connection: Connection, agent: str, holder: str, most: int, lease_ms: 
     return _take(connection, ids, holder, lease_ms) if ids else []
 
 
-def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) -> list[Claim]:
+def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) -> list[ClaimedRun]:
     rows = execute(
         connection,
         """UPDATE agentfolder_runs
@@ -90,8 +92,8 @@ def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
         for step in execute(connection, sql, ids=resumed):
             steps[step.run_id][step.name] = step.result
     return [
-        Claim(
-            Lease(row.id, row.fence),
+        ClaimedRun(
+            RunLease(row.id, row.fence),
             Caller(row.agent, row.owner),
             decode(row),
             row.messages,
@@ -104,7 +106,7 @@ def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
     ]
 
 
-def renew(connection: Connection, ids: list[str], holder: str, lease_ms: int) -> set[Lease]:
+def renew(connection: Connection, ids: list[str], holder: str, lease_ms: int) -> set[RunLease]:
     """Returns the leases that still stand."""
     rows = execute(
         connection,
@@ -114,10 +116,12 @@ def renew(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
         holder=holder,
         until=now() + lease_ms,
     )
-    return {Lease(row.id, row.fence) for row in rows}
+    return {RunLease(row.id, row.fence) for row in rows}
 
 
-def record(connection: Connection, lease: Lease, name: str, result: str, task: Task) -> Snapshot:
+def record(
+    connection: Connection, lease: RunLease, name: str, result: str, task: Task
+) -> StoredTask:
     """Journal a finished step, together with what it did to the task."""
     row = execute(
         connection,
@@ -127,7 +131,7 @@ def record(connection: Connection, lease: Lease, name: str, result: str, task: T
         task=encode(task),
     ).one_or_none()
     if row is None:
-        raise LeaseLostError
+        raise RunLeaseLostError
     execute(
         connection,
         """INSERT INTO agentfolder_steps (run_id, name, result) VALUES (:id, :name, :result)
@@ -139,7 +143,9 @@ def record(connection: Connection, lease: Lease, name: str, result: str, task: T
     return as_stored(task, row)
 
 
-def settle(connection: Connection, claim: Claim, task: Task, conversation: str | None) -> Snapshot:
+def settle(
+    connection: Connection, claim: ClaimedRun, task: Task, conversation: str | None
+) -> StoredTask:
     """Finish or park the run, as its task's status says."""
     row = execute(
         connection,
@@ -153,7 +159,7 @@ def settle(connection: Connection, claim: Claim, task: Task, conversation: str |
         now=now(),
     ).one_or_none()
     if row is None:
-        raise LeaseLostError
+        raise RunLeaseLostError
     if task.status.state in TERMINAL_TASK_STATES:
         drop_journal(connection, task.id)
     if conversation is not None:
@@ -169,7 +175,7 @@ def settle(connection: Connection, claim: Claim, task: Task, conversation: str |
     return as_stored(task, row)
 
 
-def release(connection: Connection, lease: Lease) -> None:
+def release(connection: Connection, lease: RunLease) -> None:
     sql = f"UPDATE agentfolder_runs SET holder = '', lease_until = 0, attempts = 0 WHERE {HELD}"
     execute(connection, sql, **lease._asdict())
 

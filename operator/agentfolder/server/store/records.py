@@ -22,7 +22,7 @@ class Caller(NamedTuple):
     owner: str
 
 
-class Snapshot(NamedTuple):
+class StoredTask(NamedTuple):
     task: Task
     revision: int
     """Grows with every change of the task."""
@@ -40,15 +40,15 @@ def encode(task: Task) -> str:
     return json.dumps(MessageToDict(task), separators=(",", ":"))
 
 
-def decode(row: Row[Any]) -> Snapshot:
+def decode(row: Row[Any]) -> StoredTask:
     task = Parse(row.task, Task(), ignore_unknown_fields=True, max_recursion_depth=DEEPEST)
     return as_stored(task, row)
 
 
-def as_stored(task: Task, row: Row[Any]) -> Snapshot:
+def as_stored(task: Task, row: Row[Any]) -> StoredTask:
     """The STATUS columns rule over the task's own, so that a claim need not rewrite the task."""
     stored = Task()
     stored.CopyFrom(task)
     stored.status.state = TaskState.Value(f"TASK_STATE_{row.state.upper()}")
     stored.status.timestamp.FromMilliseconds(row.updated_at)
-    return Snapshot(stored, row.revision)
+    return StoredTask(stored, row.revision)

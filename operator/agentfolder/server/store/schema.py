@@ -3,7 +3,7 @@
 from sqlalchemy import Connection, text
 
 from agentfolder.folder.findings import error
-from agentfolder.server.codes import Code
+from agentfolder.server.codes import ServerCode
 from agentfolder.server.failures import ExitCode, StartupError
 
 # A released migration never changes: append another. The version is how many have been applied.
@@ -75,7 +75,8 @@ def migrate(connection: Connection) -> None:
             f"{len(MIGRATIONS)}; run the release that migrated it, or use another database"
         )
         raise StartupError(
-            ExitCode.CONFIGURATION, error(Code.DATABASE_TOO_NEW, "DATABASE_URL", None, message)
+            ExitCode.CONFIGURATION,
+            error(ServerCode.DATABASE_TOO_NEW, "DATABASE_URL", None, message),
         )
     for version, migration in enumerate(MIGRATIONS[found:], start=found + 1):
         for statement in migration.split(";"):

@@ -18,7 +18,7 @@ from agentfolder.server.store.records import (
     FINISHED,
     STATUS,
     Caller,
-    Snapshot,
+    StoredTask,
     as_stored,
     decode,
     encode,
@@ -32,7 +32,7 @@ EXPIRY_BATCH = 1000
 
 def submit(
     connection: Connection, caller: Caller, task: Task, history: str = "[]", traceparent: str = ""
-) -> Snapshot:
+) -> StoredTask:
     """Queue a new task. `history` starts its conversation, if that is new too."""
     place = _next_place(connection, caller, task.context_id, history)
     row = execute(
@@ -70,7 +70,7 @@ def _next_place(connection: Connection, caller: Caller, context: str, history: s
     return place
 
 
-def answer(connection: Connection, caller: Caller, message: Message) -> Snapshot:
+def answer(connection: Connection, caller: Caller, message: Message) -> StoredTask:
     """Queue a parked task again, with the message that it waits for."""
     task = _lock(connection, caller, message.task_id)
     if message.context_id not in ("", task.context_id):
@@ -91,7 +91,7 @@ def answer(connection: Connection, caller: Caller, message: Message) -> Snapshot
     return _change_state(connection, task, TaskState.TASK_STATE_SUBMITTED)
 
 
-def cancel(connection: Connection, caller: Caller, task_id: str) -> Snapshot:
+def cancel(connection: Connection, caller: Caller, task_id: str) -> StoredTask:
     task = _lock(connection, caller, task_id)
     if task.status.state in TERMINAL_TASK_STATES:
         raise TaskNotCancelableError(f"The task is already {state_name(task.status.state)}.")
@@ -108,7 +108,7 @@ def _lock(connection: Connection, caller: Caller, task_id: str) -> Task:
     return _one(connection, sql, caller, task_id).task
 
 
-def _change_state(connection: Connection, task: Task, state: int) -> Snapshot:
+def _change_state(connection: Connection, task: Task, state: int) -> StoredTask:
     task.ClearField("status")
     row = execute(
         connection,
@@ -123,12 +123,12 @@ def _change_state(connection: Connection, task: Task, state: int) -> Snapshot:
     return as_stored(task, row)
 
 
-def get(connection: Connection, caller: Caller, task_id: str) -> Snapshot:
+def get(connection: Connection, caller: Caller, task_id: str) -> StoredTask:
     sql = f"SELECT * FROM agentfolder_runs WHERE id = :id AND {OWNED}"
     return _one(connection, sql, caller, task_id)
 
 
-def _one(connection: Connection, sql: str, caller: Caller, task_id: str) -> Snapshot:
+def _one(connection: Connection, sql: str, caller: Caller, task_id: str) -> StoredTask:
     row = execute(connection, sql, **caller._asdict(), id=task_id).one_or_none()
     if row is None:
         raise TaskNotFoundError
@@ -163,7 +163,7 @@ def page(
     return [decode(row).task for row in execute(connection, sql, **values, n=size)], total
 
 
-def changed(connection: Connection, revisions: dict[str, int]) -> list[Snapshot]:
+def changed(connection: Connection, revisions: dict[str, int]) -> list[StoredTask]:
     """Those of the given tasks that have moved past the given revision."""
     sql = "SELECT id, revision FROM agentfolder_runs WHERE id IN :ids"
     rows = execute(connection, sql, ids=list(revisions))

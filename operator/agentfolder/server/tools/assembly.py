@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from agentfolder.folder.definition import Definition, McpServer
 from agentfolder.folder.findings import Finding, error
 from agentfolder.folder.requirements import Permission
-from agentfolder.server.codes import Code
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.codes import ServerCode
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.tools.knowledge import knowledge_tools
 from agentfolder.server.tools.questions import ASK_USER
@@ -25,27 +25,25 @@ from agentfolder.server.tools.workspace.search import search_tools
 
 @asynccontextmanager
 async def open_toolbox(
-    definition: Definition, surroundings: Surroundings
+    definition: Definition, execution: ExecutionEnvironment
 ) -> AsyncIterator[Toolbox]:
     """One agent's own tools and its remote agents. Raises StartupError."""
-    workspace = Workspace(surroundings.workspace)
+    workspace = Workspace(execution.workspace)
     async with AsyncExitStack() as stack:
-        by_server = await _mcp_tools(definition, surroundings, stack)
+        by_server = await _mcp_tools(definition, execution, stack)
         from_servers = [tool for server in by_server.values() for tool in server.tools]
         tools = [
-            *_selected(definition, _builtin_tools(definition, workspace, surroundings)),
+            *_selected(definition, _builtin_tools(definition, workspace, execution)),
             *(() if definition.knowledge is None else knowledge_tools(definition.knowledge)),
             *skill_tools(definition),
             *_selected(definition, from_servers),
-            *_remote_tools(definition, surroundings),
+            *_remote_tools(definition, execution),
         ]
-        tools = _script_tools(definition, workspace, tools, surroundings) + tools
+        tools = _script_tools(definition, workspace, tools, execution) + tools
         if findings := _unmet_selection(definition, by_server, tools) + _clashes(definition, tools):
             raise StartupError(ExitCode.CONFIGURATION, *findings)
         prompt = _prompt(definition, by_server)
-        yield Toolbox(
-            tools, gated=definition.gated_tools, redact=surroundings.redact, prompt=prompt
-        )
+        yield Toolbox(tools, gated=definition.gated_tools, redact=execution.redact, prompt=prompt)
 
 
 def _prompt(definition: Definition, by_server: Mapping[str, ServerTools]) -> str:
@@ -55,43 +53,46 @@ def _prompt(definition: Definition, by_server: Mapping[str, ServerTools]) -> str
 
 
 def _script_tools(
-    definition: Definition, workspace: Workspace, others: Sequence[Tool], surroundings: Surroundings
+    definition: Definition,
+    workspace: Workspace,
+    others: Sequence[Tool],
+    execution: ExecutionEnvironment,
 ) -> list[Tool]:
     if not definition.scripts:
         return []
     # A script can neither wait for a person nor start another script.
     usable = [tool for tool in others if tool is not ASK_USER]
-    toolbox = Toolbox(usable, gated=definition.gated_tools, redact=surroundings.redact)
+    toolbox = Toolbox(usable, gated=definition.gated_tools, redact=execution.redact)
     return [script_tool(script, workspace, toolbox) for script in definition.scripts]
 
 
 def _builtin_tools(
-    definition: Definition, workspace: Workspace, surroundings: Surroundings
+    definition: Definition, workspace: Workspace, execution: ExecutionEnvironment
 ) -> list[Tool]:
     tools = [ASK_USER, *SCREEN_TOOLS, *file_tools(workspace), *search_tools(workspace)]
-    if Permission.SHELL in surroundings.granted:
-        tools += command_tools(workspace, surroundings)
+    if Permission.SHELL in execution.granted:
+        tools += command_tools(workspace, execution)
     by_name = {tool.spec.name: tool for tool in tools}
     return [by_name[name] for name in definition.builtin_tools if name in by_name]
 
 
 # The two protocol libraries are slow to import, and many agents need neither.
-def _remote_tools(definition: Definition, surroundings: Surroundings) -> list[Tool]:
+def _remote_tools(definition: Definition, execution: ExecutionEnvironment) -> list[Tool]:
     if not definition.remote_agents:
         return []
     from agentfolder.server.tools.remote_agents import remote_tool
 
-    return [remote_tool(agent, surroundings) for agent in definition.remote_agents]
+    return [remote_tool(agent, execution) for agent in definition.remote_agents]
 
 
 async def _mcp_tools(
-    definition: Definition, surroundings: Surroundings, stack: AsyncExitStack
+    definition: Definition, execution: ExecutionEnvironment, stack: AsyncExitStack
 ) -> dict[str, ServerTools]:
     if not definition.mcp_servers:
         return {}
     from agentfolder.server.tools.mcp.servers import connect
 
-    return await connect(definition.mcp_servers, surroundings, stack)
+    return await connect(definition.mcp_servers, execution, stack)
 
 
 def _selects(pattern: str, name: str) -> bool:
@@ -122,7 +123,9 @@ def _unmet_selection(
         if servers and all(name in by_server for name in servers):
             offered = ", ".join([t.offered_name for s in servers for t in by_server[s].tools][:20])
             message = f'no MCP server offers "{pattern}"; there is: {offered or "no tool"}'
-            findings.append(error(Code.MCP_TOOL_MISSING, *definition.tool_selection_place, message))
+            findings.append(
+                error(ServerCode.MCP_TOOL_MISSING, *definition.tool_selection_place, message)
+            )
     return findings
 
 
@@ -141,6 +144,6 @@ def _clashes(definition: Definition, tools: Sequence[Tool]) -> list[Finding]:
                 f'"{tool.offered_name}" is also the name of another tool or a subagent of '
                 f'"{definition.name}"; rename one, or leave one out'
             )
-            findings.append(error(Code.TOOL_NAME_CLASH, *tool.place, message))
+            findings.append(error(ServerCode.TOOL_NAME_CLASH, *tool.place, message))
         taken.add(tool.offered_name)
     return findings

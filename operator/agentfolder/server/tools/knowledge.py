@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.conversation import ToolResult
 from agentfolder.server.tools.bundled_files import find_file, is_listed
 from agentfolder.server.tools.tool import CallContext, Tool, ToolError, describe, file_text, string
+from agentfolder.typedefs import Json
 
 PREFIX = "knowledge/"
 MAX_MATCHES = 40

@@ -8,7 +8,7 @@ import httpx2
 
 from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outgoing import NEVER_PROXIED, causes, http_url, limit_size
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
 
@@ -23,24 +23,24 @@ def needs(permission: Permission) -> str:
     return f"which needs {permission} ({PERMISSION_VARIABLES[permission]}=true)"
 
 
-def url_problem(text: str, insecure: Permission, surroundings: Surroundings) -> str | None:
+def url_problem(text: str, insecure: Permission, execution: ExecutionEnvironment) -> str | None:
     """Why a URL may not be called. It is never quoted, since it may hold a secret."""
     if (url := http_url(text)) is None:
         return "is not an http or https URL with a host"
     if url.userinfo:
         return "holds a user name or password, which belongs in a header"
-    if url.scheme == "http" and not is_local(url.host) and insecure not in surroundings.granted:
+    if url.scheme == "http" and not is_local(url.host) and insecure not in execution.granted:
         return f"is plain http to another host, {needs(insecure)}"
     return None
 
 
-def http_client(surroundings: Surroundings, headers: Mapping[str, str]) -> httpx2.AsyncClient:
+def http_client(execution: ExecutionEnvironment, headers: Mapping[str, str]) -> httpx2.AsyncClient:
     """Follows proxy variables and no redirect. Callers limit how long an answer may take."""
     merged = httpx2.Headers(headers, encoding="utf-8")
     merged["Accept-Encoding"] = "identity"  # Compression would hold back a stream's events.
     return httpx2.AsyncClient(
         headers=merged,
-        verify=surroundings.tls,
+        verify=execution.tls,
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
         mounts=NEVER_PROXIED,
         event_hooks={"response": [_limit_size]},

@@ -1,6 +1,6 @@
 """`ask_user`: park the run until the person answers."""
 
-from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.conversation import ToolResult
 from agentfolder.server.tools.tool import (
     CallContext,
     Tool,
@@ -9,6 +9,7 @@ from agentfolder.server.tools.tool import (
     object_schema,
     string,
 )
+from agentfolder.typedefs import Json
 
 _OPTION = object_schema(
     {"label": string("What the person reads.")},

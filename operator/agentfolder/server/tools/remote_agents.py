@@ -17,12 +17,12 @@ from a2a.utils.errors import A2AError
 from google.protobuf.json_format import MessageToDict
 
 from agentfolder.a2a_client.addresses import at_card_origin, card_urls
-from agentfolder.a2a_client.reply import Reply
+from agentfolder.a2a_client.reply import A2aReply
 from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.requirements import Permission
-from agentfolder.server.conversation import Json, ToolResult
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.conversation import ToolResult
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outgoing import causes, http_url
 from agentfolder.server.runs.messages import user_message
 from agentfolder.server.store.records import state_name
@@ -34,6 +34,7 @@ from agentfolder.server.tools.tool import (
     ToolError,
     describe_subagent,
 )
+from agentfolder.typedefs import Json
 
 TASK_SECONDS = 900.0
 REQUEST_SECONDS = 30.0
@@ -49,18 +50,18 @@ class RemoteError(Exception):
     """Its message is a clause that is safe to show."""
 
 
-def remote_tool(agent: RemoteAgent, surroundings: Surroundings) -> Tool:
+def remote_tool(agent: RemoteAgent, execution: ExecutionEnvironment) -> Tool:
     """Dials nothing, so agents that call each other can start in any order."""
-    token = surroundings.environment.get(agent.token_variable or "", "").strip()
+    token = execution.environment.get(agent.token_variable or "", "").strip()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
 
     async def run(arguments: Json, _: CallContext) -> ToolResult:
         if not arguments["message"].strip():
             raise ToolError(BLANK_MESSAGE)
         try:
-            async with http_client(surroundings, headers) as http, asyncio.timeout(TASK_SECONDS):
-                card, card_url = await _fetch_card(agent, http, surroundings)
-                _redirect_interfaces(card, card_url, agent, surroundings)
+            async with http_client(execution, headers) as http, asyncio.timeout(TASK_SECONDS):
+                card, card_url = await _fetch_card(agent, http, execution)
+                _redirect_interfaces(card, card_url, agent, execution)
                 config = ClientConfig(
                     streaming=False,
                     polling=True,
@@ -88,10 +89,10 @@ def _reason(failure: Exception) -> str:
 
 
 async def _fetch_card(
-    agent: RemoteAgent, http: httpx2.AsyncClient, surroundings: Surroundings
+    agent: RemoteAgent, http: httpx2.AsyncClient, execution: ExecutionEnvironment
 ) -> tuple[AgentCard, str]:
     """The card, and the URL at which it was found."""
-    if problem := url_problem(agent.card_url, Permission.INSECURE_REMOTES, surroundings):
+    if problem := url_problem(agent.card_url, Permission.INSECURE_REMOTES, execution):
         raise RemoteError(f"its URL {problem}")
 
     failures: list[Exception] = []
@@ -111,7 +112,7 @@ async def _fetch_card(
 
 
 def _redirect_interfaces(
-    card: AgentCard, card_url: str, agent: RemoteAgent, surroundings: Surroundings
+    card: AgentCard, card_url: str, agent: RemoteAgent, execution: ExecutionEnvironment
 ) -> None:
     """The card is another party's word: it may not send us, or the token, just anywhere.
 
@@ -126,7 +127,7 @@ def _redirect_interfaces(
             raise RemoteError("the URL on its card is not an http or https URL with a host")
         if (
             agent.token_variable
-            or url_problem(interface.url, Permission.INSECURE_REMOTES, surroundings)
+            or url_problem(interface.url, Permission.INSECURE_REMOTES, execution)
             or (is_local(url.host) and not is_local(home.host))
         ):
             interface.url = at_card_origin(interface.url, card_url)
@@ -183,7 +184,7 @@ def _answer(task: Task) -> str:
     return reply.answer
 
 
-def _read(event: Json) -> Reply:
-    reply = Reply()
+def _read(event: Json) -> A2aReply:
+    reply = A2aReply()
     reply.take(event)
     return reply

@@ -4,7 +4,7 @@ import json
 import uuid
 from typing import NamedTuple
 
-from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.conversation import ToolResult
 from agentfolder.server.tools.tool import (
     CallContext,
     Tool,
@@ -13,6 +13,7 @@ from agentfolder.server.tools.tool import (
     object_schema,
     string,
 )
+from agentfolder.typedefs import Json
 
 A2UI_VERSION = "v0.9.1"
 MAX_BLOCKS = 16

@@ -6,11 +6,12 @@ import re
 
 from agentfolder.folder.checks.script_source import source_problem
 from agentfolder.folder.definition import ScriptTool
-from agentfolder.server.conversation import Json, ToolCall, ToolResult
+from agentfolder.server.conversation import ToolCall, ToolResult
 from agentfolder.server.tools.children import run_child
 from agentfolder.server.tools.tool import CallContext, Tool, ToolError, decode_text, describe
 from agentfolder.server.tools.toolbox import Toolbox
 from agentfolder.server.tools.workspace.root import Workspace
+from agentfolder.typedefs import Json
 
 _EXPORT = re.compile(r"\bexport\s+(default\s+)?(?=(async\s+)?function\s+run\b)")
 

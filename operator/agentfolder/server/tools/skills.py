@@ -4,9 +4,10 @@ import posixpath
 from collections.abc import Sequence
 
 from agentfolder.folder.definition import Definition, Skill
-from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.conversation import ToolResult
 from agentfolder.server.tools.bundled_files import find_file, is_listed
 from agentfolder.server.tools.tool import CallContext, Tool, describe, file_text, string
+from agentfolder.typedefs import Json
 
 
 def skills_prompt(skills: Sequence[Skill]) -> str:

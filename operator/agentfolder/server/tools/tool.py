@@ -4,7 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentfolder.server.conversation import Json, ToolResult, ToolSpec
+from agentfolder.server.conversation import ToolResult, ToolSpec
+from agentfolder.typedefs import Json
 
 MAX_FILE_BYTES = 256 * 1024
 """The largest file that a tool returns whole."""

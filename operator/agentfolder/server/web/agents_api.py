@@ -15,15 +15,16 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from agentfolder.server.conversation import Json, Message
+from agentfolder.server.conversation import Message
 from agentfolder.server.runs.messages import text_of, user_message
-from agentfolder.server.runs.task_queue import SETTLED, Desk
-from agentfolder.server.runs.usage import Tally
+from agentfolder.server.runs.task_queue import SETTLED, TaskQueue
+from agentfolder.server.runs.usage import RunUsage
 from agentfolder.server.store.database import DatabaseError
-from agentfolder.server.store.records import Caller, Snapshot
+from agentfolder.server.store.records import Caller, StoredTask
+from agentfolder.typedefs import Json
 
 
-class Turn(BaseModel):
+class HistoryMessage(BaseModel):
     role: Literal["user", "assistant"]
     content: Annotated[str, StringConstraints(max_length=8000)]
 
@@ -31,7 +32,7 @@ class Turn(BaseModel):
 class Question(BaseModel):
     agent: str
     prompt: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
-    history: list[Turn] = Field([], max_length=20)
+    history: list[HistoryMessage] = Field([], max_length=20)
 
     def conversation(self) -> list[Message]:
         said = (Message(role=t.role, text=t.content) for t in self.history if t.content.strip())
@@ -39,7 +40,7 @@ class Question(BaseModel):
 
 
 class AgentsApi:
-    def __init__(self, agent: str, desk: Desk) -> None:
+    def __init__(self, agent: str, desk: TaskQueue) -> None:
         self._agent = agent
         self._desk = desk
 
@@ -71,7 +72,7 @@ class AgentsApi:
         headers = {"Cache-Control": "no-cache, no-transform"}
         return EventSourceResponse(events, headers=headers, sep="\n")
 
-    async def _events(self, caller: Caller, since: Snapshot) -> AsyncIterator[Json]:
+    async def _events(self, caller: Caller, since: StoredTask) -> AsyncIterator[Json]:
         started, task = time.monotonic(), since.task
         async with aclosing(self._desk.follow(since, drafts=False)) as changes:
             async for change in changes:
@@ -87,7 +88,7 @@ class AgentsApi:
         yield self._ending(task, round((time.monotonic() - started) * 1000))
 
     def _ending(self, task: Task, duration_ms: int) -> Json:
-        tally = Tally.of(task)
+        tally = RunUsage.of(task)
         well = TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED
         if task.status.state not in SETTLED:
             return {"error": "unavailable", "agent": self._agent}

@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 
 from agentfolder.server import ui
 from agentfolder.server.boot.startup import Setup
-from agentfolder.server.runs.task_queue import Desk
+from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.web.agents_api import AgentsApi
 from agentfolder.server.web.auth import BearerAuth
@@ -26,7 +26,7 @@ READY_SECONDS = 2
 CARD_CACHING = "public, max-age=60"
 
 
-def application(setup: Setup, desk: Desk, local_url: str) -> ASGIApp:
+def application(setup: Setup, desk: TaskQueue, local_url: str) -> ASGIApp:
     public, api = _probes(desk.database), setup.settings.api
     if api is None:
         return Starlette(routes=public)

@@ -9,7 +9,7 @@ from agentfolder.server.runs.feed import Chunk
 from agentfolder.server.runs.messages import ANSWER, answer_artifact
 
 
-class Narrator:
+class TaskEventStream:
     """Knows what one client has been told."""
 
     def __init__(self, task: Task) -> None:

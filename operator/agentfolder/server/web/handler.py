@@ -39,11 +39,11 @@ from a2a.utils.task import (
 )
 
 from agentfolder.server.runs.messages import can_carry, text_of
-from agentfolder.server.runs.task_queue import Desk
+from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import DatabaseError
-from agentfolder.server.store.records import Caller, Snapshot
-from agentfolder.server.web.events import Narrator
+from agentfolder.server.store.records import Caller, StoredTask
+from agentfolder.server.web.events import TaskEventStream
 
 LONGEST_ID = 256
 
@@ -51,7 +51,7 @@ log = logging.getLogger(__name__)
 
 
 class Handler(RequestHandler):
-    def __init__(self, agent: str, desk: Desk) -> None:
+    def __init__(self, agent: str, desk: TaskQueue) -> None:
         self._agent = agent
         self._desk = desk
 
@@ -126,20 +126,20 @@ class Handler(RequestHandler):
     def _caller(self, context: ServerCallContext) -> Caller:
         return Caller(self._agent, context.user.user_name)
 
-    async def _get(self, task_id: str, context: ServerCallContext) -> Snapshot:
+    async def _get(self, task_id: str, context: ServerCallContext) -> StoredTask:
         with _shielded():
             caller = self._caller(context)
             return await self._desk.database.transact(tasks.get, caller, _task_id(task_id))
 
-    async def _send(self, params: SendMessageRequest, context: ServerCallContext) -> Snapshot:
+    async def _send(self, params: SendMessageRequest, context: ServerCallContext) -> StoredTask:
         _check_request(params)
         traceparent = context.state["headers"].get("traceparent", "")[:LONGEST_ID]
         with _shielded():
             caller = self._caller(context)
             return await self._desk.send(caller, params.message, traceparent=traceparent)
 
-    async def _events(self, since: Snapshot) -> AsyncGenerator[Event]:
-        narrator = Narrator(since.task)
+    async def _events(self, since: StoredTask) -> AsyncGenerator[Event]:
+        narrator = TaskEventStream(since.task)
         async with aclosing(self._desk.follow(since, drafts=True)) as changes:
             async for change in changes:
                 for event in narrator.events(change):

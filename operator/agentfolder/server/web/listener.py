@@ -10,8 +10,8 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from agentfolder.folder.findings import error
-from agentfolder.server.boot.variables import Address
-from agentfolder.server.codes import Code
+from agentfolder.server.boot.variables import ListenAddress
+from agentfolder.server.codes import ServerCode
 from agentfolder.server.failures import ExitCode, StartupError
 
 GRACE_SECONDS = 10
@@ -21,20 +21,20 @@ FAREWELL_SECONDS = 2
 KEEP_ALIVE_SECONDS = 75
 
 
-def listen(address: Address, variable: str) -> socket.socket:
+def listen(address: ListenAddress, variable: str) -> socket.socket:
     try:
         port = _bind(address)
     except OSError as problem:
         reason = str(problem.strerror).partition(" (")[0]
         message = f"cannot listen on {address} ({reason}); free it, or change {variable}"
-        finding = error(Code.ADDRESS_UNAVAILABLE, variable, None, message)
+        finding = error(ServerCode.ADDRESS_UNAVAILABLE, variable, None, message)
         raise StartupError(ExitCode.OS_ERROR, finding) from problem
     # Connections inherit it. asyncio sets it only on sockets that it made itself.
     port.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return port
 
 
-def _bind(address: Address) -> socket.socket:
+def _bind(address: ListenAddress) -> socket.socket:
     """0.0.0.0 and [::] both mean every address, so one pod template suits any cluster."""
     if not ipaddress.ip_address(address.host).is_unspecified:
         family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
@@ -44,8 +44,8 @@ def _bind(address: Address) -> socket.socket:
     return socket.create_server(("", address.port))
 
 
-def address_of(port: socket.socket) -> Address:
-    return Address(*port.getsockname()[:2])
+def address_of(port: socket.socket) -> ListenAddress:
+    return ListenAddress(*port.getsockname()[:2])
 
 
 def local_url(port: socket.socket) -> str:

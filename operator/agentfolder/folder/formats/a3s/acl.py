@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.nodes import ParseError, count_values, parsed
@@ -74,12 +74,16 @@ def _tokens(file: FileReview, text: str) -> Iterator[_Token]:
         counted, kind = found.start(), found.lastgroup or ""
         count_values(file, line, 0)
         if len(found[0].encode()) > _MAX_TOKEN_BYTES:
-            raise ParseError(Code.TOO_COMPLEX, line, "a string or name is over 256 KiB; shorten it")
+            raise ParseError(
+                FolderCode.TOO_COMPLEX, line, "a string or name is over 256 KiB; shorten it"
+            )
         if kind == "curly":
             raise _invalid(line, CURLY_QUOTES_FIX)
         if kind == "string":
             if not found["end"]:
-                file.warn(Code.INVALID_ACL, line, "a string runs to the end of the line; close it")
+                file.warn(
+                    FolderCode.INVALID_ACL, line, "a string runs to the end of the line; close it"
+                )
             yield _Token(kind, _unescaped(found["text"], _ESCAPES[found["quote"]]), line)
         elif kind != "comment":
             yield _Token(found[0] if kind == "mark" else kind, found[0], line)
@@ -170,8 +174,8 @@ class _Parser:
 def _check_count(items: int, line: int) -> None:
     if items >= _MAX_ITEMS:
         message = f"a block or list has over {_MAX_ITEMS:,} items; remove some"
-        raise ParseError(Code.TOO_COMPLEX, line, message)
+        raise ParseError(FolderCode.TOO_COMPLEX, line, message)
 
 
 def _invalid(line: int, cause: str) -> ParseError:
-    return ParseError(Code.INVALID_ACL, line, f"invalid ACL: {cause}")
+    return ParseError(FolderCode.INVALID_ACL, line, f"invalid ACL: {cause}")

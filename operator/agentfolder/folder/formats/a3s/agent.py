@@ -2,7 +2,7 @@
 
 from agentfolder.folder.checks.file_kinds import FileKind
 from agentfolder.folder.checks.ignored_files import Layout
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.a3s.acl import parse_acl
@@ -88,7 +88,7 @@ def _config(review: Review, root: Directory) -> Config | None:
     text = decode(file, root.files[_CONFIG])
     if text and has_cr_line_ends(text):
         # It would be one line, and the first comment would hide all the rest.
-        file.error(Code.INVALID_ENCODING, 1, "its lines end in CR; save it with LF or CRLF")
+        file.error(FolderCode.INVALID_ENCODING, 1, "its lines end in CR; save it with LF or CRLF")
         return Config()
     parsed = None if text is None else parse_acl(file, text)
     return Config() if parsed is None else read_config(file, parsed)

@@ -4,27 +4,27 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from agentfolder.folder.checks.urls import check_url
-from agentfolder.folder.codes import Code
-from agentfolder.folder.definition import NOTHING, FolderModel, Limits
+from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.definition import NOTHING, FolderModel, RunLimits
 from agentfolder.folder.formats.a3s.acl import Attribute, Block, Call
 from agentfolder.folder.formats.references import VARIABLE_NAME, VARIABLE_NAME_RULE, literal
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32
-from agentfolder.folder.syntax.templates import Reference, Template
+from agentfolder.folder.syntax.templates import Template, VariableReference
 
 _API_KEY = ("api_key", "apiKey")
 _BASE_URL = ("base_url", "baseUrl")
 _SKILL_DIRECTORIES = ("skill_dirs", "skills")
 _SERVED = ("default_model", "max_tool_rounds", "thinking_budget", *_SKILL_DIRECTORIES)
 _BLOCKS_OF_9_1 = ("agent", "scripts", "schedules")
-_DEFAULT_LIMITS = Limits(max_tool_calls=None)
+_DEFAULT_LIMITS = RunLimits(max_tool_calls=None)
 
 
 class Config(NamedTuple):
     model: FolderModel | None = None
-    limits: Limits = _DEFAULT_LIMITS
+    limits: RunLimits = _DEFAULT_LIMITS
     generation: Mapping[str, Any] = NOTHING
     skill_directories: tuple[str, ...] = ()
 
@@ -36,7 +36,7 @@ def read_config(file: FileReview, root: Block) -> Config | None:
             f"the {block.name} block belongs to the 9.1 generation of A3S, which is not served; "
             "write the 8.x layout, with default_model and providers here"
         )
-        file.error(Code.UNSUPPORTED_VERSION, block.line, message)
+        file.error(FolderCode.UNSUPPORTED_VERSION, block.line, message)
         return None
     _note_unserved(file, root)
     providers = _labelled(file, root, "providers")
@@ -69,7 +69,7 @@ def _labelled(file: FileReview, parent: Block, name: str) -> dict[str, Block]:
     for block in blocks:
         if not block.labels:
             message = f'a {name} block has no label; write {name} "<name>" {{ ... }}'
-            file.error(Code.MISSING_KEY, block.line, message)
+            file.error(FolderCode.MISSING_KEY, block.line, message)
     return {block.labels[0]: block for block in blocks if block.labels}
 
 
@@ -77,7 +77,7 @@ def _warn_of_literal_keys(file: FileReview, block: Block) -> None:
     for name in _API_KEY:
         if (key := block.attributes.get(name)) and key.value and isinstance(key.value, str):
             message = f'{name} is written in the file; use env("NAME") and a Secret'
-            file.warn(Code.SECRET_IN_FILE, key.line, message)
+            file.warn(FolderCode.SECRET_IN_FILE, key.line, message)
     for inner in block.blocks:
         _warn_of_literal_keys(file, inner)
 
@@ -102,7 +102,7 @@ def _default_model(
     else:
         declaration = models[provider][name]
         return _model(file, providers[provider], declaration), declaration
-    file.error(Code.INVALID_MODEL, line, f"default_model {problem}")
+    file.error(FolderCode.INVALID_MODEL, line, f"default_model {problem}")
     return None
 
 
@@ -111,7 +111,7 @@ def _model(file: FileReview, provider: Block, model: Block) -> FolderModel:
     key, _ = _setting(file, owner, (model, provider), _API_KEY)
     if key is None:
         message = f'{owner} has no api_key; add api_key = env("NAME")'
-        file.error(Code.MISSING_KEY, provider.line, message)
+        file.error(FolderCode.MISSING_KEY, provider.line, message)
     url, line = _setting(file, owner, (model, provider), _BASE_URL)
     if url is not None:
         check_url(file, line, owner, url, None)
@@ -131,15 +131,15 @@ def _setting(
                 return literal(value), line
             case Call("env", [str(name), *_]) if not VARIABLE_NAME.fullmatch(name):
                 message = f"env() takes a variable's name, not its value; {VARIABLE_NAME_RULE}"
-                file.error(Code.INVALID_REFERENCE, line, message)
-                return Template((Reference(""),)), line  # not None, which is a second error
+                file.error(FolderCode.INVALID_REFERENCE, line, message)
+                return Template((VariableReference(""),)), line  # not None, which is a second error
             case Call("env", [str(name), *fallback]):
                 if fallback:
                     message = "env() has no fallback; remove its second argument"
-                    file.warn(Code.INVALID_REFERENCE, line, message)
+                    file.warn(FolderCode.INVALID_REFERENCE, line, message)
                 need = VariableNeed(name, file.path, line, owner, spellings is _API_KEY)
                 file.review.model_variables.append(need)
-                return Template((Reference(name),)), line
+                return Template((VariableReference(name),)), line
     return None, 1
 
 

@@ -2,23 +2,23 @@
 
 from collections.abc import Iterator
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.formats.loader import warn_of_misnamed_markdown
 from agentfolder.folder.review import FileReview, Review
-from agentfolder.folder.syntax.markdown import Document, read_document
+from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.tree import Directory
 
 
-def read_with_frontmatter(file: FileReview, content: bytes) -> Document | None:
+def read_with_frontmatter(file: FileReview, content: bytes) -> MarkdownDocument | None:
     document = read_document(file, content, leading_space=True)
     if document and not document.has_frontmatter:
         fix = document.near_miss or "put its keys between two lines of --- at the top"
-        file.error(Code.INVALID_FRONTMATTER, 1, f"the file has no frontmatter; {fix}")
+        file.error(FolderCode.INVALID_FRONTMATTER, 1, f"the file has no frontmatter; {fix}")
         return None
     return document
 
 
-def documents_in(review: Review, home: Directory) -> Iterator[tuple[str, Document]]:
+def documents_in(review: Review, home: Directory) -> Iterator[tuple[str, MarkdownDocument]]:
     """Each readable `*.md` directly in a directory, with its stem."""
     warn_of_misnamed_markdown(review, home)
     for name, content in home.files.items():

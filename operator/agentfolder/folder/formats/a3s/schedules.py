@@ -2,7 +2,7 @@
 
 import re
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Schedule
 from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.a3s.documents import documents_in
@@ -35,11 +35,11 @@ def read_schedules(review: Review, home: Directory) -> tuple[Schedule, ...]:
             continue
         if name in names:
             message = f"another enabled schedule is called {quoted(name)}; rename one"
-            fields.file.error(Code.DUPLICATE_NAME, fields.line("name"), message)
+            fields.file.error(FolderCode.DUPLICATE_NAME, fields.line("name"), message)
         names.add(name)
         if "timezone" in fields:
             message = "is ignored, as a3s schedules are in UTC; write the cron in UTC"
-            fields.warn(Code.SURPRISING_SCHEDULE, "timezone", message)
+            fields.warn(FolderCode.SURPRISING_SCHEDULE, "timezone", message)
         if is_blank(body.text):
             report_empty_prompt(fields.file, body.line)
         if expression and (times := _cron(fields, _SHORTHANDS.get(expression, expression))):
@@ -58,5 +58,5 @@ def _cron(fields: Fields, expression: str) -> str | None:
         message = (
             "counts weekdays from 1 = Sunday, so 1-5 ends on Thursday; write names, as MON-FRI"
         )
-        fields.warn(Code.SURPRISING_SCHEDULE, "cron", message)
+        fields.warn(FolderCode.SURPRISING_SCHEDULE, "cron", message)
     return times

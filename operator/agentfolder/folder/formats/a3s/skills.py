@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Skill
 from agentfolder.folder.formats.a3s.documents import read_with_frontmatter
 from agentfolder.folder.formats.loader import warn_of_empty_skill
@@ -30,7 +30,7 @@ def read_skills(review: Review, root: Directory, more: tuple[str, ...]) -> tuple
         if skill := _skill(file, directory, name):
             if skill.name in skills:
                 message = f"replaces an earlier skill called {quoted(skill.name)}; rename one"
-                file.warn(Code.DUPLICATE_NAME, None, message)
+                file.warn(FolderCode.DUPLICATE_NAME, None, message)
             skills[skill.name] = skill
     return tuple(skills.values())
 
@@ -58,7 +58,9 @@ def _skill(file: FileReview, directory: Directory, file_name: str) -> Skill | No
     fields.texts("tags")
     fields.text("version")
     if fields.word("kind") not in _KINDS:
-        fields.error(Code.INVALID_VALUE, "kind", "must be instruction, persona, tool or agent")
+        fields.error(
+            FolderCode.INVALID_VALUE, "kind", "must be instruction, persona, tool or agent"
+        )
     if fields.boolean("disable-model-invocation") or file.failed:
         return None
     warn_of_empty_skill(file, document.body.text)

@@ -4,7 +4,7 @@ import posixpath
 import re
 
 from agentfolder.folder.checks.script_source import source_problem
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import HttpTransport, McpServer, ScriptTool, StdioTransport
 from agentfolder.folder.formats.a3s.documents import documents_in
 from agentfolder.folder.formats.references import plain
@@ -12,8 +12,8 @@ from agentfolder.folder.formats.transports import Dialect, TransportReader
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields, Item
-from agentfolder.folder.syntax.markdown import Document
-from agentfolder.folder.syntax.nodes import Kind
+from agentfolder.folder.syntax.markdown import MarkdownDocument
+from agentfolder.folder.syntax.nodes import NodeKind
 from agentfolder.folder.tree import Directory
 
 BUILTIN_TOOLS = ("read", "write", "edit", "ls", "glob", "grep", "bash")
@@ -46,17 +46,19 @@ def read_tools(
             _check_name(fields, name, names)
             scripts.append(_script(document, name, root))
         elif kind:
-            fields.error(Code.INVALID_VALUE, "kind", "is unknown; set it to mcp or script")
+            fields.error(FolderCode.INVALID_VALUE, "kind", "is unknown; set it to mcp or script")
     return tuple(filter(None, servers)), tuple(scripts)
 
 
 def _check_name(fields: Fields, name: str, names: set[str]) -> None:
     file, line = fields.file, fields.line("name")
     if name and name in names:
-        file.error(Code.DUPLICATE_NAME, line, f"another tool is called {quoted(name)}; rename one")
+        file.error(
+            FolderCode.DUPLICATE_NAME, line, f"another tool is called {quoted(name)}; rename one"
+        )
     elif name and not _NAME.fullmatch(name):
         message = f"invalid tool name {quoted(name)}; models take up to 64 letters, digits, - and _"
-        file.error(Code.INVALID_NAME, line, message)
+        file.error(FolderCode.INVALID_NAME, line, message)
     names.add(name)
 
 
@@ -74,12 +76,12 @@ def _transport(tool: Fields, name: str) -> StdioTransport | HttpTransport | None
     """None after an error, and for a server that is turned off."""
     enabled, env = tool.boolean("enabled") is not False, tool.text_map("env")
     node = tool.value("transport")
-    is_map = node is not None and node.kind is Kind.MAP
+    is_map = node is not None and node.kind is NodeKind.MAP
     fields, key = (tool.section("transport"), "type") if is_map else (tool, "transport")
     choices = "write stdio, streamable-http or http"
     kind = fields.required_text(key, choices)
     if is_map and "headers" in tool:
-        tool.warn(Code.MISPLACED_KEY, "headers", "are ignored here; move them into transport")
+        tool.warn(FolderCode.MISPLACED_KEY, "headers", "are ignored here; move them into transport")
     reader = TransportReader(fields, name, _DIALECT)
     if kind == "stdio":
         command, args = fields.required_text("command", "stdio needs one"), fields.texts("args")
@@ -91,15 +93,15 @@ def _transport(tool: Fields, name: str) -> StdioTransport | HttpTransport | None
         if url and enabled:
             return reader.http(url, headers)._replace(legacy_sse=kind == "http")
     elif kind:
-        fields.error(Code.INVALID_TRANSPORT, key, f"is unknown; {choices}")
+        fields.error(FolderCode.INVALID_TRANSPORT, key, f"is unknown; {choices}")
     return None
 
 
-def _script(document: Document, name: str, root: Directory) -> ScriptTool:
+def _script(document: MarkdownDocument, name: str, root: Directory) -> ScriptTool:
     fields = document.fields
     if name in _TAKEN:
         message = f"{quoted(name)} is the name of a built-in tool; rename the script"
-        fields.file.error(Code.DUPLICATE_NAME, fields.line("name"), message)
+        fields.file.error(FolderCode.DUPLICATE_NAME, fields.line("name"), message)
     description = (fields.text("description") or "").strip() or document.body.text.strip()
     path, allowed = _script_path(fields), _allowed_tools(fields)
     source = _bundled_source(fields, root, path) if path else None
@@ -118,10 +120,12 @@ def _script_path(fields: Fields) -> str:
     if not (path := fields.required_text("path", "name the script's .js file")):
         return ""
     if not path.endswith((".js", ".mjs")):
-        fields.error(Code.INVALID_VALUE, "path", "must name a .js or .mjs file")
+        fields.error(FolderCode.INVALID_VALUE, "path", "must name a .js or .mjs file")
     elif path.startswith("/") or ".." in path.split("/") or "\0" in path:
         fields.error(
-            Code.INVALID_VALUE, "path", "leaves the workspace; write a relative path without .."
+            FolderCode.INVALID_VALUE,
+            "path",
+            "leaves the workspace; write a relative path without ..",
         )
     else:
         return posixpath.normpath(path)
@@ -136,7 +140,7 @@ def _bundled_source(fields: Fields, root: Directory, path: str) -> bytes | None:
         fields.file.no_effect(fields.line("path"), "a script tool without its file", fix)
     elif problem := source_problem(source):
         message = f"every call of the script will fail, as it {problem}; rewrite it"
-        fields.file.review.at(path).warn(Code.TOOL_UNAVAILABLE, None, message)
+        fields.file.review.at(path).warn(FolderCode.TOOL_UNAVAILABLE, None, message)
     return source
 
 
@@ -145,7 +149,7 @@ def _allowed_tools(fields: Fields) -> tuple[str, ...]:
     for tool, line in lines.items():
         if tool in _NEVER_IN_SCRIPTS:
             message = f"a script may never call {quoted(tool)}; remove it"
-            fields.file.warn(Code.TOOL_UNAVAILABLE, line, message)
+            fields.file.warn(FolderCode.TOOL_UNAVAILABLE, line, message)
         elif tool in _UPSTREAM_ONLY:
             fields.file.no_effect(line, f"tool {quoted(tool)}", "a call of it fails")
     return tuple(tool for tool in lines if tool not in _NEVER_IN_SCRIPTS)

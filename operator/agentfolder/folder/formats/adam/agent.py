@@ -4,9 +4,13 @@ from collections.abc import Iterator
 
 from agentfolder.folder.checks.file_kinds import FileKind, is_repository_file, kind_of
 from agentfolder.folder.checks.ignored_files import Layout
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Card, Definition, RemoteAgent
-from agentfolder.folder.formats.adam.frontmatter import Settings, check_model_alias, read_settings
+from agentfolder.folder.formats.adam.frontmatter import (
+    AgentFrontmatter,
+    check_model_alias,
+    read_settings,
+)
 from agentfolder.folder.formats.adam.later import check_commands, check_modes, warn_of_reserved
 from agentfolder.folder.formats.adam.mcp import read_servers
 from agentfolder.folder.formats.adam.names import (
@@ -25,7 +29,7 @@ from agentfolder.folder.formats.references import literal
 from agentfolder.folder.quoting import listed, quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
-from agentfolder.folder.syntax.markdown import Document, read_document
+from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.tree import Directory
 
 _FILES = (INSTRUCTIONS, "mcp.json")
@@ -58,7 +62,9 @@ def load_root(review: Review, directory: Directory, directory_name: str | None =
         card = _card(document.fields, settings, name)
         for key in ("a2a", "auth"):
             if key in document.fields:
-                document.fields.error(Code.MISPLACED_KEY, key, "is only for a subagent; remove it")
+                document.fields.error(
+                    FolderCode.MISPLACED_KEY, key, "is only for a subagent; remove it"
+                )
         definition = _assemble(document, settings, directory, name, card, is_root=True)
     else:
         _check_without_instructions(review, directory)
@@ -93,22 +99,22 @@ def _check_entries(review: Review, directory: Directory, *, is_root: bool) -> No
             fix = LAYOUT.explain(kind) if kind else "move or remove it"
             fix = entry.suggest(name, (*_FILES, *directories), fix)
         contents = f", with {listed(inside)}" if inside else ""
-        entry.warn(Code.FILE_IGNORED, None, f"{quoted(name)} is ignored{contents}; {fix}")
+        entry.warn(FolderCode.FILE_IGNORED, None, f"{quoted(name)} is ignored{contents}; {fix}")
 
 
-def _instructions(review: Review, directory: Directory) -> Document | None:
+def _instructions(review: Review, directory: Directory) -> MarkdownDocument | None:
     if INSTRUCTIONS not in directory.files:
         report_missing(review, directory, INSTRUCTIONS, directory.lookalike(INSTRUCTIONS))
         return None
     return _agent_file(review, directory, INSTRUCTIONS)
 
 
-def _agent_file(review: Review, directory: Directory, name: str) -> Document | None:
+def _agent_file(review: Review, directory: Directory, name: str) -> MarkdownDocument | None:
     file = review.at(directory.path_of(name))
     document = read_document(file, directory.files[name])
     if document and document.near_miss:
         message = f"the agent has no name or description: {document.near_miss}"
-        file.error(Code.INVALID_FRONTMATTER, 1, message)
+        file.error(FolderCode.INVALID_FRONTMATTER, 1, message)
         return None
     return document
 
@@ -127,15 +133,15 @@ def _root_name(fields: Fields, directory_name: str | None) -> str:
         name = directory_name
         if (fields.text("name") or name).strip() != name:
             message = f"differs from the directory's name; set it to {quoted(name)}"
-            fields.error(Code.NAME_MISMATCH, "name", message)
+            fields.error(FolderCode.NAME_MISMATCH, "name", message)
     if name and not AGENT_NAME.fullmatch(name):
         message = f"invalid agent name {quoted(name)}; {AGENT_NAME_RULE}"
-        fields.file.error(Code.INVALID_NAME, fields.line("name"), message)
+        fields.file.error(FolderCode.INVALID_NAME, fields.line("name"), message)
         return ""
     return name
 
 
-def _card(fields: Fields, settings: Settings, name: str) -> Card:
+def _card(fields: Fields, settings: AgentFrontmatter, name: str) -> Card:
     source = settings.card if "description" in settings.card else fields
     if source is not fields or fields.is_wrong("card"):
         fields.text("description")
@@ -146,8 +152,8 @@ def _card(fields: Fields, settings: Settings, name: str) -> Card:
 
 
 def _assemble(
-    document: Document,
-    settings: Settings,
+    document: MarkdownDocument,
+    settings: AgentFrontmatter,
     directory: Directory,
     name: str,
     card: Card,
@@ -195,7 +201,7 @@ def _subagents(
         if agent.name in agents or agent.name in parent_tools:
             other = "another subagent" if agent.name in agents else "a tool of its parent"
             message = f"subagent {quoted(agent.name)} has the name of {other}; rename it"
-            file.error(Code.DUPLICATE_NAME, line, message)
+            file.error(FolderCode.DUPLICATE_NAME, line, message)
         elif agent.name.startswith("load__") or (of_root and agent.name in _RESERVED_AT_ROOT):
             warn_of_reserved(file, line, agent.name)
         agents[agent.name] = agent
@@ -204,7 +210,7 @@ def _subagents(
 
 def _subagent_documents(
     review: Review, home: Directory
-) -> Iterator[tuple[Document, str, Directory | None]]:
+) -> Iterator[tuple[MarkdownDocument, str, Directory | None]]:
     """Each readable subagent, with the name that its path gives and any directory of its own."""
     for entry in entries_of(home):
         if directory := home.directories.get(entry):
@@ -218,21 +224,21 @@ def _subagent_documents(
 
 
 def _subagent(
-    document: Document, path_name: str, directory: Directory | None
+    document: MarkdownDocument, path_name: str, directory: Directory | None
 ) -> Definition | RemoteAgent:
     fields = document.fields
     name = _subagent_name(fields, path_name)
     description = fields.required_text("description", "say when its parent should call it")
     settings = read_settings(fields)
     if "card" in fields:
-        fields.warn(Code.MISPLACED_KEY, "card", "is ignored in a subagent; remove it")
+        fields.warn(FolderCode.MISPLACED_KEY, "card", "is ignored in a subagent; remove it")
     if "a2a" in fields:
         if directory:
             message = "is only for a flat subagent; move this file to subagents/<name>.md"
-            fields.error(Code.MISPLACED_KEY, "a2a", message)
+            fields.error(FolderCode.MISPLACED_KEY, "a2a", message)
         return read_remote(document, settings, name, description)
     if "auth" in fields:
-        fields.error(Code.MISPLACED_KEY, "auth", 'needs "a2a"; add that, or remove this')
+        fields.error(FolderCode.MISPLACED_KEY, "auth", 'needs "a2a"; add that, or remove this')
     card = Card(name, description)
     return _assemble(document, settings, directory or Directory(), name, card, is_root=False)
 
@@ -244,8 +250,8 @@ def _subagent_name(fields: Fields, path_name: str) -> str:
     name, line = path_name.lower(), fields.node.key_lines.get("name")
     invalid = f"invalid subagent name {quoted(path_name if given is None else given)}"
     if not AGENT_NAME.fullmatch(name):
-        fields.file.error(Code.INVALID_NAME, line, f"{invalid}; {AGENT_NAME_RULE}")
+        fields.file.error(FolderCode.INVALID_NAME, line, f"{invalid}; {AGENT_NAME_RULE}")
     elif given is not None or name != path_name:
         message = f"{invalid}, so {quoted(name)} is used; {AGENT_NAME_RULE}"
-        fields.file.warn(Code.INVALID_NAME, line, message)
+        fields.file.warn(FolderCode.INVALID_NAME, line, message)
     return name

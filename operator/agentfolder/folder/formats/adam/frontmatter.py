@@ -4,14 +4,14 @@ import math
 import re
 from typing import NamedTuple
 
-from agentfolder.folder.codes import Code
-from agentfolder.folder.definition import CardSkill, Limits
+from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.definition import CardSkill, RunLimits
 from agentfolder.folder.formats.adam.later import LATER_KEYS, check_later_keys, note_later_keys
 from agentfolder.folder.formats.adam.names import SECRET_KEYS, squashed
 from agentfolder.folder.formats.references import VARIABLE_NAME, VARIABLE_NAME_RULE
 from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, integer_in
-from agentfolder.folder.syntax.nodes import Kind, Node
+from agentfolder.folder.syntax.nodes import Node, NodeKind
 
 _KEYS = (
     *("name", "description", "tools", "model", "skills", "preload_skills", "limits", "maxTurns"),
@@ -37,21 +37,21 @@ _LIMIT_SPELLINGS = {
 _CARD_SKILL_TEXTS = ("id", "name", "description")
 
 
-class Settings(NamedTuple):
+class AgentFrontmatter(NamedTuple):
     model: str | None
     """None inherits."""
     tools: list[Item] | None
     skills: list[Item] | None
     """None selects all."""
     preload_skills: list[Item]
-    limits: Limits
+    limits: RunLimits
     variables: dict[str, Item | None] | None
     """A value is None where it is in error, and so is the whole."""
     card: Fields
     card_skills: tuple[CardSkill, ...]
 
 
-def read_settings(fields: Fields) -> Settings:
+def read_settings(fields: Fields) -> AgentFrontmatter:
     _check_keys(fields)
     check_later_keys(fields)
     fields.section("metadata")
@@ -59,7 +59,7 @@ def read_settings(fields: Fields) -> Settings:
     card = fields.section("card")
     card.warn_of_unknown(("name", "description", "skills", "extended"))
     _check_extended_card(card)
-    return Settings(
+    return AgentFrontmatter(
         model=_model(fields),
         tools=fields.names("tools"),
         skills=None if skills and skills.text.strip() == "all" else fields.names("skills"),
@@ -73,9 +73,11 @@ def read_settings(fields: Fields) -> Settings:
 
 def check_model_alias(fields: Fields, alias: str | None) -> None:
     if alias and (not alias.isprintable() or " " in alias):
-        fields.error(Code.INVALID_MODEL, "model", "holds white space; write the model's alias")
+        fields.error(
+            FolderCode.INVALID_MODEL, "model", "holds white space; write the model's alias"
+        )
     elif alias and CURLY_QUOTES.search(alias):
-        fields.warn(Code.INVALID_MODEL, "model", f"keeps its quotes; {CURLY_QUOTES_FIX}")
+        fields.warn(FolderCode.INVALID_MODEL, "model", f"keeps its quotes; {CURLY_QUOTES_FIX}")
 
 
 def _check_keys(fields: Fields) -> None:
@@ -83,10 +85,12 @@ def _check_keys(fields: Fields) -> None:
         if squashed(key) in (*SECRET_KEYS, "baseurl"):
             fix = "set the model's address and key on the Agent (spec.model)"
             fields.error(
-                Code.SECRET_IN_FILE, key, f"does not belong in a file; remove it and {fix}"
+                FolderCode.SECRET_IN_FILE, key, f"does not belong in a file; remove it and {fix}"
             )
         elif key in ("mcpServers", "mcp-servers"):
-            fields.warn(Code.MISPLACED_KEY, key, "is ignored here; move the servers to mcp.json")
+            fields.warn(
+                FolderCode.MISPLACED_KEY, key, "is ignored here; move the servers to mcp.json"
+            )
         elif key not in _KEYS:
             fields.unknown(key, _KEYS)
 
@@ -96,16 +100,18 @@ def _model(fields: Fields) -> str | None:
         return None
     alias = text.strip()
     if not alias:
-        fields.error(Code.INVALID_MODEL, "model", "is empty; write an alias, or remove the key")
+        fields.error(
+            FolderCode.INVALID_MODEL, "model", "is empty; write an alias, or remove the key"
+        )
     elif "://" in alias:
         message = "is a URL; write an alias, and set the address in the Agent's spec.model.baseURL"
-        fields.error(Code.INVALID_MODEL, "model", message)
+        fields.error(FolderCode.INVALID_MODEL, "model", message)
     elif alias != "inherit":
         return alias
     return None
 
 
-def _limits(fields: Fields) -> Limits:
+def _limits(fields: Fields) -> RunLimits:
     section = fields.section("limits")
     section.warn_of_unknown(_LIMIT_SPELLINGS)
     given: dict[str, int | None] = {}
@@ -113,7 +119,9 @@ def _limits(fields: Fields) -> Limits:
         if (name := _LIMIT_SPELLINGS.get(key)) is None:
             continue
         if name in given:
-            section.error(Code.DUPLICATE_KEY, key, f"sets {name} a second time; keep one spelling")
+            section.error(
+                FolderCode.DUPLICATE_KEY, key, f"sets {name} a second time; keep one spelling"
+            )
         bounds = _LIMIT_RANGES[name]
         given[name] = section.integer(key, *bounds) if bounds else None
         if name not in _BASE_LIMITS:
@@ -124,9 +132,9 @@ def _limits(fields: Fields) -> Limits:
     numbers = {name: number for name, number in given.items() if number is not None}
     turns = fields.integer("maxTurns")
     if turns is not None and numbers.setdefault("max_turns", turns) != turns:
-        fields.warn(Code.DUPLICATE_KEY, "maxTurns", "loses to limits.max_turns; keep one")
-    default = Limits()
-    return Limits(
+        fields.warn(FolderCode.DUPLICATE_KEY, "maxTurns", "loses to limits.max_turns; keep one")
+    default = RunLimits()
+    return RunLimits(
         numbers.get("max_turns", default.max_turns),
         numbers.get("max_tool_calls", default.max_tool_calls),
         numbers.get("max_output_tokens", default.max_output_tokens) or None,
@@ -141,7 +149,9 @@ def _variables(fields: Fields) -> dict[str, Item | None] | None:
     for name, node in section.node.entries.items():
         variables[name] = None
         if not VARIABLE_NAME.fullmatch(name):
-            section.error(Code.INVALID_NAME, name, f"is an invalid name; {VARIABLE_NAME_RULE}")
+            section.error(
+                FolderCode.INVALID_NAME, name, f"is an invalid name; {VARIABLE_NAME_RULE}"
+            )
         elif (text := _variable_text(node)) is None:
             section.wrong_type(name, "text in quotes, a finite number, true or false")
         else:
@@ -150,11 +160,11 @@ def _variables(fields: Fields) -> dict[str, Item | None] | None:
 
 
 def _variable_text(node: Node) -> str | None:
-    if node.kind is Kind.NUMBER:
+    if node.kind is NodeKind.NUMBER:
         return _number_text(node.text)
-    if node.kind is Kind.BOOLEAN:
+    if node.kind is NodeKind.BOOLEAN:
         return node.text.lower()
-    if node.kind is Kind.NULL:
+    if node.kind is NodeKind.NULL:
         return ""
     return node.text if node.is_scalar else None
 
@@ -191,7 +201,7 @@ def _card_skill(fields: Fields) -> CardSkill:
     for key in _CARD_SKILL_TEXTS:
         if key not in fields:
             message = f'a skill of the card has no "{key}"; add it'
-            fields.file.error(Code.MISSING_KEY, fields.line(key), message)
+            fields.file.error(FolderCode.MISSING_KEY, fields.line(key), message)
     identifier, name, description = (fields.word(key) or "" for key in _CARD_SKILL_TEXTS)
     tags, examples = (
         tuple(item.text for item in fields.words(key) or ()) for key in ("tags", "examples")

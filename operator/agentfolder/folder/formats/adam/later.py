@@ -1,6 +1,6 @@
 """What later versions of adam added, and neither runtime is sure to act on."""
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.formats.adam.names import (
     AGENT_NAME,
     AGENT_NAME_RULE,
@@ -10,8 +10,8 @@ from agentfolder.folder.formats.adam.names import (
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields
-from agentfolder.folder.syntax.markdown import Document, read_document
-from agentfolder.folder.syntax.nodes import Kind
+from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
+from agentfolder.folder.syntax.nodes import NodeKind
 from agentfolder.folder.tree import Directory
 
 LATER_KEYS = (
@@ -40,16 +40,16 @@ def note_later_keys(fields: Fields, *keys: str, served: bool = False) -> None:
 
 def warn_of_reserved(file: FileReview, line: int | None, name: str) -> None:
     message = f"later versions of adam reserve the name {quoted(name)}; choose another"
-    file.warn(Code.RESERVED_NAME, line, message)
+    file.warn(FolderCode.RESERVED_NAME, line, message)
 
 
 def check_later_keys(fields: Fields) -> None:
     note_later_keys(fields, *LATER_KEYS)
     fields.boolean("files")
     if fields.word("tools_loading") not in (None, "eager", "lazy", "searchable"):
-        fields.error(Code.INVALID_VALUE, "tools_loading", "must be eager, lazy or searchable")
+        fields.error(FolderCode.INVALID_VALUE, "tools_loading", "must be eager, lazy or searchable")
     if _entry_count(fields, "references") > _MAX_REFERENCES:
-        fields.error(Code.INVALID_VALUE, "references", f"is too long; keep {_MAX_REFERENCES}")
+        fields.error(FolderCode.INVALID_VALUE, "references", f"is too long; keep {_MAX_REFERENCES}")
     if _entry_count(fields, "plugins"):
         fields.file.adam_refuses(
             fields.line("plugins"), "the adam image does not start with plugins"
@@ -61,13 +61,15 @@ def check_commands(review: Review, directory: Directory) -> None:
         file, (body, line) = document.fields.file, document.body
         _check_length(document.fields, "argument-hint", 100)
         if not body:
-            file.error(Code.EMPTY_PROMPT, line, "the command's body is empty; write its prompt")
+            file.error(
+                FolderCode.EMPTY_PROMPT, line, "the command's body is empty; write its prompt"
+            )
         if len(body.encode()) > _MAX_COMMAND_BODY_KIB * 1024:
             message = f"the command's body is over {_MAX_COMMAND_BODY_KIB} KiB; shorten it"
-            file.error(Code.FILE_TOO_LARGE, line, message)
+            file.error(FolderCode.FILE_TOO_LARGE, line, message)
         if (shell := body.find("!`")) >= 0:
             message = "a command cannot run a shell; remove the ! before the backtick"
-            file.error(Code.SHELL_IN_COMMAND, line + body.count("\n", 0, shell), message)
+            file.error(FolderCode.SHELL_IN_COMMAND, line + body.count("\n", 0, shell), message)
 
 
 def check_modes(review: Review, directory: Directory) -> None:
@@ -76,38 +78,42 @@ def check_modes(review: Review, directory: Directory) -> None:
         _check_length(fields, "title", 60)
         fields.names("tools")
         if "permission" in fields:
-            fields.error(Code.MISPLACED_KEY, "permission", "is not allowed in a mode; use tools")
+            fields.error(
+                FolderCode.MISPLACED_KEY, "permission", "is not allowed in a mode; use tools"
+            )
     defaults = [fields for fields in modes if fields.boolean("default")]
     for fields in defaults[1:]:
-        fields.error(Code.INVALID_VALUE, "default", "is true in another mode too; keep one")
+        fields.error(FolderCode.INVALID_VALUE, "default", "is true in another mode too; keep one")
     all_read = len(modes) == len(_files(directory)) and not any(
         m.is_wrong("default") for m in modes
     )
     if modes and all_read and not defaults:
         message = "no mode is the default; set default: true in one"
-        review.at(directory.path).error(Code.MISSING_KEY, None, message)
+        review.at(directory.path).error(FolderCode.MISSING_KEY, None, message)
 
 
 def _files(directory: Directory) -> list[str]:
     return [name for name in entries_of(directory) if is_markdown_file(directory, name)]
 
 
-def _documents(review: Review, directory: Directory, most: int) -> list[Document]:
+def _documents(review: Review, directory: Directory, most: int) -> list[MarkdownDocument]:
     """The files of `commands/` or `modes/`, checked for what the two have in common."""
     names = _files(directory)
     if names:
         note_later(review.at(directory.path), None, "this directory")
     if len(names) > most:
         message = f"there are {len(names)} files; keep at most {most}"
-        review.at(directory.path).error(Code.INVALID_VALUE, None, message)
+        review.at(directory.path).error(FolderCode.INVALID_VALUE, None, message)
     documents = []
     for name in names:
         file = review.at(directory.path_of(name))
         if not AGENT_NAME.fullmatch(name.removesuffix(".md")):
-            file.error(Code.INVALID_NAME, None, f"the file's name is invalid; {AGENT_NAME_RULE}")
+            file.error(
+                FolderCode.INVALID_NAME, None, f"the file's name is invalid; {AGENT_NAME_RULE}"
+            )
         if len(directory.files[name]) > _MAX_FILE_KIB * 1024:
             file.error(
-                Code.FILE_TOO_LARGE, None, f"the file is over {_MAX_FILE_KIB} KiB; shorten it"
+                FolderCode.FILE_TOO_LARGE, None, f"the file is over {_MAX_FILE_KIB} KiB; shorten it"
             )
         elif document := read_document(file, directory.files[name]):
             document.fields.required_text("description", document.near_miss or "say what it does")
@@ -118,11 +124,11 @@ def _documents(review: Review, directory: Directory, most: int) -> list[Document
 
 def _check_length(fields: Fields, key: str, most: int) -> None:
     if (node := fields.value(key)) and len(node.text.strip()) > most:
-        fields.error(Code.INVALID_VALUE, key, f"is over {most} characters; shorten it")
+        fields.error(FolderCode.INVALID_VALUE, key, f"is over {most} characters; shorten it")
 
 
 def _entry_count(fields: Fields, key: str) -> int:
     node = fields.value(key)
     if node is None or node.is_scalar:
         return 0
-    return len(node.items if node.kind is Kind.LIST else node.entries)
+    return len(node.items if node.kind is NodeKind.LIST else node.entries)

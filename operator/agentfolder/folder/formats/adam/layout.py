@@ -1,6 +1,6 @@
 """Find the agent's directory: the folder itself, `agent/` or one of `agents/`."""
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.formats.adam.agent import load_root
 from agentfolder.folder.formats.adam.names import entries_of
 from agentfolder.folder.formats.detection import INSTRUCTIONS, has_nested_instructions
@@ -25,7 +25,7 @@ def load(request: Request) -> Loaded:
         return only_agent(request, load_root(review, root))
     if len(homes) > 1:
         message = "there are both agent/ and agents/; keep one"
-        review.at("agents").error(Code.AMBIGUOUS_LAYOUT, None, message)
+        review.at("agents").error(FolderCode.AMBIGUOUS_LAYOUT, None, message)
     if "agent" in homes:
         return only_agent(request, load_root(review, root.directories["agent"]))
     return _load_among(request, root.directories["agents"])
@@ -41,7 +41,7 @@ def _load_among(request: Request, home: Directory) -> Loaded:
     if not names:
         found = next(filter(None, (stray.lookalike(INSTRUCTIONS) for stray in strays)), None)
         message = f"no agent has its agents/<name>/{INSTRUCTIONS}; {rename_or_add(found)}"
-        review.at(home.path).error(Code.FILE_MISSING, None, message)
+        review.at(home.path).error(FolderCode.FILE_MISSING, None, message)
         return Loaded()
     review.usage.paths.update(candidates[n].path for n in names if request.entry not in (None, n))
     if len(names) > 1:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
 from agentfolder.folder.formats.adam.later import note_later_keys, warn_of_reserved
 from agentfolder.folder.formats.adam.names import SECRET_KEYS, squashed
@@ -57,7 +57,7 @@ def _check_repeats_and_nulls(fields: Fields, known: tuple[str, ...], maps: tuple
     for key, line in fields.node.repeats:
         if key in known:
             fields.file.error(
-                Code.DUPLICATE_KEY, line, f"duplicate key {fields.label(key)}; keep one"
+                FolderCode.DUPLICATE_KEY, line, f"duplicate key {fields.label(key)}; keep one"
             )
     for key in maps:
         if key in fields.node.entries and key not in fields:
@@ -67,10 +67,14 @@ def _check_repeats_and_nulls(fields: Fields, known: tuple[str, ...], maps: tuple
 def _check_name(fields: Fields, name: str, line: int) -> None:
     if not _WORD.fullmatch(name) or len(name) > LONGEST_NAME or "__" in name or name[-1] == "_":
         rule = f"use up to {LONGEST_NAME} letters, digits, - and _, without __ or a final _"
-        fields.file.error(Code.INVALID_NAME, line, f"invalid server name {quoted(name)}; {rule}")
+        fields.file.error(
+            FolderCode.INVALID_NAME, line, f"invalid server name {quoted(name)}; {rule}"
+        )
     elif "when" in fields and (len(name) > 40 or not _KEYWORD_SERVER.fullmatch(name)):
         rule = 'with "when", use up to 40 of a-z, 0-9 and single _'
-        fields.file.error(Code.INVALID_NAME, line, f"invalid server name {quoted(name)}; {rule}")
+        fields.file.error(
+            FolderCode.INVALID_NAME, line, f"invalid server name {quoted(name)}; {rule}"
+        )
     elif name == "load":
         warn_of_reserved(fields.file, line, name)
 
@@ -80,7 +84,7 @@ def _check_keys(fields: Fields) -> None:
     for key in fields:
         if squashed(key) in (*SECRET_KEYS, "accesstoken"):
             fix = "pass it as ${NAME} in headers or env"
-            fields.error(Code.SECRET_IN_FILE, key, f"does not belong in a file; {fix}")
+            fields.error(FolderCode.SECRET_IN_FILE, key, f"does not belong in a file; {fix}")
         elif key not in _KEYS:
             fields.unknown(key, _KEYS)
     note_later_keys(fields, *_SERVED_LATER_KEYS, served=True)
@@ -92,7 +96,9 @@ def _check_keys(fields: Fields) -> None:
     keywords = when.texts("keywords") or []
     fits = 1 <= len(keywords) <= 16 and all(1 <= len(word.text) <= 64 for word in keywords)
     if "when" in fields and not (fits or fields.is_wrong("when") or when.is_wrong("keywords")):
-        when.error(Code.INVALID_VALUE, "keywords", "must be 1 to 16 texts of 1 to 64 characters")
+        when.error(
+            FolderCode.INVALID_VALUE, "keywords", "must be 1 to 16 texts of 1 to 64 characters"
+        )
 
 
 def _allow_list(fields: Fields, server: str) -> tuple[str, ...] | None:
@@ -108,7 +114,7 @@ def _allow_list(fields: Fields, server: str) -> tuple[str, ...] | None:
             if "." in tool:
                 fields.file.adam_refuses(line, f"the adam image refuses the dot in {quoted(tool)}")
             continue
-        fields.file.error(Code.INVALID_NAME, line, f"invalid tool name {quoted(tool)}; {fix}")
+        fields.file.error(FolderCode.INVALID_NAME, line, f"invalid tool name {quoted(tool)}; {fix}")
     return None if items is None else tuple(item.text for item in items)
 
 
@@ -139,18 +145,22 @@ def _transport(
     if fields.is_wrong("type", "command", "url"):
         return None
     if kind == "sse":
-        fields.error(Code.INVALID_TRANSPORT, "type", 'is sse, which is not served; use "http"')
+        fields.error(
+            FolderCode.INVALID_TRANSPORT, "type", 'is sse, which is not served; use "http"'
+        )
     elif kind not in (None, "stdio", "http", "streamable-http"):
         message = "is unknown; write stdio, http or streamable-http, in lower case"
-        fields.error(Code.INVALID_TRANSPORT, "type", message)
+        fields.error(FolderCode.INVALID_TRANSPORT, "type", message)
     elif problem := _mismatch(kind, command, url):
-        fields.file.error(Code.INVALID_TRANSPORT, line, f"server {quoted(name)} {problem}")
+        fields.file.error(FolderCode.INVALID_TRANSPORT, line, f"server {quoted(name)} {problem}")
     elif command:
         return reader.stdio(command, args, env)
     if url is None or command is not None:
         return None
     if url.lower().startswith(_SCHEMES) and not url.startswith(_SCHEMES):
-        fields.error(Code.INVALID_URL, "url", "must start with https:// or http://, in lower case")
+        fields.error(
+            FolderCode.INVALID_URL, "url", "must start with https:// or http://, in lower case"
+        )
     return reader.http(url, headers)
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.formats.adam.names import is_markdown_file, is_skipped
 from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.formats.references import VARIABLE_NAME
@@ -37,14 +37,14 @@ def read_prompt(
             all_read &= text is not None
             pieces.append((part, body_of(text or "")))
             if text is not None and is_blank(text):
-                part.warn(Code.EMPTY_PROMPT, None, "this part is empty; restore or remove it")
+                part.warn(FolderCode.EMPTY_PROMPT, None, "this part is empty; restore or remove it")
     pieces = [(source, piece) for source, piece in pieces if piece.text]
     if not body.text and (body_required or (all_read and not pieces)):
         message = "the prompt is empty; write instructions in the body, below the frontmatter"
-        file.error(Code.EMPTY_PROMPT, body.line if body_required else None, message)
+        file.error(FolderCode.EMPTY_PROMPT, body.line if body_required else None, message)
     if sum(len(piece.text) + 2 for _, piece in pieces) - 2 > _LONG_PROMPT:
         message = f"the prompt is over {_LONG_PROMPT:,} characters; move detail into skills"
-        file.warn(Code.LONG_PROMPT, None, message)
+        file.warn(FolderCode.LONG_PROMPT, None, message)
     filler = _Filler(variables)
     prompt = "\n\n".join(filler.fill(source, piece) for source, piece in pieces)
     filler.check_variables(file, all_read=all_read)
@@ -79,10 +79,10 @@ class _Filler:
         for name, value in self._variables.items():
             if value and name in self._used and not value.text:
                 message = f"var {quoted(name)} is used but empty; give it a value"
-                file.error(Code.EMPTY_VAR, value.line, message)
+                file.error(FolderCode.EMPTY_VAR, value.line, message)
             elif value and name not in self._used and all_read and self._scanned_all:
                 message = f"var {quoted(name)} is never used; put it in the prompt, or remove it"
-                file.error(Code.UNUSED_VAR, value.line, message)
+                file.error(FolderCode.UNUSED_VAR, value.line, message)
 
     def _value(self, file: FileReview, line: int, found: re.Match[str]) -> str:
         inside, unclosed = found.groups()
@@ -94,12 +94,14 @@ class _Filler:
             self._used.update(VARIABLE_NAME.findall(unclosed or name))
             fault = "is never closed" if inside is None else "is no name" if name else "is empty"
             message = f"a placeholder {fault}; write {{{{name}}}}, {_ESCAPE}"
-            file.error(Code.INVALID_PLACEHOLDER, line, message)
+            file.error(FolderCode.INVALID_PLACEHOLDER, line, message)
             return ""
         self._used.add(name)
         if self._variables_known and name not in self._variables:
             fix = file.suggest(name, self._variables, f"declare it there, {_ESCAPE}")
-            file.error(Code.UNKNOWN_VAR, line, f"placeholder {quoted(name)} is not in vars; {fix}")
+            file.error(
+                FolderCode.UNKNOWN_VAR, line, f"placeholder {quoted(name)} is not in vars; {fix}"
+            )
         value = self._variables.get(name)
         return value.text if value else ""
 
@@ -112,5 +114,5 @@ def _is_affordable(file: FileReview, line: int, value: str) -> bool:
     review.prompt_characters_left -= len(value)
     if review.prompt_characters_left < 0:
         message = f"vars expand the prompts past {MAX_FOLDER_BYTES >> 20} MiB; shorten them"
-        file.error(Code.TOO_COMPLEX, line, message)
+        file.error(FolderCode.TOO_COMPLEX, line, message)
     return review.prompt_characters_left >= 0

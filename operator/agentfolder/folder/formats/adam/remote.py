@@ -1,27 +1,33 @@
 """A subagent that is another A2A server."""
 
 from agentfolder.folder.checks.urls import check_url
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import RemoteAgent
-from agentfolder.folder.formats.adam.frontmatter import Settings
+from agentfolder.folder.formats.adam.frontmatter import AgentFrontmatter
 from agentfolder.folder.formats.references import VARIABLE_NAME, literal
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import Permission, VariableNeed
 from agentfolder.folder.syntax.fields import Fields
-from agentfolder.folder.syntax.markdown import Document
+from agentfolder.folder.syntax.markdown import MarkdownDocument
 
 _LOCAL_KEYS = ("tools", "model", "skills", "preload_skills", "limits", "maxTurns")
 
 
-def read_remote(document: Document, settings: Settings, name: str, description: str) -> RemoteAgent:
+def read_remote(
+    document: MarkdownDocument, settings: AgentFrontmatter, name: str, description: str
+) -> RemoteAgent:
     fields = document.fields
     file, line, owner = fields.file, fields.line("a2a"), f"subagent {quoted(name)}"
     for key in (*_LOCAL_KEYS, "vars") if settings.variables else _LOCAL_KEYS:
         if key in fields:
-            fields.warn(Code.MISPLACED_KEY, key, "is ignored for a remote subagent; remove it")
+            fields.warn(
+                FolderCode.MISPLACED_KEY, key, "is ignored for a remote subagent; remove it"
+            )
     url = (fields.text("a2a") or "").strip()
     if "${" in url:
-        fields.warn(Code.INVALID_REFERENCE, "a2a", "takes no variables; write the URL in full")
+        fields.warn(
+            FolderCode.INVALID_REFERENCE, "a2a", "takes no variables; write the URL in full"
+        )
     if not fields.is_wrong("a2a"):
         needs_before = len(file.review.permissions)
         check_url(file, line, f"a2a {owner}", literal(url), Permission.INSECURE_REMOTES)
@@ -37,7 +43,7 @@ def _token_variable(fields: Fields, owner: str) -> str | None:
     scheme, _, name = auth.strip().partition(":")
     if scheme != "bearer" or not VARIABLE_NAME.fullmatch(name := name.strip()):
         message = "must be bearer:NAME, where NAME is the variable that holds the token"
-        fields.error(Code.INVALID_VALUE, "auth", message)
+        fields.error(FolderCode.INVALID_VALUE, "auth", message)
         return None
     file, line = fields.file, fields.line("auth")
     need = VariableNeed(name, file.path, line, owner, may_be_empty=False, is_token=True)

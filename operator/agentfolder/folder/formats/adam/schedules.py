@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Schedule
 from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.adam.names import is_skipped
@@ -11,7 +11,7 @@ from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
-from agentfolder.folder.syntax.markdown import Document, read_document
+from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.syntax.text import is_blank
 from agentfolder.folder.tree import Directory
 
@@ -37,23 +37,25 @@ def read_schedules(review: Review, home: Directory, agent: str) -> tuple[Schedul
     return tuple(schedules)
 
 
-def _schedule(document: Document, name: str, agent: str) -> Schedule | None:
+def _schedule(document: MarkdownDocument, name: str, agent: str) -> Schedule | None:
     fields, body = document.fields, document.body
     fields.warn_of_unknown((*_TIMINGS, "timezone", "agent"))
     if fields.word("agent") not in (None, agent) and agent:
-        fields.error(Code.NAME_MISMATCH, "agent", f"must be the root's name, {quoted(agent)}")
+        fields.error(FolderCode.NAME_MISMATCH, "agent", f"must be the root's name, {quoted(agent)}")
     if not body.text:
         fields.file.error(
-            Code.EMPTY_PROMPT, body.line, "the schedule's body is empty; write a prompt"
+            FolderCode.EMPTY_PROMPT, body.line, "the schedule's body is empty; write a prompt"
         )
     elif is_blank(body.text):
         report_empty_prompt(fields.file, body.line)
     timings = [key for key in _TIMINGS if key in fields]
     if not timings:
         fix = document.near_miss or 'add it, or "at" or "after" for a single run'
-        fields.error(Code.MISSING_KEY, "cron", f"is missing; {fix}")
+        fields.error(FolderCode.MISSING_KEY, "cron", f"is missing; {fix}")
     for key in timings[1:]:
-        fields.error(Code.INVALID_SCHEDULE, key, f'cannot stand beside "{timings[0]}"; keep one')
+        fields.error(
+            FolderCode.INVALID_SCHEDULE, key, f'cannot stand beside "{timings[0]}"; keep one'
+        )
     schedule = Schedule(
         name,
         body.text,
@@ -80,7 +82,7 @@ def _moment(fields: Fields) -> str | None:
     except ValueError:
         pass
     message = "is no date and time; write YYYY-MM-DDTHH:MM, with optional seconds and Z or offset"
-    fields.error(Code.INVALID_SCHEDULE, "at", message)
+    fields.error(FolderCode.INVALID_SCHEDULE, "at", message)
     return None
 
 
@@ -91,7 +93,7 @@ def _delay(fields: Fields) -> int | None:
     seconds = sum(int(count) * unit for count, unit in zip(counts, _UNIT_SECONDS, strict=False))
     if not 0 < seconds <= _LONGEST_DAYS * _UNIT_SECONDS[0]:
         message = f"must be a time such as 1h30m, above zero and at most {_LONGEST_DAYS} days"
-        fields.error(Code.INVALID_SCHEDULE, "after", message)
+        fields.error(FolderCode.INVALID_SCHEDULE, "after", message)
     return seconds
 
 
@@ -100,7 +102,7 @@ def _zone(fields: Fields) -> str:
     zone = "UTC" if text is None else text.strip()
     if zone != "UTC" and not (_ZONE.fullmatch(zone) and _zone_exists(zone)):
         message = "is no IANA time zone; write one such as Europe/Berlin"
-        fields.error(Code.INVALID_SCHEDULE, "timezone", message)
+        fields.error(FolderCode.INVALID_SCHEDULE, "timezone", message)
     return zone
 
 

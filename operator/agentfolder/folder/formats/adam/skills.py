@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Skill
 from agentfolder.folder.formats.adam.names import entries_of, is_markdown_file
 from agentfolder.folder.formats.loader import warn_of_empty_skill, warn_of_misspelling
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, Item
-from agentfolder.folder.syntax.markdown import Document, read_document
+from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.tree import SKILL_FILE, Directory
 
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
@@ -36,7 +36,7 @@ def read_skills(review: Review, home: Directory) -> dict[str, Skill]:
             continue
         if skill.name in skills:
             message = f"skill {quoted(skill.name)} is defined twice; keep the file or the directory"
-            file.error(Code.DUPLICATE_NAME, None, message)
+            file.error(FolderCode.DUPLICATE_NAME, None, message)
         skills[skill.name] = skill
     return skills
 
@@ -47,12 +47,12 @@ def select_skills(
     for name, line in (*(chosen or ()), *preload):
         if name not in skills:
             fix = file.suggest(name, skills, "add it under skills/, or remove it here")
-            file.error(Code.UNKNOWN_SKILL, line, f"unknown skill {quoted(name)}; {fix}")
+            file.error(FolderCode.UNKNOWN_SKILL, line, f"unknown skill {quoted(name)}; {fix}")
     selected = dict.fromkeys(skills if chosen is None else (item.text for item in chosen))
     for name, line in preload:
         if name in skills and name not in selected:
             message = f"preloaded skill {quoted(name)} is not selected; add it to skills"
-            file.error(Code.SKILL_NOT_SELECTED, line, message)
+            file.error(FolderCode.SKILL_NOT_SELECTED, line, message)
     preloaded = {item.text for item in preload}
     return tuple(
         skills[name]._replace(preloaded=name in preloaded) for name in selected if name in skills
@@ -80,7 +80,7 @@ def _skill(file: FileReview, name: str, content: bytes, *, is_flat: bool) -> Ski
         ("compatibility", fields.text("compatibility") or "", 500),
     ):
         if len(text) > most:
-            fields.warn(Code.INVALID_VALUE, key, f"is over {most} characters; shorten it")
+            fields.warn(FolderCode.INVALID_VALUE, key, f"is over {most} characters; shorten it")
     fields.text("license")
     fields.section("metadata")
     fields.names("allowed-tools")
@@ -89,15 +89,19 @@ def _skill(file: FileReview, name: str, content: bytes, *, is_flat: bool) -> Ski
     return Skill(name, description, document.body.text)
 
 
-def _first_line(document: Document) -> str:
+def _first_line(document: MarkdownDocument) -> str:
     file = document.fields.file
     lines = (line.strip().lstrip("#").strip() for line in document.body.text.split("\n"))
     description = next(filter(None, lines), "")
     fix = document.near_miss or "add frontmatter with a description"
     if description:
-        file.warn(Code.MISSING_KEY, 1, f"the first line serves as the skill's description; {fix}")
+        file.warn(
+            FolderCode.MISSING_KEY, 1, f"the first line serves as the skill's description; {fix}"
+        )
     else:
-        file.error(Code.MISSING_KEY, 1, f"the skill is empty, so it has no description; {fix}")
+        file.error(
+            FolderCode.MISSING_KEY, 1, f"the skill is empty, so it has no description; {fix}"
+        )
     return description
 
 
@@ -105,14 +109,18 @@ def _check_name(fields: Fields, path_name: str, *, required: bool) -> None:
     name = fields.word("name")
     if name is None:
         if required and not fields.is_wrong("name"):
-            fields.warn(Code.MISSING_KEY, "name", f"is missing; set it to {quoted(path_name)}")
+            fields.warn(
+                FolderCode.MISSING_KEY, "name", f"is missing; set it to {quoted(path_name)}"
+            )
     elif name != path_name:
         message = (
             f"is {quoted(name)}, but the path gives {quoted(path_name)}, which wins; match them"
         )
-        fields.warn(Code.NAME_MISMATCH, "name", message)
+        fields.warn(FolderCode.NAME_MISMATCH, "name", message)
     elif not _NAME.fullmatch(name):
-        fields.warn(Code.INVALID_NAME, "name", "should be up to 64 of a-z, 0-9 and single hyphens")
+        fields.warn(
+            FolderCode.INVALID_NAME, "name", "should be up to 64 of a-z, 0-9 and single hyphens"
+        )
 
 
 def _resources(file: FileReview, directory: Directory) -> dict[str, bytes]:
@@ -122,10 +130,10 @@ def _resources(file: FileReview, directory: Directory) -> dict[str, bytes]:
             continue
         if path.count("/") > _MAX_RESOURCE_DEPTH:
             message = f"ignored, as it is over {_MAX_RESOURCE_DEPTH} directories deep; move it up"
-            file.review.at(directory.path_of(path)).warn(Code.FILE_IGNORED, None, message)
+            file.review.at(directory.path_of(path)).warn(FolderCode.FILE_IGNORED, None, message)
         else:
             resources[path] = content
     if sum(map(len, resources.values())) > _MAX_RESOURCE_BYTES:
         message = "the skill's resources are over 1 MiB (1,048,576 bytes); remove or shrink some"
-        file.error(Code.SKILL_TOO_LARGE, None, message)
+        file.error(FolderCode.SKILL_TOO_LARGE, None, message)
     return resources

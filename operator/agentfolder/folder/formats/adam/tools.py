@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from agentfolder.folder.codes import Code
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.formats.adam.later import note_later
 from agentfolder.folder.formats.adam.mcp import LONGEST_NAME, Servers
 from agentfolder.folder.quoting import listed, quoted
@@ -44,7 +44,7 @@ def select_tools(
             note_later(file, fields.line("tools"), f"tool {quoted(tool)}")
     if not is_root and "ask_user" in names:
         message = "selects ask_user, which a subagent never gets; list only the other tools"
-        fields.warn(Code.TOOL_UNAVAILABLE, "tools", message)
+        fields.warn(FolderCode.TOOL_UNAVAILABLE, "tools", message)
         file.adam_may_differ(
             fields.line("tools"), "early adam images refuse ask_user in a subagent"
         )
@@ -54,7 +54,7 @@ def select_tools(
 def _warn_of_odd_items(fields: Fields, items: list[Item]) -> None:
     if odd := [text for text, _ in items if not _is_well_formed(text)]:
         fix = "write a lower-case name, <server>__<tool> or <server>__*"
-        fields.warn(Code.INVALID_NAME, "tools", f"has unusual items ({listed(odd)}); {fix}")
+        fields.warn(FolderCode.INVALID_NAME, "tools", f"has unusual items ({listed(odd)}); {fix}")
 
 
 def _is_well_formed(item: str) -> bool:
@@ -104,7 +104,7 @@ class _Catalogue:
             message = (
                 f"unknown tool {quoted(pattern)}; {self._file.suggest(pattern, self.names, fix)}"
             )
-        self._file.error(Code.UNKNOWN_TOOL, line, message)
+        self._file.error(FolderCode.UNKNOWN_TOOL, line, message)
         return found
 
     def _matching(self, item: Item) -> set[str]:
@@ -116,7 +116,7 @@ class _Catalogue:
         review.pattern_checks_left -= len(self.names) * (1 + min(len(middle), LONGEST_NAME))
         if review.pattern_checks_left < 0:
             message = "there are too many tool patterns for this many tools; use fewer"
-            self._file.error(Code.TOO_COMPLEX, item.line, message)
+            self._file.error(FolderCode.TOO_COMPLEX, item.line, message)
             return set()
         return {name for name in self.names if _matches(name[:LONGEST_NAME], head, middle, tail)}
 

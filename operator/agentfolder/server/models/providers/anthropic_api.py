@@ -9,11 +9,11 @@ from pydantic_ai.models.anthropic import AnthropicModel
 from pydantic_ai.providers.anthropic import AnthropicProvider as AnthropicItself
 
 from agentfolder.api.model import ModelApi
-from agentfolder.server.conversation import Json
 from agentfolder.server.models.adjustments import CACHE_MARKS, Adjustments
 from agentfolder.server.models.providers.provider import COMMON_PROFILE, Provider
 from agentfolder.server.models.providers.transport import PLACEHOLDER_KEY, TIMEOUT
 from agentfolder.server.models.request import ModelRequest
+from agentfolder.typedefs import Json
 
 # The version that other servers imitate. The SDK's newer one refuses all sampling settings.
 API_VERSION = "2023-06-01"

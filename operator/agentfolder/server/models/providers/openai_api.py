@@ -14,11 +14,11 @@ from pydantic_ai.providers.openai import OpenAIProvider as OpenAIItself
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
 from agentfolder.api.model import ModelApi
-from agentfolder.server.conversation import Json
 from agentfolder.server.models.adjustments import Adjustments
 from agentfolder.server.models.providers.provider import COMMON_PROFILE, Provider
 from agentfolder.server.models.providers.transport import PLACEHOLDER_KEY, TIMEOUT
 from agentfolder.server.models.request import OUTPUT_LIMITS, ModelRequest
+from agentfolder.typedefs import Json
 
 _CHAT_PROFILE = {
     # Only the server's refusal tells: a gateway may bridge the two APIs, or lack one.

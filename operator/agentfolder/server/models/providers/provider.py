@@ -11,13 +11,14 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from agentfolder.api.model import ModelApi
-from agentfolder.server.conversation import Json, Reply
+from agentfolder.server.conversation import Reply
 from agentfolder.server.models.adjustments import Adjustments
 from agentfolder.server.models.errors import UNREADABLE, ModelError, connection_error, status_error
 from agentfolder.server.models.messages import to_messages, to_reply
 from agentfolder.server.models.providers.transport import KEY_HEADERS
 from agentfolder.server.models.request import ModelRequest
 from agentfolder.server.outgoing import causes
+from agentfolder.typedefs import Json
 
 # Tools' schemas are portable already, and a transformer may refuse one.
 COMMON_PROFILE: Json = {"json_schema_transformer": None}

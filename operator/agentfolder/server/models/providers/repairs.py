@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 
-from agentfolder.server.conversation import Json
+from agentfolder.typedefs import Json
 
 
 class Repairs(ABC):

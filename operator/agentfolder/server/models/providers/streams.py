@@ -12,10 +12,10 @@ from typing import Any, cast
 
 import httpx2
 
-from agentfolder.server.conversation import Json
 from agentfolder.server.models.errors import UNREADABLE, ModelError, reported_error
 from agentfolder.server.models.providers.repairs import repairs_for
 from agentfolder.server.outgoing import filter_body
+from agentfolder.typedefs import Json
 
 EVENT_STREAM = "text/event-stream"
 DRAIN_SECONDS = 0.2

@@ -6,7 +6,7 @@ import httpx2
 
 from agentfolder.server.models.errors import ModelError
 from agentfolder.server.models.providers.streams import as_event_stream
-from agentfolder.server.models.request import Endpoint
+from agentfolder.server.models.request import ModelEndpoint
 from agentfolder.server.outgoing import NEVER_PROXIED, limit_size
 
 TIMEOUT = httpx2.Timeout(None, connect=10)
@@ -28,7 +28,7 @@ KEPT_HEADERS = frozenset(
 )
 
 
-def key_header_choices(endpoint: Endpoint) -> list[tuple[str, ...]]:
+def key_header_choices(endpoint: ModelEndpoint) -> list[tuple[str, ...]]:
     """The sets of headers to try the key in. Some servers read only one, and some refuse two."""
     url = httpx2.URL(endpoint.url)
     is_azure = ".azure." in url.host or url.path.startswith("/openai/deployments/")
@@ -42,7 +42,7 @@ def key_header_choices(endpoint: Endpoint) -> list[tuple[str, ...]]:
     return choices if endpoint.api_key.strip() else choices[:1]
 
 
-def http_client(endpoint: Endpoint, tls: ssl.SSLContext, max_bytes: int) -> httpx2.AsyncClient:
+def http_client(endpoint: ModelEndpoint, tls: ssl.SSLContext, max_bytes: int) -> httpx2.AsyncClient:
     key, query = endpoint.api_key.strip(), httpx2.URL(endpoint.url).query
 
     async def prepare(request: httpx2.Request) -> None:

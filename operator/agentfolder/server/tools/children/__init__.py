@@ -14,8 +14,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from agentfolder.server.conversation import Json
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE, ToolError
+from agentfolder.typedefs import Json
 
 _INTERPRETER_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME")
 

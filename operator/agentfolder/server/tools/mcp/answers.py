@@ -9,9 +9,9 @@ from typing import Any
 
 from mcp.client import ClientSession, MCPMessage, SendNext
 
-from agentfolder.server.conversation import Json
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools.schemas.reading import as_list, may_be_object, normalized
+from agentfolder.typedefs import Json
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from mcp import types
 from mcp.shared.exceptions import SessionNotFoundError
 
 from agentfolder.folder.definition import McpServer
-from agentfolder.server.conversation import Json, ToolResult
-from agentfolder.server.execution import Surroundings
-from agentfolder.server.tools.mcp.endpoints import Address, Program
+from agentfolder.server.conversation import ToolResult
+from agentfolder.server.execution import ExecutionEnvironment
+from agentfolder.server.tools.mcp.endpoints import HttpEndpoint, StdioEndpoint
 from agentfolder.server.tools.mcp.session import (
     Session,
     UnavailableError,
@@ -18,14 +18,18 @@ from agentfolder.server.tools.mcp.session import (
     may_be_broken,
 )
 from agentfolder.server.tools.tool import ToolError
+from agentfolder.typedefs import Json
 
 
-class Connection:
+class McpConnection:
     def __init__(
-        self, server: McpServer, endpoint: Program | Address, surroundings: Surroundings
+        self,
+        server: McpServer,
+        endpoint: StdioEndpoint | HttpEndpoint,
+        execution: ExecutionEnvironment,
     ) -> None:
         self.server = server
-        self._new_session = partial(Session, server, endpoint, surroundings)
+        self._new_session = partial(Session, server, endpoint, execution)
         self._session = self._new_session()
         self._in_doubt = False
         self._renewing = asyncio.Lock()

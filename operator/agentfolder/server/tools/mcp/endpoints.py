@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
 from agentfolder.folder.requirements import Permission
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.tools.network import needs, url_problem
 
 INHERITED_VARIABLES = ("HOME", "LANG", "PATH", "TMPDIR")
@@ -16,13 +16,13 @@ _NOT_IN_A_HEADER = re.compile("[\x00-\x08\x0a-\x1f\x7f\ud800-\udfff]")
 _PROTOCOL_HEADERS = ("accept", "last-event-id", "mcp-session-id")
 
 
-class Program(NamedTuple):
+class StdioEndpoint(NamedTuple):
     arguments: tuple[str, ...]
     environment: Mapping[str, str]
     directory: Path
 
 
-class Address(NamedTuple):
+class HttpEndpoint(NamedTuple):
     url: str
     headers: Mapping[str, str]
     legacy_sse: bool
@@ -36,24 +36,24 @@ class VariableLackingError(MisconfiguredError):
     pass
 
 
-def resolve(server: McpServer, surroundings: Surroundings) -> Program | Address:
+def resolve(server: McpServer, execution: ExecutionEnvironment) -> StdioEndpoint | HttpEndpoint:
     transport = server.transport
-    _require_permissions(transport, surroundings)
+    _require_permissions(transport, execution)
     # What a required server needs is among the folder's requirements, which were met.
-    if server.optional and (lacking := _lacking_variables(transport, surroundings.environment)):
+    if server.optional and (lacking := _lacking_variables(transport, execution.environment)):
         raise VariableLackingError(f"needs a value for {', '.join(sorted(lacking))}")
     if isinstance(transport, StdioTransport):
-        return _program(transport, surroundings)
-    return _address(transport, surroundings)
+        return _program(transport, execution)
+    return _address(transport, execution)
 
 
 def _require_permissions(
-    transport: StdioTransport | HttpTransport, surroundings: Surroundings
+    transport: StdioTransport | HttpTransport, execution: ExecutionEnvironment
 ) -> None:
     if isinstance(transport, StdioTransport):
-        if Permission.MCP_STDIO not in surroundings.granted:
+        if Permission.MCP_STDIO not in execution.granted:
             raise MisconfiguredError(f"starts a local process, {needs(Permission.MCP_STDIO)}")
-    elif transport.url.references and Permission.MCP_URL_VARS not in surroundings.granted:
+    elif transport.url.references and Permission.MCP_URL_VARS not in execution.granted:
         raise MisconfiguredError(f"has a variable in its URL, {needs(Permission.MCP_URL_VARS)}")
 
 
@@ -69,8 +69,8 @@ def _lacking_variables(
     return {r.name for t in templates for r in t.references if r.default is None} - given
 
 
-def _program(transport: StdioTransport, surroundings: Surroundings) -> Program:
-    variables = surroundings.environment
+def _program(transport: StdioTransport, execution: ExecutionEnvironment) -> StdioEndpoint:
+    variables = execution.environment
     arguments = tuple(part.expand(variables) for part in (transport.command, *transport.args))
     own = {name: value.expand(variables) for name, value in transport.env.items()}
     if not arguments[0].strip():
@@ -79,16 +79,16 @@ def _program(transport: StdioTransport, surroundings: Surroundings) -> Program:
         raise MisconfiguredError("has a NUL character in its settings, or = in a variable's name")
     inherited = {
         name: value
-        for name, value in surroundings.shell_environment.items()
+        for name, value in execution.shell_environment.items()
         if transport.inherits_environment or name in INHERITED_VARIABLES
     }
-    return Program(arguments, inherited | own, surroundings.folder)
+    return StdioEndpoint(arguments, inherited | own, execution.folder)
 
 
-def _address(transport: HttpTransport, surroundings: Surroundings) -> Address:
-    variables = surroundings.environment
+def _address(transport: HttpTransport, execution: ExecutionEnvironment) -> HttpEndpoint:
+    variables = execution.environment
     url = transport.url.expand(variables).strip()
-    if problem := url_problem(url, Permission.MCP_INSECURE, surroundings):
+    if problem := url_problem(url, Permission.MCP_INSECURE, execution):
         raise MisconfiguredError(f"has a URL that {problem}")
     # A Secret made from a file often ends in a newline.
     headers = {name: value.expand(variables).strip() for name, value in transport.headers.items()}
@@ -99,4 +99,4 @@ def _address(transport: HttpTransport, surroundings: Surroundings) -> Address:
             raise MisconfiguredError(f"sets the header {name}, which belongs to the protocol")
         if _NOT_IN_A_HEADER.search(value):
             raise MisconfiguredError(f"has a control character in the value of its header {name}")
-    return Address(url, headers, transport.legacy_sse)
+    return HttpEndpoint(url, headers, transport.legacy_sse)

@@ -9,22 +9,23 @@ from mcp import types
 
 from agentfolder.folder.definition import McpServer
 from agentfolder.folder.findings import Finding, error
-from agentfolder.server.codes import Code
-from agentfolder.server.conversation import Json, ToolResult, ToolSpec
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.codes import ServerCode
+from agentfolder.server.conversation import ToolResult, ToolSpec
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.tools.mcp.connection import Connection
+from agentfolder.server.tools.mcp.connection import McpConnection
 from agentfolder.server.tools.mcp.endpoints import (
-    Address,
+    HttpEndpoint,
     MisconfiguredError,
-    Program,
+    StdioEndpoint,
     VariableLackingError,
     resolve,
 )
 from agentfolder.server.tools.mcp.session import UnavailableError
 from agentfolder.server.tools.schemas.aliases import tool_aliases
 from agentfolder.server.tools.tool import CallContext, ServerTools, Tool
+from agentfolder.typedefs import Json
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +34,12 @@ MAX_INSTRUCTION_CHARACTERS = 8000
 
 
 async def connect(
-    servers: Sequence[McpServer], surroundings: Surroundings, stack: AsyncExitStack
+    servers: Sequence[McpServer], execution: ExecutionEnvironment, stack: AsyncExitStack
 ) -> dict[str, ServerTools]:
     """The tools of each server that was not skipped, by its name. Raises StartupError."""
-    connections = [Connection(s, at, surroundings) for s, at in _endpoints(servers, surroundings)]
+    connections = [McpConnection(s, at, execution) for s, at in _endpoints(servers, execution)]
     stack.push_async_callback(_close, connections)
-    outcomes = await asyncio.gather(*(_offer(each, surroundings.redact) for each in connections))
+    outcomes = await asyncio.gather(*(_offer(each, execution.redact) for each in connections))
     tools, findings = {}, []
     for connection, outcome in zip(connections, outcomes, strict=True):
         if not isinstance(outcome, Finding):
@@ -49,39 +50,39 @@ async def connect(
         else:
             findings.append(outcome)
     if findings:
-        only_down = all(finding.code == Code.MCP_UNAVAILABLE for finding in findings)
+        only_down = all(finding.code == ServerCode.MCP_UNAVAILABLE for finding in findings)
         raise StartupError(ExitCode.UNAVAILABLE if only_down else ExitCode.CONFIGURATION, *findings)
     return tools
 
 
 def _endpoints(
-    servers: Sequence[McpServer], surroundings: Surroundings
-) -> list[tuple[McpServer, Program | Address]]:
+    servers: Sequence[McpServer], execution: ExecutionEnvironment
+) -> list[tuple[McpServer, StdioEndpoint | HttpEndpoint]]:
     """Nothing is started or dialled unless every server's settings pass."""
     endpoints, findings = [], []
     for server in servers:
         try:
-            endpoints.append((server, resolve(server, surroundings)))
+            endpoints.append((server, resolve(server, execution)))
         except VariableLackingError as problem:
-            _skip(_finding(Code.MCP_MISCONFIGURED, server, str(problem)))
+            _skip(_finding(ServerCode.MCP_MISCONFIGURED, server, str(problem)))
         except MisconfiguredError as problem:
-            findings.append(_finding(Code.MCP_MISCONFIGURED, server, str(problem)))
+            findings.append(_finding(ServerCode.MCP_MISCONFIGURED, server, str(problem)))
     if findings:
         raise StartupError(ExitCode.CONFIGURATION, *findings)
     return endpoints
 
 
-async def _close(connections: Sequence[Connection]) -> None:
+async def _close(connections: Sequence[McpConnection]) -> None:
     await asyncio.gather(*(connection.close() for connection in connections))
 
 
-async def _offer(connection: Connection, redact: Redactor) -> ServerTools | Finding:
+async def _offer(connection: McpConnection, redact: Redactor) -> ServerTools | Finding:
     server = connection.server
     try:
         instructions = await connection.start()
         listed = {server.tool_prefix + tool.name: tool for tool in await connection.tools()}
     except UnavailableError as reason:
-        return _finding(Code.MCP_UNAVAILABLE, server, f"is unavailable: {reason}")
+        return _finding(ServerCode.MCP_UNAVAILABLE, server, f"is unavailable: {reason}")
     aliases = tool_aliases(server.name, listed)
     live = [_tool(connection, tool, aliases.get(name)) for name, tool in listed.items()]
     allowed = live if server.allowed_tools is None else _allowed(server, live)
@@ -102,7 +103,7 @@ def _allowed(server: McpServer, live: Sequence[Tool]) -> list[Tool] | Finding:
     if missing and server.allowed_tools_must_exist:
         has = ", ".join(tool.offered_name.removeprefix(prefix) for tool in live[:MAX_NAMES_SHOWN])
         problem = f"has no tool {', '.join(missing)}; it has: {has or 'none'}"
-        return _finding(Code.MCP_TOOL_MISSING, server, problem)
+        return _finding(ServerCode.MCP_TOOL_MISSING, server, problem)
     found = [by_name[name] for name in wanted if name in by_name]
     return list({tool.spec.name: tool for tool in found}.values())
 
@@ -116,7 +117,7 @@ def _instructions(server: McpServer, text: str) -> str:
     return f'The MCP server "{server.name}" gives these instructions for its tools{names}:\n{text}'
 
 
-def _tool(connection: Connection, tool: types.Tool, alias: str | None) -> Tool:
+def _tool(connection: McpConnection, tool: types.Tool, alias: str | None) -> Tool:
     server = connection.server
     spec = ToolSpec(
         name=server.tool_prefix + tool.name,
@@ -130,7 +131,7 @@ def _tool(connection: Connection, tool: types.Tool, alias: str | None) -> Tool:
     return Tool(spec, run, (server.path, server.line), alias)
 
 
-def _finding(code: Code, server: McpServer, problem: str) -> Finding:
+def _finding(code: ServerCode, server: McpServer, problem: str) -> Finding:
     return error(code, server.path, server.line, f'MCP server "{server.name}" {problem}')
 
 

@@ -17,14 +17,14 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 
 from agentfolder import __version__
 from agentfolder.folder.definition import McpServer
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outgoing import causes
 from agentfolder.server.tools.mcp.answers import AnswerReducer
-from agentfolder.server.tools.mcp.endpoints import Address, Program
+from agentfolder.server.tools.mcp.endpoints import HttpEndpoint, StdioEndpoint
 from agentfolder.server.tools.mcp.stdio import (
     NOT_JSON_RPC,
-    CannotStartError,
     Incoming,
+    ProcessStartError,
     stdio_transport,
 )
 from agentfolder.server.tools.mcp.surrogates import replace_in_response
@@ -65,8 +65,8 @@ class Session:
     def __init__(
         self,
         server: McpServer,
-        endpoint: Program | Address,
-        surroundings: Surroundings,
+        endpoint: StdioEndpoint | HttpEndpoint,
+        execution: ExecutionEnvironment,
         *,
         probe: bool = True,
     ) -> None:
@@ -74,7 +74,7 @@ class Session:
         self._probe = probe
         self._server = server
         self._endpoint = endpoint
-        self._surroundings = surroundings
+        self._execution = execution
         self._client: Client | None = None
         self._settled = asyncio.Event()
         self._ended = asyncio.Event()
@@ -90,9 +90,9 @@ class Session:
     @property
     def process_failed_handshake(self) -> bool:
         """Whether a program started, and then ended or answered with an error."""
-        if not isinstance(self._endpoint, Program) or self._client or not self._failure:
+        if not isinstance(self._endpoint, StdioEndpoint) or self._client or not self._failure:
             return False
-        return not any(isinstance(cause, CannotStartError) for cause in causes(self._failure))
+        return not any(isinstance(cause, ProcessStartError) for cause in causes(self._failure))
 
     async def client(self) -> Client:
         await self._settled.wait()
@@ -121,11 +121,11 @@ class Session:
 
     def _reason(self, error: BaseException) -> str | None:
         match error:
-            case CannotStartError() | StatusError() | UnavailableError():
+            case ProcessStartError() | StatusError() | UnavailableError():
                 return str(error)
             case TimeoutError():
                 return f"it did not answer within {self._server.connect_seconds:g} s"
-            case ConnectionClosedError() if isinstance(self._endpoint, Program):
+            case ConnectionClosedError() if isinstance(self._endpoint, StdioEndpoint):
                 return "its process ended; the agent's log has what it printed"
             case ConnectionClosedError():
                 return "the connection was lost"
@@ -134,7 +134,7 @@ class Session:
             case MCPError() if error.message.startswith("Failed to parse"):
                 return NOT_JSON_RPC  # The SDK quotes a piece of it, which may be half a secret.
             case MCPError():
-                return self._surroundings.redact(error.message)[:1000]
+                return self._execution.redact(error.message)[:1000]
         return None
 
     async def _hold(self) -> None:
@@ -147,7 +147,7 @@ class Session:
                 async with Client(
                     self._watched_transport(),
                     mode="auto" if self._probe and not self._is_legacy_sse() else "legacy",
-                    middleware=[AnswerReducer(self._server.name, self._surroundings.redact)],
+                    middleware=[AnswerReducer(self._server.name, self._execution.redact)],
                     client_info=identity,
                     cache=None,
                     # Results go to a model as text, so their schemas need not be applied.
@@ -163,7 +163,7 @@ class Session:
             self._settled.set()
 
     def _is_legacy_sse(self) -> bool:
-        return isinstance(self._endpoint, Address) and self._endpoint.legacy_sse
+        return isinstance(self._endpoint, HttpEndpoint) and self._endpoint.legacy_sse
 
     @asynccontextmanager
     async def _watched_transport(self) -> AsyncIterator[Any]:
@@ -189,9 +189,9 @@ class Session:
 
     def _transport(self, stack: AsyncExitStack) -> Transport:
         endpoint = self._endpoint
-        if isinstance(endpoint, Program):
+        if isinstance(endpoint, StdioEndpoint):
             return stdio_transport(endpoint, self._log_line)
-        http = http_client(self._surroundings, endpoint.headers)
+        http = http_client(self._execution, endpoint.headers)
         http.event_hooks["response"] += [replace_in_response, self._check_status]
         stack.push_async_callback(http.aclose)
         if endpoint.legacy_sse:
@@ -221,7 +221,7 @@ class Session:
             raise StatusError(status)
 
     def _log_line(self, line: str) -> None:
-        log.info('MCP server "%s": %s', self._server.name, self._surroundings.redact(line))
+        log.info('MCP server "%s": %s', self._server.name, self._execution.redact(line))
 
 
 async def _is_refusal(response: httpx2.Response) -> bool:

@@ -17,7 +17,7 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 from mcp import types
 from mcp.shared.message import SessionMessage
 
-from agentfolder.server.tools.mcp.endpoints import Program
+from agentfolder.server.tools.mcp.endpoints import StdioEndpoint
 from agentfolder.server.tools.mcp.surrogates import without_lone_surrogates
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
 
@@ -36,13 +36,13 @@ _ID_AT_AN_EDGE = re.compile(
 )
 
 
-class CannotStartError(Exception):
+class ProcessStartError(Exception):
     pass
 
 
 @asynccontextmanager
 async def stdio_transport(
-    program: Program, report: Callable[[str], None]
+    program: StdioEndpoint, report: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
     """`report` gets each line of the child's standard error."""
     try:
@@ -53,7 +53,7 @@ async def stdio_transport(
             start_new_session=True,
         )
     except OSError as error:
-        raise CannotStartError(f"its command cannot be started ({error.strerror})") from None
+        raise ProcessStartError(f"its command cannot be started ({error.strerror})") from None
     assert process.stdin and process.stdout and process.stderr
     deliver, incoming = anyio.create_memory_object_stream[Incoming]()
     outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()

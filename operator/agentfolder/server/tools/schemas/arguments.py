@@ -11,13 +11,14 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 from referencing import Registry
 
-from agentfolder.server.conversation import Json, ToolCall, ToolResult, ToolSpec
+from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.server.tools.schemas.reading import (
     as_list,
     map_subschemas,
     normalized,
     reference_resolver,
 )
+from agentfolder.typedefs import Json
 
 log = logging.getLogger(__name__)
 

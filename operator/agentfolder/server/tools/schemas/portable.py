@@ -9,7 +9,7 @@ import json
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from agentfolder.server.conversation import Json, ToolSpec
+from agentfolder.server.conversation import ToolSpec
 from agentfolder.server.tools.schemas.aliases import argument_aliases
 from agentfolder.server.tools.schemas.reading import (
     as_list,
@@ -19,6 +19,7 @@ from agentfolder.server.tools.schemas.reading import (
     normalized,
     reference_resolver,
 )
+from agentfolder.typedefs import Json
 
 MAX_TOOL_DESCRIPTION = 1024
 """Azure's limit, in characters."""

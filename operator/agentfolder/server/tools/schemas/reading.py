@@ -8,7 +8,7 @@ from typing import Any
 from referencing import Registry
 from referencing.jsonschema import DRAFT202012
 
-from agentfolder.server.conversation import Json
+from agentfolder.typedefs import Json
 
 TYPES = ("string", "number", "integer", "boolean", "object", "array", "null")
 COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")

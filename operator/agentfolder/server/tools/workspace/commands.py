@@ -3,8 +3,8 @@
 import shlex
 import shutil
 
-from agentfolder.server.conversation import Json, ToolResult
-from agentfolder.server.execution import Surroundings
+from agentfolder.server.conversation import ToolResult
+from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.shell import run_shell
 from agentfolder.server.tools.tool import (
     CallContext,
@@ -15,6 +15,7 @@ from agentfolder.server.tools.tool import (
     string,
 )
 from agentfolder.server.tools.workspace.root import Workspace
+from agentfolder.typedefs import Json
 
 MAX_SECONDS = 600
 BASH_MILLISECONDS = 120_000
@@ -54,8 +55,8 @@ EXECUTE_CODE = describe(
 )
 
 
-def command_tools(workspace: Workspace, surroundings: Surroundings) -> list[Tool]:
-    environment = surroundings.shell_environment
+def command_tools(workspace: Workspace, execution: ExecutionEnvironment) -> list[Tool]:
+    environment = execution.shell_environment
 
     async def run(language: str, code: str, seconds: float) -> ToolResult:
         if language == "bash" and not shutil.which("bash", path=environment.get("PATH")):

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from itertools import islice
 
-from agentfolder.server.conversation import Json, ToolResult, ToolSpec
+from agentfolder.server.conversation import ToolResult, ToolSpec
 from agentfolder.server.tools.tool import (
     MAX_MESSAGE_BYTES,
     CallContext,
@@ -19,6 +19,7 @@ from agentfolder.server.tools.tool import (
     string,
 )
 from agentfolder.server.tools.workspace.root import Workspace
+from agentfolder.typedefs import Json
 
 MAX_LISTED = 1000
 _PATH = {"file_path": string("Relative to the workspace.", minLength=1)}

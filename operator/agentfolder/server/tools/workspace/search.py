@@ -5,11 +5,12 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
-from agentfolder.server.conversation import Json, ToolResult
+from agentfolder.server.conversation import ToolResult
 from agentfolder.server.tools.children import run_child
 from agentfolder.server.tools.tool import CallContext, Tool, ToolError, describe, integer, string
 from agentfolder.server.tools.workspace.files import MAX_LISTED, listing, threaded_tool
 from agentfolder.server.tools.workspace.root import Workspace
+from agentfolder.typedefs import Json
 
 GREP_SECONDS = 10.0
 MAX_ALTERNATIVES = 64
