@@ -22,7 +22,7 @@ QUESTION = "Use the count_stock tool to tell me how many items are in stock."
 STOCK = "6850"
 FILES = instructions("Always call a tool before you answer.", "shop__count_stock") | {
     "mcp.json": json.dumps({"mcpServers": {"shop": {"command": "python", "args": ["shop.py"]}}}),
-    "shop.py": (ROOT / "tests/support/mcp/stock_mcp_server.py").read_text(),
+    "shop.py": (ROOT / "tests/support/e2e/one_tool_mcp_server.py").read_text(),
 }
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from agentfolder.server.boot import service
 from hack.scripted_model import Blocked, follow_directives, in_turn
-from tests.support.mcp.ledger import note, open_ledger
+from tests.support.mcp.recording_server import note, recording_server
 from tests.support.server.agent_servers import (
     ServerProcess,
     answer_of,
@@ -23,12 +23,12 @@ from tests.support.server.agent_servers import (
 from tests.support.server.stored_runs import sql
 
 
-def team(ledger):
+def team(recorder):
     return {
         "instructions.md": instructions(),
-        "mcp.json": ledger.mcp_json,
+        "mcp.json": recorder.mcp_json,
         "subagents/clerk/instructions.md": instructions("tools: ['*']", name="clerk"),
-        "subagents/clerk/mcp.json": ledger.mcp_json,
+        "subagents/clerk/mcp.json": recorder.mcp_json,
     }
 
 
@@ -54,15 +54,17 @@ async def test_a_kill_at_any_step_repeats_only_that_step(
         "subagent's tool": delegate(note("f"), note("slow g")),
         "question": f'{note("h")}\n/call ask_user {{"question": "Sure?"}}',
     }
-    async with open_ledger() as ledger:
-        settings = environment(team(ledger), DATABASE_URL=database_url, WORKERS=5, RUN_LEASE_SECS=3)
+    async with recording_server() as recorder:
+        settings = environment(
+            team(recorder), DATABASE_URL=database_url, WORKERS=5, RUN_LEASE_SECS=3
+        )
         with ServerProcess(settings, tmp_path) as server:
             agent = await server.ready()
             tasks = {step: await agent.start(prompt) for step, prompt in prompts.items()}
             assert status_of(await agent.settled(tasks["question"])) == "Sure?"
-            await until(lambda: len(thinking) == 2 and {"slow c", "slow g"} <= set(ledger.notes))
+            await until(lambda: len(thinking) == 2 and {"slow c", "slow g"} <= set(recorder.notes))
         killed = True
-        ledger.released.set()
+        recorder.released.set()
 
         async with serve(settings) as agent:
             await agent.send("yes", taskId=tasks["question"]["id"])
@@ -75,7 +77,7 @@ async def test_a_kill_at_any_step_repeats_only_that_step(
         "subagent's tool": "noted f\nnoted slow g",
         "question": "noted h\nyes",
     }
-    assert Counter(ledger.notes) == dict.fromkeys("abdefh", 1) | {"slow c": 2, "slow g": 2}
+    assert Counter(recorder.notes) == dict.fromkeys("abdefh", 1) | {"slow c": 2, "slow g": 2}
     asked = Counter((request.prompt, len(request.results)) for request in model.requests)
     repeated = {step: count for step, count in asked.items() if count > 1}
     assert repeated == {(prompts["model"], 1): 2, (f"{note('e')}\nthink", 1): 2}
@@ -83,21 +85,21 @@ async def test_a_kill_at_any_step_repeats_only_that_step(
 
 
 async def test_sigterm_finishes_the_step_and_leaves_the_rest(environment, model, tmp_path):
-    async with open_ledger() as ledger:
-        settings = environment(team(ledger))
+    async with recording_server() as recorder:
+        settings = environment(team(recorder))
         with ServerProcess(settings, tmp_path) as server:
             agent = await server.ready()
             task = await agent.start(f"{note('slow a')}\n{note('b')}")
-            await until(lambda: ledger.notes)
+            await until(lambda: recorder.notes)
             server.process.send_signal(signal.SIGTERM)
             await until(lambda: server.logged("draining"))
-            ledger.released.set()
+            recorder.released.set()
             assert await server.exit_code() == 0
-        assert (ledger.notes, len(model.requests), server.stderr) == (["slow a"], 1, "")
+        assert (recorder.notes, len(model.requests), server.stderr) == (["slow a"], 1, "")
 
         async with serve(settings) as agent:
             assert answer_of(await agent.settled(task)) == "noted slow a\nnoted b"
-    assert ledger.notes == ["slow a", "b"]
+    assert recorder.notes == ["slow a", "b"]
 
 
 async def test_callers_that_outwait_the_grace_learn_where_their_task_stands(

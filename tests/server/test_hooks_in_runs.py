@@ -5,8 +5,8 @@ import pytest
 from agentfolder.folder.definition import HookEvent
 from agentfolder.server.tools.schemas.aliases import argument_aliases
 from hack.scripted_model import Status, in_turn
-from tests.support.mcp.mcp_canned import canned_program, tool
-from tests.support.mcp.mcp_servers import server
+from tests.support.mcp.scripted_server import scripted_program, tool
+from tests.support.mcp.sdk_server import server
 from tests.support.server.agent_servers import answer_of, serve, state_of, status_of
 
 
@@ -97,7 +97,7 @@ async def test_commands_add_to_the_prompt_afresh_for_each_run(environment, tmp_p
 
 async def test_a_tool_hook_gets_the_names_that_an_mcp_server_uses(environment):
     [argument] = argument_aliases(["$filter"]).values()
-    program = canned_program(tools=[tool("goods.stock", inputSchema={"required": ["$filter"]})])
+    program = scripted_program(tools=[tool("goods.stock", inputSchema={"required": ["$filter"]})])
     call = f'/call peer__goods_stock_227e7f {{"{argument}": "new"}}'
     async with serve(
         environment(AGENT_ALLOW_SHELL="true", MCP_ALLOW_STDIO="true"),

@@ -6,8 +6,8 @@ import pytest
 
 from agentfolder.server.failures import StartupError
 from hack.scripted_model import Hang, Raw, Say, Status, in_turn
-from tests.support.mcp.mcp_canned import canned_program, tool
-from tests.support.mcp.mcp_servers import server
+from tests.support.mcp.scripted_server import scripted_program, tool
+from tests.support.mcp.sdk_server import server
 from tests.support.server.agent_servers import MODEL_KEY, instructions, serve
 
 CHECK = {"check": True}
@@ -102,7 +102,7 @@ async def test_spent_quota_stops_only_what_has_never_been_ready(environment, mod
 
 
 async def with_many_tools(environment):
-    peer = server(canned_program(tools=[tool(f"t{n}") for n in range(130)]))
+    peer = server(scripted_program(tools=[tool(f"t{n}") for n in range(130)]))
     variables = environment(MCP_ALLOW_STDIO=1)
     return await outcome(variables, mcp_servers=(peer,), builtin_tools=(), tool_selection=None)
 

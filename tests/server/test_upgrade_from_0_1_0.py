@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.mcp.ledger import open_ledger
+from tests.support.mcp.recording_server import recording_server
 from tests.support.server.agent_servers import answer_of, instructions, serve, state_of
 from tests.support.server.stored_runs import load_dump, sql
 
@@ -42,19 +42,19 @@ def upgraded(environment, database_url, model, api):
     async def start(name=api):
         await load_dump(database_url, DUMP)
         model.script = lambda request: f"Done: {request.prompt}"
-        async with open_ledger() as ledger:
-            ledger.released.set()
+        async with recording_server() as recorder:
+            recorder.released.set()
             files = {
                 "instructions.md": instructions(name=name),
-                "mcp.json": ledger.mcp_json,
+                "mcp.json": recorder.mcp_json,
                 "subagents/clerk/instructions.md": instructions(
                     'tools: ["ledger__note"]', name="clerk"
                 ),
-                "subagents/clerk/mcp.json": ledger.mcp_json,
+                "subagents/clerk/mcp.json": recorder.mcp_json,
             }
             variables = {"DATABASE_URL": database_url, "MODEL_API": api, "RUN_RETENTION_DAYS": 0}
             async with serve(environment(files, **variables)) as agent:
-                agent.notes = ledger.notes
+                agent.notes = recorder.notes
                 for context in CUT_OFF:
                     await agent.settled(await task_in(agent, context))
                 yield agent

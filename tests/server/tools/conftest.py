@@ -1,9 +1,9 @@
 import pytest
 
-from tests.support.mcp.mcp_servers import HttpPeer
+from tests.support.mcp.sdk_server import HttpSdkServer
 
 
 @pytest.fixture(scope="session")
-def peer():
-    with HttpPeer() as running:
+def http_server():
+    with HttpSdkServer() as running:
         yield running

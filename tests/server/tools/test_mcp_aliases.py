@@ -9,8 +9,8 @@ from agentfolder.folder.definition import ScriptTool
 from agentfolder.folder.requirements import Permission
 from agentfolder.server.conversation import ToolCall
 from agentfolder.server.tools.schemas.aliases import tool_aliases
-from tests.support.mcp.mcp_canned import canned_program, canned_toolbox, tool
-from tests.support.mcp.mcp_servers import server
+from tests.support.mcp.scripted_server import scripted_program, scripted_toolbox, tool
+from tests.support.mcp.sdk_server import server
 from tests.support.server.toolboxes import answer, failure, names, toolbox
 
 ACCEPTED = re.compile(r"[A-Za-z_][A-Za-z0-9_-]{0,63}")
@@ -19,7 +19,7 @@ FILTER = {"properties": {"$filter": {"type": "string"}, "top": {}}, "required": 
 
 
 def holding(root, *tool_names, allowed=None, **fields):
-    program = canned_program(tools=[tool(name) for name in tool_names])
+    program = scripted_program(tools=[tool(name) for name in tool_names])
     servers = [server(program, allowed_tools=allowed)]
     return toolbox(root, granted=[Permission.MCP_STDIO], mcp_servers=servers, **fields)
 
@@ -59,7 +59,7 @@ def test_an_alias_keeps_the_name_of_the_tool_readable(name, start):
 
 
 async def test_two_servers_without_a_prefix_may_share_a_name_that_needs_an_alias(tmp_path):
-    servers = [server(canned_program(tools=[tool("a.b")]), n, tool_prefix="") for n in "xy"]
+    servers = [server(scripted_program(tools=[tool("a.b")]), n, tool_prefix="") for n in "xy"]
     async with toolbox(tmp_path, granted=[Permission.MCP_STDIO], mcp_servers=servers) as tools:
         assert len(set(names(tools))) == 2
 
@@ -100,7 +100,7 @@ async def test_a_script_calls_a_tool_by_its_own_name(tmp_path):
 
 
 async def test_an_argument_has_an_alias_only_for_the_model(tmp_path):
-    async with canned_toolbox(tmp_path, tools=[tool("goods.stock", inputSchema=FILTER)]) as tools:
+    async with scripted_toolbox(tmp_path, tools=[tool("goods.stock", inputSchema=FILTER)]) as tools:
         parameters = tools.specs[0].parameters
         [alias] = parameters["required"]
         assert re.fullmatch("filter_[0-9a-f]{6}", alias)

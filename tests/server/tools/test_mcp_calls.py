@@ -10,7 +10,7 @@ from agentfolder.folder.definition import StdioTransport
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.syntax.templates import VariableReference
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
-from tests.support.mcp.mcp_servers import HTTP_DIALECTS, server, stdio
+from tests.support.mcp.sdk_server import HTTP_DIALECTS, server, stdio
 from tests.support.server.agent_servers import until
 from tests.support.server.loopback_peers import proxy_to
 from tests.support.server.toolboxes import SECRET, answer, failure, is_gone, template, toolbox
@@ -51,9 +51,9 @@ async def a_call_in_flight_outlives_another_that_is_too_large(tools):
 
 
 @pytest.mark.parametrize("dialect", [*HTTP_DIALECTS, "stdio"])
-async def test_calls_over_each_transport(tmp_path, peer, dialect):
+async def test_calls_over_each_transport(tmp_path, http_server, dialect):
     """One test, since a stdio server takes a second to start."""
-    transport = stdio() if dialect == "stdio" else peer.transport(dialect)
+    transport = stdio() if dialect == "stdio" else http_server.transport(dialect)
     async with toolbox(tmp_path, granted=STDIO, mcp_servers=[server(transport)]) as tools:
         await calls_are_checked_and_cut(tools)
         await a_huge_answer_fails_its_call_and_is_never_held_whole(tools)
@@ -61,24 +61,24 @@ async def test_calls_over_each_transport(tmp_path, peer, dialect):
             await a_call_in_flight_outlives_another_that_is_too_large(tools)
 
 
-async def test_headers_are_filled_from_variables(tmp_path, peer):
+async def test_headers_are_filled_from_variables(tmp_path, http_server):
     headers = {
         "Authorization": template("Bearer ", VariableReference("TOKEN")),
         "X-Team": template(VariableReference("TEAM", "books")),
     }
-    servers = [server(peer.transport(headers=headers))]
+    servers = [server(http_server.transport(headers=headers))]
     async with toolbox(tmp_path, environment={"TOKEN": "abc\n"}, mcp_servers=servers) as tools:
         assert await answer(tools, "peer__header", name="authorization") == "Bearer abc"
         assert await answer(tools, "peer__header", name="x-team") == "books"
 
 
 async def test_other_hosts_are_reached_through_the_proxy_and_this_one_directly(
-    tmp_path, peer, monkeypatch
+    tmp_path, http_server, monkeypatch
 ):
-    far = peer.transport()._replace(url=template("http://search.test/stateless/mcp"))
-    servers = [server(far, "far"), server(peer.transport(), "near")]
+    far = http_server.transport()._replace(url=template("http://search.test/stateless/mcp"))
+    servers = [server(far, "far"), server(http_server.transport(), "near")]
     async with (
-        proxy_to(peer.port, monkeypatch) as seen,
+        proxy_to(http_server.port, monkeypatch) as seen,
         toolbox(tmp_path, granted=[Permission.MCP_INSECURE], mcp_servers=servers) as tools,
     ):
         assert await answer(tools, "far__header", name="host") == "search.test"

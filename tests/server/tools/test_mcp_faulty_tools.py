@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.mcp.mcp_canned import TRANSPORTS, canned_toolbox, tool
+from tests.support.mcp.scripted_server import TRANSPORTS, scripted_toolbox, tool
 from tests.support.server.toolboxes import answer, failure, names
 
 
@@ -29,7 +29,7 @@ FAULTY = [
 async def test_a_fault_in_one_tool_on_any_page_costs_no_other(tmp_path, kind, caplog):
     listed = [tool("first"), *NAMELESS, *FAULTY, tool("last")]
     own = ["first", *(each["name"] for each in FAULTY), "last"]
-    async with canned_toolbox(tmp_path, kind, tools=listed, page_size=2) as tools:
+    async with scripted_toolbox(tmp_path, kind, tools=listed, page_size=2) as tools:
         assert names(tools) == [f"peer__{name}" for name in own]
         for name in own:
             assert await answer(tools, f"peer__{name}") == f"{name} {{}}"

@@ -1,12 +1,12 @@
 from agentfolder.folder.requirements import Permission
-from tests.support.mcp.mcp_canned import canned_program, canned_toolbox, tool
-from tests.support.mcp.mcp_servers import server
+from tests.support.mcp.scripted_server import scripted_program, scripted_toolbox, tool
+from tests.support.mcp.sdk_server import server
 from tests.support.server.toolboxes import SECRET, toolbox
 
 
 async def test_the_prompt_has_the_instructions_of_the_servers_whose_tools_are_offered(tmp_path):
     def saying(name, text, **fields):
-        return server(canned_program(tools=[tool("stock")], instructions=text), name, **fields)
+        return server(scripted_program(tools=[tool("stock")], instructions=text), name, **fields)
 
     servers = [
         saying("shop", "Amounts are in cents."),
@@ -25,5 +25,7 @@ async def test_the_prompt_has_the_instructions_of_the_servers_whose_tools_are_of
 
 async def test_instructions_are_masked_and_then_cut(tmp_path):
     instructions = "x" * 7990 + SECRET + "y" * 50_000
-    async with canned_toolbox(tmp_path, tools=[tool("stock")], instructions=instructions) as tools:
+    async with scripted_toolbox(
+        tmp_path, tools=[tool("stock")], instructions=instructions
+    ) as tools:
         assert tools.prompt.endswith("x[redacted]\n[the rest is cut]")

@@ -4,7 +4,7 @@ import httpx2
 import pytest
 
 from agentfolder.server.tools.mcp.surrogates import replace_in_response
-from tests.support.mcp.mcp_canned import TRANSPORTS, canned_toolbox, tool
+from tests.support.mcp.scripted_server import TRANSPORTS, scripted_toolbox, tool
 
 CUT = "\ude00 whole \U0001f600, \\ud83d, cut \ud83d"
 MENDED = "\ufffd whole \U0001f600, \\ud83d, cut \ufffd"
@@ -13,7 +13,7 @@ MENDED = "\ufffd whole \U0001f600, \\ud83d, cut \ufffd"
 @pytest.mark.parametrize("kind", TRANSPORTS)
 async def test_a_description_that_is_cut_inside_an_emoji_costs_no_tool(tmp_path, kind):
     listed = [tool("stock", description=CUT), tool("price")]
-    async with canned_toolbox(tmp_path, kind, tools=listed) as tools:
+    async with scripted_toolbox(tmp_path, kind, tools=listed) as tools:
         assert [spec.description for spec in tools.specs] == [MENDED, "price"]
 
 

@@ -4,7 +4,7 @@ import os
 import signal
 
 from agentfolder.folder.requirements import Permission
-from tests.support.mcp.mcp_servers import HTTP_DIALECTS, HttpPeer, server, stdio
+from tests.support.mcp.sdk_server import HTTP_DIALECTS, HttpSdkServer, server, stdio
 from tests.support.server.agent_servers import until
 from tests.support.server.toolboxes import answer, call, failure, is_gone, toolbox
 
@@ -20,11 +20,11 @@ async def pid(tools):
 
 
 async def test_calls_go_on_after_a_restart_and_after_a_death_in_mid_call(tmp_path):
-    with HttpPeer() as peer:
-        servers = [server(peer.transport(name), name) for name in HTTP_DIALECTS]
+    with HttpSdkServer() as http_server:
+        servers = [server(http_server.transport(name), name) for name in HTTP_DIALECTS]
         async with toolbox(tmp_path, mcp_servers=servers) as tools:
-            await asyncio.to_thread(peer.stop)
-            peer.start()
+            await asyncio.to_thread(http_server.stop)
+            http_server.start()
             assert await echoes(tools) == ["up"] * 4
 
             waiting = [asyncio.create_task(failure(tools, f"{n}__wait")) for n in HTTP_DIALECTS]
@@ -33,11 +33,11 @@ async def test_calls_go_on_after_a_restart_and_after_a_death_in_mid_call(tmp_pat
             assert await asyncio.gather(*waiting) == [
                 f'MCP server "{name}" failed: the connection was lost.' for name in HTTP_DIALECTS
             ]
-            peer.stop()
+            http_server.stop()
             for text in await echoes(tools):
                 assert text.endswith("failed: it cannot be reached (Connection refused).")
 
-            peer.start()
+            http_server.start()
             assert await echoes(tools) == ["up"] * 4
 
 
@@ -65,8 +65,8 @@ async def test_after_a_timeout_a_slow_child_is_kept_and_a_hung_one_replaced(tmp_
         assert is_gone(before)
 
 
-async def test_a_cancelled_call_leaves_the_session_usable(tmp_path, peer):
-    async with toolbox(tmp_path, mcp_servers=[server(peer.transport())]) as tools:
+async def test_a_cancelled_call_leaves_the_session_usable(tmp_path, http_server):
+    async with toolbox(tmp_path, mcp_servers=[server(http_server.transport())]) as tools:
         waiting = asyncio.create_task(call(tools, "peer__wait"))
         await answer(tools, "peer__echo", text="")
         waiting.cancel()

@@ -3,9 +3,9 @@ import json
 import pytest
 
 from agentfolder.folder.requirements import Permission
-from tests.support.mcp.mcp_canned import TRANSPORTS
-from tests.support.mcp.mcp_reference_servers import everything_server, time_server
-from tests.support.mcp.mcp_servers import server
+from tests.support.mcp.reference_servers import everything_server, time_server
+from tests.support.mcp.scripted_server import TRANSPORTS
+from tests.support.mcp.sdk_server import server
 from tests.support.server.portable_schemas import assert_every_provider_takes
 from tests.support.server.toolboxes import answer, failure, names, toolbox
 

@@ -1,8 +1,8 @@
 import pytest
 from starlette.responses import JSONResponse, PlainTextResponse, RedirectResponse, Response
 
-from tests.support.mcp.mcp_canned import canned_server, canned_toolbox, tool
-from tests.support.mcp.mcp_servers import server
+from tests.support.mcp.scripted_server import scripted_server, scripted_toolbox, tool
+from tests.support.mcp.sdk_server import server
 from tests.support.server.toolboxes import answer, failure, refusal
 
 QUOTING = {"jsonrpc": "2.0", "id": None, "error": {"code": -32001, "message": "bad key hunter2"}}
@@ -16,7 +16,9 @@ async def test_a_refusal_in_mid_session_is_named_and_passes_with_its_cause(tmp_p
         methods.append(message["method"])
         return responses.pop() if responses else None
 
-    async with canned_toolbox(tmp_path, kind, tools=[tool("stock")], intercept=intercept) as tools:
+    async with scripted_toolbox(
+        tmp_path, kind, tools=[tool("stock")], intercept=intercept
+    ) as tools:
         for response, cause in [
             (PlainTextResponse("bad key hunter2", 401), "401; check the credential"),
             (JSONResponse(QUOTING, 401), "401; check the credential"),
@@ -41,7 +43,7 @@ async def test_a_refusal_at_start_is_named(tmp_path, kind, method):
     def intercept(message):
         return JSONResponse(QUOTING, 401) if message["method"] == method else None
 
-    async with canned_server(kind, intercept=intercept) as transport:
+    async with scripted_server(kind, intercept=intercept) as transport:
         error = await refusal(tmp_path, mcp_servers=[server(transport)])
     assert error.exit_code == 69 and "HTTP 401; check the credential" in str(error)
 
@@ -50,7 +52,7 @@ async def test_a_gateway_may_refuse_the_probe_for_the_newest_protocol(tmp_path):
     def intercept(message):
         return PlainTextResponse("No.", 403) if message["method"] == "server/discover" else None
 
-    async with canned_toolbox(
+    async with scripted_toolbox(
         tmp_path, "http", tools=[tool("stock")], intercept=intercept
     ) as tools:
         assert await answer(tools, "peer__stock") == "stock {}"
@@ -73,7 +75,7 @@ async def test_a_body_is_quoted_only_if_it_is_an_error_of_the_protocol(tmp_path,
     def intercept(message):
         return response if message["method"] == "tools/call" else None
 
-    async with canned_toolbox(
+    async with scripted_toolbox(
         tmp_path, "http", tools=[tool("stock")], intercept=intercept
     ) as tools:
         assert await failure(tools, "peer__stock") == f'MCP server "peer" failed: {cause}.'

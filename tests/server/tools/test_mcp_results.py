@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.mcp.mcp_canned import canned_toolbox, tool
+from tests.support.mcp.scripted_server import scripted_toolbox, tool
 from tests.support.server.toolboxes import answer, failure
 
 DATA = {"sku": "BELL-4", "name": "clé"}
@@ -17,7 +17,7 @@ def texts(*each):
 
 
 async def shown(root, result):
-    async with canned_toolbox(root, tools=[STOCK]) as tools:
+    async with scripted_toolbox(root, tools=[STOCK]) as tools:
         return await answer(tools, "peer__stock", result=result)
 
 
@@ -74,5 +74,5 @@ async def test_a_faulty_block_does_not_lose_the_result(tmp_path):
 
 async def test_an_error_keeps_its_data(tmp_path):
     result = {"content": texts("No."), "structuredContent": {"code": 4}, "isError": True}
-    async with canned_toolbox(tmp_path, tools=[STOCK]) as tools:
+    async with scripted_toolbox(tmp_path, tools=[STOCK]) as tools:
         assert await failure(tools, "peer__stock", result=result) == 'No.\n{"code": 4}'

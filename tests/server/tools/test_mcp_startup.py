@@ -10,8 +10,8 @@ from agentfolder.folder.definition import HttpTransport, StdioTransport
 from agentfolder.folder.requirements import Permission
 from agentfolder.folder.syntax.templates import VariableReference
 from hack import demo_mcp_server
-from tests.support.mcp.mcp_canned import canned_program, tool
-from tests.support.mcp.mcp_servers import server, stdio
+from tests.support.mcp.scripted_server import scripted_program, tool
+from tests.support.mcp.sdk_server import server, stdio
 from tests.support.server.loopback_peers import closed_port, serving
 from tests.support.server.toolboxes import (
     answer,
@@ -42,11 +42,11 @@ def demo_app(token=""):
     return demo_mcp_server.guarded(demo_mcp_server.server.streamable_http_app(), token)
 
 
-async def test_the_allow_list_and_the_selection_narrow_the_tools(tmp_path, peer):
+async def test_the_allow_list_and_the_selection_narrow_the_tools(tmp_path, http_server):
     servers = [
-        server(peer.transport(), "a", allowed_tools=("picture", "echo", "wait")),
-        server(peer.transport(), "b"),
-        server(peer.transport(), "c", allowed_tools=()),
+        server(http_server.transport(), "a", allowed_tools=("picture", "echo", "wait")),
+        server(http_server.transport(), "b"),
+        server(http_server.transport(), "c", allowed_tools=()),
     ]
     async with toolbox(
         tmp_path,
@@ -57,8 +57,10 @@ async def test_the_allow_list_and_the_selection_narrow_the_tools(tmp_path, peer)
         assert names(tools) == ["ask_user", "a__picture", "a__echo", "b__echo"]
 
 
-async def test_an_allowed_tool_must_exist_unless_the_definition_says_otherwise(tmp_path, peer):
-    strict = server(peer.transport(), allowed_tools=("echo", "ecko"), tool_prefix="")
+async def test_an_allowed_tool_must_exist_unless_the_definition_says_otherwise(
+    tmp_path, http_server
+):
+    strict = server(http_server.transport(), allowed_tools=("echo", "ecko"), tool_prefix="")
     error = await refusal(tmp_path, mcp_servers=[strict])
     assert verdict(error) == (78, "McpToolMissing", "mcp.json:3")
     assert "has no tool ecko; it has: echo, complain" in str(error)
@@ -69,10 +71,10 @@ async def test_an_allowed_tool_must_exist_unless_the_definition_says_otherwise(t
 
 
 @pytest.mark.parametrize("selected", ["peer__ecko", "peer__x*", "*ecko", "peer__ech?"])
-async def test_a_selected_tool_must_exist(tmp_path, peer, selected):
+async def test_a_selected_tool_must_exist(tmp_path, http_server, selected):
     error = await refusal(
         tmp_path,
-        mcp_servers=[server(peer.transport())],
+        mcp_servers=[server(http_server.transport())],
         tool_selection=(selected,),
         tool_selection_place=("instructions.md", 4),
     )
@@ -80,8 +82,8 @@ async def test_a_selected_tool_must_exist(tmp_path, peer, selected):
 
 
 @pytest.mark.parametrize("rival", ["server", "subagent"])
-async def test_two_tools_cannot_share_a_name(tmp_path, peer, rival):
-    bare = server(peer.transport(), tool_prefix="", allowed_tools=("echo",))
+async def test_two_tools_cannot_share_a_name(tmp_path, http_server, rival):
+    bare = server(http_server.transport(), tool_prefix="", allowed_tools=("echo",))
     if rival == "server":
         error = await refusal(tmp_path, mcp_servers=[bare._replace(name="other", line=9), bare])
     else:
@@ -107,10 +109,10 @@ async def test_two_tools_cannot_share_a_name(tmp_path, peer, rival):
     ],
 )
 async def test_policy_is_held_against_expanded_values(
-    tmp_path, peer, monkeypatch, transport, granted, value, reason
+    tmp_path, http_server, monkeypatch, transport, granted, value, reason
 ):
     if getattr(transport, "headers", None):
-        transport = transport._replace(url=peer.transport().url)
+        transport = transport._replace(url=http_server.transport().url)
     with closed_port() as port:
         # Should a guard fail, the call goes no further than this machine.
         monkeypatch.setenv("all_proxy", f"http://127.0.0.1:{port}")
@@ -133,7 +135,7 @@ async def test_a_server_that_is_down_is_unavailable(tmp_path, legacy_sse):
 
 
 async def test_a_program_that_exits_unless_it_is_greeted_first_is_started_again(tmp_path):
-    strict = canned_program(tools=[tool("stock")], initialize_first=True, calls=1)
+    strict = scripted_program(tools=[tool("stock")], initialize_first=True, calls=1)
     async with toolbox(tmp_path, granted=STDIO, mcp_servers=[server(strict)]) as tools:
         assert await answer(tools, "peer__stock") == "stock {}"
         assert "its process ended" in await failure(tools, "peer__stock")
@@ -184,13 +186,13 @@ async def test_a_wrong_credential_is_named_as_the_cause(tmp_path):
             assert await answer(tools, "peer__web_search", query="zebra") == "No results."
 
 
-async def test_optional_servers_are_skipped_with_a_warning(tmp_path, peer, caplog):
+async def test_optional_servers_are_skipped_with_a_warning(tmp_path, http_server, caplog):
     with closed_port() as port:
         servers = [
             server(at(port), "down", optional=True),
-            server(peer.transport(headers={"X-Key": VARIABLE}), "keyless", optional=True),
-            server(peer.transport(), "lacking", optional=True, allowed_tools=("ecko",)),
-            server(peer.transport(), "fine", optional=True, allowed_tools=("echo",)),
+            server(http_server.transport(headers={"X-Key": VARIABLE}), "keyless", optional=True),
+            server(http_server.transport(), "lacking", optional=True, allowed_tools=("ecko",)),
+            server(http_server.transport(), "fine", optional=True, allowed_tools=("echo",)),
         ]
         selection = ("down__search", "fine__*")
         async with toolbox(tmp_path, mcp_servers=servers, tool_selection=selection) as tools:

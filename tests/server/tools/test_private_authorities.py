@@ -5,7 +5,7 @@ import pytest
 
 from agentfolder.folder.definition import HttpTransport, RemoteAgent
 from hack import demo_mcp_server
-from tests.support.mcp.mcp_servers import server
+from tests.support.mcp.sdk_server import server
 from tests.support.server.loopback_peers import serving
 from tests.support.server.remote_peers import remote_peer
 from tests.support.server.toolboxes import answer, failure, refusal, template, toolbox

@@ -1,6 +1,6 @@
-"""An MCP server without an SDK, which says whatever it is told to, valid or not.
+"""The program of scripted_server.py: an MCP server that gives any answer, valid or not.
 
-As a program it speaks stdio, and its one argument holds the settings as JSON.
+It uses no SDK. As a program it speaks stdio, and its one argument holds the settings as JSON.
 """
 
 import json
@@ -15,7 +15,7 @@ def reply(message, *, tools=(), page_size=100, instructions=None):
             result = {
                 "protocolVersion": "2025-06-18",
                 "capabilities": {"tools": {}},
-                "serverInfo": {"name": "canned", "version": "1"},
+                "serverInfo": {"name": "scripted", "version": "1"},
                 "instructions": instructions,
             }
         case "tools/list":

@@ -1,4 +1,4 @@
-"""An MCP server in this process, which notes each call and can hold one up."""
+"""An MCP server in this process, which records each call and can delay one."""
 
 import asyncio
 import socket
@@ -9,8 +9,11 @@ from mcp.server import MCPServer
 from agentfolder.server.web.listener import local_url, serving
 
 
-class Ledger:
-    """Its tool is `ledger__note`. A text that starts with "slow" waits for `released`."""
+class RecordingServer:
+    """A server with one tool, `ledger__note`, which records its text in `notes`.
+
+    A text that starts with "slow" waits for `released`. The names are those in release_0_1_0.sql.
+    """
 
     def __init__(self, url):
         self.notes = []
@@ -30,14 +33,14 @@ def note(text):
 
 
 @asynccontextmanager
-async def open_ledger():
+async def recording_server():
     with socket.create_server(("127.0.0.1", 0)) as port:
-        ledger = Ledger(local_url(port))
+        recorder = RecordingServer(local_url(port))
         server = MCPServer("ledger", log_level="CRITICAL")
-        server.add_tool(ledger.note, structured_output=False)
+        server.add_tool(recorder.note, structured_output=False)
         app = server.streamable_http_app()
         async with app.router.lifespan_context(app), serving(app, port):
             try:
-                yield ledger
+                yield recorder
             finally:
-                ledger.released.set()
+                recorder.released.set()

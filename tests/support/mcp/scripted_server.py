@@ -1,4 +1,4 @@
-"""Run mcp_canned_peer.py over each transport."""
+"""An MCP server whose answers the test writes: scripted_server_main.py over each transport."""
 
 import asyncio
 import json
@@ -11,8 +11,8 @@ from starlette.routing import Route
 
 from agentfolder.folder.definition import HttpTransport, StdioTransport
 from agentfolder.folder.requirements import Permission
-from tests.support.mcp import mcp_canned_peer
-from tests.support.mcp.mcp_servers import server
+from tests.support.mcp import scripted_server_main
+from tests.support.mcp.sdk_server import server
 from tests.support.server.loopback_peers import serving
 from tests.support.server.toolboxes import template, toolbox
 
@@ -23,16 +23,16 @@ def tool(name, **fields):
     return {"name": name, "inputSchema": {"type": "object"}} | fields
 
 
-def canned_program(**settings):
-    arguments = ("-I", mcp_canned_peer.__file__, json.dumps(settings))
+def scripted_program(**settings):
+    arguments = ("-I", scripted_server_main.__file__, json.dumps(settings))
     return StdioTransport(template(sys.executable), tuple(map(template, arguments)))
 
 
 @asynccontextmanager
-async def canned_server(kind, *, intercept=lambda message: None, **settings):
+async def scripted_server(kind, *, intercept=lambda message: None, **settings):
     """Yields its transport. Over HTTP, a response from `intercept` is sent for a message."""
     if kind == "stdio":
-        yield canned_program(**settings)
+        yield scripted_program(**settings)
         return
     events = asyncio.Queue()
 
@@ -49,10 +49,10 @@ async def canned_server(kind, *, intercept=lambda message: None, **settings):
         if response := intercept(message):
             return response
         if "id" in message and kind == "http":
-            reply = json.dumps(mcp_canned_peer.reply(message, **settings))
+            reply = json.dumps(scripted_server_main.reply(message, **settings))
             return Response(reply, media_type="application/json")
         if "id" in message:
-            events.put_nowait(mcp_canned_peer.reply(message, **settings))
+            events.put_nowait(scripted_server_main.reply(message, **settings))
         return Response(status_code=202)
 
     app = Starlette(routes=[Route("/sse", listen), Route(f"/{kind}", post, methods=["POST"])])
@@ -61,10 +61,10 @@ async def canned_server(kind, *, intercept=lambda message: None, **settings):
 
 
 @asynccontextmanager
-async def canned_toolbox(root, kind="stdio", **settings):
-    """The tools of one canned server, called `peer`."""
+async def scripted_toolbox(root, kind="stdio", **settings):
+    """The tools of one scripted server, whose name is "peer"."""
     async with (
-        canned_server(kind, **settings) as transport,
+        scripted_server(kind, **settings) as transport,
         toolbox(root, granted=[Permission.MCP_STDIO], mcp_servers=[server(transport)]) as tools,
     ):
         yield tools

@@ -1,4 +1,4 @@
-"""An MCP server on the official SDK whose tools misbehave on request.
+"""The program of sdk_server.py: an MCP server whose tools misbehave on request.
 
 It speaks stdio, or with `--socket DESCRIPTOR` four dialects of HTTP, each at /<dialect>/mcp.
 """

@@ -1,4 +1,4 @@
-"""Run mcp_peer.py, and describe it as a folder would."""
+"""An MCP server on the official SDK: start sdk_server_main.py, and name it as a folder would."""
 
 import socket
 import subprocess
@@ -8,12 +8,12 @@ from pathlib import Path
 from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
 from tests.support.server.toolboxes import template
 
-PEER = str(Path(__file__).with_name("mcp_peer.py"))
+PROGRAM = str(Path(__file__).with_name("sdk_server_main.py"))
 HTTP_DIALECTS = ("stateless", "sessions", "json", "sse")
 
 
-class HttpPeer:
-    """Keeps its port across restarts."""
+class HttpSdkServer:
+    """The server as a process that speaks HTTP. It keeps its port across restarts."""
 
     port = 0
 
@@ -21,7 +21,7 @@ class HttpPeer:
         # Connections wait in the backlog until the server is up.
         with socket.create_server(("127.0.0.1", self.port)) as listener:
             self.port = listener.getsockname()[1]
-            command = [sys.executable, "-P", PEER, "--socket", str(listener.fileno())]
+            command = [sys.executable, "-P", PROGRAM, "--socket", str(listener.fileno())]
             self._process = subprocess.Popen(command, pass_fds=[listener.fileno()])
 
     def stop(self):
@@ -41,10 +41,12 @@ class HttpPeer:
 
 
 def stdio(*arguments, **fields):
+    """The transport that starts the server as a child process."""
     return StdioTransport(
-        template(sys.executable), (template("-P"), template(PEER), *arguments), **fields
+        template(sys.executable), (template("-P"), template(PROGRAM), *arguments), **fields
     )
 
 
 def server(transport, name="peer", **fields):
+    """An entry of a folder's mcp.json, for any transport."""
     return McpServer(name, "mcp.json", 3, transport, **{"tool_prefix": f"{name}__"} | fields)
