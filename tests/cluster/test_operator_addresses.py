@@ -12,7 +12,7 @@ import yaml
 from tests.support.cluster.control_plane import eventually
 from tests.support.inputs.chart import render, the
 from tests.support.inputs.manifests import agent, env_of, key_ref, secret
-from tests.support.server.networks import KINDS, pod_network
+from tests.support.server.pod_network import KINDS, pod_network
 
 # Copies connections from one address to another. A path is a Unix socket, which crosses namespaces.
 RELAY = """

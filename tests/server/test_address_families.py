@@ -13,7 +13,7 @@ from tests.support.cluster.control_plane import eventually
 from tests.support.inputs.manifests import agent, env_of
 from tests.support.inputs.previews import preview, the
 from tests.support.server.agent_servers import instructions, server_environment, write_folder
-from tests.support.server.networks import KINDS, pod_network
+from tests.support.server.pod_network import KINDS, pod_network
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -6,7 +6,7 @@ from agentfolder.server.boot.startup import prepare
 from agentfolder.server.failures import StartupError
 from hack.scripted_model import Call, Say, Status, in_turn
 from tests.support.server.agent_servers import instructions, serve
-from tests.support.server.model_calls import whole
+from tests.support.server.model_calls import json_response
 
 USED = {"input_tokens": 1000, "output_tokens": 100}
 GPT_4O = (1000 * 2.5 + 100 * 10) / 1e6
@@ -29,14 +29,16 @@ async def test_an_alias_costs_what_the_model_behind_it_does(environment, model):
     usage = {"prompt_tokens": 1000, "completion_tokens": 100}
     choices = [{"message": {"content": "Hi"}}]
     model.script = in_turn(
-        whole({"model": "gpt-4o-2024-11-20", "choices": choices, "usage": usage})
+        json_response({"model": "gpt-4o-2024-11-20", "choices": choices, "usage": usage})
     )
     assert await cost(environment(MODEL="large")) == pytest.approx(GPT_4O)
 
 
 async def test_cached_tokens_have_their_own_prices(environment, model):
     usage = USED | {"cache_creation_input_tokens": 2000, "cache_read_input_tokens": 4000}
-    model.script = in_turn(whole({"content": [{"type": "text", "text": "Hi"}], "usage": usage}))
+    model.script = in_turn(
+        json_response({"content": [{"type": "text", "text": "Hi"}], "usage": usage})
+    )
     dollars = await cost(environment(MODEL="claude-haiku-4-5", MODEL_API="anthropic"))
     assert dollars == pytest.approx((1000 * 1 + 100 * 5 + 2000 * 1.25 + 4000 * 0.1) / 1e6)
 

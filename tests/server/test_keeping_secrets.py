@@ -21,7 +21,7 @@ from tests.support.server.agent_servers import (
     serve,
     state_of,
 )
-from tests.support.server.model_calls import whole
+from tests.support.server.model_calls import json_response
 from tests.support.server.postgresql import NOBODY, PASSWORD
 from tests.support.server.stored_runs import everything_stored
 
@@ -50,7 +50,7 @@ async def test_no_part_of_a_models_reply_is_stored_with_a_secret(environment, mo
     ]
     first = {"message": {"reasoning_content": MODEL_KEY, "tool_calls": calls}}
     second = {"message": {"content": "Hm"}, "finish_reason": MODEL_KEY}
-    model.script = in_turn(*(whole({"choices": [choice]}) for choice in (first, second)))
+    model.script = in_turn(*(json_response({"choices": [choice]}) for choice in (first, second)))
     settings = environment()
     async with serve(settings) as agent:
         parked = await agent.send("Hello")

@@ -12,7 +12,7 @@ import pytest
 from agentfolder.server.failures import StartupError
 from agentfolder.server.store.database import execute, open_database
 from agentfolder.server.store.postgresql_url import parse_url
-from tests.support.server.loopback_peers import closed_port
+from tests.support.server.loopback import closed_port
 from tests.support.server.postgresql import PASSWORD
 from tests.support.server.stored_runs import sql
 

@@ -2,7 +2,7 @@ import pytest
 
 from agentfolder.server.conversation import Message, Part, ProviderData, TokenUsage, ToolCall
 from hack.scripted_model import Status, in_turn
-from tests.support.server.model_calls import HELLO, claude, events, whole
+from tests.support.server.model_calls import HELLO, anthropic_stream, event_stream, json_response
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ async def test_thinking_is_hidden_and_handed_back(server, connect):
     usage = {"input_tokens": 1, "cache_creation_input_tokens": 2, "cache_read_input_tokens": 3}
     hidden = {"type": "redacted_thinking", "data": "opaque"}
     stopped = {"stop_reason": "stop_sequence"}
-    stream = events(
+    stream = event_stream(
         {"type": "message_start", "message": {"content": [], "usage": usage}},
         {"type": "ping"},
         start(0, {"type": "thinking", "thinking": ""}),
@@ -56,7 +56,7 @@ async def test_thinking_is_hidden_and_handed_back(server, connect):
 
 async def test_plain_json_is_understood(server, connect):
     content = [{"type": "text", "text": "Hi"}, {"type": "tool_use", "name": "a", "input": {"x": 1}}]
-    server.script = in_turn(whole({"content": content, "stop_reason": "tool_use"}))
+    server.script = in_turn(json_response({"content": content, "stop_reason": "tool_use"}))
     reply = await connect().complete(HELLO)
     assert (reply.message.text, reply.stop) == ("Hi", "tool_use")
     assert reply.message.tool_calls[0].arguments == '{"x": 1}'
@@ -120,7 +120,7 @@ async def test_a_known_model_gets_only_what_it_takes(server, connect, generation
 async def test_blocks_go_back_in_their_order(server, connect):
     first, second = ({"type": "text", "text": text} for text in ("One. ", "Two."))
     blocks = [thinking("a"), first, use("1"), thinking("b"), second, use("2")]
-    server.script = in_turn(claude(*blocks))
+    server.script = in_turn(anthropic_stream(*blocks))
     model = connect()
     message = (await model.complete(HELLO)).message
     await model.complete(HELLO._replace(messages=[message]))
@@ -134,7 +134,7 @@ async def test_thinking_that_is_bound_to_an_older_prompt_is_dropped(server, conn
         allowed = "thinking-binding-controls" in request.headers.get("anthropic-beta", "")
         if len(request.messages) > 1 and not (asks_to_drop and allowed):
             return Status(400, "The block is bound to a different conversation.")
-        return claude(thinking("a"), {"type": "text", "text": "Fine."})
+        return anthropic_stream(thinking("a"), {"type": "text", "text": "Fine."})
 
     server.script = binding
     model = connect()
@@ -149,7 +149,9 @@ async def test_thinking_with_a_signature_that_is_refused_is_left_out_once(server
         stale = "stale" in str(request.body)
         return Status(400, "Invalid `signature` in `thinking` block") if stale else "Fine."
 
-    server.script = in_turn(claude(thinking("stale"), use("1")), claude(thinking("good"), use("2")))
+    server.script = in_turn(
+        anthropic_stream(thinking("stale"), use("1")), anthropic_stream(thinking("good"), use("2"))
+    )
     model = connect()
     stale, good = [(await model.complete(HELLO)).message for _ in range(2)]
     server.script = refuse_stale

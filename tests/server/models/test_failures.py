@@ -5,23 +5,23 @@ import pytest
 
 from agentfolder.server.conversation import Message
 from hack.scripted_model import Cut, Endless, Hang, Raw, Status, in_turn
-from tests.support.server.model_calls import HELLO, SECRET, events, failure, whole
+from tests.support.server.model_calls import HELLO, SECRET, event_stream, failure, json_response
 
 RAW = '{"error": {"message": "The real cause."}}'
 
 
 def error(status, message, **fields):
-    return whole({"error": {"message": message, **fields}}, status)
+    return json_response({"error": {"message": message, **fields}}, status)
 
 
 def in_stream(**fields):
-    return events({"type": "error", "error": fields})
+    return event_stream({"type": "error", "error": fields})
 
 
 def gemini_quota(name):
     details = [{"violations": [{"quotaId": name}]}]
     message = "You exceeded your current quota, please check your plan and billing details."
-    return whole([{"error": {"code": 429, "message": message, "details": details}}], 429)
+    return json_response([{"error": {"code": 429, "message": message, "details": details}}], 429)
 
 
 async def test_a_wrong_key_is_tried_once_in_each_set_of_headers(api, server, connect):
@@ -31,8 +31,8 @@ async def test_a_wrong_key_is_tried_once_in_each_set_of_headers(api, server, con
 
 
 async def test_passing_faults_are_retried(server, connect):
-    overloaded = events({"type": "error", "error": {"type": "overloaded_error"}})
-    server.script = in_turn(Status(429), Status(503), overloaded, events(), "At last.")
+    overloaded = event_stream({"type": "error", "error": {"type": "overloaded_error"}})
+    server.script = in_turn(Status(429), Status(503), overloaded, event_stream(), "At last.")
     assert (await connect(attempts=5).complete(HELLO)).message.text == "At last."
 
 
@@ -55,7 +55,7 @@ async def test_passing_faults_are_retried(server, connect):
         (gemini_quota("RequestsPerDayPerProject"), "rate_limit", 1, "is spent. You exceeded"),
         (gemini_quota("RequestsPerMinutePerProject"), "rate_limit", 4, "429. You exceeded"),
         (error(400, "Failed", metadata={"raw": RAW}), "unknown", 1, "Failed: The real cause."),
-        (whole({"detail": "No route."}, 404), "unknown", 1, "name. No route."),
+        (json_response({"detail": "No route."}, 404), "unknown", 1, "name. No route."),
         (in_stream(type="new_kind", message="Oops."), "transient", 4, "Oops."),
         (in_stream(code=502, message="Upstream left."), "transient", 4, "Upstream left."),
         (in_stream(code="rate_limit_exceeded"), "rate_limit", 4, "rate_limit_exceeded"),
@@ -63,13 +63,13 @@ async def test_passing_faults_are_retried(server, connect):
         (in_stream(type="invalid_request_error", message="No."), "unknown", 1, "No."),
         (Status(307, headers={"Location": "/v1/messages"}), "unknown", 1, "base URL"),
         (Status(400, "gemma does not support tools"), "tool_unsupported", 1, "gemma"),
-        (whole({"error": {"code": 429, "message": "slow"}}), "rate_limit", 4, "slow"),
+        (json_response({"error": {"code": 429, "message": "slow"}}), "rate_limit", 4, "slow"),
         (Raw(b"<html>", "text/html"), "unknown", 1, "not valid for its API"),
         (Raw(b"\xff\x00"), "unknown", 1, "not valid for its API"),
         (Raw(b"[" * 100_000), "unknown", 1, "not valid for its API"),
-        (whole({}), "unknown", 1, "not valid for its API"),
-        (events("nonsense"), "unknown", 1, "not valid for its API"),
-        (events({"choices": 1, "delta": 1}), "unknown", 1, "not valid for its API"),
+        (json_response({}), "unknown", 1, "not valid for its API"),
+        (event_stream("nonsense"), "unknown", 1, "not valid for its API"),
+        (event_stream({"choices": 1, "delta": 1}), "unknown", 1, "not valid for its API"),
     ],
 )
 async def test_a_failure_is_named(server, connect, answer, kind, attempts, words):

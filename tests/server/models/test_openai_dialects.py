@@ -4,7 +4,7 @@ from agentfolder.server.conversation import Message, TokenUsage, ToolCall
 from agentfolder.server.models import ModelError
 from agentfolder.server.runs.messages import decode_conversation, encode_conversation
 from hack.scripted_model import Status, in_turn
-from tests.support.server.model_calls import HELLO, delta, events, whole
+from tests.support.server.model_calls import HELLO, delta, event_stream, json_response
 
 LIMITED = HELLO._replace(max_output_tokens=50)
 
@@ -35,7 +35,9 @@ def refusing(*names):
 
 async def test_plain_json_without_usage_or_ids(server, connect):
     message = {"content": "Hi", "tool_calls": [call("a", {"x": 1}), call("a", "")]}
-    server.script = in_turn(whole({"choices": [{"message": message, "finish_reason": "stop"}]}))
+    server.script = in_turn(
+        json_response({"choices": [{"message": message, "finish_reason": "stop"}]})
+    )
     pieces = []
     reply = await connect().complete(HELLO, pieces.append)
     first, second = reply.message.tool_calls
@@ -56,7 +58,7 @@ async def test_plain_json_without_usage_or_ids(server, connect):
 )
 async def test_streamed_calls_are_told_apart(server, connect, first, second, rest):
     parts = [call("a", "{}", **first), call("b", '{"x"', **second), call(None, ":1}", **rest)]
-    server.script = in_turn(events(*(delta(tool_calls=[part]) for part in parts), "[DONE]"))
+    server.script = in_turn(event_stream(*(delta(tool_calls=[part]) for part in parts), "[DONE]"))
     calls = (await connect().complete(HELLO)).message.tool_calls
     assert [(each.name, each.arguments) for each in calls] == [("a", "{}"), ("b", '{"x":1}')]
     assert calls[0].id != calls[1].id
@@ -65,20 +67,20 @@ async def test_streamed_calls_are_told_apart(server, connect, first, second, res
 @pytest.mark.parametrize("reason", ["STOP", "eos", "eos_token", "stop_sequence"])
 async def test_other_words_for_a_whole_reply(server, connect, reason):
     choice = {"message": {"content": "Hi"}, "finish_reason": reason}
-    server.script = in_turn(whole({"choices": [choice]}))
+    server.script = in_turn(json_response({"choices": [choice]}))
     assert (await connect().complete(HELLO)).stop == "end_turn"
 
 
 async def test_cached_tokens_are_counted_apart(server, connect):
     cached = {"cached_tokens": 60}
     usage = {"prompt_tokens": 100, "completion_tokens": 2, "prompt_tokens_details": cached}
-    server.script = in_turn(events(delta(content="Hi"), {"usage": usage}, "[DONE]"))
+    server.script = in_turn(event_stream(delta(content="Hi"), {"usage": usage}, "[DONE]"))
     assert (await connect().complete(HELLO)).usage == TokenUsage(input=40, output=2, cache_read=60)
 
 
 async def test_reasoning_is_hidden_and_handed_back(server, connect):
     thought = delta(reasoning_content="Hmm.")
-    server.script = in_turn(events(thought, delta(tool_calls=[call("a", "{}")]), "[DONE]"))
+    server.script = in_turn(event_stream(thought, delta(tool_calls=[call("a", "{}")]), "[DONE]"))
     model = connect()
     message = (await model.complete(HELLO)).message
     await model.complete(HELLO._replace(messages=[message]))
@@ -90,7 +92,7 @@ async def test_reasoning_is_hidden_and_handed_back(server, connect):
 async def test_a_calls_signature_is_handed_back(server, connect, vendor):
     signed = {vendor: {"thought_signature": "c2ln"}}
     calls = [call("a", "{}", extra_content=signed), call("b", "{}")]
-    server.script = in_turn(events(delta(tool_calls=calls), "[DONE]"))
+    server.script = in_turn(event_stream(delta(tool_calls=calls), "[DONE]"))
     sent = await handed_back(server, connect())
     assert [each.get("extra_content") for each in sent["tool_calls"]] == [signed, None]
 
@@ -111,7 +113,7 @@ async def test_openrouters_reasoning_details_are_joined_and_handed_back(server, 
     sealed = {"type": "reasoning.encrypted", "index": 1, "data": "c2ln", "id": "r1"}
     pieces = [text | {"text": "Hm"}, text | {"text": "m."}, text | {"signature": "s"}, sealed]
     thoughts = (delta(reasoning_details=[piece]) for piece in pieces)
-    server.script = in_turn(events(*thoughts, delta(tool_calls=[call("a", "{}")]), "[DONE]"))
+    server.script = in_turn(event_stream(*thoughts, delta(tool_calls=[call("a", "{}")]), "[DONE]"))
     sent = await handed_back(server, connect())
     assert sent["reasoning_details"] == [text | {"text": "Hmm.", "signature": "s"}, sealed]
 
@@ -121,30 +123,32 @@ async def test_usage_that_each_chunk_repeats_counts_once(server, connect):
         delta(content="a") | {"usage": {"prompt_tokens": 9, "completion_tokens": count}}
         for count in (1, 2)
     ]
-    server.script = in_turn(events(*chunks, "[DONE]"))
+    server.script = in_turn(event_stream(*chunks, "[DONE]"))
     assert (await connect().complete(HELLO)).usage == TokenUsage(input=9, output=2)
 
 
 async def test_reasoning_that_only_the_total_counts_is_output(server, connect):
     usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 5110}
-    server.script = in_turn(events(delta(content="Hi") | {"usage": usage}, "[DONE]"))
+    server.script = in_turn(event_stream(delta(content="Hi") | {"usage": usage}, "[DONE]"))
     assert (await connect().complete(HELLO)).usage == TokenUsage(input=100, output=5010)
 
 
 @pytest.mark.parametrize("ending", [{"finish_reason": "error"}, {"error": {"message": "Gone."}}])
 async def test_a_failure_in_a_choice_is_retried(server, connect, ending):
-    server.script = in_turn(events(delta(content="Ha"), {"choices": [ending]}, "[DONE]"), "Whole.")
+    server.script = in_turn(
+        event_stream(delta(content="Ha"), {"choices": [ending]}, "[DONE]"), "Whole."
+    )
     assert (await connect().complete(HELLO)).message.text == "Whole."
 
 
 async def test_a_refusal_is_the_answer(server, connect):
-    server.script = in_turn(events(delta(refusal="I will "), delta(refusal="not."), "[DONE]"))
+    server.script = in_turn(event_stream(delta(refusal="I will "), delta(refusal="not."), "[DONE]"))
     reply = await connect().complete(HELLO)
     assert (reply.message.text, reply.stop) == ("I will not.", "end_turn")
 
 
 async def test_a_stream_that_stops_short_is_no_answer(server, connect):
-    server.script = in_turn(events(delta(content="Half")), "Whole.")
+    server.script = in_turn(event_stream(delta(content="Half")), "Whole.")
     assert (await connect().complete(HELLO)).message.text == "Whole."
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from agentfolder.server.conversation import Message, ToolSpec
 from hack.scripted_model import Status, in_turn
-from tests.support.server.model_calls import HELLO, events, failure, whole
+from tests.support.server.model_calls import HELLO, event_stream, failure, json_response
 
 WITH_TOOL = HELLO._replace(
     model="gpt-5.6-sol", tools=[ToolSpec(name="a", description="", parameters={"type": "object"})]
@@ -38,7 +38,7 @@ async def test_a_gateway_that_lacks_it_gets_tools_without_reasoning(server, conn
 async def test_encrypted_reasoning_is_handed_back_and_nothing_is_stored(server, connect):
     reasoning = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "c2ln"}
     call = {"type": "function_call", "id": "fc_1", "call_id": "1", "name": "a", "arguments": "{}"}
-    server.script = in_turn(whole({"id": "r", "model": "m", "output": [reasoning, call]}))
+    server.script = in_turn(json_response({"id": "r", "model": "m", "output": [reasoning, call]}))
     model = connect()
     asked = WITH_TOOL._replace(model="my-deployment")
     message = (await model.complete(asked)).message
@@ -63,13 +63,15 @@ async def test_output_that_comes_only_with_the_last_event(server, connect):
     item = {"type": "message", "id": "1", "content": [{"type": "output_text", "text": "Hi"}]}
     response = {"id": "r", "model": "m", "output": [item]}
     created = {"type": "response.created", "response": response | {"output": []}}
-    server.script = in_turn(events(created, {"type": "response.completed", "response": response}))
+    server.script = in_turn(
+        event_stream(created, {"type": "response.completed", "response": response})
+    )
     assert (await connect().complete(HELLO)).message.text == "Hi"
 
 
 async def test_a_failed_response_gives_its_cause(server, connect):
     failed = {"status": "failed", "error": {"code": "server_error", "message": "It broke."}}
-    server.script = in_turn(events({"type": "response.failed", "response": failed}))
+    server.script = in_turn(event_stream({"type": "response.failed", "response": failed}))
     assert "It broke." in str(await failure(connect()))
     assert len(server.requests) == 4
 

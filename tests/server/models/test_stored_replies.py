@@ -5,13 +5,13 @@ import pytest
 from agentfolder.server.conversation import Message
 from agentfolder.server.runs.messages import decode_conversation, encode_conversation
 from hack.scripted_model import in_turn
-from tests.support.server.model_calls import HELLO, claude
+from tests.support.server.model_calls import HELLO, anthropic_stream
 
 
 @pytest.mark.parametrize("api", ["anthropic"])
 async def test_the_stored_form(server, connect):
     thought = {"type": "thinking", "thinking": "Hmm.", "signature": "s"}
-    server.script = in_turn(claude(thought, {"type": "text", "text": "Yes."}))
+    server.script = in_turn(anthropic_stream(thought, {"type": "text", "text": "Yes."}))
     assert encode_conversation([(await connect().complete(HELLO)).message]) == (
         '[{"role": "assistant", "text": "Yes.", "provider_data": {"version": 1, "api": "anthropic",'
         ' "model": "small", "parts": [{"kind": "reasoning", "reasoning": "Hmm.", "signature": "s"},'

@@ -3,7 +3,7 @@
 import pytest
 
 from hack.scripted_model import in_turn
-from tests.support.server.model_calls import HELLO, delta, events
+from tests.support.server.model_calls import HELLO, delta, event_stream
 
 IN_CODE = ["```\nHmm.\n</think>\nYes.\n```", "Run sed 's#.*</think>##' on it."]
 
@@ -15,7 +15,7 @@ def api():
 
 def streamed(text, size):
     pieces = (text[start : start + size] for start in range(0, len(text), size))
-    return in_turn(events(*(delta(content=piece) for piece in pieces), "[DONE]"))
+    return in_turn(event_stream(*(delta(content=piece) for piece in pieces), "[DONE]"))
 
 
 async def heard(model):

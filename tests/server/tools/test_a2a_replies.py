@@ -12,7 +12,7 @@ from agentfolder.folder.definition import RemoteAgent
 from hack.scripted_model import Call, Say, in_turn
 from tests.support.cli.command_line import run
 from tests.support.server.agent_servers import TOKEN, serve
-from tests.support.server.remote_peers import remote_peer
+from tests.support.server.remote_agent import fake_remote_agent
 from tests.support.server.toolboxes import answer, failure, toolbox
 
 CARD = ".well-known/agent-card.json"
@@ -131,7 +131,7 @@ async def chat(address, **expected):
 
 @pytest.mark.parametrize(("steps", "expected"), REPLIES.values(), ids=REPLIES)
 async def test_the_answer_is_found_wherever_it_is(tmp_path, steps, expected):
-    async with remote_peer() as remote, remote_peer("0.3") as older:
+    async with fake_remote_agent() as remote, fake_remote_agent("0.3") as older:
         remote.publish = older.publish = in_order(*steps)
         assert await delegate(tmp_path, remote.url) == expected
         assert await delegate(tmp_path, older.url) == expected
@@ -156,14 +156,14 @@ def test_history_gives_no_answer_to_an_earlier_message(roles, expected):
 
 
 async def test_a_failure_without_a_reason_gives_the_agents_last_words(tmp_path):
-    async with remote_peer() as remote, subagent(tmp_path, remote.url) as tools:
+    async with fake_remote_agent() as remote, subagent(tmp_path, remote.url) as tools:
         remote.publish = in_order(status("WORKING", {"text": "No disk."}), status("FAILED"))
         assert (await failure(tools, "expert", message="hi")).endswith("as failed. No disk.")
         assert (await chat(remote.url, status=1)).endswith("as failed: No disk.")
 
 
 async def test_a_request_for_approval_is_shown_without_thoughts(tmp_path):
-    async with remote_peer() as remote, subagent(tmp_path, remote.url) as tools:
+    async with fake_remote_agent() as remote, subagent(tmp_path, remote.url) as tools:
         remote.publish = status("INPUT_REQUIRED", THOUGHT, CALL)
         assert (await failure(tools, "expert", message="hi")).endswith('says: {"name": "count"}')
         assert (await chat(remote.url, status=1)).startswith('{"name": "count"}\n')
@@ -172,13 +172,13 @@ async def test_a_request_for_approval_is_shown_without_thoughts(tmp_path):
 @pytest.mark.parametrize("rpc_path", ["/", "/rpc"])
 @pytest.mark.parametrize("ending", ["", "/", f"/{CARD}"])
 async def test_an_agent_is_found_under_a_path(tmp_path, rpc_path, ending):
-    async with remote_peer(prefix="/agents/stores", rpc_path=rpc_path) as remote:
+    async with fake_remote_agent(prefix="/agents/stores", rpc_path=rpc_path) as remote:
         address = f"{remote.url}agents/stores{ending}"
         assert await delegate(tmp_path, address) == await chat(address) == "Done: hi"
 
 
 async def test_an_agent_need_not_know_the_path_that_a_gateway_gives_it(tmp_path):
-    async with remote_peer(prefix="/stores") as remote, remote_peer() as advertised:
+    async with fake_remote_agent(prefix="/stores") as remote, fake_remote_agent() as advertised:
         remote.advertise(advertised.url)
         address = f"{remote.url}stores"
         assert await delegate(tmp_path, address) == await chat(address) == "Done: hi"
@@ -186,13 +186,13 @@ async def test_an_agent_need_not_know_the_path_that_a_gateway_gives_it(tmp_path)
 
 
 async def test_a_card_may_have_any_url(tmp_path):
-    async with remote_peer(rpc_path="/rpc") as remote:
+    async with fake_remote_agent(rpc_path="/rpc") as remote:
         address = f"{remote.url}cards/stores"
         assert await delegate(tmp_path, address) == await chat(address) == "Done: hi"
 
 
 async def test_a_refused_token_is_not_taken_for_a_wrong_path(tmp_path):
-    async with remote_peer() as remote, subagent(tmp_path, f"{remote.url}missing") as tools:
+    async with fake_remote_agent() as remote, subagent(tmp_path, f"{remote.url}missing") as tools:
         assert (await failure(tools, "expert", message="hi")).endswith("HTTP 404")
         remote.refusals = [401]
         assert "HTTP 401" in await failure(tools, "expert", message="hi")

@@ -12,7 +12,7 @@ from agentfolder.folder.syntax.templates import VariableReference
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
 from tests.support.mcp.sdk_server import HTTP_DIALECTS, server, stdio
 from tests.support.server.agent_servers import until
-from tests.support.server.loopback_peers import proxy_to
+from tests.support.server.loopback import proxy_to
 from tests.support.server.toolboxes import SECRET, answer, failure, is_gone, template, toolbox
 
 STDIO = [Permission.MCP_STDIO]

@@ -6,7 +6,7 @@ from agentfolder.folder.requirements import Permission
 from tests.support.mcp.reference_servers import everything_server, time_server
 from tests.support.mcp.scripted_server import TRANSPORTS
 from tests.support.mcp.sdk_server import server
-from tests.support.server.portable_schemas import assert_every_provider_takes
+from tests.support.server.provider_rules import assert_every_provider_takes
 from tests.support.server.toolboxes import answer, failure, names, toolbox
 
 STDIO = [Permission.MCP_STDIO]

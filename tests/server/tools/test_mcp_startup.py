@@ -12,7 +12,7 @@ from agentfolder.folder.syntax.templates import VariableReference
 from hack import demo_mcp_server
 from tests.support.mcp.scripted_server import scripted_program, tool
 from tests.support.mcp.sdk_server import server, stdio
-from tests.support.server.loopback_peers import closed_port, serving
+from tests.support.server.loopback import closed_port, serving
 from tests.support.server.toolboxes import (
     answer,
     definition,

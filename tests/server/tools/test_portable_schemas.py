@@ -13,7 +13,7 @@ from pydantic_ai.providers.anthropic import AnthropicJsonSchemaTransformer
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.server.tools import check_arguments
 from agentfolder.server.tools.schemas.portable import portable
-from tests.support.server.portable_schemas import assert_every_provider_takes
+from tests.support.server.provider_rules import assert_every_provider_takes
 
 TRANSFORMERS = (
     AnthropicJsonSchemaTransformer,

@@ -6,8 +6,8 @@ import pytest
 from agentfolder.folder.definition import HttpTransport, RemoteAgent
 from hack import demo_mcp_server
 from tests.support.mcp.sdk_server import server
-from tests.support.server.loopback_peers import serving
-from tests.support.server.remote_peers import remote_peer
+from tests.support.server.loopback import serving
+from tests.support.server.remote_agent import fake_remote_agent
 from tests.support.server.toolboxes import answer, failure, refusal, template, toolbox
 
 
@@ -36,7 +36,7 @@ async def test_an_mcp_server_is_trusted_only_with_its_authority(tmp_path, identi
 
 
 async def test_a_remote_agent_is_trusted_only_with_its_authority(tmp_path, identity, trust):
-    async with remote_peer(**identity) as remote:
+    async with fake_remote_agent(**identity) as remote:
         agents = [RemoteAgent("expert", "", "expert.md", 1, remote.url)]
         async with toolbox(tmp_path, remote_agents=agents) as tools:
             assert "certificate is not trusted" in await failure(tools, "expert", message="hi")

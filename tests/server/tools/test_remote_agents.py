@@ -16,8 +16,8 @@ from tests.support.server.agent_servers import (
     until,
     write_folder,
 )
-from tests.support.server.loopback_peers import closed_port, proxy_to
-from tests.support.server.remote_peers import remote_peer
+from tests.support.server.loopback import closed_port, proxy_to
+from tests.support.server.remote_agent import fake_remote_agent
 from tests.support.server.toolboxes import answer, call, failure, toolbox
 
 CARD = ".well-known/agent-card.json"
@@ -30,7 +30,7 @@ def expert(url, token=None):
 
 @pytest.fixture
 async def remote():
-    async with remote_peer() as running:
+    async with fake_remote_agent() as running:
         yield running
 
 
@@ -48,7 +48,7 @@ async def test_the_answer_of_a_task_or_a_plain_message_is_the_result(tools, remo
 
 
 async def test_an_agent_of_the_older_protocol_is_found_by_its_bare_address(tmp_path):
-    async with remote_peer("0.3") as remote, toolbox(tmp_path, **expert(remote.url)) as tools:
+    async with fake_remote_agent("0.3") as remote, toolbox(tmp_path, **expert(remote.url)) as tools:
         assert await answer(tools, "expert", message="hi") == "Done: hi"
     assert set(remote.authorizations) == {None}
 
@@ -108,7 +108,7 @@ async def test_a_task_that_never_ends_times_out(tools, monkeypatch):
 
 
 async def test_the_token_never_follows_a_card_to_another_origin(tmp_path, tools, remote):
-    async with remote_peer() as elsewhere:
+    async with fake_remote_agent() as elsewhere:
         remote.advertise(elsewhere.url)
         assert await answer(tools, "expert", message="hi") == "Done: hi"
         remote.advertise(f"{elsewhere.url}/{elsewhere.url.removeprefix('http://')}")
@@ -138,7 +138,7 @@ async def test_plain_http_needs_the_permission(tmp_path, remote, monkeypatch):
 
 async def test_a_card_from_another_host_cannot_point_at_this_one(tmp_path, remote, monkeypatch):
     far = {"granted": [Permission.INSECURE_REMOTES], **expert("http://expert.test/")}
-    async with remote_peer() as sidecar, proxy_to(remote.port, monkeypatch):
+    async with fake_remote_agent() as sidecar, proxy_to(remote.port, monkeypatch):
         remote.advertise(sidecar.url)
         async with toolbox(tmp_path, **far) as tools:
             assert await answer(tools, "expert", message="hi") == "Done: hi"

@@ -11,7 +11,7 @@ from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools import Toolbox, check_arguments
 from agentfolder.server.tools.tool import Tool, describe
 from agentfolder.server.tools.toolbox import MAX_RESULT_CHARACTERS
-from tests.support.server.loopback_peers import serving
+from tests.support.server.loopback import serving
 from tests.support.server.toolboxes import SECRET, answer, failure, names, refusal, toolbox
 
 COUNT = {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}

@@ -19,7 +19,7 @@ MISSPELT_TOOL = "---\nname: helper\ndescription: Helps.\ntools: [ask_usr]\n---\n
 
 
 def run(*arguments, status=0, **options):
-    """An exception that would have been a traceback fails the test."""
+    """Runs a command. An exception that would have been a traceback fails the test."""
     result = CliRunner().invoke(
         cli, list(map(str, arguments)), prog_name="agentfolder", catch_exceptions=False, **options
     )

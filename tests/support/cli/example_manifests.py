@@ -23,20 +23,20 @@ def packed(example, *flags):
 
 
 def kustomized(directory=KUSTOMIZATION):
-    return tool("kubectl", "kustomize", directory)
+    return output_of("kubectl", "kustomize", directory)
 
 
 def templated(chart=CHART, *flags):
-    return tool("helm", "template", chart, *flags)
+    return output_of("helm", "template", chart, *flags)
 
 
-def need(program):
+def require_program(program):
     if not shutil.which(program):
         pytest.skip(f"{program} is not on PATH")
 
 
-def tool(program, *arguments):
-    need(program)
+def output_of(program, *arguments):
+    require_program(program)
     result = subprocess.run([program, *arguments], capture_output=True, check=False)
     assert result.returncode == 0, result.stderr.decode()
     return result.stdout.decode()

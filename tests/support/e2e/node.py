@@ -53,7 +53,7 @@ def install_operator(*options):
 
 
 class Namespace:
-    """Enforces Pod Security `restricted`."""
+    """A namespace that enforces Pod Security `restricted`."""
 
     def __init__(self, name):
         self.name = name
@@ -88,7 +88,7 @@ class Namespace:
 
 
 class AgentNamespace(Namespace):
-    """Records every status that its Agents go through."""
+    """A namespace that records every status that its Agents go through."""
 
     def __enter__(self):
         self.create()

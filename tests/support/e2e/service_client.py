@@ -15,7 +15,7 @@ def text_of(task):
 
 
 class Client:
-    """Each request is a new connection, which the Service routes anew."""
+    """An A2A client. Each request is a new connection, which the Service routes anew."""
 
     def __init__(self, url, token):
         self.url = url

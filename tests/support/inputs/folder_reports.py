@@ -9,7 +9,7 @@ HEAD = "name: desk\ndescription: Answers questions.\n"
 
 
 def report_of(files, **options):
-    """Text is saved as UTF-8, and a dict as indented JSON."""
+    """The validator's report. Text is saved as UTF-8, and a dict as indented JSON."""
     return load(Folder({path: as_bytes(content) for path, content in files.items()}), **options)
 
 
@@ -29,7 +29,7 @@ def adam(frontmatter="", body="Answer.", **files):
 
 
 def brief(findings):
-    """Such as `error UnknownTool instructions.md:4`."""
+    """Each finding as a line, such as `error UnknownTool instructions.md:4`."""
     return [f"{finding.severity} {finding.code} {finding.place}" for finding in findings]
 
 

@@ -1,4 +1,4 @@
-"""Plan an Agent without a cluster."""
+"""Plan an Agent without a cluster, as `render` does, and read the findings and objects."""
 
 from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import Policy

@@ -13,7 +13,7 @@ from agentfolder.folder.definition import HttpTransport, StdioTransport
 from agentfolder.folder.requirements import Permission
 from tests.support.mcp import scripted_server_main
 from tests.support.mcp.sdk_server import server
-from tests.support.server.loopback_peers import serving
+from tests.support.server.loopback import serving
 from tests.support.server.toolboxes import template, toolbox
 
 TRANSPORTS = ("stdio", "http", "sse")

@@ -93,7 +93,7 @@ class RpcError(Exception):
 
 
 class AgentClient:
-    """A2A 1.0 as plain JSON. `http` makes any other request, with the token."""
+    """An A2A 1.0 client in plain JSON. `http` makes any other request, with the token."""
 
     def __init__(self, url, token=TOKEN):
         self.url = url

@@ -1,4 +1,4 @@
-"""What the tests of the model clients and of commands share."""
+"""Requests, raw responses and an execution environment, for tests of models and commands."""
 
 import functools
 import json
@@ -35,12 +35,12 @@ def execution_in(folder=Path("/"), *, granted=(), tls=None):
     )
 
 
-def events(*items):
+def event_stream(*items):
     lines = (item if isinstance(item, str) else json.dumps(item) for item in items)
     return Raw("".join(f"data: {line}\n\n" for line in lines).encode(), "text/event-stream")
 
 
-def whole(body, status=200):
+def json_response(body, status=200):
     return Raw(json.dumps(body).encode(), status=status)
 
 
@@ -49,14 +49,14 @@ def delta(**fields):
     return {"choices": [{"delta": fields}]}
 
 
-def claude(*blocks, stop="end_turn"):
+def anthropic_stream(*blocks, stop="end_turn"):
     """A streamed reply of Anthropic's API, whose blocks each arrive whole."""
     starts = [
         {"type": "content_block_start", "index": index, "content_block": block}
         for index, block in enumerate(blocks)
     ]
     last = {"type": "message_delta", "delta": {"stop_reason": stop}}
-    return events({"type": "message_start", "message": {"content": []}}, *starts, last)
+    return event_stream({"type": "message_start", "message": {"content": []}}, *starts, last)
 
 
 def output_limit(request):

@@ -66,7 +66,10 @@ def _write(path, text):
 
 
 class PostgreSQL:
-    """Its certificate names `localhost` and signs itself. It also logs in the role `localhost`."""
+    """A PostgreSQL server.
+
+    Its certificate names `localhost` and signs itself. It also logs in the role `localhost`.
+    """
 
     def __init__(self, home):
         self._programs = _programs()

@@ -1,4 +1,4 @@
-"""Look into a server's database, or change it, from outside."""
+"""SQL against a server's run store, from outside the server."""
 
 import sqlite3
 from contextlib import closing

@@ -3,8 +3,8 @@ import socket
 
 import pytest
 
-from tests.support.cli.canned_agent import artifact, canned_agent, status
 from tests.support.cli.command_line import run
+from tests.support.cli.scripted_agent import artifact, scripted_agent, status
 
 ANSWER = [status("WORKING"), artifact("Hel"), artifact("lo", append=True), status("COMPLETED")]
 QUESTION = [status("INPUT_REQUIRED", "Which colour?")]
@@ -13,7 +13,7 @@ SAID = {"role": "ROLE_AGENT", "parts": [{"text": "Hello"}]}
 
 
 def test_one_message_is_sent_with_the_token_and_its_pieces_are_joined():
-    with canned_agent(ANSWER) as agent:
+    with scripted_agent(ANSWER) as agent:
         result = run("chat", agent.url, "Say", "hello", env={"AGENTFOLDER_TOKEN": "s3cret\n"})
     assert result.output == "Hello\n"
     [request] = agent.requests
@@ -31,13 +31,13 @@ def test_one_message_is_sent_with_the_token_and_its_pieces_are_joined():
     ],
 )
 def test_the_answer_is_printed_once_however_it_is_delivered(events):
-    with canned_agent(events) as agent:
+    with scripted_agent(events) as agent:
         assert run("chat", agent.url, "Hi").output == "Hello\n"
 
 
 def test_an_answer_that_no_event_holds_is_read_from_the_tasks_history():
     task = {"id": "t1", "status": {"state": "TASK_STATE_COMPLETED"}, "history": [ASKED, SAID]}
-    with canned_agent([status("COMPLETED")], (200, {}, json.dumps({"result": task}))) as agent:
+    with scripted_agent([status("COMPLETED")], (200, {}, json.dumps({"result": task}))) as agent:
         assert run("chat", agent.url, "Hi").output == "Hello\n"
     assert (agent.requests[1]["method"], agent.requests[1]["params"]) == ("GetTask", {"id": "t1"})
 
@@ -49,13 +49,13 @@ def test_what_was_said_before_a_question_is_not_printed_again():
         "artifacts": [{"artifactId": "a1", "parts": [{"text": "A draft"}]}],
         "history": [ASKED, asked, ASKED, SAID],
     }
-    with canned_agent([artifact("A draft"), *QUESTION], [{"task": task}]) as agent:
+    with scripted_agent([artifact("A draft"), *QUESTION], [{"task": task}]) as agent:
         result = run("chat", agent.url, "Paint it", input="blue\n")
     assert result.output == "A draft\nWhich colour?\nHello\n"
 
 
 def test_an_answer_continues_the_task_and_the_next_message_only_the_context():
-    with canned_agent(QUESTION, ANSWER, ANSWER) as agent:
+    with scripted_agent(QUESTION, ANSWER, ANSWER) as agent:
         result = run("chat", agent.url, input="Paint it\n\nblue\nAgain\n")
     assert result.output == "Which colour?\nHello\nHello\n"
     messages = [request["params"]["message"] for request in agent.requests]
@@ -64,21 +64,21 @@ def test_an_answer_continues_the_task_and_the_next_message_only_the_context():
 
 
 def test_a_question_that_nobody_answers_is_a_failure():
-    with canned_agent(QUESTION) as agent:
+    with scripted_agent(QUESTION) as agent:
         result = run("chat", agent.url, "Paint it", status=1)
     assert result.stdout == "Which colour?\n"
     assert "give the answer on standard input" in result.stderr
 
 
 def test_a_dash_sends_all_of_standard_input():
-    with canned_agent(ANSWER) as agent:
+    with scripted_agent(ANSWER) as agent:
         run("chat", agent.url, "-", input="one\ntwo\n")
     assert agent.requests[0]["params"]["message"]["parts"] == [{"text": "one\ntwo\n"}]
 
 
 def test_an_agent_cannot_send_control_sequences():
     text = "a\x1b]52;c;eA==\x07\x9b2J\r\u202eb"
-    with canned_agent([artifact(text), status("FAILED", text)]) as agent:
+    with scripted_agent([artifact(text), status("FAILED", text)]) as agent:
         result = run("chat", agent.url, "Hi", status=1, color=True)
     shown = r"a\x1b]52;c;eA==\x07\x9b2J\r\u202eb"
     assert result.stdout == f"{shown}\n"
@@ -98,7 +98,7 @@ def test_an_agent_cannot_send_control_sequences():
     ],
 )
 def test_a_bad_reply_is_explained(reply, cause):
-    with canned_agent(reply) as agent:
+    with scripted_agent(reply) as agent:
         assert cause in run("chat", agent.url, "Hi", status=1).stderr
     assert len(agent.requests) == 1
 

@@ -8,7 +8,7 @@ import pytest
 
 from agentfolder.cli.main import SUMMARIES
 from tests.support.cli.command_line import EXAMPLES, ROOT, run_script
-from tests.support.cli.example_manifests import need
+from tests.support.cli.example_manifests import require_program
 
 
 def transcript(page):
@@ -20,7 +20,7 @@ def transcript(page):
 @pytest.mark.parametrize(("page", "programs"), [("cli", []), ("gitops", ["helm", "kubectl"])])
 def test_the_commands_print_what_the_page_shows(tmp_path, page, programs):
     for program in programs:
-        need(program)
+        require_program(program)
     (tmp_path / "examples").symlink_to(EXAMPLES)
     steps = list(transcript(ROOT / f"docs/{page}.md"))
     assert steps

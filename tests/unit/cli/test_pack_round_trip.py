@@ -19,7 +19,7 @@ from tests.support.cli.command_line import (
     unpacked,
     write_folder,
 )
-from tests.support.cli.example_manifests import tool
+from tests.support.cli.example_manifests import output_of
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 
@@ -65,5 +65,7 @@ def test_kubectl_reads_any_text_back_unchanged(tmp_path):
     data = {text: [text, {"text": text}] for text in samples}
     written = {"apiVersion": "example.com/v1", "kind": "Sample", "metadata": {"name": "a"}}
     (tmp_path / "sample.yaml").write_bytes(as_yaml(written | {"data": data}).encode())
-    read = tool("kubectl", "label", "--local", "-f", tmp_path / "sample.yaml", "a=b", "-o", "json")
+    read = output_of(
+        "kubectl", "label", "--local", "-f", tmp_path / "sample.yaml", "a=b", "-o", "json"
+    )
     assert json.loads(read)["data"] == data

@@ -13,11 +13,11 @@ from tests.support.cli.command_line import (
     run_script,
     write_folder,
 )
-from tests.support.cli.example_manifests import KUSTOMIZATION, need
+from tests.support.cli.example_manifests import KUSTOMIZATION, require_program
 
 
 def run_workflow(checkout):
-    need("kubectl")
+    require_program("kubectl")
     workflow = yaml.safe_load((EXAMPLES / "gitops/pull-request/agents.yaml").read_text())
     scripts = [step.get("run", "") for step in workflow["jobs"]["validate"]["steps"]]
     return [

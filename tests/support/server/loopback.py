@@ -1,4 +1,4 @@
-"""Small peers on loopback, served from the test's own event loop."""
+"""Servers on loopback, in the test's own event loop: an ASGI app, a proxy and a closed port."""
 
 import asyncio
 import socket
@@ -23,7 +23,7 @@ class _Server(uvicorn.Server):
 
 @asynccontextmanager
 async def serving(app, **settings):
-    """Yields the port."""
+    """Serves an ASGI app, and yields its port."""
     server = _Server(uvicorn.Config(app, log_config=None, timeout_graceful_shutdown=1, **settings))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         running = asyncio.create_task(server.serve([listener]))

@@ -1,4 +1,4 @@
-"""An agent on the official A2A server, which does what its message says."""
+"""A remote agent on the official A2A server, which does what its message says."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -14,10 +14,10 @@ from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.routing import Mount
 
-from tests.support.server.loopback_peers import serving
+from tests.support.server.loopback import serving
 
 
-class RemotePeer(AgentExecutor):
+class FakeRemoteAgent(AgentExecutor):
     def __init__(self, version, prefix, rpc_path):
         self.authorizations = []
         self.refusals = []
@@ -76,9 +76,9 @@ class RemotePeer(AgentExecutor):
 
 
 @asynccontextmanager
-async def remote_peer(version="1.0", prefix="", rpc_path="/", **tls):
-    peer = RemotePeer(version, prefix, rpc_path)
-    async with serving(peer, lifespan="off", **tls) as peer.port:
-        peer.url = f"{'https' if tls else 'http'}://127.0.0.1:{peer.port}/"
-        peer.advertise(peer.url.removesuffix("/") + prefix + rpc_path)
-        yield peer
+async def fake_remote_agent(version="1.0", prefix="", rpc_path="/", **tls):
+    agent = FakeRemoteAgent(version, prefix, rpc_path)
+    async with serving(agent, lifespan="off", **tls) as agent.port:
+        agent.url = f"{'https' if tls else 'http'}://127.0.0.1:{agent.port}/"
+        agent.advertise(agent.url.removesuffix("/") + prefix + rpc_path)
+        yield agent

@@ -37,7 +37,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def canned_agent(*replies):
+def scripted_agent(*replies):
     """Each reply is a list of events, or (status, headers, body)."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.replies, server.requests = list(replies), []

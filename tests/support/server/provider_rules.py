@@ -1,4 +1,4 @@
-"""What model providers demand of a tool, by their documentation and their error messages."""
+"""Assert the rules that model providers set for a tool, by their documentation and errors."""
 
 import json
 import re
