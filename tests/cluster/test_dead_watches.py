@@ -7,7 +7,7 @@ import pytest
 
 from agentfolder.controller.kinds import AGENT
 from tests.support.cluster.control_plane import eventually
-from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.cluster.operator_process import ProxiedOperator
 from tests.support.inputs.manifests import agent
 
 

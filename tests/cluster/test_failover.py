@@ -2,7 +2,7 @@
 
 from tests.support.cluster.control_plane import OPERATOR_NAMESPACE, eventually
 from tests.support.cluster.namespace import Namespace
-from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.cluster.operator_process import ProxiedOperator
 from tests.support.inputs.manifests import agent, instructions
 
 

@@ -16,10 +16,10 @@ import pytest
 from agentfolder.controller.kinds import ALWAYS_WATCHED
 from tests.support.cluster.control_plane import ControlPlane, eventually
 from tests.support.cluster.history import History
-from tests.support.cluster.invariants import Replay, differences
+from tests.support.cluster.invariants import InvariantChecker, differences
 from tests.support.cluster.live_cluster import Kubelet, SecondApiServer, controllers
 from tests.support.cluster.namespace import Namespace
-from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.cluster.operator_process import ProxiedOperator
 from tests.support.cluster.random_edits import RandomEdits
 
 pytestmark = pytest.mark.timeout(600)
@@ -145,7 +145,7 @@ class Storm:
             once=True,
             then=strike,
         )
-        while not fault.struck.is_set():
+        while not fault.triggered.is_set():
             if process.poll() is not None:
                 self._restart_the_dead()
                 leader.proxy.fault = None
@@ -210,6 +210,6 @@ def test_the_cluster_ends_as_rendered_and_no_rule_is_ever_broken(cluster, tmp_pa
         ns.delete("Agent", "")
         wait_until_rendered(ns, storm)
         eventually(lambda: not (ns.list("ReplicaSet") or ns.list("Pod")), "the last pod to go")
-        replay = Replay(edits)
+        invariants = InvariantChecker(edits)
         for event in history.events():
-            replay.judge(event)
+            invariants.check(event)

@@ -65,7 +65,7 @@ def test_an_agent_waits_for_its_configmap(ns):
 
     ns.finish_rollout()
     reasons = ["ConfigMapNotFound", "Ready", "RollingOut"]
-    eventually(lambda: ns.announced() == reasons, "Events")
+    eventually(lambda: ns.event_reasons() == reasons, "Events")
 
 
 def test_an_agent_waits_for_its_secret_and_then_for_the_key(ns):

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.cluster.control_plane import eventually
 from tests.support.cluster.live_cluster import mounted_by
-from tests.support.cluster.proxied_operator import ProxiedOperator
-from tests.support.cluster.rollouts import roll_out, saying
+from tests.support.cluster.operator_process import ProxiedOperator
+from tests.support.cluster.rollouts import agent_with_prompt, roll_out
 from tests.support.inputs.manifests import BROKEN, agent
 
 
@@ -32,7 +32,7 @@ def test_going_back_to_a_snapshot_just_deleted_makes_it_anew(ns, operator, answe
     roll_out(ns, "Two.")
     ns.wait_gone("ConfigMap", first)
 
-    ns.apply(saying("One."))
+    ns.apply(agent_with_prompt("One."))
 
     ns.wait("Deployment", lambda body: mounted_by(body) == [first])
     assert first in ns.snapshots()
@@ -47,7 +47,7 @@ def test_a_snapshot_stays_when_the_answer_to_its_rollout_was_lost(ns, operator):
     operator.proxy.inject(
         lambda call: call.is_write and "/deployments/" in call.path, status=500, goes_through=True
     )
-    ns.apply(saying("Two."))
+    ns.apply(agent_with_prompt("Two."))
     ns.wait("Deployment", lambda body: mounted_by(body) != [first])
 
     ns.apply(agent(files={"instructions.md": BROKEN}))
@@ -57,7 +57,7 @@ def test_a_snapshot_stays_when_the_answer_to_its_rollout_was_lost(ns, operator):
 
 
 def test_pods_are_never_rolled_to_a_token_that_is_not_stored(ns, operator):
-    ns.apply(saying("One."))
+    ns.apply(agent_with_prompt("One."))
     ns.status("RollingOut")
     # While nothing can be rendered, no pass reads the values of the Secret's next version.
     ns.apply(agent(envFrom=[{"secretRef": {"name": "absent"}}]))
@@ -66,7 +66,7 @@ def test_pods_are_never_rolled_to_a_token_that_is_not_stored(ns, operator):
     operator.proxy.stall_watch("secrets")
     ns.delete("Secret", "desk-token")
 
-    ns.apply(saying("Two."))
+    ns.apply(agent_with_prompt("Two."))
 
     ns.status("RollingOut")
     assert ns.get("Secret", "desk-token")

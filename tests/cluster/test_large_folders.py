@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.cluster.control_plane import eventually
-from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.cluster.operator_process import ProxiedOperator
 from tests.support.inputs.manifests import agent, configmap, from_configmaps, instructions
 
 LARGE = [f"large-{number}" for number in range(5)]

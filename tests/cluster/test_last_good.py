@@ -2,32 +2,32 @@
 
 from tests.support.cluster.control_plane import eventually
 from tests.support.cluster.live_cluster import mounted_by
-from tests.support.cluster.rollouts import roll_out, saying
+from tests.support.cluster.rollouts import agent_with_prompt, roll_out
 from tests.support.inputs.manifests import BROKEN, agent, env_of, instructions
 
 
 def test_a_rollout_that_ends_while_nothing_can_be_rendered_counts(ns):
     roll_out(ns, "One.")
-    ns.apply(saying("Two."))
+    ns.apply(agent_with_prompt("Two."))
     digest = ns.status("RollingOut")["folder"]["digest"]
     unrenderable = {"envFrom": [{"secretRef": {"name": "absent"}}]}
-    ns.apply(saying("Two.", **unrenderable))
+    ns.apply(agent_with_prompt("Two.", **unrenderable))
     ns.status("SecretNotFound")
     counts = dict.fromkeys(("replicas", "updatedReplicas", "readyReplicas", "availableReplicas"), 1)
     counts["observedGeneration"] = ns.get("Deployment")["metadata"]["generation"]
     ns.patch("Deployment", "desk", {"status": counts}, "status")
     ns.status("SecretNotFound", holds=lambda status: status["servingDigest"] == digest)
 
-    ns.apply(saying("Two.", suspend=True, **unrenderable))
+    ns.apply(agent_with_prompt("Two.", suspend=True, **unrenderable))
     ns.wait("Deployment", lambda body: body["spec"]["replicas"] == 0)
-    ns.apply(saying("Three."))
+    ns.apply(agent_with_prompt("Three."))
 
     assert ns.status("RollingOut").get("servingDigest") == digest
 
 
 def test_without_its_last_good_snapshot_an_agent_goes_on_with_the_one_it_has(ns):
     first = roll_out(ns, "One.")
-    ns.apply(saying("Two."))
+    ns.apply(agent_with_prompt("Two."))
     ns.status("RollingOut")
     ns.delete("ConfigMap", first)
     level = [{"name": "LEVEL", "value": "debug"}]
@@ -41,7 +41,7 @@ def test_without_its_last_good_snapshot_an_agent_goes_on_with_the_one_it_has(ns)
 def test_a_snapshot_stays_until_the_deployment_controller_has_moved_on(ns):
     good = roll_out(ns, "One.")
     for prompt in ("Two.", "Three."):
-        ns.apply(saying(prompt))
+        ns.apply(agent_with_prompt(prompt))
         ns.status("RollingOut")
     assert len(ns.snapshots()) == 3
 

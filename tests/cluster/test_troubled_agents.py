@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.support.cluster.control_plane import eventually
-from tests.support.cluster.proxied_operator import ProxiedOperator
+from tests.support.cluster.operator_process import ProxiedOperator
 from tests.support.inputs.manifests import agent
 
 
@@ -24,7 +24,7 @@ def about_troubled(call):
 def test_a_call_that_hangs_holds_one_worker_only(ns, operator):
     hang = operator.proxy.inject(about_troubled)
     ns.apply(agent("troubled"))
-    assert hang.struck.wait(60)
+    assert hang.triggered.wait(60)
     ns.apply(agent("troubled", suspend=True))
 
     ns.apply(agent())

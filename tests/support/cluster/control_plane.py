@@ -35,7 +35,7 @@ def eventually(probe, what="the condition", timeout=60):
 
 
 class ControlPlane:
-    """No controller and no kubelet runs, so pods never appear by themselves."""
+    """An etcd and an API server. No controller or kubelet runs, so no pod appears by itself."""
 
     def __init__(self, directory):
         self.directory = Path(directory)

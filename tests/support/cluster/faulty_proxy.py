@@ -32,7 +32,7 @@ class Call(NamedTuple):
 
 @dataclass
 class Fault:
-    """What happens to the calls that `when` picks."""
+    """An injected fault, for the calls that `when` picks."""
 
     when: Callable[[Call], bool]
     status: int | None = None
@@ -44,7 +44,7 @@ class Fault:
     once: bool = False
     then: Callable[[], object] = lambda: None
     """Called before the client can learn anything."""
-    struck: threading.Event = field(default_factory=threading.Event)
+    triggered: threading.Event = field(default_factory=threading.Event)
 
 
 class FaultyProxy:
@@ -139,7 +139,7 @@ class FaultyProxy:
             await self._hang_if_stalled(connection)
             self.calls.append(call)
             if (fault := self.fault) and fault.when(call):
-                return await self._strike(fault, request, call)
+                return await self._trigger(fault, request, call)
             if call.is_watch:
                 return await self._watch(request)
             response = await self._forward(request)
@@ -154,7 +154,7 @@ class FaultyProxy:
         if connection in self._stalled:
             await asyncio.Future()
 
-    async def _strike(self, fault, request, call):
+    async def _trigger(self, fault, request, call):
         if fault.once:
             self.fault = None
         try:
@@ -162,7 +162,7 @@ class FaultyProxy:
                 await self._forward(request)
         finally:
             fault.then()
-            fault.struck.set()
+            fault.triggered.set()
         if fault.resets:
             raise ConnectionResetError
         if fault.status is None:

@@ -1,4 +1,4 @@
-"""Every state of one namespace's objects, in etcd's order."""
+"""A record of every state of one namespace's objects, in etcd's order."""
 
 import asyncio
 import json
@@ -35,7 +35,10 @@ class Event(NamedTuple):
 
 
 class History:
-    """Start it on an empty namespace. On leaving, it is written to `path` as JSON lines."""
+    """A recorder of a namespace's watch events.
+
+    Start it on an empty namespace. On leaving, it is written to `path` as JSON lines.
+    """
 
     def __init__(self, ns, path):
         self._ns, self._plane, self._path = ns, ns.control_plane, path

@@ -1,4 +1,4 @@
-"""What must hold at every moment of a namespace's history, and what must hold in the end."""
+"""The soak test's invariants: those of each moment in a history, and those of its end."""
 
 from collections import defaultdict
 
@@ -17,8 +17,8 @@ _RENDERED = (
 )
 
 
-class Replay:
-    """Judges one event after the other. `edits` tells what was the users' own doing."""
+class InvariantChecker:
+    """Checks a history, event by event. `edits` tells what was the users' own doing."""
 
     def __init__(self, edits):
         self._edits = edits
@@ -29,7 +29,7 @@ class Replay:
         self._snapshots = {}
         self._lost = set()
 
-    def judge(self, event):
+    def check(self, event):
         before = self._state[event.kind].pop(event.name, None)
         if event.type != "DELETED":
             self._state[event.kind][event.name] = event.body

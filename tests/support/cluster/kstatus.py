@@ -1,4 +1,4 @@
-"""The rules by which Flux and Helm read a status, for holding every status that a test sees."""
+"""Assert the kstatus rules, by which Flux and Helm read a status."""
 
 READY = {"Ready", "Suspended"}
 STALLED = {

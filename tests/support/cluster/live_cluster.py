@@ -1,4 +1,4 @@
-"""What makes a bare control plane act: controllers, a second API server, and a kubelet's part."""
+"""Additions to a bare control plane: controllers, a second API server and a fake kubelet."""
 
 import os
 import socket
@@ -16,7 +16,7 @@ CRASH = "Crash at start."
 
 @contextmanager
 def controllers(plane):
-    """The real ones, for rollouts and garbage collection."""
+    """Runs the real controllers, for rollouts and garbage collection."""
     command = [
         "kube-controller-manager",
         f"--kubeconfig={plane.kubeconfig}",
@@ -33,7 +33,7 @@ def controllers(plane):
 
 
 class SecondApiServer:
-    """On the same etcd, so that the cluster goes on changing while this one is down."""
+    """An API server on the same etcd, so that the cluster goes on changing while it is down."""
 
     def __init__(self, plane):
         self._plane = plane
@@ -73,7 +73,7 @@ class SecondApiServer:
 
 
 class Kubelet:
-    """Runs no container. Marks a pod ready once its folder exists, and ends deleted ones."""
+    """A fake kubelet, which marks a pod ready once its folder exists, and ends deleted ones."""
 
     def __init__(self, ns, history):
         self._ns, self._history = ns, history
@@ -92,9 +92,9 @@ class Kubelet:
     def _run(self):
         while not self._stopping.wait(0.15):
             for pod in self._history.current("Pod").values():
-                self._tend(pod)
+                self._sync_pod(pod)
 
-    def _tend(self, pod):
+    def _sync_pod(self, pod):
         """A call that fails has lost a race, and the next round sees the outcome."""
         http, name = self._ns.control_plane.http, pod["metadata"]["name"]
         path = KINDS["Pod"].path(self._ns.name, name)

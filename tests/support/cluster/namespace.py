@@ -14,7 +14,10 @@ from tests.support.inputs import manifests
 
 
 class Namespace:
-    """On leaving, every status that its Agents ever had is held to the kstatus rules."""
+    """A client for one namespace.
+
+    On leaving, every status that its Agents ever had is held to the kstatus rules.
+    """
 
     def __init__(self, control_plane, name):
         self.control_plane, self.name = control_plane, name
@@ -62,7 +65,7 @@ class Namespace:
         defaults = {"kind": kind, "apiVersion": KINDS[kind].api_version}
         return [defaults | body for body in self._call("GET", kind)["items"]]
 
-    def announced(self):
+    def event_reasons(self):
         """The reasons of the operator's Events. The API server posts some too, about Services."""
         ours = (each for each in self.list("Event") if each["source"] == {"component": MANAGER})
         return sorted(event["reason"] for event in ours)

@@ -1,4 +1,4 @@
-"""A seeded stream of what the users of a few Agents do."""
+"""Seeded random edits to a few Agents and their objects, for the soak test."""
 
 from base64 import b64encode
 
@@ -23,7 +23,10 @@ _OWN_CHOICES = {
 
 
 class RandomEdits:
-    """The choices follow from the seed alone; what they meet in the cluster depends on timing."""
+    """A source of random edits.
+
+    The choices follow from the seed alone; what they meet in the cluster depends on timing.
+    """
 
     def __init__(self, ns, random):
         self._ns, self._random = ns, random

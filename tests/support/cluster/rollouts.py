@@ -5,13 +5,13 @@ from tests.support.cluster.live_cluster import mounted_by
 from tests.support.inputs.manifests import agent, instructions
 
 
-def saying(prompt, **spec):
+def agent_with_prompt(prompt, **spec):
     return agent(files={"instructions.md": instructions(prompt)}, **spec)
 
 
 def roll_out(ns, prompt):
     """The name of the snapshot."""
-    ns.apply(saying(prompt))
+    ns.apply(agent_with_prompt(prompt))
     ns.finish_rollout()
     # Recording the last good snapshot has raised the generation.
     deployment = ns.wait("Deployment", is_last_good)
