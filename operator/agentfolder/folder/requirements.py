@@ -8,31 +8,13 @@ from agentfolder.folder.checks.headers import value_problem
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.finding_log import FindingLog
 from agentfolder.folder.findings import Finding, Severity
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.quoting import quoted
 
 
 class Runtime(StrEnum):
     BUILTIN = "builtin"
     ADAM = "adam"
-
-
-class Permission(StrEnum):
-    """Spelled as the path of the field in an Agent's spec."""
-
-    MCP_STDIO = "mcp.allowStdio"
-    MCP_INSECURE = "mcp.allowInsecure"
-    MCP_URL_VARS = "mcp.allowURLVars"
-    INSECURE_REMOTES = "a2a.allowInsecureRemotes"
-    SHELL = "allowShell"
-
-
-PERMISSION_VARIABLES = {
-    Permission.MCP_STDIO: "MCP_ALLOW_STDIO",
-    Permission.MCP_INSECURE: "MCP_ALLOW_INSECURE",
-    Permission.MCP_URL_VARS: "MCP_ALLOW_URL_VARS",
-    Permission.INSECURE_REMOTES: "A2A_ALLOW_INSECURE_REMOTES",
-    Permission.SHELL: "AGENT_ALLOW_SHELL",
-}
 
 
 class PermissionNeed(NamedTuple):
@@ -114,7 +96,7 @@ class Requirements(NamedTuple):
         log = FindingLog()
         for permission, path, line, reason in self.permissions:
             if permission not in granted:
-                variable = PERMISSION_VARIABLES[permission]
+                variable = permission.variable
                 message = f"{reason}; set spec.{permission} to true (outside a cluster, {variable})"
                 log.add(Severity.ERROR, FolderCode.PERMISSION_MISSING, path, line, message)
         for need in self.variables + (() if model_given else self.model_variables):

@@ -7,10 +7,10 @@ from agentfolder.folder.checks.used_files import UsedFiles
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.finding_log import FindingLog, shown_path
 from agentfolder.folder.findings import Severity
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
 from agentfolder.folder.requirements import (
     HeaderVariable,
-    Permission,
     PermissionNeed,
     Requirements,
     Runtime,

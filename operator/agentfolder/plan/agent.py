@@ -8,7 +8,7 @@ from agentfolder import __version__
 from agentfolder.api.agent import AgentSpec
 from agentfolder.api.base import without_nulls
 from agentfolder.api.profile import Profile, load_profiles
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.typedefs import Json
 
 DEFAULT_IMAGE = f"localhost/agentfolder:{__version__}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
 from agentfolder.folder.findings import warning
-from agentfolder.folder.requirements import PERMISSION_VARIABLES
+from agentfolder.folder.permissions import Permission
 from agentfolder.plan import names
 from agentfolder.plan.checks import references
 from agentfolder.plan.checks.limits import limits_code
@@ -20,7 +20,7 @@ CA_FILE = "ca.crt"
 # It is spent at enrolment. Its Secret may then go, which must neither stop nor roll the pod.
 BOOTSTRAP_TOKEN = "GIBSON_BOOTSTRAP_TOKEN"
 # Not every workload gets these from us, yet `envFrom` must not decide them for any.
-_SWITCHES = ("MODEL", *PERMISSION_VARIABLES.values())
+_SWITCHES = ("MODEL", *(permission.variable for permission in Permission))
 
 
 class Variable(NamedTuple):
@@ -184,7 +184,7 @@ def _server_literals(workload: Workload, entry: str) -> dict[str, str]:
         "LISTEN_ADDR": f"{host}:{names.HTTP_PORT}",
         "PUBLIC_URL": workload.url,
         "ROLE": "all",
-        **{name: _switch(each in granted) for each, name in PERMISSION_VARIABLES.items()},
+        **{each.variable: _switch(each in granted) for each in Permission},
     }
     if model := workload.model:
         literals |= {

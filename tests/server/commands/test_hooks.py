@@ -3,7 +3,7 @@ import json
 import pytest
 
 from agentfolder.folder.definition import Card, Definition, HookEvent
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.server.loop.hooks import (
     MAX_VARIABLE_BYTES,

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agentfolder.folder.definition import ScriptTool
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.server.conversation import ToolCall
 from agentfolder.server.tools.schemas.aliases import tool_aliases
 from tests.support.mcp.scripted_server import scripted_program, scripted_toolbox, tool

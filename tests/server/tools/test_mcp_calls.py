@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from agentfolder.folder.definition import StdioTransport
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.syntax.templates import VariableReference
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
 from tests.support.mcp.sdk_server import HTTP_DIALECTS, server, stdio

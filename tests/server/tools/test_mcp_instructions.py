@@ -1,4 +1,4 @@
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from tests.support.mcp.scripted_server import scripted_program, scripted_toolbox, tool
 from tests.support.mcp.sdk_server import server
 from tests.support.server.toolboxes import SECRET, toolbox

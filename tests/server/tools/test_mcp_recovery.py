@@ -3,7 +3,7 @@ import json
 import os
 import signal
 
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from tests.support.mcp.sdk_server import HTTP_DIALECTS, HttpSdkServer, server, stdio
 from tests.support.server.agent_servers import until
 from tests.support.server.toolboxes import answer, call, failure, is_gone, toolbox

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from tests.support.mcp.reference_servers import everything_server, time_server
 from tests.support.mcp.scripted_server import TRANSPORTS
 from tests.support.mcp.sdk_server import server

@@ -7,7 +7,7 @@ import pytest
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from agentfolder.folder.definition import HttpTransport, StdioTransport
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.syntax.templates import VariableReference
 from hack import demo_mcp_server
 from tests.support.mcp.scripted_server import scripted_program, tool

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from agentfolder.folder.definition import RemoteAgent
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.server.boot.startup import prepare
 from agentfolder.server.failures import StartupError
 from agentfolder.server.tools import remote_agents

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from agentfolder.folder.definition import ScriptTool
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from tests.support.server.agent_servers import until
 from tests.support.server.toolboxes import SECRET, answer, call, failure, toolbox
 

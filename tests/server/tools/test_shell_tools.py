@@ -1,6 +1,6 @@
 import pytest
 
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from tests.support.server.toolboxes import answer, failure, toolbox
 
 

@@ -5,7 +5,7 @@ import pytest
 from starlette.responses import JSONResponse
 
 from agentfolder.folder.definition import ScriptTool
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools import Toolbox, check_arguments

@@ -10,7 +10,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from agentfolder.folder.definition import HttpTransport, StdioTransport
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from tests.support.mcp import scripted_server_main
 from tests.support.mcp.sdk_server import server
 from tests.support.server.loopback import serving

@@ -1,6 +1,7 @@
 import pytest
 
-from agentfolder.folder.requirements import Permission, Runtime
+from agentfolder.folder.permissions import Permission
+from agentfolder.folder.requirements import Runtime
 from tests.support.inputs.folder_reports import adam, brief, markdown, report_of
 
 SERVERS = {

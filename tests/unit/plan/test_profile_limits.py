@@ -3,7 +3,7 @@
 import pytest
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
-from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
+from agentfolder.folder.permissions import Permission
 from tests.support.inputs.manifests import (
     MODEL,
     agent,
@@ -83,7 +83,7 @@ def test_env_from_cannot_set_what_the_operator_decides():
 
     variables = env_of(the("Deployment", result))
 
-    assert {variables[name] for name in PERMISSION_VARIABLES.values()} == {"false"}
+    assert {variables[each.variable] for each in Permission} == {"false"}
     assert all(name.startswith("GIBSON_") for name in OPERATOR_VARIABLES.keys() - variables.keys())
     assert variables.keys() <= OPERATOR_VARIABLES.keys()
     assert "VariableShadowed" in warnings(result)
@@ -119,7 +119,7 @@ def test_a_variable_is_checked_before_its_optional_secret_exists():
 
 
 def test_calling_a_folder_gibson_does_not_let_env_from_grant_permissions():
-    switches = dict.fromkeys(PERMISSION_VARIABLES.values(), "true")
+    switches = {permission.variable: "true" for permission in Permission}
     manifest = agent(
         folder={"files": {"go.mod": "module a/b\n"}, "format": "gibson"},
         runtime={"image": "ours/server"},

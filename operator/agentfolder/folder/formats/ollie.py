@@ -15,8 +15,8 @@ from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal, shell_style
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.quoting import quoted
-from agentfolder.folder.requirements import Permission
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, json_fields
 from agentfolder.folder.syntax.nodes import Node, NodeKind

@@ -10,8 +10,9 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import HttpTransport, StdioTransport
 from agentfolder.folder.formats import header_rules
 from agentfolder.folder.formats.references import Syntax, literal
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.quoting import quoted
-from agentfolder.folder.requirements import Permission, VariableNeed
+from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.syntax.fields import Fields, Item
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import Template

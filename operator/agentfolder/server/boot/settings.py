@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Report
-from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
 from agentfolder.server.boot.arguments import Arguments
 from agentfolder.server.boot.model_settings import ModelSettings, read_model_settings
 from agentfolder.server.boot.variables import ListenAddress, Variables
@@ -148,7 +148,7 @@ def _worker(
         id=variables.parsed("WORKER_ID", _worker_id, what, secrets.token_hex(8)),
         workers=variables.integer("WORKERS", 1, 4),
         lease_seconds=variables.number("RUN_LEASE_SECS", 1, 20),
-        granted=frozenset(p for p, name in PERMISSION_VARIABLES.items() if variables.flag(name)),
+        granted=frozenset(each for each in Permission if variables.flag(each.variable)),
         workspace=Path(variables.text("AGENT_WORKSPACE") or state / "workspace").absolute(),
         model=read_model_settings(variables, arguments, report, has_budget=budget is not None),
         max_turns=variables.integer("AGENT_MAX_TURNS", 1, None),

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pydantic import BaseModel
 
 from agentfolder.folder.definition import Definition, HookEvent
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.shell import ShellResult, run_shell
 

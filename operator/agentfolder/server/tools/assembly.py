@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from agentfolder.folder.definition import Definition, McpServer
 from agentfolder.folder.findings import Finding, error
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.server.codes import ServerCode
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.failures import ExitCode, StartupError

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import httpx2
 
 from agentfolder.folder.checks.urls import is_local
-from agentfolder.folder.requirements import PERMISSION_VARIABLES, Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outgoing import NEVER_PROXIED, causes, http_url, limit_size
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
@@ -20,7 +20,7 @@ class TooLargeError(httpx2.RequestError):
 
 
 def needs(permission: Permission) -> str:
-    return f"which needs {permission} ({PERMISSION_VARIABLES[permission]}=true)"
+    return f"which needs {permission} ({permission.variable}=true)"
 
 
 def url_problem(text: str, insecure: Permission, execution: ExecutionEnvironment) -> str | None:

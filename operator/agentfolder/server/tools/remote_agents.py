@@ -20,7 +20,7 @@ from agentfolder.a2a_client.addresses import at_card_origin, card_urls
 from agentfolder.a2a_client.reply import A2aReply
 from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.definition import RemoteAgent
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outgoing import causes, http_url

@@ -5,8 +5,9 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.formats.adam.frontmatter import AgentFrontmatter
 from agentfolder.folder.formats.references import VARIABLE_NAME, literal
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.quoting import quoted
-from agentfolder.folder.requirements import Permission, VariableNeed
+from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
-from agentfolder.folder.requirements import Permission
+from agentfolder.folder.permissions import Permission
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.tools.network import needs, url_problem
 
