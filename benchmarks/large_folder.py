@@ -7,7 +7,8 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from agentfolder.controller.kinds import AGENT, LEASE
+from agentfolder.controller.kinds import AGENT
+from agentfolder.controller.kube.lease import LEASE
 from agentfolder.folder.limits import MAX_FOLDER_BYTES
 from agentfolder.plan.reasons import Reason
 from agentfolder.plan.status.conditions import ready_reason

@@ -1,36 +1,35 @@
 """The operator's Prometheus metrics. No label holds a name, so their number stays small."""
 
-from collections import Counter as Tally
-from collections.abc import Callable, Iterable, Iterator
+import collections
+from collections.abc import Iterable, Iterator
 
 from prometheus_client import Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from agentfolder.controller.kinds import AGENT
+from agentfolder.controller.kube.cache import Cache
 from agentfolder.plan.reasons import Reason
 from agentfolder.plan.status.conditions import ready_reason
-from agentfolder.typedefs import Json
 
 PASSES = Counter("agentfolder_reconcile", "Reconcile passes.", ["result"])
 PASS_SECONDS = Histogram("agentfolder_reconcile_duration_seconds", "How long a pass takes.")
 QUEUE_DEPTH = Gauge("agentfolder_queue_depth", "Agents that wait for a pass.")
 ACTIVE_WORKERS = Gauge("agentfolder_active_workers", "Passes that are under way.")
-API_REQUESTS = Counter(
-    "agentfolder_api_requests", "API calls, other than watches.", ["method", "resource", "code"]
-)
 LEADER = Gauge("agentfolder_leader", "1 in the replica that reconciles.")
 
 
 class StatusCollector(Collector):
-    """Counts from the Agents' statuses when scraped, so a deleted Agent leaves nothing behind."""
+    """Gauges of reasons and findings. Each scrape counts anew, so deleted Agents leave no trace."""
 
-    def __init__(self, statuses: Callable[[], Iterable[Json]]) -> None:
-        self._statuses = statuses
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        reasons: Tally[str] = Tally(dict.fromkeys(map(str, Reason), 0))
-        codes: Tally[tuple[str, str]] = Tally()
-        for status in self._statuses():
+        reasons = collections.Counter(dict.fromkeys(map(str, Reason), 0))
+        codes: collections.Counter[tuple[str, str]] = collections.Counter()
+        for agent in self._cache.objects(AGENT):
+            status = agent.get("status", {})
             reasons.update(filter(None, [ready_reason(status)]))
             codes.update((each["code"], each["severity"]) for each in status.get("findings", ()))
         yield _gauge(

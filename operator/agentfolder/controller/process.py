@@ -1,4 +1,4 @@
-"""The operator's life: connect, watch, lead, work, and stop."""
+"""The operator's process: connect, watch, win the election, reconcile, and stop."""
 
 import asyncio
 import gc
@@ -13,17 +13,18 @@ from prometheus_client import REGISTRY
 
 from agentfolder import __version__
 from agentfolder.controller import kinds
-from agentfolder.controller.kinds import Kind
+from agentfolder.controller.caching import new_cache
 from agentfolder.controller.kube.cache import Cache
-from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client
+from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client, describe
 from agentfolder.controller.kube.connection import CannotStartError, connect
 from agentfolder.controller.kube.lease import Lease
-from agentfolder.controller.kube.probes import serving
+from agentfolder.controller.kube.probes import serving_probes
+from agentfolder.controller.kube.resources import Kind
 from agentfolder.controller.kube.watches import Watches
-from agentfolder.controller.logs import describe
 from agentfolder.controller.metrics import LEADER, StatusCollector
 from agentfolder.controller.workers import ReconcileWorkers
 from agentfolder.plan.agent import Policy
+from agentfolder.plan.drift import MANAGER
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,8 @@ _START_ATTEMPTS = 5
 
 @dataclass(frozen=True)
 class Election:
+    """The Lease that the replicas compete for."""
+
     namespace: str
     name: str
     seconds: int
@@ -40,6 +43,8 @@ class Election:
 
 @dataclass(frozen=True)
 class Options:
+    """The operator's settings, from its command line."""
+
     policy: Policy
     namespaces: tuple[str, ...]
     """Empty is the whole cluster."""
@@ -57,30 +62,31 @@ async def operate(options: Options) -> int:
     async with AsyncExitStack() as stack:
         connection = await stack.enter_async_context(connect())
         session = await stack.enter_async_context(connection.session())
-        client = Client(session, connection.server)
+        client = Client(session, connection.server, MANAGER)
         watched = await _kinds_to_watch(client, connection.server, options.namespaces)
 
         lease = None
         if election := options.election:
             # In the workers' pool, each renewal could draw another connection that has gone dead.
-            own = Client(await stack.enter_async_context(connection.session()), connection.server)
-            lease = Lease(own, election.namespace, election.name, election.seconds)
+            lease_session = await stack.enter_async_context(connection.session())
+            lease_client = Client(lease_session, connection.server, MANAGER)
+            lease = Lease(lease_client, election.namespace, election.name, election.seconds)
             stack.push_async_callback(lease.release)
-            client = Client(session, connection.server, before_write=lease.check)
-        cache = Cache()
+            client = Client(session, connection.server, MANAGER, before_write=lease.check)
+        cache = new_cache()
         workers = ReconcileWorkers(client, cache, options.policy, watched)
         watches = Watches(
             connection,
             cache,
             watched,
             options.namespaces,
-            on_change=workers.notice,
+            on_change=workers.on_change,
             on_relist=workers.resync,
         )
         if options.listen:
-            await stack.enter_async_context(serving(options.listen, watches.synced.is_set))
+            await stack.enter_async_context(serving_probes(options.listen, watches.synced.is_set))
 
-        logger.info("started", extra={"fields": {"version": __version__}})
+        logger.info("started", extra={"version": __version__})
         # Everything loaded so far lives for good: spare the collector from walking it again.
         gc.freeze()
         return await _until_stopped(watches, _lead(lease, watches, workers, cache, options.workers))
@@ -106,18 +112,18 @@ async def _kinds_to_watch(client: Client, server: str, namespaces: tuple[str, ..
 async def _lead(
     lease: Lease | None, watches: Watches, workers: ReconcileWorkers, cache: Cache, count: int
 ) -> None:
-    """A standby keeps its watches, so that it can take over without listing."""
+    """Wait for the Lease, then reconcile. A standby watches too, to take over without a list."""
     await watches.synced.wait()
     async with asyncio.TaskGroup() as group:
-        stood_by = False
+        was_standby = False
         if lease:
             logger.info("waiting for the Lease")
-            stood_by = await lease.acquire()
-            group.create_task(lease.keep())
+            was_standby = await lease.acquire()
+            group.create_task(lease.renew_until_lost())
         logger.info("reconciling")
         LEADER.set(1)
-        REGISTRY.register(StatusCollector(cache.statuses))
-        group.create_task(workers.run(count, stood_by=stood_by))
+        REGISTRY.register(StatusCollector(cache))
+        group.create_task(workers.run(count, was_standby=was_standby))
 
 
 async def _until_stopped(watches: Watches, lead: Coroutine[Any, Any, None]) -> int:

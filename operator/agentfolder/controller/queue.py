@@ -1,4 +1,4 @@
-"""Which Agent gets a pass next."""
+"""The work queue, which decides which Agent gets a pass next."""
 
 import asyncio
 from collections import OrderedDict
@@ -9,7 +9,7 @@ Item = TypeVar("Item", bound=Hashable)
 
 
 class WorkQueue(Generic[Item]):
-    """Holds an item once and gives it to one worker at a time. Urgent items go first."""
+    """A queue that holds an item once and gives it to one worker at a time, urgent items first."""
 
     def __init__(self) -> None:
         self._urgent: OrderedDict[Item, None] = OrderedDict()
@@ -40,7 +40,7 @@ class WorkQueue(Generic[Item]):
         return item
 
     def done(self, item: Item, *, again_after: float | None = None, urgent: bool = False) -> None:
-        """`again_after` is in seconds, and holds unless something wakes the item earlier."""
+        """Give an item back. It is queued again after `again_after` seconds, if not before."""
         self._taken.remove(item)
         if item in self._again:
             self.add(item, urgent=self._again.pop(item))

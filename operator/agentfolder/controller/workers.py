@@ -1,4 +1,4 @@
-"""Turn changes into passes, with retries. One Agent's failure is that Agent's alone."""
+"""The workers that take Agents from the queue and reconcile them, with retries."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ import random
 from collections import Counter
 from collections.abc import Collection
 
-from agentfolder.controller.kinds import Key, Kind
+from agentfolder.controller.kinds import AGENT
 from agentfolder.controller.kube.cache import Cache, Change
 from agentfolder.controller.kube.client import (
     UNREACHABLE,
@@ -14,13 +14,14 @@ from agentfolder.controller.kube.client import (
     Client,
     ConflictError,
     NotFoundError,
+    describe,
 )
 from agentfolder.controller.kube.lease import LeaseLostError
-from agentfolder.controller.limiter import LimitReachedError
-from agentfolder.controller.logs import describe
+from agentfolder.controller.kube.resources import Key, Kind
 from agentfolder.controller.metrics import ACTIVE_WORKERS, PASS_SECONDS, PASSES, QUEUE_DEPTH
 from agentfolder.controller.queue import WorkQueue
-from agentfolder.controller.reconcile import Reconciler
+from agentfolder.controller.reconcile.limiter import LimitReachedError
+from agentfolder.controller.reconcile.reconciler import Reconciler
 from agentfolder.plan.agent import Policy
 
 logger = logging.getLogger(__name__)
@@ -31,33 +32,35 @@ _LONGEST_RETRY_SECONDS = 30
 
 
 class ReconcileWorkers:
+    """The queue and its workers. A pass that fails is retried, and holds up no other Agent."""
+
     def __init__(
         self, client: Client, cache: Cache, policy: Policy, watched: Collection[Kind]
     ) -> None:
         self._cache = cache
         self._queue: WorkQueue[Key] = WorkQueue()
-        self._reconciler = Reconciler(client, cache, policy, watched, wake=self._queue.add)
-        self._setbacks: Counter[Key] = Counter()
-        self._running = self._stood_by = False
-        self._met: set[Key] = set()
+        self._reconciler = Reconciler(client, cache, policy, watched, enqueue=self._queue.add)
+        self._retries: Counter[Key] = Counter()
+        self._running = self._was_standby = False
+        self._reconciled: set[Key] = set()
         QUEUE_DEPTH.set_function(self._queue.__len__)
 
-    def notice(self, change: Change) -> None:
+    def on_change(self, change: Change) -> None:
         if self._running:
             for agent in change.owners | self._reconciler.references.agents(change.key):
                 self._queue.add(agent)
 
     def resync(self) -> None:
         if self._running:
-            for agent in self._cache.agents():
+            for agent in self._cache.keys(AGENT):
                 self._queue.add(agent, urgent=False)
 
-    async def run(self, count: int, *, stood_by: bool) -> None:
-        self._running, self._stood_by = True, stood_by
-        self._reconciler.run_stores.expect(self._cache.agents())
+    async def run(self, count: int, *, was_standby: bool) -> None:
+        self._running, self._was_standby = True, was_standby
+        self._reconciler.run_stores.expect(self._cache.keys(AGENT))
         self.resync()
-        for agent in self._cache.agents():
-            self._reconciler.follow_references(agent)
+        for agent in self._cache.keys(AGENT):
+            self._reconciler.index_references(agent)
             await asyncio.sleep(0)
         async with asyncio.TaskGroup() as group:
             for _ in range(count):
@@ -82,8 +85,8 @@ class ReconcileWorkers:
             await asyncio.sleep(0)
 
     async def _attempt(self, key: Key) -> tuple[bool, bool]:
-        """Whether nothing is left to retry, and whether the pass only lost a race."""
-        about = {"fields": {"agent": str(key)}}
+        """Run a pass. Returns whether nothing is left to retry, and whether it only lost a race."""
+        about = {"agent": str(key)}
         try:
             must_poll = await self._reconcile(key)
         except (LeaseLostError, LimitReachedError):
@@ -107,18 +110,18 @@ class ReconcileWorkers:
     async def _reconcile(self, key: Key) -> bool:
         # A standby's watch may be behind what the last leader acted on, and must not undo that.
         # A failed pass may be the only sign that the Agent has changed or is gone.
-        reread = key in self._setbacks or (self._stood_by and key not in self._met)
+        reread = key in self._retries or (self._was_standby and key not in self._reconciled)
         must_poll = await self._reconciler.reconcile(key, reread=reread)
         if self._cache.entry(key):
-            self._met.add(key)
+            self._reconciled.add(key)
         else:
-            self._met.discard(key)
+            self._reconciled.discard(key)
         return must_poll
 
     def _delay(self, key: Key, is_settled: bool) -> float | None:
         if is_settled:
-            del self._setbacks[key]
+            del self._retries[key]
             return None
-        self._setbacks[key] = min(self._setbacks[key] + 1, 20)
-        delay = min(_FIRST_RETRY_SECONDS * 2.0 ** self._setbacks[key], _LONGEST_RETRY_SECONDS)
+        self._retries[key] = min(self._retries[key] + 1, 20)
+        delay = min(_FIRST_RETRY_SECONDS * 2.0 ** self._retries[key], _LONGEST_RETRY_SECONDS)
         return delay * random.uniform(0.5, 1)

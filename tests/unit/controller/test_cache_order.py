@@ -4,10 +4,11 @@ from itertools import permutations
 
 import pytest
 
-from agentfolder.controller.kinds import AGENT, SECRET, SERVICE, Key
+from agentfolder.controller.caching import new_cache
+from agentfolder.controller.kinds import AGENT, SECRET, SERVICE
 from agentfolder.controller.kube import cache as cache_module
-from agentfolder.controller.kube.cache import Cache
 from agentfolder.controller.kube.client import REQUEST_SECONDS
+from agentfolder.controller.kube.resources import Key
 from agentfolder.plan.names import labels_for
 
 DESK = Key(AGENT, "team", "desk")
@@ -21,7 +22,7 @@ def body(version, name="token", owner="desk", namespace="team", **metadata):
 
 @pytest.fixture
 def cache():
-    return Cache()
+    return new_cache()
 
 
 def test_an_echo_and_an_older_version_are_no_news(cache):
@@ -41,7 +42,7 @@ def test_every_order_of_arrival_ends_the_same(last, expected):
         lambda cache: list(cache.sweep(SECRET, None, set(), 1)),
     ]
     for order in permutations(news):
-        cache = Cache()
+        cache = new_cache()
         for tell in order:
             tell(cache)
         assert getattr(cache.entry(TOKEN), "version", None) == expected

@@ -1,7 +1,8 @@
 """Which Agents a change concerns."""
 
-from agentfolder.controller.kinds import AGENT, Key
-from agentfolder.controller.relations import Index, RunStores
+from agentfolder.controller.kinds import AGENT
+from agentfolder.controller.kube.resources import Key
+from agentfolder.controller.reconcile.relations import Index, RunStores
 
 ADA, BOB, CY = (Key(AGENT, "team", name) for name in ("ada", "bob", "cy"))
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfolder.controller.limiter import Limiter, LimitReachedError
+from agentfolder.controller.reconcile.limiter import Limiter, LimitReachedError
 
 
 @pytest.fixture

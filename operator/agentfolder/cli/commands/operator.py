@@ -12,7 +12,7 @@ import yaml
 from agentfolder.api.base import DNS_LABEL
 from agentfolder.api.profile import Profile, ProfileError, load_profiles
 from agentfolder.controller.kube.connection import CannotStartError
-from agentfolder.controller.logs import set_up_logging
+from agentfolder.controller.logs import start_logging
 from agentfolder.controller.process import Election, Options, operate
 from agentfolder.plan.agent import DEFAULT_IMAGE, Policy
 
@@ -135,7 +135,7 @@ def command(
         listen=listen,
         workers=workers,
     )
-    set_up_logging(log_level)
+    start_logging(log_level)
     try:
         exit_code = asyncio.new_event_loop().run_until_complete(operate(options))
     except CannotStartError as cause:

@@ -1,4 +1,4 @@
-"""What the watches and our own writes have shown of the cluster.
+"""An in-memory cache of the watched objects, indexed by their owners.
 
 Objects come from three directions in no fixed order: lists, watch events and the answers to our
 own calls. Resource versions put them in order, so the cache never moves backwards.
@@ -7,36 +7,43 @@ own calls. Resource versions put them in order, so the cache never moves backwar
 import json
 import time
 from collections import OrderedDict, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
-from agentfolder.controller.kinds import AGENT, Key, Kind
 from agentfolder.controller.kube.client import REQUEST_SECONDS
-from agentfolder.controller.trimming import trim
-from agentfolder.plan.names import agent_of
+from agentfolder.controller.kube.resources import Key, Kind, key_of
 from agentfolder.typedefs import Json
 
 
 @dataclass(slots=True, repr=False)
 class CacheEntry:
+    """One cached object."""
+
     version: int
-    agent: Key | None
-    """The Agent that it is, or that it belongs to."""
+    owner: Key | None
+    """The object whose reconciliation it concerns, which may be itself."""
     trimmed: bytes
-    """As JSON, which takes a tenth of the memory of dictionaries. Empty for a stranger's object."""
+    """As JSON, which takes a tenth of the memory of dictionaries. Empty without an owner."""
     values: Mapping[str, bytes] | None = None
     """The data of a Secret or ConfigMap at this version, once a pass has needed it."""
 
 
 @dataclass(frozen=True, slots=True)
 class Change:
+    """A cached object was added, changed or removed."""
+
     key: Key
     owners: set[Key]
-    """The Agents that the object belonged to, before or after."""
+    """Its owners, before and after."""
 
 
 class Cache:
-    def __init__(self) -> None:
+    """Objects by key. It keeps what `trim` leaves of an owned one, and of others the version."""
+
+    def __init__(
+        self, owner_of: Callable[[Kind, Json], Key | None], trim: Callable[[Kind, Json], Json]
+    ) -> None:
+        self._owner_of, self._trim = owner_of, trim
         self._entries: dict[Key, CacheEntry] = {}
         self._owned: defaultdict[Key, set[Key]] = defaultdict(set)
         self._listed_at: dict[tuple[Kind, str | None], int] = {}
@@ -46,43 +53,42 @@ class Cache:
         return self._entries.get(key)
 
     def get(self, key: Key) -> Json | None:
-        """An Agent, or an object that belongs to one."""
+        """The trimmed object; None if it is absent or has no owner."""
         entry = self._entries.get(key)
         return _decode(entry) if entry and entry.trimmed else None
 
-    def owned_by(self, agent: Key) -> dict[Key, Json]:
-        return {key: _decode(self._entries[key]) for key in sorted(self._owned.get(agent, ()))}
+    def owned_by(self, owner: Key) -> dict[Key, Json]:
+        return {key: _decode(self._entries[key]) for key in sorted(self._owned.get(owner, ()))}
 
-    def agents(self) -> list[Key]:
-        return [key for key in self._entries if key.kind is AGENT]
+    def keys(self, kind: Kind) -> list[Key]:
+        return [key for key in self._entries if key.kind is kind]
 
-    def statuses(self) -> Iterator[Json]:
-        return (_decode(self._entries[key]).get("status", {}) for key in self.agents())
+    def objects(self, kind: Kind) -> Iterator[Json]:
+        return filter(None, map(self.get, self.keys(kind)))
 
     def put(self, kind: Kind, body: Json) -> Change | None:
-        """None when it brings no news, as with the echo of our own write."""
+        """Store an object. None if that version is known, as a watch's report of our write is."""
         key, version = key_of(kind, body), _version_of(body)
         if version <= self._known_version(key):
             return None
-        owner_name = key.name if kind is AGENT else agent_of(body["metadata"])
-        owner = Key(AGENT, key.namespace, owner_name) if owner_name else None
-        trimmed = json.dumps(trim(kind, body), separators=(",", ":")).encode() if owner else b""
+        owner = self._owner_of(kind, body)
+        trimmed = _encode(self._trim(kind, body)) if owner else b""
         owners = self._forget(key)
         self._entries[key] = CacheEntry(version, owner, trimmed)
         if owner:
             owners.add(owner)
-            if kind is not AGENT:
+            if owner != key:
                 self._owned[owner].add(key)
         return Change(key, owners)
 
     def keep_values(self, key: Key, body: Json, values: Mapping[str, bytes]) -> None:
-        """Only if they are of the cached version, so that its next event discards them."""
+        """Store an object's data if it is of the cached version, so the next event discards it."""
         entry = self._entries.get(key)
         if entry and entry.version == _version_of(body):
             entry.values = values
 
     def remove(self, key: Key, version: int) -> Change | None:
-        """`version` is that of the deletion, or one at which the object is known to be gone."""
+        """Drop an object. `version` is its deletion's, or one at which it is known to be gone."""
         if version < self._known_version(key):
             return None
         # An answer from before the deletion may still be on its way. Remember it for that long.
@@ -111,21 +117,21 @@ class Cache:
 
     def _forget(self, key: Key) -> set[Key]:
         entry = self._entries.pop(key, None)
-        if entry is None or entry.agent is None:
+        if entry is None or entry.owner is None:
             return set()
-        if owned := self._owned.get(entry.agent):
+        if owned := self._owned.get(entry.owner):
             owned.discard(key)
             if not owned:
-                del self._owned[entry.agent]
-        return {entry.agent}
-
-
-def key_of(kind: Kind, body: Json) -> Key:
-    return Key(kind, body["metadata"]["namespace"], body["metadata"]["name"])
+                del self._owned[entry.owner]
+        return {entry.owner}
 
 
 def _version_of(body: Json) -> int:
     return int(body["metadata"]["resourceVersion"])
+
+
+def _encode(body: Json) -> bytes:
+    return json.dumps(body, separators=(",", ":")).encode()
 
 
 def _decode(entry: CacheEntry) -> Json:

@@ -1,4 +1,4 @@
-"""Calls to the API server, with plain dictionaries."""
+"""A client of the Kubernetes API server, which takes and returns plain dictionaries."""
 
 import asyncio
 import json
@@ -6,13 +6,15 @@ import re
 from collections.abc import Callable, Mapping
 
 import aiohttp
+from prometheus_client import Counter
 
-from agentfolder.controller.kinds import Key, Kind
 from agentfolder.controller.kube.decoding import decode
-from agentfolder.controller.metrics import API_REQUESTS
-from agentfolder.plan.drift import MANAGER
+from agentfolder.controller.kube.resources import Key, Kind
 from agentfolder.typedefs import Json
 
+API_REQUESTS = Counter(
+    "agentfolder_api_requests", "API calls, other than watches.", ["method", "resource", "code"]
+)
 REQUEST_SECONDS = 30
 _LONGEST_PAUSE_SECONDS = 10
 # An apply patch is parsed as YAML, which refuses these characters raw and surrogate pairs escaped.
@@ -20,6 +22,8 @@ _NOT_RAW_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 class ApiError(Exception):
+    """An answer of the API server with a status of 400 or above."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(f"the API server answered {status}: {message}")
         self.status, self.message = status, message
@@ -30,20 +34,29 @@ class ConflictError(ApiError):
 
 
 class NotFoundError(ApiError):
-    pass
+    """The object, or its kind, does not exist."""
 
 
 UNREACHABLE = (aiohttp.ClientError, TimeoutError)
 
 
+def describe(failure: BaseException) -> str:
+    """A failure as text for a log. aiohttp's repr holds the request's headers, and so the token."""
+    return f"{type(failure).__name__}: {failure}".removesuffix(": ")
+
+
 class Client:
+    """A client that patches as `field_manager`. `before_write` can stop a write by raising."""
+
     def __init__(
         self,
         session: aiohttp.ClientSession,
         server: str,
+        field_manager: str,
         before_write: Callable[[], None] = lambda: None,
     ) -> None:
         self._session, self._server, self._before_write = session, server, before_write
+        self._field_manager = field_manager
 
     async def get(self, key: Key) -> Json | None:
         try:
@@ -91,7 +104,7 @@ class Client:
         self, media_type: str, key: Key, subresource: str, body: object, **query: str
     ) -> Json:
         path = f"{key.path}/{subresource}" if subresource else key.path
-        query["fieldManager"] = MANAGER
+        query["fieldManager"] = self._field_manager
         return await self._call("PATCH", key.kind, path, query, body, media_type)
 
     async def _call(

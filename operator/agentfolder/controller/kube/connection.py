@@ -1,4 +1,4 @@
-"""Find the API server and the credentials for it, in a pod or from a kubeconfig."""
+"""The API server's address and credentials, from a pod's service account or a kubeconfig."""
 
 import os
 import tempfile
@@ -24,6 +24,8 @@ class CannotStartError(Exception):
 
 
 class Connection:
+    """A source of authenticated HTTP sessions with the API server."""
+
     def __init__(self, configuration: Any, reload: Callable[[], Awaitable[Any]]) -> None:
         self._configuration, self._reload = configuration, reload
         self._tls = client.rest.RESTClientObject(configuration).ssl_context
@@ -35,7 +37,7 @@ class Connection:
     def session(
         self, middlewares: Sequence[aiohttp.ClientMiddlewareType] = (), **options: Any
     ) -> aiohttp.ClientSession:
-        """Proxy variables are ignored: they are meant for the way out of the cluster."""
+        """A new session. It ignores proxy variables, which are meant for leaving the cluster."""
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(ssl=self._tls, limit=0),
             headers={"User-Agent": f"agentfolder/{__version__}"},

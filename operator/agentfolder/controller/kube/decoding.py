@@ -1,8 +1,8 @@
-"""Read whatever JSON the API server sends, or one odd object would end a watch for good.
+"""A JSON decoder for anything that the API server sends, so that no object can end a watch.
 
-It stores 10,000 levels of nesting in free-form and managed fields, where Python parses about 1,000.
-What lies too deep is emptied. No valid pod nests that far, so such an Agent is still refused.
-Managed fields can also hold bytes that are not UTF-8.
+The server stores 10,000 levels of nesting in free-form and managed fields, where Python parses
+about 1,000. What lies too deep is emptied. No valid pod nests that far, so such a spec is still
+refused. Managed fields can also hold bytes that are not UTF-8.
 """
 
 import json
@@ -43,7 +43,7 @@ def _emptied_at_max_depth(text: bytes) -> bytes:
 
 
 def _is_too_deep(text: bytes) -> bool:
-    """Every answer and event comes through here, so there is no loop over its tokens."""
+    """Whether it nests MAX_DEPTH levels. Every event comes through here, so it must be fast."""
     unescaped = text.replace(b"\\\\", b"").replace(b'\\"', b"")
     # Outside strings is every other piece between quotes. Dropping `""` first leaves few pieces.
     marks = unescaped.translate(_BRACES_AS_BRACKETS, _NO_STRUCTURE).replace(b'""', b"")

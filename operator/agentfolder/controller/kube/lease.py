@@ -1,4 +1,4 @@
-"""Elect the one replica that writes."""
+"""Leader election through a Kubernetes Lease, so that only one replica writes."""
 
 import asyncio
 import logging
@@ -8,20 +8,30 @@ import uuid
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from agentfolder.controller.kinds import LEASE, Key
-from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client, ConflictError
-from agentfolder.controller.logs import describe
+from agentfolder.controller.kube.client import (
+    UNREACHABLE,
+    ApiError,
+    Client,
+    ConflictError,
+    describe,
+)
+from agentfolder.controller.kube.resources import Key, Kind
 from agentfolder.typedefs import Json
 
 logger = logging.getLogger(__name__)
 
+LEASE = Kind("Lease", "coordination.k8s.io/v1", "leases")
+
 
 class LeaseLostError(Exception):
-    pass
+    """This replica may no longer be the leader, so it must not write."""
 
 
 class Lease:
-    """Expiry is judged by how long this process has seen no renewal, never by another's clock."""
+    """One replica's part in the election.
+
+    Expiry is judged by how long this process has seen no renewal, never by another's clock.
+    """
 
     def __init__(self, client: Client, namespace: str, name: str, seconds: int) -> None:
         self._client, self._key, self._seconds = client, Key(LEASE, namespace, name), seconds
@@ -32,20 +42,20 @@ class Lease:
         self._write_until = 0.0
 
     def check(self) -> None:
-        """Called before each write: a process that was frozen has not yet noticed its loss."""
+        """Raise unless the Lease is held. A process that was frozen has not noticed its loss."""
         if time.monotonic() >= self._write_until:
             raise LeaseLostError(f"the Lease {self._key} was not renewed in time")
 
     async def acquire(self) -> bool:
-        """Returns whether it had to wait."""
+        """Wait until the Lease is held. Returns whether it had to wait."""
         waited = False
         while not await self._try_to_hold():
             waited = True
             await asyncio.sleep(self._interval / 2)
         return waited
 
-    async def keep(self) -> None:
-        """Renews until that fails for too long, and then raises."""
+    async def renew_until_lost(self) -> None:
+        """Renew at intervals. Raises LeaseLostError once that has failed for too long."""
         while True:
             await asyncio.sleep(self._interval)
             self.check()

@@ -1,4 +1,4 @@
-"""The operator's probes and metrics."""
+"""The HTTP server for `/healthz`, `/readyz` and `/metrics`."""
 
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -10,7 +10,9 @@ from agentfolder.controller.kube.connection import CannotStartError
 
 
 @asynccontextmanager
-async def serving(address: tuple[str, int], is_ready: Callable[[], bool]) -> AsyncIterator[None]:
+async def serving_probes(
+    address: tuple[str, int], is_ready: Callable[[], bool]
+) -> AsyncIterator[None]:
     async def healthz(_: web.Request) -> web.Response:
         return web.Response(text="ok")
 

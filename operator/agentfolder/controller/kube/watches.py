@@ -1,9 +1,10 @@
-"""The one module that knows kopf: its watches feed the cache and say what changed.
+"""Watches that fill the cache and report what changed. This is the only module that uses kopf.
 
 kopf gets an HTTP session of ours, for what it has no setting for: watching metadata only, learning
 that a list is complete, filling the cache from a list without a task for each object, and getting
 past an object that Python cannot parse. That relies on kopf reading lists with `response.json()`
-and watches with `content.iter_chunked()`, which the cluster tests cover.
+and watches with `content.iter_chunked()`, which the cluster tests cover. It is why pyproject.toml
+holds kopf to one minor version.
 """
 
 import asyncio
@@ -16,13 +17,11 @@ from typing import Any, cast
 import aiohttp
 import kopf
 
-from agentfolder.controller.kinds import Key, Kind
-from agentfolder.controller.kube.cache import Cache, Change, key_of
-from agentfolder.controller.kube.client import REQUEST_SECONDS
+from agentfolder.controller.kube.cache import Cache, Change
+from agentfolder.controller.kube.client import REQUEST_SECONDS, describe
 from agentfolder.controller.kube.connection import Connection
 from agentfolder.controller.kube.decoding import decode, parsable
-from agentfolder.controller.logs import describe
-from agentfolder.plan.names import COMMON_LABELS, selector_of
+from agentfolder.controller.kube.resources import Key, Kind, key_of
 from agentfolder.typedefs import Json
 
 logger = logging.getLogger(__name__)
@@ -35,17 +34,17 @@ _SILENT_SECONDS = _WATCH_SECONDS + 5
 # process. Their sum must stay below _SILENT_SECONDS, after which kopf starts counting anew.
 _RETRY_SECONDS = (0.5, 0.5, 1, 1, 1, 2, 2, 2, 2)
 # For all that kopf would retry for ever: an outage, a refused token, a kind that it did not find.
-_DEAF_SECONDS = 120
+_UNANSWERED_SECONDS = 120
 
 Scope = tuple[Kind, str | None]
 
 
 class WatchError(Exception):
-    pass
+    """A watch has failed for so long that the cache cannot be trusted."""
 
 
 class _NoDiffs(kopf.DiffBaseStorage):
-    """Spares two deep copies of each event's object, which only change handlers would need."""
+    """A diff storage that stores nothing, which spares two deep copies of each event's object."""
 
     def build(self, **_: Any) -> kopf.BodyEssence:
         return {}
@@ -58,7 +57,7 @@ class _NoDiffs(kopf.DiffBaseStorage):
 
 
 class _ParsableLines:
-    """Stands in for the content of a watch, whose lines kopf parses itself."""
+    """A watch's response body, with each line made parsable before kopf parses it."""
 
     def __init__(self, content: aiohttp.StreamReader) -> None:
         self._content = content
@@ -75,6 +74,8 @@ class _ParsableLines:
 
 
 class Watches:
+    """A watch for each kind in each namespace. `on_relist` is called after a complete list."""
+
     def __init__(
         self,
         connection: Connection,
@@ -100,7 +101,7 @@ class Watches:
         """Set once every kind has been listed."""
 
     async def start(self) -> list[asyncio.Task[Any]]:
-        """The tasks that watch. If one ever ends, the process must too."""
+        """Start watching, and return the tasks. If one ever ends, the process must too."""
         tasks = await kopf.spawn_tasks(
             registry=self._registry(),
             settings=self._settings(),
@@ -110,7 +111,7 @@ class Watches:
             clusterwide=not self._namespaces,
             namespaces=self._namespaces,
         )
-        return [*tasks, asyncio.create_task(self._fail_when_deaf())]
+        return [*tasks, asyncio.create_task(self._fail_when_unanswered())]
 
     def _registry(self) -> kopf.OperatorRegistry:
         registry = kopf.OperatorRegistry()
@@ -135,22 +136,21 @@ class Watches:
         # kopf keeps a task, and the object's last body, for this long after each event.
         settings.queueing.idle_timeout = 0.1
         for kind in self._kinds:
-            if kind.only_ours:
+            if kind.selector:
                 group, _, version = kind.api_version.rpartition("/")
-                selectors = settings.watching.label_selectors
-                selectors[group, version, kind.plural] = selector_of(COMMON_LABELS)
+                settings.watching.label_selectors[group, version, kind.plural] = kind.selector
         return settings
 
     def _log_in(self) -> Callable[..., Any]:
         attempts = 0
-        take_list = self._take_list
+        store_list = self._store_list
 
         class Response(aiohttp.ClientResponse):
             async def json(self, **options: Any) -> Any:
                 if not self.ok:
                     return await super().json(**options)
                 body = decode(await self.read())
-                return take_list(self.url.path, body, "continue" in self.url.query)
+                return store_list(self.url.path, body, "continue" in self.url.query)
 
         async def log_in(**_: Any) -> kopf.AiohttpSession:
             nonlocal attempts
@@ -158,7 +158,7 @@ class Watches:
             if attempts > 1:
                 # kopf logs in again at once after a 401, however often that fails.
                 await asyncio.sleep(2)
-            middlewares = [self._ask_for_metadata, _keep_events_parsable, _wait_out_outage]
+            middlewares = [self._ask_for_metadata, _keep_events_parsable, _retry_during_outage]
             session = self._connection.session(middlewares, response_class=Response)
             return kopf.AiohttpSession(server=self._connection.server, aiohttp_session=session)
 
@@ -169,13 +169,13 @@ class Watches:
             body = event["object"]
             if event["type"] == "DELETED":
                 version = int(body["metadata"]["resourceVersion"])
-                self._tell(self._cache.remove(key_of(kind, body), version))
+                self._notify(self._cache.remove(key_of(kind, body), version))
             else:
-                self._tell(self._cache.put(kind, body))
+                self._notify(self._cache.put(kind, body))
 
         return on_event
 
-    def _tell(self, change: Change | None) -> None:
+    def _notify(self, change: Change | None) -> None:
         if change and self.synced.is_set():
             self._on_change(change)
 
@@ -194,7 +194,7 @@ class Watches:
             self._answered_at[path] = time.monotonic()
         return response
 
-    def _take_list(self, url_path: str, page: Json, is_continued: bool) -> Json:
+    def _store_list(self, url_path: str, page: Json, is_continued: bool) -> Json:
         """Put a page of a list into the cache, and leave kopf only the version to watch from."""
         path = self._scope_path(url_path)
         if path not in self._scopes:
@@ -204,7 +204,7 @@ class Watches:
             self._listing[path] = set()
         for body in page["items"] or ():
             self._listing[path].add(key_of(kind, body))
-            self._tell(self._cache.put(kind, body))
+            self._notify(self._cache.put(kind, body))
         if not page["metadata"].get("continue"):
             self._finish_list(path, int(page["metadata"]["resourceVersion"]))
         return page | {"items": []}
@@ -212,17 +212,17 @@ class Watches:
     def _finish_list(self, path: str, version: int) -> None:
         kind, namespace = self._scopes[path]
         for change in self._cache.sweep(kind, namespace or None, self._listing.pop(path), version):
-            self._tell(change)
+            self._notify(change)
         self._unlisted.discard(path)
         if not self._unlisted:
             self.synced.set()
             self._on_relist()
 
-    async def _fail_when_deaf(self) -> None:
+    async def _fail_when_unanswered(self) -> None:
         while True:
-            await asyncio.sleep(_DEAF_SECONDS / 8)
+            await asyncio.sleep(_UNANSWERED_SECONDS / 8)
             for path, answered_at in self._answered_at.items():
-                if time.monotonic() - answered_at > _DEAF_SECONDS:
+                if time.monotonic() - answered_at > _UNANSWERED_SECONDS:
                     raise WatchError(f"the watch of {path} has had no answer for minutes")
 
 
@@ -235,10 +235,10 @@ async def _keep_events_parsable(
     return response
 
 
-async def _wait_out_outage(
+async def _retry_during_outage(
     request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
 ) -> aiohttp.ClientResponse:
-    """An outage must not use up kopf's retries, which the refusals that follow it will need."""
+    """Retry until the server answers, saving kopf's retries for the refusals that follow."""
     try:
         return await send(request)
     except aiohttp.ClientConnectionError as failure:

@@ -1,53 +1,62 @@
-"""The cache as passes use it: they add what they learn, and check it where age would do harm."""
+"""A write-through layer over the cache, for what a pass itself reads from or writes to the API."""
 
+from base64 import b64decode
 from collections.abc import Callable, Mapping
 
-from agentfolder.controller.kinds import SECRET, Key
 from agentfolder.controller.kube.cache import Cache, CacheEntry, Change
 from agentfolder.controller.kube.client import Client, ConflictError
-from agentfolder.plan.configmaps import values_of
+from agentfolder.controller.kube.resources import Key
 from agentfolder.typedefs import Json
 
 
 class WriteThroughCache:
-    """A watch's echo of what is noted here is no news, so `on_change` is told instead."""
+    """The cache, updated from the API server's answers without waiting for a watch.
+
+    When the watch reports the same version later, it is no change. So `on_change` is called here.
+    """
 
     def __init__(self, client: Client, cache: Cache, on_change: Callable[[Change], None]) -> None:
         self._client, self._cache, self._on_change = client, cache, on_change
 
-    def note(self, key: Key, body: Json) -> None:
-        self._tell(self._cache.put(key.kind, body))
-        if key.kind is SECRET:
-            self._cache.keep_values(key, body, values_of(body))
+    def put(self, key: Key, body: Json) -> None:
+        self._notify(self._cache.put(key.kind, body))
+        if key.kind.name == "Secret":
+            values = {
+                name: b64decode(text or "") for name, text in (body.get("data") or {}).items()
+            }
+            self._cache.keep_values(key, body, values)
 
-    def note_absence(self, key: Key, version: int) -> None:
-        """`version` is the last at which the object is known to have existed."""
-        self._tell(self._cache.remove(key, version))
+    def remove(self, key: Key, version: int) -> None:
+        """Drop an object. `version` is the last at which it is known to have existed."""
+        self._notify(self._cache.remove(key, version))
 
     async def refresh(self, key: Key) -> None:
         entry = self._cache.entry(key)
         if body := await self._client.get(key):
-            self.note(key, body)
+            self.put(key, body)
         elif entry:
-            self.note_absence(key, entry.version)
+            self.remove(key, entry.version)
 
     async def confirm(self, key: Key, seen: Json) -> None:
-        """End the pass unless the API server still holds the object as the pass has seen it."""
+        """Raise ConflictError unless the API server still holds the version that was `seen`."""
         await self.refresh(key)
-        self._entry_as(key, seen)
+        self._entry_at_version(key, seen)
 
     async def secret_values(self, key: Key, seen: Json) -> Mapping[str, bytes]:
-        """Of the version that the pass has seen, or it would make up values and not store them."""
-        if self._entry_as(key, seen).values is None:
-            await self.refresh(key)
-        return self._entry_as(key, seen).values or {}
+        """A Secret's data at the version that was `seen`; ConflictError if it has changed since.
 
-    def _entry_as(self, key: Key, seen: Json) -> CacheEntry:
+        With another version's data, a pass could generate values and then not store them.
+        """
+        if self._entry_at_version(key, seen).values is None:
+            await self.refresh(key)
+        return self._entry_at_version(key, seen).values or {}
+
+    def _entry_at_version(self, key: Key, seen: Json) -> CacheEntry:
         entry = self._cache.entry(key)
         if entry is None or str(entry.version) != seen["metadata"]["resourceVersion"]:
             raise ConflictError(409, f"{key.kind.name} {key} has changed")
         return entry
 
-    def _tell(self, change: Change | None) -> None:
+    def _notify(self, change: Change | None) -> None:
         if change:
             self._on_change(change)

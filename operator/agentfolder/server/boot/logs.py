@@ -1,13 +1,13 @@
-"""JSON log lines on standard output, and the termination log."""
+"""The layout and levels of the server's log, and its termination message."""
 
 import json
 import logging
-import sys
 from collections.abc import Iterable
-from datetime import UTC, datetime
 
 from agentfolder.folder.findings import Finding, in_order
+from agentfolder.logs import JsonFormatter, LogEntry, log_to_stdout
 from agentfolder.server.redaction import Redactor
+from agentfolder.typedefs import Json
 
 LEVELS = {
     "off": logging.CRITICAL,
@@ -18,52 +18,39 @@ LEVELS = {
     "trace": logging.DEBUG,
 }
 LEVEL_NAMES = {"WARNING": "WARN", "CRITICAL": "ERROR"}
-NOT_FIELDS = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 # A kubelet keeps only this much of the file.
 TERMINATION_LOG_BYTES = 4096
 LONGEST_TEXT = 300
 
 
-class JsonLines(logging.Formatter):
+class LogLayout:
+    """The fields of a log line, as adam-agent names them, with secrets redacted."""
+
     redact = Redactor()
+    """Replaced once start-up has found the secrets."""
 
-    def format(self, record: logging.LogRecord) -> str:
-        fields = {"message": record.getMessage()} | {
-            name: value if isinstance(value, int | float) else str(value)
-            for name, value in vars(record).items()
-            if name not in NOT_FIELDS
+    def __call__(self, entry: LogEntry) -> Json:
+        return {
+            "timestamp": entry.time.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+            "level": LEVEL_NAMES.get(entry.level, entry.level),
+            "target": entry.logger,
+            "fields": self.redact.within(entry.fields),
         }
-        if record.exc_info:
-            fields["exception"] = self.formatException(record.exc_info)
-        moment = datetime.fromtimestamp(record.created, UTC)
-        return json.dumps(
-            {
-                "timestamp": moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
-                "level": LEVEL_NAMES.get(record.levelname, record.levelname),
-                "target": record.name,
-                "fields": self.redact.within(fields),
-            },
-            separators=(",", ":"),
-        )
 
 
-def start_logging(log_filter: str) -> JsonLines:
-    """Of a RUST_LOG filter the bare level counts. Libraries say no more than warnings."""
+def start_logging(log_filter: str) -> LogLayout:
+    """Log at the bare level of a RUST_LOG filter. Libraries say no more than warnings."""
     words = (word.strip().lower() for word in log_filter.split(","))
     level = next((LEVELS[word] for word in words if word in LEVELS), logging.INFO)
-    lines = JsonLines()
-    handler = logging.StreamHandler(sys.stdout)
-    handler.setFormatter(lines)
-    logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
-    logging.getLogger("agentfolder").setLevel(level)
+    layout = LogLayout()
+    log_to_stdout(JsonFormatter(layout, compact=True), level, max(level, logging.WARNING))
     # It logs a caller's every mistake as an error, with the request's text.
     logging.getLogger("a2a").setLevel(logging.CRITICAL)
-    logging.captureWarnings(True)
-    return lines
+    return layout
 
 
 def termination_report(findings: Iterable[Finding]) -> str:
-    """As many findings as fit, errors first. One always does."""
+    """The termination message: as many findings as fit, errors first. One always does."""
     kept: list[dict[str, object]] = []
     for finding in in_order(findings):
         entry = finding._replace(path=_short(finding.path), message=_short(finding.message))

@@ -1,4 +1,4 @@
-"""One pass over one Agent: read, validate, render, apply, observe, write status once, and prune."""
+"""The reconciler: read, validate, render, apply, observe, write status once, and prune."""
 
 import secrets
 from collections.abc import Callable, Collection
@@ -9,15 +9,15 @@ from functools import partial
 from pydantic import ValidationError
 
 from agentfolder.controller import kinds
-from agentfolder.controller.events import announce
-from agentfolder.controller.kinds import Key, Kind
-from agentfolder.controller.kube.cache import Cache, Change, key_of
+from agentfolder.controller.kube.cache import Cache, Change
 from agentfolder.controller.kube.client import Client
+from agentfolder.controller.kube.resources import Key, Kind, is_terminating, key_of, of_kind
 from agentfolder.controller.kube.write_through import WriteThroughCache
-from agentfolder.controller.pruning import of_kind, prune_objects, prune_snapshots
-from agentfolder.controller.reader import Reader, key_for, snapshot_parts
-from agentfolder.controller.relations import Index, RunStores
-from agentfolder.controller.writer import ApplyRefusedError, Writer, is_terminating
+from agentfolder.controller.reconcile.events import post_event
+from agentfolder.controller.reconcile.pruning import prune_objects, prune_snapshots
+from agentfolder.controller.reconcile.reader import Reader, key_for, snapshot_parts
+from agentfolder.controller.reconcile.relations import Index, RunStores
+from agentfolder.controller.reconcile.writer import ApplyRefusedError, Writer
 from agentfolder.plan.agent import Agent, Policy, resolve
 from agentfolder.plan.checks.references import Values, sources_of
 from agentfolder.plan.codes import AgentCode
@@ -33,38 +33,40 @@ from agentfolder.typedefs import Json
 
 
 class Reconciler:
+    """Runs passes. `enqueue` asks for a pass over another Agent that one has affected."""
+
     def __init__(
         self,
         client: Client,
         cache: Cache,
         policy: Policy,
         watched: Collection[Kind],
-        wake: Callable[[Key], None],
+        enqueue: Callable[[Key], None],
     ) -> None:
         self._client, self._cache, self._policy = client, cache, policy
-        self._watched, self._wake = watched, wake
-        self._reader = Reader(client, cache, wake)
+        self._watched, self._enqueue = watched, enqueue
+        self._reader = Reader(client, cache, enqueue)
         self.references: Index[Key] = Index()
-        self.run_stores = RunStores(wake)
+        self.run_stores = RunStores(enqueue)
 
-    def follow_references(self, key: Key) -> None:
-        """Ahead of the Agent's first pass, so that an edit need not wait for its turn."""
+    def index_references(self, key: Key) -> None:
+        """Index what an Agent refers to before its first pass, so that an edit need not wait."""
         if manifest := self._cache.get(key):
             with suppress(ValidationError):  # Its pass reports that.
-                self._follow_references(key, resolve(manifest, self._policy))
+                self._index_references(key, resolve(manifest, self._policy))
 
     async def reconcile(self, key: Key, *, reread: bool) -> bool:
-        """Returns whether the Agent waits for something that no watch would tell of.
+        """Run one pass. Returns whether to poll, as the Agent waits for something unwatched.
 
-        `reread` is for when the cached Agent may be out of date.
+        `reread` gets the Agent from the API server, for when the cached one may be out of date.
         """
         with self._reader.during_pass(key):
             return await self._reconcile(key, reread)
 
     async def _reconcile(self, key: Key, reread: bool) -> bool:
-        view = WriteThroughCache(self._client, self._cache, partial(self._wake_readers, key))
+        fresh = WriteThroughCache(self._client, self._cache, partial(self._enqueue_dependents, key))
         if reread:
-            await view.refresh(key)
+            await fresh.refresh(key)
         manifest = self._cache.get(key)
         if manifest is None or is_terminating(manifest):
             self._forget(key)
@@ -76,36 +78,38 @@ class Reconciler:
                 raise
             await self._write_status(manifest, partial(status_for_unreadable, manifest, findings))
             return False
-        return await self._converge(key, view, agent, manifest)
+        return await self._reconcile_agent(key, fresh, agent, manifest)
 
-    async def _converge(
-        self, key: Key, view: WriteThroughCache, agent: Agent, manifest: Json
+    async def _reconcile_agent(
+        self, key: Key, fresh: WriteThroughCache, agent: Agent, manifest: Json
     ) -> bool:
         status = manifest.get("status", {})
-        referenced = self._follow_references(key, agent)
-        writer = Writer(self._client, view, key, await self._live(key, view))
+        referenced = self._index_references(key, agent)
+        writer = Writer(self._client, fresh, key, await self._owned_objects(key, fresh))
         deployment = key._replace(kind=kinds.DEPLOYMENT)
         before = writer.live.get(deployment)
         last_good = rollout.last_good_of(before, status)
 
         values = await self._reader.values(key.namespace, sources_of(agent.spec))
-        reading = await self._reader.folder(key, agent, writer.live)
-        plan = make_plan(agent, reading.folder, values)
+        folder_read = await self._reader.folder(key, agent, writer.live)
+        plan = make_plan(agent, folder_read.folder, values)
         if plan.snapshot is None:
             plan = await self._fall_back(plan, last_good, before, values, writer.live)
-        await _confirm_snapshot(plan, before, view, writer.live)
+        await _confirm_snapshot(plan, before, fresh, writer.live)
 
-        objects = await _render(plan, last_good, view, writer.live)
+        objects = await _render(plan, last_good, fresh, writer.live)
         refusal = await self._apply(writer, objects, status)
         is_applied = plan.snapshot is not None and not refusal
         if not is_applied:
-            refusal = await self._keep_up(writer, deployment, agent, last_good) or refusal
+            refusal = (
+                await self._patch_frozen_deployment(writer, deployment, agent, last_good) or refusal
+            )
         unprotected = await _protect_claim(writer, key._replace(kind=kinds.CLAIM))
         refusal = refusal or unprotected
-        if reading.folder.snapshot is None or (
-            is_applied and plan.snapshot is reading.folder.snapshot
+        if folder_read.folder.snapshot is None or (
+            is_applied and plan.snapshot is folder_read.folder.snapshot
         ):
-            self._reader.remember(key, reading, writer.live)
+            self._reader.remember(key, folder_read, writer.live)
 
         observed = Observed(
             before=before,
@@ -129,43 +133,43 @@ class Reconciler:
             await prune_snapshots(self._client, writer, key, needed)
         return refusal is not None
 
-    def _follow_references(self, key: Key, agent: Agent) -> set[Key]:
-        """Before anything is read, so that no change can fall between the read and the watch."""
+    def _index_references(self, key: Key, agent: Agent) -> set[Key]:
+        """Index its ConfigMaps and Secrets before they are read, so that no change is missed."""
         referenced = {key_for(key.namespace, source) for source in sources_of(agent.spec)}
         for source in agent.spec.folder.config_maps:
             referenced.add(Key(kinds.CONFIG_MAP, key.namespace, source.name))
         self.references.point(key, referenced)
         return referenced
 
-    async def _live(self, key: Key, view: WriteThroughCache) -> dict[Key, Json]:
+    async def _owned_objects(self, key: Key, fresh: WriteThroughCache) -> dict[Key, Json]:
         route = key._replace(kind=kinds.HTTP_ROUTE)
         if kinds.HTTP_ROUTE not in self._watched and self._cache.entry(route):
             # The Gateway API came after this process started, so no watch keeps the route fresh.
-            await view.refresh(route)
+            await fresh.refresh(route)
         return self._cache.owned_by(key)
 
     async def _fall_back(
         self, plan: Plan, last_good: str, before: Json | None, values: Values, live: dict[Key, Json]
     ) -> Plan:
-        """With no last good snapshot, the one being rolled out is the best there is."""
+        """A plan that serves the last good snapshot or, without one, the one being rolled out."""
         snapshot = last_good if snapshot_parts(live, last_good) else rollout.snapshot_of(before)
         checked = await self._reader.snapshot(plan.workload.agent, snapshot, live)
         return fall_back(plan, checked, values) if checked else plan
 
     async def _apply(self, writer: Writer, objects: list[Json], status: Json) -> Problem | None:
-        """Stops at a refusal, since later objects rely on earlier ones."""
+        """Apply in order, and stop at a refusal, since later objects rely on earlier ones."""
         had_conflict = ready_reason(status) == Reason.NAME_CONFLICT
         try:
             for desired in objects:
-                await writer.ensure(desired, look_first=had_conflict)
+                await writer.ensure(desired, get_first=had_conflict)
         except ApplyRefusedError as refused:
             return refused.problem
         return None
 
-    async def _keep_up(
+    async def _patch_frozen_deployment(
         self, writer: Writer, key: Key, agent: Agent, last_good: str
     ) -> Problem | None:
-        """A Deployment that cannot be applied still scales, and can still finish a rollout."""
+        """Update the replicas and the last good snapshot of a Deployment that cannot be applied."""
         if (deployment := writer.live.get(key)) is None:
             return None
         replicas = rollout.frozen_replicas(agent, deployment)
@@ -190,11 +194,11 @@ class Reconciler:
         key, version = key_of(kinds.AGENT, manifest), manifest["metadata"]["resourceVersion"]
         written = await self._client.set_field(key, version, "/status", status, "status")
         self._cache.put(kinds.AGENT, written)
-        await announce(self._client, manifest, status, now)
+        await post_event(self._client, manifest, status, now)
 
-    def _wake_readers(self, agent: Key, change: Change) -> None:
-        for reader in (change.owners - {agent}) | self.references.agents(change.key):
-            self._wake(reader)
+    def _enqueue_dependents(self, agent: Key, change: Change) -> None:
+        for dependent in (change.owners - {agent}) | self.references.agents(change.key):
+            self._enqueue(dependent)
 
     def _forget(self, key: Key) -> None:
         self._reader.forget(key)
@@ -203,15 +207,15 @@ class Reconciler:
 
 
 async def _render(
-    plan: Plan, last_good: str, view: WriteThroughCache, live: dict[Key, Json]
+    plan: Plan, last_good: str, fresh: WriteThroughCache, live: dict[Key, Json]
 ) -> list[Json]:
-    """Each generated value is made up once. Then it is read back, so a person can rotate it."""
+    """The objects to apply. A generated value is read back, so that a person can rotate it."""
     workload = plan.workload
     key = Key(kinds.SECRET, workload.agent.namespace, workload.secret_name)
     markers = observed_markers(live.get(key), of_kind(live, kinds.REPLICA_SET))
     if not needs_secret(plan, markers):
         return []
-    stored = await view.secret_values(key, live[key]) if key in live else {}
+    stored = await fresh.secret_values(key, live[key]) if key in live else {}
     generated = {
         name: stored.get(name) or secrets.token_hex(32).encode() for name in workload.generated_keys
     }
@@ -219,7 +223,7 @@ async def _render(
 
 
 async def _protect_claim(writer: Writer, key: Key) -> Problem | None:
-    """A claim that is not rendered, as after a move to a database, still holds runs."""
+    """Keep deploy tools from pruning a claim. It holds runs even when it is no longer rendered."""
     claim = writer.live.get(key)
     if claim and not all(annotation(claim, name) for name in KEEP_CLAIM):
         try:
@@ -230,9 +234,9 @@ async def _protect_claim(writer: Writer, key: Key) -> Problem | None:
 
 
 async def _confirm_snapshot(
-    plan: Plan, deployment: Json | None, view: WriteThroughCache, live: dict[Key, Json]
+    plan: Plan, deployment: Json | None, fresh: WriteThroughCache, live: dict[Key, Json]
 ) -> None:
-    """Before going back to an earlier snapshot, whose deletion a watch may not have told yet."""
+    """Check that an earlier snapshot still exists before going back to it: a watch may lag."""
     if plan.snapshot and plan.snapshot.id != rollout.snapshot_of(deployment):
         for part in snapshot_parts(live, plan.snapshot.id):
-            await view.confirm(part, live[part])
+            await fresh.confirm(part, live[part])

@@ -1,11 +1,11 @@
-"""Delete what an Agent no longer needs."""
+"""Pruning: deleting the objects and snapshots that an Agent no longer needs."""
 
 from collections.abc import Collection, Mapping
 
 from agentfolder.controller import kinds
-from agentfolder.controller.kinds import Key
 from agentfolder.controller.kube.client import Client
-from agentfolder.controller.writer import Writer, is_terminating
+from agentfolder.controller.kube.resources import Key, is_terminating, of_kind
+from agentfolder.controller.reconcile.writer import Writer
 from agentfolder.plan.names import APPLIED, SNAPSHOT, agent_of, annotation, labels_for, selector_of
 from agentfolder.plan.revisions.rollout import snapshots_in_use
 from agentfolder.plan.workload import generated_secret_names
@@ -15,15 +15,18 @@ from agentfolder.typedefs import Json
 _OPTIONAL = (
     kinds.SECRET,
     kinds.SERVICE,
-    kinds.BUDGET,
-    kinds.POLICY,
+    kinds.DISRUPTION_BUDGET,
+    kinds.NETWORK_POLICY,
     kinds.INGRESS,
     kinds.HTTP_ROUTE,
 )
 
 
 async def prune_objects(writer: Writer, agent: Key, needed: Collection[Key]) -> None:
-    """Only what we made, by name: other controllers copy our labels to objects of their own."""
+    """Delete the optional objects that are not `needed`.
+
+    Ours are told by name, since other controllers copy our labels to objects of their own.
+    """
     names = (agent.name, *generated_secret_names(agent.name))
     for key, body in list(writer.live.items()):
         made_by_us = key.kind in _OPTIONAL and key.name in names and annotation(body, APPLIED)
@@ -32,13 +35,14 @@ async def prune_objects(writer: Writer, agent: Key, needed: Collection[Key]) -> 
 
 
 async def prune_snapshots(client: Client, writer: Writer, agent: Key, needed: set[str]) -> None:
+    """Delete the snapshots that are not `needed`, and that no ReplicaSet or pod uses."""
     cached = snapshots_in_use(
         of_kind(writer.live, kinds.REPLICA_SET), of_kind(writer.live, kinds.POD)
     )
     if not _snapshots_other_than(needed | cached, agent, writer.live):
         return
     # A pod cannot restart without its snapshot, so do not rely on watches being up to date.
-    if not await _deployment_is_as_seen(client, agent, writer.live):
+    if not await _deployment_is_unchanged(client, agent, writer.live):
         return
     selector = selector_of(labels_for(agent.name))
     replica_sets = await client.list(kinds.REPLICA_SET, agent.namespace, labelSelector=selector)
@@ -48,18 +52,14 @@ async def prune_snapshots(client: Client, writer: Writer, agent: Key, needed: se
         await writer.delete(key)
 
 
-async def _deployment_is_as_seen(client: Client, agent: Key, live: Mapping[Key, Json]) -> bool:
-    """If it is not, its watch will say so, and there is another pass."""
+async def _deployment_is_unchanged(client: Client, agent: Key, live: Mapping[Key, Json]) -> bool:
+    """Whether the API server agrees with `live`. If not, a watch will start another pass."""
     key = agent._replace(kind=kinds.DEPLOYMENT)
     stored = await client.get(key)
     if stored is None or agent_of(stored["metadata"]) != agent.name:
         return key not in live
     version = stored["metadata"]["resourceVersion"]
     return key in live and live[key]["metadata"]["resourceVersion"] == version
-
-
-def of_kind(live: Mapping[Key, Json], kind: kinds.Kind) -> list[Json]:
-    return [body for key, body in live.items() if key.kind is kind]
 
 
 def _snapshots_other_than(kept: set[str], agent: Key, live: Mapping[Key, Json]) -> list[Key]:

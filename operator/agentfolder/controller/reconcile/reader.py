@@ -1,4 +1,4 @@
-"""Read what a pass needs of the user's objects, and remember it for as long as it stands."""
+"""The reads of a pass: the user's ConfigMaps and Secrets, and the folder that they hold."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,10 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
-from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP, Key
+from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP
 from agentfolder.controller.kube.cache import Cache
 from agentfolder.controller.kube.client import Client
-from agentfolder.controller.limiter import Limiter
+from agentfolder.controller.kube.resources import Key
+from agentfolder.controller.reconcile.limiter import Limiter
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.folder import CheckedFolder, FolderSize, check_folder, check_snapshot
 from agentfolder.plan.checks.references import Source, Values, data_of
@@ -25,26 +26,30 @@ _LARGE_AT_ONCE = 2
 Result = TypeVar("Result")
 
 
-class Reading(NamedTuple):
+class FolderRead(NamedTuple):
+    """A checked folder, and the inputs that it was read from."""
+
     inputs: object
     """Stays equal for as long as the folder is the same."""
     folder: CheckedFolder
 
 
 class Reader:
-    def __init__(self, client: Client, cache: Cache, wake: Callable[[Key], None]) -> None:
+    """Reads and checks folders, and keeps each result until its ConfigMaps or spec change."""
+
+    def __init__(self, client: Client, cache: Cache, enqueue: Callable[[Key], None]) -> None:
         self._client, self._cache = client, cache
-        self._folders: dict[Key, tuple[Reading, list[str | None]]] = {}
+        self._folders: dict[Key, tuple[FolderRead, list[str | None]]] = {}
         self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="check")
-        self._room = Limiter(_LARGE_AT_ONCE, wake)
+        self._limiter = Limiter(_LARGE_AT_ONCE, enqueue)
 
     @contextmanager
     def during_pass(self, key: Key) -> Iterator[None]:
-        """For as long as a pass holds the files that it has read."""
+        """A block at whose end the pass's slot for a large folder, if it took one, is freed."""
         try:
             yield
         finally:
-            self._room.leave(key)
+            self._limiter.leave(key)
 
     def forget(self, key: Key) -> None:
         self._folders.pop(key, None)
@@ -67,14 +72,17 @@ class Reader:
         self._cache.keep_values(key, body, values)
         return values
 
-    async def folder(self, key: Key, agent: Agent, live: Mapping[Key, Json]) -> Reading:
-        """Most passes are about pods, and read no file: the verdict on the folder still stands."""
+    async def folder(self, key: Key, agent: Agent, live: Mapping[Key, Json]) -> FolderRead:
+        """The Agent's folder, checked. Most passes are about pods, and reuse the last result."""
         names = [source.name for source in agent.spec.folder.config_maps]
         entries = (self._cache.entry(Key(CONFIG_MAP, key.namespace, name)) for name in names)
         spec = (agent.uid, short_hash(agent.spec.folder.as_json()))
         versions = [str(entry.version) if entry else None for entry in entries]
         known, stored = self._folders.get(key, (None, None))
-        if known and (known.inputs, stored) == ((spec, versions), _stored(known.folder, live)):
+        if known and (known.inputs, stored) == (
+            (spec, versions),
+            _snapshot_versions(known.folder, live),
+        ):
             return known
 
         configmaps, bulk = await self._configmaps(key, names)
@@ -83,20 +91,20 @@ class Reader:
             read = map(configmaps.get, names)
             versions = [body["metadata"]["resourceVersion"] if body else None for body in read]
         bulk = bulk.plus({"kind": "ConfigMap", "data": agent.spec.folder.files})
-        folder = await self._checking(bulk, lambda: check_folder(agent, configmaps))
-        return Reading((spec, versions), folder)
+        folder = await self._run_check(bulk, lambda: check_folder(agent, configmaps))
+        return FolderRead((spec, versions), folder)
 
-    def remember(self, key: Key, reading: Reading, live: Mapping[Key, Json]) -> None:
-        """For a folder that has no snapshot, or whose snapshot has just been applied."""
-        light = reading._replace(folder=reading.folder.without_content())
-        self._folders[key] = light, _stored(reading.folder, live)
+    def remember(self, key: Key, folder_read: FolderRead, live: Mapping[Key, Json]) -> None:
+        """Keep a result without its files. The folder has no snapshot, or one that is applied."""
+        light = folder_read._replace(folder=folder_read.folder.without_content())
+        self._folders[key] = light, _snapshot_versions(folder_read.folder, live)
 
     async def snapshot(
         self, agent: Agent, snapshot: str, live: Mapping[Key, Json]
     ) -> CheckedFolder | None:
         names = [key.name for key in snapshot_parts(live, snapshot)]
         configmaps, bulk = await self._configmaps(Key(AGENT, agent.namespace, agent.name), names)
-        return await self._checking(bulk, lambda: check_snapshot(agent, [*configmaps.values()]))
+        return await self._run_check(bulk, lambda: check_snapshot(agent, [*configmaps.values()]))
 
     async def _configmaps(self, agent: Key, names: list[str]) -> tuple[dict[str, Json], FolderSize]:
         found: dict[str, Json] = {}
@@ -105,14 +113,14 @@ class Reader:
             if bulk.is_too_large:
                 break
             if bulk.size > _LARGE_BYTES:
-                self._room.enter(agent)
+                self._limiter.enter(agent)
             key = Key(CONFIG_MAP, agent.namespace, name)
             if body := found.get(name) or await self._client.get(key):
                 found[name] = body
                 bulk = bulk.plus(body)
         return found, bulk
 
-    async def _checking(self, bulk: FolderSize, check: Callable[[], Result]) -> Result:
+    async def _run_check(self, bulk: FolderSize, check: Callable[[], Result]) -> Result:
         if bulk.size <= _CHECKED_INLINE.size and bulk.files <= _CHECKED_INLINE.files:
             return check()
         return await asyncio.get_running_loop().run_in_executor(self._threads, check)
@@ -130,7 +138,7 @@ def snapshot_parts(live: Mapping[Key, Json], snapshot: str) -> list[Key]:
     ]
 
 
-def _stored(folder: CheckedFolder, live: Mapping[Key, Json]) -> list[str | None]:
+def _snapshot_versions(folder: CheckedFolder, live: Mapping[Key, Json]) -> list[str | None]:
     """The version of each ConfigMap of the folder's snapshot; None for one that is missing."""
     versions = {
         key.name: body["metadata"]["resourceVersion"]

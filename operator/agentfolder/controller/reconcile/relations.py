@@ -1,17 +1,17 @@
-"""What connects one Agent to other objects, and to other Agents."""
+"""Reverse indexes: which Agents refer to an object, and which share a run store."""
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, TypeVar
 
-from agentfolder.controller.kinds import Key
+from agentfolder.controller.kube.resources import Key
 
 Target = TypeVar("Target", bound=Hashable)
 
 
 class Index(Generic[Target]):
-    """Which Agents point at a target."""
+    """A map from each target to the Agents that refer to it."""
 
     def __init__(self) -> None:
         self._targets: dict[Key, frozenset[Target]] = {}
@@ -21,7 +21,7 @@ class Index(Generic[Target]):
         return self._agents.get(target, set())
 
     def point(self, agent: Key, targets: Iterable[Target]) -> frozenset[Target]:
-        """Returns the targets that the Agent gained or lost."""
+        """Replace the Agent's targets. Returns those that it gained or lost."""
         before, after = self._targets.pop(agent, frozenset()), frozenset(targets)
         if after:
             self._targets[agent] = after
@@ -35,29 +35,29 @@ class Index(Generic[Target]):
 
 
 class RunStores:
-    """Notices Agents that keep their runs under one name in one database."""
+    """An index of where Agents keep their runs, to find two with one name in one database."""
 
-    def __init__(self, wake: Callable[[Key], None]) -> None:
-        self._wake = wake
+    def __init__(self, enqueue: Callable[[Key], None]) -> None:
+        self._enqueue = enqueue
         self._index: Index[bytes] = Index()
         self._unseen: set[Key] = set()
         self._unsure: set[Key] = set()
 
     def expect(self, agents: Iterable[Key]) -> None:
-        """Until each of these has had a pass, nobody is known to be alone."""
+        """Name the Agents that exist. Until each has had a pass, no warning is taken back."""
         self._unseen = set(agents)
 
     def seen(self, agent: Key) -> None:
         self._unseen.discard(agent)
         while self._unsure and not self._unseen:
-            self._wake(self._unsure.pop())
+            self._enqueue(self._unsure.pop())
 
     def is_shared(self, agent: Key, store: str | None, *, was_shared: bool = False) -> bool:
-        """Note where the Agent keeps its runs; None is a store of its own."""
+        """Record the Agent's store, and say whether another uses it. None is a private store."""
         targets = [hashlib.sha256(store.encode()).digest()] if store else []
         for changed in self._index.point(agent, targets):
             if len(others := self._index.agents(changed) - {agent}) == 1:
-                self._wake(*others)
+                self._enqueue(*others)
         if targets and len(self._index.agents(targets[0])) > 1:
             return True
         if targets and was_shared and self._unseen:

@@ -1,13 +1,13 @@
-"""Bring an Agent's objects to what the plan asks for, and touch nobody else's."""
+"""The writes of a pass: server-side apply of an Agent's objects, and never of anyone else's."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from agentfolder.controller.kinds import BY_NAME, HTTP_ROUTE, SECRET, Key
-from agentfolder.controller.kube.cache import key_of
+from agentfolder.controller.caching import trim
+from agentfolder.controller.kinds import BY_NAME, HTTP_ROUTE, SECRET
 from agentfolder.controller.kube.client import ApiError, Client, ConflictError, NotFoundError
+from agentfolder.controller.kube.resources import Key, is_terminating, key_of
 from agentfolder.controller.kube.write_through import WriteThroughCache
-from agentfolder.controller.trimming import trim
 from agentfolder.folder.findings import error
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.drift import holds_fields, is_current, reclaimed_fields
@@ -34,17 +34,17 @@ class Writer:
     """The writes of one pass. `live` starts as the Agent's objects and follows each write."""
 
     def __init__(
-        self, client: Client, view: WriteThroughCache, agent: Key, live: dict[Key, Json]
+        self, client: Client, cache: WriteThroughCache, agent: Key, live: dict[Key, Json]
     ) -> None:
-        self._client, self._view, self._agent = client, view, agent
+        self._client, self._cache, self._agent = client, cache, agent
         self.live = live
 
-    async def ensure(self, desired: Json, *, look_first: bool = False) -> None:
-        """`look_first` spares the API server a create that is known to be likely to fail."""
+    async def ensure(self, desired: Json, *, get_first: bool = False) -> None:
+        """Create or update an object. `get_first` spares a create that is likely to fail."""
         key = key_of(BY_NAME[desired["kind"]], desired)
-        with _naming_refusals(key):
-            if key not in self.live and look_first:
-                await self._take_back(key)
+        with _translating_refusals(key):
+            if key not in self.live and get_first:
+                await self._adopt(key)
             if key not in self.live and await self._create(key, desired):
                 return
             if not (is_current(desired, self.live[key]) or is_terminating(self.live[key])):
@@ -53,32 +53,32 @@ class Writer:
     async def scale(self, key: Key, replicas: int) -> None:
         metadata = {"resourceVersion": self.live[key]["metadata"]["resourceVersion"]}
         patch = {"metadata": metadata, "spec": {"replicas": replicas}}
-        with _naming_refusals(key):
+        with _translating_refusals(key):
             await self._client.merge(key, patch, "scale")
 
     async def annotate(self, key: Key, annotations: dict[str, str]) -> None:
-        patch = self._guarded(key, {"metadata": {"annotations": annotations}})
-        with _naming_refusals(key):
-            self._note(key, await self._client.merge(key, patch))
+        patch = self._with_preconditions(key, {"metadata": {"annotations": annotations}})
+        with _translating_refusals(key):
+            self._record(key, await self._client.merge(key, patch))
 
     async def delete(self, key: Key) -> None:
         metadata = self.live.pop(key)["metadata"]
         with suppress(NotFoundError):
             await self._client.delete(key, metadata["uid"])
-        self._view.note_absence(key, int(metadata["resourceVersion"]))
+        self._cache.remove(key, int(metadata["resourceVersion"]))
 
     async def _create(self, key: Key, desired: Json) -> bool:
-        """False if it turns out to exist, and to be ours."""
+        """Create an object. Returns False if it turns out to exist, and to be ours."""
         try:
-            self._note(key, await self._client.apply(key, _at(desired, _MUST_BE_NEW)))
+            self._record(key, await self._client.apply(key, _at_version(desired, _MUST_BE_NEW)))
         except ConflictError:
-            if not await self._take_back(key):
+            if not await self._adopt(key):
                 raise
             return False
         return True
 
-    async def _take_back(self, key: Key) -> bool:
-        """Look for an object that no watch has shown as ours."""
+    async def _adopt(self, key: Key) -> bool:
+        """Take over an object of ours that no watch has shown. Returns whether it exists."""
         if (body := await self._client.get(key)) is None:
             return False
         if agent_of(body["metadata"]) != self._agent.name:
@@ -87,7 +87,7 @@ class Writer:
                 " rename the Agent"
             )
             raise ApplyRefusedError(Reason.NAME_CONFLICT, AgentCode.NAME_CONFLICT, message)
-        self._note(key, body)
+        self._record(key, body)
         if key.kind is SECRET:
             raise ConflictError(409, "the pass made up values, but the Secret has its own")
         return True
@@ -101,37 +101,33 @@ class Writer:
                 raise
             # Apply merges lists, so a hand edit can clash with our entry: a renumbered port
             # keeps our port's name. A merge patch replaces them.
-            self._note(key, await self._client.merge(key, self._guarded(key, desired)))
+            self._record(key, await self._client.merge(key, self._with_preconditions(key, desired)))
             await self._apply(key, desired)
 
     async def _apply(self, key: Key, desired: Json) -> None:
         if fields := reclaimed_fields(desired, self.live[key]):
             version = self.live[key]["metadata"]["resourceVersion"]
             written = await self._client.set_field(key, version, "/metadata/managedFields", fields)
-            self._note(key, written)
-        self._note(key, await self._client.apply(key, self._guarded(key, desired)))
+            self._record(key, written)
+        self._record(key, await self._client.apply(key, self._with_preconditions(key, desired)))
 
-    def _guarded(self, key: Key, desired: Json) -> Json:
-        """A write that was decided on an older state, or by a deposed leader, must fail."""
+    def _with_preconditions(self, key: Key, desired: Json) -> Json:
+        """The body with the version and uid last seen, so that a write on an older state fails."""
         metadata = self.live[key]["metadata"]
-        return _at(desired, metadata["resourceVersion"], uid=metadata["uid"])
+        return _at_version(desired, metadata["resourceVersion"], uid=metadata["uid"])
 
-    def _note(self, key: Key, body: Json) -> None:
+    def _record(self, key: Key, body: Json) -> None:
         self.live[key] = trim(key.kind, body)
         self.live[key]["metadata"]["resourceVersion"] = body["metadata"]["resourceVersion"]
-        self._view.note(key, body)
+        self._cache.put(key, body)
 
 
-def is_terminating(body: Json) -> bool:
-    return "deletionTimestamp" in body["metadata"]
-
-
-def _at(desired: Json, version: str, **more: str) -> Json:
+def _at_version(desired: Json, version: str, **more: str) -> Json:
     return desired | {"metadata": desired["metadata"] | {"resourceVersion": version, **more}}
 
 
 @contextmanager
-def _naming_refusals(key: Key) -> Iterator[None]:
+def _translating_refusals(key: Key) -> Iterator[None]:
     try:
         yield
     except ApiError as failure:
@@ -139,7 +135,7 @@ def _naming_refusals(key: Key) -> Iterator[None]:
 
 
 def _refusal(key: Key, failure: ApiError) -> ApplyRefusedError | None:
-    """None for a failure that says nothing about the object, and may pass."""
+    """The failure as a refusal; None if it says nothing about the object, and may pass."""
     if key.kind is HTTP_ROUTE and isinstance(failure, NotFoundError):
         message = "this cluster has no HTTPRoute; install the Gateway API, or use expose.ingress"
         return ApplyRefusedError(Reason.APPLY_REJECTED, AgentCode.GATEWAY_API_MISSING, message)

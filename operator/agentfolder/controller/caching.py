@@ -1,11 +1,12 @@
-"""Cut a watched object down to what a pass reads of it."""
+"""The operator's rules for its cache: which Agent owns an object, and which fields are kept."""
 
 from collections.abc import Callable
 
 from agentfolder.controller import kinds
-from agentfolder.controller.kinds import Kind
+from agentfolder.controller.kube.cache import Cache
+from agentfolder.controller.kube.resources import Key, Kind
 from agentfolder.plan.configmaps import FILES_ANNOTATION
-from agentfolder.plan.names import ANNOTATION_PREFIX, KEEP_CLAIM, short_hash
+from agentfolder.plan.names import ANNOTATION_PREFIX, KEEP_CLAIM, agent_of, short_hash
 from agentfolder.plan.revisions.rollout import TEMPLATE_HASH
 from agentfolder.plan.status.diagnosis import REVISION
 from agentfolder.typedefs import Json
@@ -13,8 +14,18 @@ from agentfolder.typedefs import Json
 _IDENTITY = ("name", "namespace", "uid", "generation", "deletionTimestamp")
 
 
+def new_cache() -> Cache:
+    return Cache(_owning_agent, trim)
+
+
+def _owning_agent(kind: Kind, body: Json) -> Key | None:
+    metadata = body["metadata"]
+    name = metadata["name"] if kind is kinds.AGENT else agent_of(metadata)
+    return Key(kinds.AGENT, metadata["namespace"], name) if name else None
+
+
 def trim(kind: Kind, body: Json) -> Json:
-    """Of annotations only ours are kept: kubectl's own holds the values of a Secret."""
+    """The fields that a pass reads. Of annotations only ours: kubectl's holds a Secret's values."""
     return _TRIMMERS.get(kind, _owned)(body)
 
 

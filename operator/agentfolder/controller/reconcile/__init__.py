@@ -1,0 +1,1 @@
+"""A pass: one reconciliation of one Agent. Start with `reconciler.py`."""
