@@ -8,7 +8,7 @@ from agentfolder.controller.kube.client import ApiError, ConflictError
 from agentfolder.controller.kube.resources import Key, of_kind
 from agentfolder.controller.reconcile.reconciler import Reconciler
 from agentfolder.plan.agent import Policy
-from agentfolder.plan.names import LAST_GOOD, SNAPSHOT, annotation
+from agentfolder.plan.names import LAST_GOOD, SNAPSHOT
 from tests.support.cluster.memory_client import MemoryClient
 from tests.support.inputs.manifests import BROKEN, agent, configmap, from_configmaps, instructions
 
