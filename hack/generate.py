@@ -86,7 +86,7 @@ def reference_page() -> Iterator[str]:
         yield _table(("Field", "Type", "Meaning"), fields)
     yield "## Variables that the operator sets"
     yield "`spec.env` refuses these names, and they win over `spec.envFrom`."
-    origins = OPERATOR_VARIABLES.items()
+    origins = sorted(OPERATOR_VARIABLES.items())
     yield _table(
         ("Variable", "Decided by"),
         ((f"`{name}`", f"`{field}`" if field else "the operator") for name, field in origins),

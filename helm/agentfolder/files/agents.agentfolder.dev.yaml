@@ -234,18 +234,14 @@ spec:
                     pattern: ^https?://[-._a-zA-Z0-9:\[\]]+([/?][!-~]*)?$
                     type: string
                     description: 'The address on the agent''s card. Omitted: from expose, else the Service''s.'
-                  allowInsecureRemotes:
-                    description: Let the folder call remote subagents over plain http (A2A_ALLOW_INSECURE_REMOTES).
-                    type: boolean
                   ui:
                     description: Serve the built-in server's chat page at /ui.
                     type: boolean
+                  allowInsecureRemotes:
+                    description: Let the folder call remote subagents over plain http (A2A_ALLOW_INSECURE_REMOTES).
+                    type: boolean
                 type: object
                 description: How the agent is called, and how it calls others.
-              allowShell:
-                description: 'Let the folder run a shell in the pod: prompt commands, hooks and shell
-                  tools.'
-                type: boolean
               env:
                 description: Variables, as on a container, such as those that the folder names with ${VAR}.
                   Names that the operator sets are refused.
@@ -1077,6 +1073,10 @@ spec:
                     x-kubernetes-list-type: map
                 type: object
                 description: Placement, identity and additions for the pods.
+              allowShell:
+                description: 'Let the folder run a shell in the pod: prompt commands, hooks and shell
+                  tools.'
+                type: boolean
               folder:
                 properties:
                   configMaps:

@@ -20,14 +20,14 @@ from agentfolder.api.core import (
     VolumeMount,
 )
 from agentfolder.api.model import ModelSpec
+from agentfolder.api.permissions import with_permissions
+from agentfolder.folder.permissions import Permission
 from agentfolder.typedefs import Json
 
 # The variables that the operator sets, each with the field that decides it, if one does.
 OPERATOR_VARIABLES = {
-    "A2A_ALLOW_INSECURE_REMOTES": "a2a.allowInsecureRemotes",
     "A2A_BEARER_TOKENS": "a2a.tokensSecretRef",
     "ADAM_AGENT_DIR": "folder",
-    "AGENT_ALLOW_SHELL": "allowShell",
     "AGENT_CA_BUNDLE": "caBundle",
     "AGENT_ENTRY": "folder.entry",
     "AGENT_FORMAT": "folder.format",
@@ -40,9 +40,6 @@ OPERATOR_VARIABLES = {
     "GIBSON_HOST_KEY_PATH": None,
     "HOME": None,
     "LISTEN_ADDR": None,
-    "MCP_ALLOW_INSECURE": "mcp.allowInsecure",
-    "MCP_ALLOW_STDIO": "mcp.allowStdio",
-    "MCP_ALLOW_URL_VARS": "mcp.allowURLVars",
     "METRICS_ADDR": None,
     "MODEL": "model.name",
     "MODEL_API": "model.api",
@@ -50,6 +47,7 @@ OPERATOR_VARIABLES = {
     "MODEL_BASE_URL": "model.baseURL",
     "PUBLIC_URL": "a2a.publicURL",
     "ROLE": None,
+    **{permission.variable: permission.value for permission in Permission},
 }
 
 Digest = Annotated[str, matching("sha256:[0-9a-f]{64}", "sha256: and 64 hexadecimal digits")]
@@ -92,23 +90,18 @@ class FolderSpec(StrictModel):
     )
 
 
+@with_permissions("mcp")
 class McpSpec(StrictModel):
-    allow_stdio: bool = False
-    """Let the folder start MCP servers as processes in the pod (MCP_ALLOW_STDIO)."""
-    allow_insecure: bool = False
-    """Let it reach MCP servers over plain http, in the cluster too (MCP_ALLOW_INSECURE)."""
-    allow_url_vars: bool = Field(default=False, alias="allowURLVars")
-    """Let it use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS)."""
+    pass
 
 
+@with_permissions("a2a")
 class A2aSpec(StrictModel):
     tokens_secret_ref: KeyRef | None = None
     """The Secret key that holds the callers' bearer tokens, separated by commas. Omitted: one
     is generated, in the Secret <name>-token under the key token."""
     public_url: HttpUrl | None = Field(default=None, alias="publicURL")
     """The address on the agent's card. Omitted: from expose, else the Service's."""
-    allow_insecure_remotes: bool = False
-    """Let the folder call remote subagents over plain http (A2A_ALLOW_INSECURE_REMOTES)."""
     ui: bool = False
     """Serve the built-in server's chat page at /ui."""
 
@@ -219,6 +212,7 @@ class AgentEnvVar(EnvVar):
     )
 
 
+@with_permissions()
 class DefaultableSpec(StrictModel):
     """The part of the spec that a profile can supply."""
 
@@ -228,8 +222,6 @@ class DefaultableSpec(StrictModel):
     """What the folder's MCP servers may do. Everything is off unless turned on."""
     a2a: A2aSpec = Field(default_factory=A2aSpec, alias="a2a")
     """How the agent is called, and how it calls others."""
-    allow_shell: bool = False
-    """Let the folder run a shell in the pod: prompt commands, hooks and shell tools."""
     env: ListByName[AgentEnvVar] = Field(default_factory=list)
     """Variables, as on a container, such as those that the folder names with ${VAR}. Names
     that the operator sets are refused."""

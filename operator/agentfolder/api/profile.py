@@ -1,13 +1,15 @@
 """Profiles: the platform team's defaults and limits for Agents."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, GetPydanticSchema
+from pydantic_core.core_schema import literal_schema
 
 from agentfolder.api.agent import AgentSpec, DefaultableSpec
 from agentfolder.api.base import DNS_LABEL, StrictModel, without_nulls
 from agentfolder.api.schema import check_fields, fields_at
+from agentfolder.folder.permissions import Permission
 
 DEFAULT_PROFILE = "default"
 LOCKED_BY_DEFAULT = (
@@ -16,12 +18,9 @@ LOCKED_BY_DEFAULT = (
     "pod.securityContext",
     "expose.ingress.annotations",
 )
-PermissionName = Literal[
-    "mcp.allowStdio",
-    "mcp.allowInsecure",
-    "mcp.allowURLVars",
-    "a2a.allowInsecureRemotes",
-    "allowShell",
+# Literal text, since a strict model would take only the enum's own members.
+PermissionName = Annotated[
+    str, GetPydanticSchema(lambda *_: literal_schema([each.value for each in Permission]))
 ]
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from agentfolder import __version__
 from agentfolder.api.agent import AgentSpec
 from agentfolder.api.base import without_nulls
+from agentfolder.api.permissions import granted_by
 from agentfolder.api.profile import Profile, load_profiles
 from agentfolder.folder.permissions import Permission
 from agentfolder.typedefs import Json
@@ -63,17 +64,6 @@ def resolve(manifest: Json, policy: Policy) -> Agent:
         profile=profile,
         policy=policy,
     )
-
-
-def granted_by(spec: AgentSpec) -> set[Permission]:
-    switches = {
-        Permission.MCP_STDIO: spec.mcp.allow_stdio,
-        Permission.MCP_INSECURE: spec.mcp.allow_insecure,
-        Permission.MCP_URL_VARS: spec.mcp.allow_url_vars,
-        Permission.INSECURE_REMOTES: spec.a2a.allow_insecure_remotes,
-        Permission.SHELL: spec.allow_shell,
-    }
-    return {permission for permission, on in switches.items() if on}
 
 
 def value_at(spec: Json, path: str) -> Any:

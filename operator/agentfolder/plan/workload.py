@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from agentfolder.api.model import VARIABLE_FIELDS, ModelSpec
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Requirements
 from agentfolder.plan.agent import Agent
@@ -24,6 +25,7 @@ RESTRICTED_CONTAINER: Json = {
 TOKEN_SUFFIX = "-token"
 TOKEN_KEY = "token"
 FINGERPRINT_KEY = "fingerprintKey"
+_STARTS_PROCESSES = (Permission.MCP_STDIO, Permission.SHELL)
 
 
 class Program(Enum):
@@ -72,8 +74,7 @@ class Workload:
 
     @property
     def runs_tools_image(self) -> bool:
-        spec = self.agent.spec
-        starts_processes = spec.mcp.allow_stdio or spec.allow_shell
+        starts_processes = not self.agent.granted.isdisjoint(_STARTS_PROCESSES)
         return self.runs_our_image and starts_processes and bool(self.agent.policy.tools_image)
 
     @property

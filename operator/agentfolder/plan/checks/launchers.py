@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 
 from agentfolder.folder.findings import Finding, warning
+from agentfolder.folder.permissions import Permission
 from agentfolder.plan import names
 from agentfolder.plan.checks.folder import StdioServer
 from agentfolder.plan.checks.limits import overlaps
@@ -28,7 +29,7 @@ def missing_launchers(
     variables: Mapping[str, str | None],
 ) -> Iterator[Finding]:
     """Only warnings: whoever built our image may have given it a base that has the program."""
-    if not (workload.runs_our_image and workload.agent.spec.mcp.allow_stdio):
+    if not (workload.runs_our_image and Permission.MCP_STDIO in workload.agent.granted):
         return
     lacking = _IN_NEITHER_IMAGE | (frozenset() if workload.runs_tools_image else _IN_TOOLS_IMAGE)
     known = {name: value for name, value in variables.items() if value is not None}

@@ -5,10 +5,11 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 from posixpath import normpath
 
+from agentfolder.api.permissions import granted_by
 from agentfolder.api.profile import ProfileLimits
 from agentfolder.folder.findings import Finding, error
 from agentfolder.plan import names
-from agentfolder.plan.agent import Agent, granted_by, value_at
+from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.server_values import server_values
 from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER, Workload

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from agentfolder.api.model import VARIABLE_FIELDS
 from agentfolder.folder.findings import Finding, error, warning
+from agentfolder.folder.permissions import Permission
 from agentfolder.folder.requirements import Runtime, VariableNeed
 from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.checks.references import Values, secret_variables
@@ -14,10 +15,28 @@ from agentfolder.plan.server_values import server_values, values_findings
 from agentfolder.plan.workload import Program, Store, Workload
 
 _MODEL_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "MODEL", "MODEL_API_KEY", "MODEL_BASE_URL")
+# The permissions that upstream's adam-agent knows. It ignores any other.
+_ADAM_PERMISSIONS = (
+    Permission.MCP_STDIO,
+    Permission.MCP_INSECURE,
+    Permission.MCP_URL_VARS,
+    Permission.INSECURE_REMOTES,
+)
 _IGNORED_FIELDS = {
     Program.BUILTIN: ("runtime.grpcPort",),
-    Program.ADAM: ("runtime.grpcPort", "a2a.ui", "allowShell"),
-    Program.GIBSON: ("a2a", "allowShell", "database", "expose", "mcp"),
+    Program.ADAM: (
+        "runtime.grpcPort",
+        "a2a.ui",
+        *(each for each in Permission if each not in _ADAM_PERMISSIONS),
+    ),
+    # A section stands for the permissions in it.
+    Program.GIBSON: (
+        "a2a",
+        "database",
+        "expose",
+        "mcp",
+        *(each for each in Permission if "." not in each),
+    ),
 }
 
 
