@@ -15,10 +15,12 @@ _UNTRACKED = ("apiVersion", "kind", "name", "namespace")
 
 
 def is_current(desired: Json, live: Json) -> bool:
-    return annotation(live, APPLIED) == annotation(desired, APPLIED) and holds_fields(desired, live)
+    return annotation(live, APPLIED) == annotation(desired, APPLIED) and manages_fields(
+        desired, live
+    )
 
 
-def holds_fields(desired: Json, live: Json) -> bool:
+def manages_fields(desired: Json, live: Json) -> bool:
     """Whether the operator manages every field that it wants."""
     tracked = {key: value for key, value in desired.items() if key not in _UNTRACKED}
     tracked["metadata"] = {k: v for k, v in desired["metadata"].items() if k not in _UNTRACKED}

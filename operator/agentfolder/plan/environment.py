@@ -10,7 +10,7 @@ from agentfolder.folder.permissions import Permission
 from agentfolder.plan import names
 from agentfolder.plan.checks import references
 from agentfolder.plan.checks.limits import limits_code
-from agentfolder.plan.checks.references import Source, SourceReference, Values
+from agentfolder.plan.checks.references import Source, SourceData, SourceReference
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.reasons import Problem, Reason
 from agentfolder.plan.workload import FINGERPRINT_KEY, TOKEN_KEY, Program, Workload
@@ -31,7 +31,7 @@ class Variable(NamedTuple):
 
 
 class Environment:
-    def __init__(self, workload: Workload, values: Values, entry: str = "") -> None:
+    def __init__(self, workload: Workload, values: SourceData, entry: str = "") -> None:
         self._workload, self._values = workload, values
         spec = workload.agent.spec
         self._env_from = [references.of_env_from("spec.envFrom", each) for each in spec.env_from]

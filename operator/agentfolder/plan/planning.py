@@ -10,7 +10,7 @@ from agentfolder.plan.checks.folder import CheckedFolder
 from agentfolder.plan.checks.launchers import missing_launchers
 from agentfolder.plan.checks.limits import violations
 from agentfolder.plan.checks.needs import unmet_needs
-from agentfolder.plan.checks.references import Values, sources_of
+from agentfolder.plan.checks.references import SourceData, sources_of
 from agentfolder.plan.environment import Environment
 from agentfolder.plan.objects.claim import claim
 from agentfolder.plan.objects.deployment import deployment
@@ -60,7 +60,7 @@ class Plan:
         return " ".join([report.name, scope, address, *schema])
 
 
-def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:
+def make_plan(agent: Agent, folder: CheckedFolder, values: SourceData) -> Plan:
     workload = Workload(agent, folder.report)
     environment = Environment(workload, values, folder.snapshot.entry if folder.snapshot else "")
     launchers = missing_launchers(workload, folder.stdio_servers, environment.contents())
@@ -77,12 +77,12 @@ def make_plan(agent: Agent, folder: CheckedFolder, values: Values) -> Plan:
     return Plan(folder, found, workload, environment, snapshot, awaits_token)
 
 
-def _lacks_a_token(agent: Agent, values: Values) -> bool:
+def _lacks_a_token(agent: Agent, values: SourceData) -> bool:
     absent = sources_of(agent.spec) - values.found.keys() - values.unchecked
     return any(kind == "Secret" and name.endswith(TOKEN_SUFFIX) for kind, name in absent)
 
 
-def fall_back(plan: Plan, last_good: CheckedFolder, values: Values) -> Plan:
+def fall_back(plan: Plan, last_good: CheckedFolder, values: SourceData) -> Plan:
     """Keep the verdict on the new folder, and run the current spec with the last good one."""
     fallback = make_plan(plan.workload.agent, last_good, values)
     if fallback.snapshot and _image_suits(plan.workload, fallback.workload):

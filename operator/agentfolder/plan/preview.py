@@ -8,7 +8,7 @@ from agentfolder.folder.findings import Finding, error, in_order
 from agentfolder.plan.agent import Policy, resolve
 from agentfolder.plan.checks.folder import check_folder
 from agentfolder.plan.checks.needs import first_run_warnings
-from agentfolder.plan.checks.references import Source, Values, data_of, sources_of
+from agentfolder.plan.checks.references import Source, SourceData, data_of, sources_of
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.planning import Plan, make_plan, render
 from agentfolder.typedefs import Json
@@ -33,7 +33,7 @@ def preview(manifest: Json, others: Iterable[Json], policy: Policy) -> Preview:
     configmaps = {source.name: body for source, body in given.items() if source.kind == "ConfigMap"}
     sources = sources_of(agent.spec)
     unchecked = sorted(source for source in sources - given.keys() if source.kind == "Secret")
-    values = Values(
+    values = SourceData(
         found={source: data_of(given[source]) for source in sources & given.keys()},
         unchecked=frozenset(unchecked),
     )

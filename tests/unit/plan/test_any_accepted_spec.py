@@ -12,7 +12,7 @@ from agentfolder.api.agent import AgentSpec
 from agentfolder.api.crd import agent_schema
 from agentfolder.plan.checks.references import sources_of
 from agentfolder.plan.planning import render
-from agentfolder.plan.status.summary import Observed, status_for
+from agentfolder.plan.status.agent_status import ObservedState, status_for
 from tests.support.cluster import kstatus
 from tests.support.inputs.manifests import MODEL, agent, configmap, instructions, secret
 from tests.support.inputs.previews import errors, preview
@@ -98,12 +98,14 @@ def test_it_is_planned_and_reported(seed):
         objects = render(plan, {"token": b"t", "fingerprintKey": b"k"})
         rendered += bool(objects)
         manifest["metadata"]["generation"] = 1
-        status = manifest["status"] = status_for(manifest, plan, Observed(), "2030-01-01T00:00:00Z")
+        status = manifest["status"] = status_for(
+            manifest, plan, ObservedState(), "2030-01-01T00:00:00Z"
+        )
         STATUS.validate(status)
         kstatus.check(manifest)
         assert len(json.dumps(status, ensure_ascii=False).encode()) < 100_000
         assert SECRET_VALUE not in json.dumps([status, objects])
-        assert status_for(manifest, plan, Observed(), "2031-01-01T00:00:00Z") == status
+        assert status_for(manifest, plan, ObservedState(), "2031-01-01T00:00:00Z") == status
     assert rendered >= 5
 
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from agentfolder.plan.names import VALUES
+from agentfolder.plan.status.agent_status import ObservedState, status_for
 from agentfolder.plan.status.diagnosis import REVISION, diagnose
-from agentfolder.plan.status.summary import Observed, status_for
 from tests.support.cluster import kstatus
 from tests.support.inputs.manifests import agent
 from tests.support.inputs.previews import preview
@@ -127,7 +127,7 @@ def test_what_a_crash_does_to_ready(finished, available, reason):
     manifest["metadata"]["generation"] = 1
     manifest["status"] = {"rollout": {"template": finished}}
     current = deployment(2, availableReplicas=available)
-    observed = Observed(current, current, REPLICA_SETS, [exited(1)])
+    observed = ObservedState(current, current, REPLICA_SETS, [exited(1)])
 
     manifest["status"] = status_for(manifest, plan, observed, "2030-01-01T00:00:00Z")
 
@@ -158,6 +158,8 @@ def test_a_rollout_is_not_over_while_an_old_pod_answers(answers, reason):
     leaving = pod("old")
     leaving["status"]["conditions"] = [{"type": "Ready", "status": answers}]
 
-    status = status_for(manifest, plan, Observed(complete, complete, REPLICA_SETS, [leaving]), "")
+    status = status_for(
+        manifest, plan, ObservedState(complete, complete, REPLICA_SETS, [leaving]), ""
+    )
 
     assert kstatus.conditions_of({"status": status})["Ready"]["reason"] == reason

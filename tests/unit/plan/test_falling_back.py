@@ -3,7 +3,7 @@
 import pytest
 
 from agentfolder.plan.checks.folder import check_snapshot
-from agentfolder.plan.checks.references import Values
+from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import fall_back, render
 from tests.support.inputs.manifests import BROKEN, agent, from_configmaps, instructions
 from tests.support.inputs.previews import preview
@@ -23,7 +23,7 @@ def rendered_after(good, edited):
     stored = [body for body in preview(good).objects if body["kind"] == "ConfigMap"]
     plan = preview(edited).plan
     last_good = check_snapshot(plan.workload.agent, stored)
-    return render(fall_back(plan, last_good, Values({})), {})
+    return render(fall_back(plan, last_good, SourceData({})), {})
 
 
 @pytest.mark.parametrize("good", [PROMPT, PROGRAM])

@@ -3,7 +3,7 @@
 from agentfolder.folder.files import Folder
 from agentfolder.folder.report import Format, Report
 from agentfolder.plan.checks.folder import check_snapshot
-from agentfolder.plan.checks.references import Values
+from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import fall_back
 from agentfolder.plan.revisions.snapshot import take_snapshot
 from tests.support.inputs.folder_reports import brief
@@ -18,7 +18,7 @@ def test_an_emptied_prompt_is_reported_while_its_snapshot_serves():
     assert plan.snapshot is None
 
     last_good = check_snapshot(plan.workload.agent, list(stored.configmaps))
-    plan = fall_back(plan, last_good, Values({}))
+    plan = fall_back(plan, last_good, SourceData({}))
 
     assert plan.snapshot == stored
     assert "error EmptyPrompt instructions.md" in brief(plan.findings)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfolder.plan.status.summary import Observed, status_for
+from agentfolder.plan.status.agent_status import ObservedState, status_for
 from agentfolder.plan.workload import ADAM_IMAGE
 from tests.support.inputs.manifests import (
     MODEL,
@@ -123,7 +123,8 @@ def test_a_gibson_program_lacks_its_bootstrap_token_only_until_it_has_run():
         manifest = gibson() | {"metadata": {"name": "desk", "generation": 1}, "status": status}
         plan = preview(manifest, secret("enrol"), *others).plan
         return [
-            each["code"] for each in status_for(manifest, plan, Observed(), "").get("findings", ())
+            each["code"]
+            for each in status_for(manifest, plan, ObservedState(), "").get("findings", ())
         ]
 
     assert codes({}) == ["BootstrapTokenMissing"]

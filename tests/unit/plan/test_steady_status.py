@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from agentfolder.plan.status.summary import Observed, status_for
+from agentfolder.plan.status.agent_status import ObservedState, status_for
 from tests.support.cluster import kstatus
 from tests.support.inputs.manifests import agent, key_ref, secret
 from tests.support.inputs.previews import preview
@@ -26,7 +26,7 @@ def deployment(snapshot, **status):
 def after_a_pass(manifest, previous, before, current, *others):
     plan = preview(manifest, *others).plan
     manifest = manifest | {"metadata": {"name": "desk", "generation": 1}, "status": previous}
-    return status_for(manifest, plan, Observed(before, current), "2030-01-01T00:00:00Z")
+    return status_for(manifest, plan, ObservedState(before, current), "2030-01-01T00:00:00Z")
 
 
 def rolled_out(manifest, previous):

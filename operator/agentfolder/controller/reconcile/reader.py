@@ -13,7 +13,7 @@ from agentfolder.controller.kube.resources import Key
 from agentfolder.controller.reconcile.limiter import Limiter
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.folder import CheckedFolder, FolderSize, check_folder, check_snapshot
-from agentfolder.plan.checks.references import Source, Values, data_of
+from agentfolder.plan.checks.references import Source, SourceData, data_of
 from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
 from agentfolder.typedefs import Json
 
@@ -54,12 +54,12 @@ class Reader:
     def forget(self, key: Key) -> None:
         self._folders.pop(key, None)
 
-    async def values(self, namespace: str, sources: Iterable[Source]) -> Values:
+    async def values(self, namespace: str, sources: Iterable[Source]) -> SourceData:
         found = {}
         for source in sorted(sources):
             if (data := await self._data(key_for(namespace, source))) is not None:
                 found[source] = data
-        return Values(found)
+        return SourceData(found)
 
     async def _data(self, key: Key) -> Mapping[str, bytes] | None:
         entry = self._cache.entry(key)

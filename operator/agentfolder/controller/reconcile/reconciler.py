@@ -19,7 +19,7 @@ from agentfolder.controller.reconcile.reader import Reader, key_for, snapshot_pa
 from agentfolder.controller.reconcile.relations import Index, RunStores
 from agentfolder.controller.reconcile.writer import ApplyRefusedError, Writer
 from agentfolder.plan.agent import Agent, Policy, resolve
-from agentfolder.plan.checks.references import Values, sources_of
+from agentfolder.plan.checks.references import SourceData, sources_of
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import KEEP_CLAIM, LAST_GOOD, annotation
 from agentfolder.plan.planning import Plan, fall_back, make_plan, needs_secret, render
@@ -27,8 +27,8 @@ from agentfolder.plan.preview import schema_findings
 from agentfolder.plan.reasons import Problem, Reason
 from agentfolder.plan.revisions import rollout
 from agentfolder.plan.revisions.ready_markers import observed_markers
+from agentfolder.plan.status.agent_status import ObservedState, status_for, status_for_unreadable
 from agentfolder.plan.status.conditions import ready_reason
-from agentfolder.plan.status.summary import Observed, status_for, status_for_unreadable
 from agentfolder.typedefs import Json
 
 
@@ -111,7 +111,7 @@ class Reconciler:
         ):
             self._reader.remember(key, folder_read, writer.live)
 
-        observed = Observed(
+        observed = ObservedState(
             before=before,
             deployment=writer.live.get(deployment),
             replica_sets=of_kind(writer.live, kinds.REPLICA_SET),
@@ -149,7 +149,12 @@ class Reconciler:
         return self._cache.owned_by(key)
 
     async def _fall_back(
-        self, plan: Plan, last_good: str, before: Json | None, values: Values, live: dict[Key, Json]
+        self,
+        plan: Plan,
+        last_good: str,
+        before: Json | None,
+        values: SourceData,
+        live: dict[Key, Json],
     ) -> Plan:
         """A plan that serves the last good snapshot or, without one, the one being rolled out."""
         snapshot = last_good if snapshot_parts(live, last_good) else rollout.snapshot_of(before)
@@ -172,7 +177,7 @@ class Reconciler:
         """Update the replicas and the last good snapshot of a Deployment that cannot be applied."""
         if (deployment := writer.live.get(key)) is None:
             return None
-        replicas = rollout.frozen_replicas(agent, deployment)
+        replicas = rollout.capped_replicas(agent, deployment)
         try:
             if last_good != annotation(deployment, LAST_GOOD):
                 await writer.annotate(key, {LAST_GOOD: last_good})

@@ -10,7 +10,7 @@ from agentfolder.controller.kube.resources import Key, is_terminating, key_of
 from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.folder.findings import error
 from agentfolder.plan.codes import AgentCode
-from agentfolder.plan.drift import holds_fields, is_current, reclaimed_fields
+from agentfolder.plan.drift import is_current, manages_fields, reclaimed_fields
 from agentfolder.plan.names import agent_of
 from agentfolder.plan.reasons import Problem, Reason
 from agentfolder.typedefs import Json
@@ -93,7 +93,7 @@ class Writer:
         return True
 
     async def _update(self, key: Key, desired: Json) -> None:
-        drifted = not holds_fields(desired, self.live[key])
+        drifted = not manages_fields(desired, self.live[key])
         try:
             await self._apply(key, desired)
         except ApiError as failure:

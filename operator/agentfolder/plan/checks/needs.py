@@ -7,7 +7,7 @@ from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.requirements import Runtime, VariableNeed
 from agentfolder.plan.agent import Agent, value_at
-from agentfolder.plan.checks.references import Values, secret_variables
+from agentfolder.plan.checks.references import SourceData, secret_variables
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.environment import BOOTSTRAP_TOKEN, Environment
 from agentfolder.plan.reasons import Problem, Reason, problems
@@ -40,7 +40,7 @@ _IGNORED_FIELDS = {
 }
 
 
-def unmet_needs(workload: Workload, environment: Environment, values: Values) -> list[Problem]:
+def unmet_needs(workload: Workload, environment: Environment, values: SourceData) -> list[Problem]:
     """Missing objects and keys come first: they may only be late."""
     contents = environment.contents()
     awaited = list(_awaited_variables(workload, environment, contents, values))
@@ -81,7 +81,7 @@ def _awaited_variables(
     workload: Workload,
     environment: Environment,
     contents: Mapping[str, str | None],
-    values: Values,
+    values: SourceData,
 ) -> Iterator[tuple[str, Problem | None]]:
     """Variables that a Secret or ConfigMap may still bring, without a change of the Agent."""
     requirements = workload.requirements

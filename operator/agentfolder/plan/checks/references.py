@@ -42,7 +42,7 @@ class _FileOnly(bytes):
 
 
 def data_of(source: Json) -> dict[str, bytes]:
-    """What `Values` holds for a Secret or ConfigMap."""
+    """What `SourceData` holds for a Secret or ConfigMap."""
     values = values_of(source)
     if source["kind"] == "ConfigMap":
         values |= {key: _FileOnly(values[key]) for key in source.get("binaryData") or ()}
@@ -50,7 +50,7 @@ def data_of(source: Json) -> dict[str, bytes]:
 
 
 @dataclass(frozen=True, repr=False)
-class Values:
+class SourceData:
     found: Mapping[Source, Mapping[str, bytes]]
     unchecked: frozenset[Source] = frozenset()
     """Sources that could not be looked up, and are taken on trust."""

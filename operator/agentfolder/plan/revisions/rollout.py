@@ -54,7 +54,7 @@ def has_ended(pod: Json) -> bool:
     return pod.get("status", {}).get("phase") in ("Succeeded", "Failed")
 
 
-def frozen_replicas(agent: Agent, deployment: Json) -> int:
+def capped_replicas(agent: Agent, deployment: Json) -> int:
     """The scale of a Deployment that cannot be rendered: within its own limit and the profile's."""
     recorded = annotation(deployment, MAX_REPLICAS)
     limits = [int(recorded)] if recorded.isdecimal() else []

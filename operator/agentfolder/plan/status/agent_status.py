@@ -22,7 +22,7 @@ _MAX_TEXT = 1000
 
 
 @dataclass(frozen=True)
-class Observed:
+class ObservedState:
     """The cluster around one pass."""
 
     before: Json | None = None
@@ -38,7 +38,7 @@ class Observed:
     shares_runs: bool = False
 
 
-def status_for(manifest: Json, plan: Plan, observed: Observed, now: str) -> Json:
+def status_for(manifest: Json, plan: Plan, observed: ObservedState, now: str) -> Json:
     previous = manifest.get("status", {})
     record = _rollout_record(plan, observed, previous)
     counts = observed.deployment.get("status", {}) if observed.deployment else {}
@@ -90,7 +90,7 @@ def _reported(
     }
 
 
-def _rollout_record(plan: Plan, observed: Observed, previous: Json) -> Json:
+def _rollout_record(plan: Plan, observed: ObservedState, previous: Json) -> Json:
     """`template` is present from the moment that the current one is first fully rolled out."""
     earlier = previous.get("rollout", {})
     snapshot = rollout.last_good_of(observed.before, previous)
@@ -109,7 +109,7 @@ def _rollout_record(plan: Plan, observed: Observed, previous: Json) -> Json:
     return {key: value for key, value in record.items() if value}
 
 
-def _pod_problems(plan: Plan, observed: Observed, *, serving_in_full: bool) -> list[Problem]:
+def _pod_problems(plan: Plan, observed: ObservedState, *, serving_in_full: bool) -> list[Problem]:
     if observed.deployment is None or plan.workload.agent.spec.suspend:
         return []
     builtin = plan.workload.program is Program.BUILTIN
@@ -123,7 +123,7 @@ def _pod_problems(plan: Plan, observed: Observed, *, serving_in_full: bool) -> l
 
 
 def _verdict(
-    plan: Plan, observed: Observed, blocker: Problem | None, rolled_out: bool, previous: Json
+    plan: Plan, observed: ObservedState, blocker: Problem | None, rolled_out: bool, previous: Json
 ) -> Cause:
     if blocker:
         return Cause(blocker.reason, _summary(blocker.finding))
@@ -153,7 +153,7 @@ def _folder_status(folder: CheckedFolder) -> Json:
     return {key: _bounded(value) for key, value in fields.items() if value}
 
 
-def _warnings(plan: Plan, observed: Observed, previous: Json) -> list[Finding]:
+def _warnings(plan: Plan, observed: ObservedState, previous: Json) -> list[Finding]:
     found = _renamed(plan, previous)
     if not rollout.last_good_of(observed.before, previous):
         found += first_run_warnings(plan.workload, plan.environment)
