@@ -1,6 +1,5 @@
 """The reconciler: read, validate, render, apply, observe, write status once, and prune."""
 
-import secrets
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -11,24 +10,18 @@ from pydantic import ValidationError
 from agentfolder.controller import kinds
 from agentfolder.controller.kube.cache import Cache, Change
 from agentfolder.controller.kube.client import Client
-from agentfolder.controller.kube.resources import Key, Kind, is_terminating, key_of, of_kind
+from agentfolder.controller.kube.resources import Key, Kind, is_terminating, key_of
 from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.reconcile.events import post_event
-from agentfolder.controller.reconcile.pruning import prune_objects, prune_snapshots
-from agentfolder.controller.reconcile.reader import Reader, key_for, snapshot_parts
+from agentfolder.controller.reconcile.reader import Reader, key_for
 from agentfolder.controller.reconcile.relations import Index, RunStores
-from agentfolder.controller.reconcile.writer import ApplyRefusedError, Writer
+from agentfolder.controller.reconcile.steps import PassSteps
 from agentfolder.plan.agent import Agent, Policy, resolve
-from agentfolder.plan.checks.references import SourceData, sources_of
+from agentfolder.plan.checks.references import sources_of
 from agentfolder.plan.codes import AgentCode
-from agentfolder.plan.names import KEEP_CLAIM, LAST_GOOD, annotation
-from agentfolder.plan.planning import Plan, fall_back, make_plan, needs_secret, render
+from agentfolder.plan.planning import Plan
 from agentfolder.plan.preview import schema_findings
-from agentfolder.plan.reasons import Problem, Reason
-from agentfolder.plan.revisions import rollout
-from agentfolder.plan.revisions.ready_markers import observed_markers
-from agentfolder.plan.status.agent_status import ObservedState, status_for, status_for_unreadable
-from agentfolder.plan.status.conditions import ready_reason
+from agentfolder.plan.status.agent_status import status_for, status_for_unreadable
 from agentfolder.typedefs import Json
 
 
@@ -78,60 +71,26 @@ class Reconciler:
                 raise
             await self._write_status(manifest, partial(status_for_unreadable, manifest, findings))
             return False
-        return await self._reconcile_agent(key, fresh, agent, manifest)
+        return await self._reconcile_agent(key, agent, manifest, fresh)
 
     async def _reconcile_agent(
-        self, key: Key, fresh: WriteThroughCache, agent: Agent, manifest: Json
+        self, key: Key, agent: Agent, manifest: Json, fresh: WriteThroughCache
     ) -> bool:
         status = manifest.get("status", {})
         referenced = self._index_references(key, agent)
-        writer = Writer(self._client, fresh, key, await self._owned_objects(key, fresh))
-        deployment = key._replace(kind=kinds.DEPLOYMENT)
-        before = writer.live.get(deployment)
-        last_good = rollout.last_good_of(before, status)
+        live = await self._owned_objects(key, fresh)
+        steps = PassSteps(self._client, fresh, self._reader, agent, status, live)
 
-        values = await self._reader.values(key.namespace, sources_of(agent.spec))
-        folder_read = await self._reader.folder(key, agent, writer.live)
-        plan = make_plan(agent, folder_read.folder, values)
-        if plan.snapshot is None:
-            plan = await self._fall_back(plan, last_good, before, values, writer.live)
-        await _confirm_snapshot(plan, before, fresh, writer.live)
-
-        objects = await _render(plan, last_good, fresh, writer.live)
-        refusal = await self._apply(writer, objects, status)
-        is_applied = plan.snapshot is not None and not refusal
-        if not is_applied:
-            refusal = (
-                await self._patch_frozen_deployment(writer, deployment, agent, last_good) or refusal
-            )
-        unprotected = await _protect_claim(writer, key._replace(kind=kinds.CLAIM))
-        refusal = refusal or unprotected
-        if folder_read.folder.snapshot is None or (
-            is_applied and plan.snapshot is folder_read.folder.snapshot
-        ):
-            self._reader.remember(key, folder_read, writer.live)
-
-        observed = ObservedState(
-            before=before,
-            deployment=writer.live.get(deployment),
-            replica_sets=of_kind(writer.live, kinds.REPLICA_SET),
-            pods=of_kind(writer.live, kinds.POD),
-            last_good=next(map(writer.live.get, snapshot_parts(writer.live, last_good)), None),
-            refusal=refusal,
-            shares_runs=self._shares_runs(key, plan, status),
-        )
+        folder_read, values = await steps.read()
+        plan = await steps.validate(folder_read.folder, values)
+        objects = await steps.render(plan)
+        result = await steps.apply(plan, objects)
+        steps.remember(folder_read, plan, result)
+        observed = steps.observe(result, self._shares_runs(key, plan, status))
         await self._write_status(manifest, partial(status_for, manifest, plan, observed))
-
         # Last, so that a deletion which keeps failing cannot hold up the status.
-        if is_applied:
-            wanted = {key_of(kinds.BY_NAME[each["kind"]], each) for each in objects}
-            await prune_objects(writer, key, wanted | referenced)
-        # Until the Deployment's controller has caught up, it may act on any earlier template.
-        if before is None or rollout.is_observed(before):
-            needed = {last_good, *map(rollout.snapshot_of, (before, observed.deployment))}
-            needed.add(plan.snapshot.id if plan.snapshot else "")
-            await prune_snapshots(self._client, writer, key, needed)
-        return refusal is not None
+        await steps.prune(plan, result, referenced)
+        return result.refusal is not None
 
     def _index_references(self, key: Key, agent: Agent) -> set[Key]:
         """Index its ConfigMaps and Secrets before they are read, so that no change is missed."""
@@ -147,45 +106,6 @@ class Reconciler:
             # The Gateway API came after this process started, so no watch keeps the route fresh.
             await fresh.refresh(route)
         return self._cache.owned_by(key)
-
-    async def _fall_back(
-        self,
-        plan: Plan,
-        last_good: str,
-        before: Json | None,
-        values: SourceData,
-        live: dict[Key, Json],
-    ) -> Plan:
-        """A plan that serves the last good snapshot or, without one, the one being rolled out."""
-        snapshot = last_good if snapshot_parts(live, last_good) else rollout.snapshot_of(before)
-        checked = await self._reader.snapshot(plan.workload.agent, snapshot, live)
-        return fall_back(plan, checked, values) if checked else plan
-
-    async def _apply(self, writer: Writer, objects: list[Json], status: Json) -> Problem | None:
-        """Apply in order, and stop at a refusal, since later objects rely on earlier ones."""
-        had_conflict = ready_reason(status) == Reason.NAME_CONFLICT
-        try:
-            for desired in objects:
-                await writer.ensure(desired, get_first=had_conflict)
-        except ApplyRefusedError as refused:
-            return refused.problem
-        return None
-
-    async def _patch_frozen_deployment(
-        self, writer: Writer, key: Key, agent: Agent, last_good: str
-    ) -> Problem | None:
-        """Update the replicas and the last good snapshot of a Deployment that cannot be applied."""
-        if (deployment := writer.live.get(key)) is None:
-            return None
-        replicas = rollout.capped_replicas(agent, deployment)
-        try:
-            if last_good != annotation(deployment, LAST_GOOD):
-                await writer.annotate(key, {LAST_GOOD: last_good})
-            if replicas != deployment["spec"]["replicas"]:
-                await writer.scale(key, replicas)
-        except ApplyRefusedError as refused:
-            return refused.problem
-        return None
 
     def _shares_runs(self, key: Key, plan: Plan, status: Json) -> bool:
         warned = any(each["code"] == AgentCode.RUNS_SHARED for each in status.get("findings", ()))
@@ -209,39 +129,3 @@ class Reconciler:
         self._reader.forget(key)
         self.references.point(key, ())
         self.run_stores.is_shared(key, None)
-
-
-async def _render(
-    plan: Plan, last_good: str, fresh: WriteThroughCache, live: dict[Key, Json]
-) -> list[Json]:
-    """The objects to apply. A generated value is read back, so that a person can rotate it."""
-    workload = plan.workload
-    key = Key(kinds.SECRET, workload.agent.namespace, workload.secret_name)
-    markers = observed_markers(live.get(key), of_kind(live, kinds.REPLICA_SET))
-    if not needs_secret(plan, markers):
-        return []
-    stored = await fresh.secret_values(key, live[key]) if key in live else {}
-    generated = {
-        name: stored.get(name) or secrets.token_hex(32).encode() for name in workload.generated_keys
-    }
-    return render(plan, generated, last_good, markers)
-
-
-async def _protect_claim(writer: Writer, key: Key) -> Problem | None:
-    """Keep deploy tools from pruning a claim. It holds runs even when it is no longer rendered."""
-    claim = writer.live.get(key)
-    if claim and not all(annotation(claim, name) for name in KEEP_CLAIM):
-        try:
-            await writer.annotate(key, KEEP_CLAIM)
-        except ApplyRefusedError as refused:
-            return refused.problem
-    return None
-
-
-async def _confirm_snapshot(
-    plan: Plan, deployment: Json | None, fresh: WriteThroughCache, live: dict[Key, Json]
-) -> None:
-    """Check that an earlier snapshot still exists before going back to it: a watch may lag."""
-    if plan.snapshot and plan.snapshot.id != rollout.snapshot_of(deployment):
-        for part in snapshot_parts(live, plan.snapshot.id):
-            await fresh.confirm(part, live[part])
