@@ -1,6 +1,6 @@
 """The spec of an Agent. Each field's docstring is what `kubectl explain` prints."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
@@ -21,6 +21,7 @@ from agentfolder.api.core import (
 )
 from agentfolder.api.model import ModelSpec
 from agentfolder.api.permissions import with_permissions
+from agentfolder.folder.formats.registry import FORMATS
 from agentfolder.folder.permissions import Permission
 from agentfolder.typedefs import Json
 
@@ -60,6 +61,12 @@ DirectoryPath = Annotated[
 ]
 
 
+if TYPE_CHECKING:  # A type checker cannot read a Literal that is built at run time.
+    FormatName = str
+else:
+    FormatName = Literal[*FORMATS]
+
+
 class FolderConfigMap(NameRef):
     path: DirectoryPath = ""
     """The directory of the folder that this ConfigMap's files go under; the top when omitted."""
@@ -72,7 +79,7 @@ class FolderSpec(StrictModel):
     """ConfigMaps that hold the files. In a key, __ stands for /: skills__triage__SKILL.md."""
     files: dict[str, str] = Field(default_factory=dict)
     """Files written inline, by path, for small agents."""
-    format: Literal["adam", "a3s", "claude", "ollie", "gibson"] | None = None
+    format: FormatName | None = None
     """The folder's format; detected when omitted."""
     entry: Annotated[str, Field(min_length=1, max_length=255)] | None = None
     """Which agent to run, where the files define several."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from agentfolder.folder.report import Format
+from agentfolder.folder.formats.registry import FORMATS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -32,10 +32,10 @@ class _AgentFolder(click.Path):
 
 
 FOLDER = _AgentFolder(exists=True, file_okay=False, path_type=Path)
-FORMATS = click.Choice(Format, case_sensitive=False)
+FORMAT = click.Choice(FORMATS, case_sensitive=False)
 
 folder_options = _together(
-    click.option("--format", type=FORMATS, help="The folder's format.  [default: detected]"),
+    click.option("--format", type=FORMAT, help="The folder's format.  [default: detected]"),
     click.option("--entry", metavar="NAME", help="Which agent, where the files define several."),
 )
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from agentfolder.folder.disk import load_directory
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, errors_in, in_order
-from agentfolder.folder.report import Format, Report
+from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Runtime, VariableNeed
 
 
@@ -56,7 +56,7 @@ class ValidationResult(NamedTuple):
 def judge_directory(
     directory: Path,
     *,
-    format: Format | None,
+    format: str | None,
     entry: str | None,
     runtime: Runtime,
     default_name: str | None = None,

@@ -19,7 +19,7 @@ from agentfolder.folder.files import Folder
 from agentfolder.folder.finding_log import FindingLog
 from agentfolder.folder.findings import Finding, errors_in, in_order
 from agentfolder.folder.loading import load
-from agentfolder.folder.report import Format, Report
+from agentfolder.folder.report import Report
 
 # Links can multiply a few empty directories into billions of paths, so all entries count.
 _MAX_ENTRIES = limits.MAX_FILES * limits.MAX_PATH_DEPTH
@@ -44,7 +44,7 @@ def read_directory(path: Path) -> tuple[Folder, list[Finding]]:
 def load_directory(
     path: Path,
     *,
-    format: Format | None = None,
+    format: str | None = None,
     entry: str | None = None,
     default_name: str | None = None,
     is_snapshot: bool = False,

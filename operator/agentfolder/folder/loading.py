@@ -7,10 +7,10 @@ from agentfolder.folder.checks.paths import check_paths
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import errors_in, in_order
-from agentfolder.folder.formats.detection import detect
 from agentfolder.folder.formats.loader import Loaded, Loader, Request
+from agentfolder.folder.formats.registry import FORMATS, Format, detect
 from agentfolder.folder.quoting import quoted
-from agentfolder.folder.report import Format, Report
+from agentfolder.folder.report import Report
 from agentfolder.folder.review import Review
 from agentfolder.folder.tree import Directory
 
@@ -18,7 +18,7 @@ from agentfolder.folder.tree import Directory
 def load(
     folder: Folder,
     *,
-    format: Format | None = None,
+    format: str | None = None,
     entry: str | None = None,
     default_name: str = "agent",
     is_snapshot: bool = False,
@@ -36,12 +36,14 @@ def load(
         review.log.add(*finding)
     loaded = Loaded()
     if all(finding.code != FolderCode.FOLDER_TOO_LARGE for finding in path_findings):
-        loaded = _load_as(format, Request(root, review, entry or None, default_name))
+        loaded = _load_as(
+            FORMATS[format] if format else None, Request(root, review, entry or None, default_name)
+        )
     findings = review.log.findings
     definition = loaded.definition
     requirements = review.requirements(
         names_model=definition is not None and definition.model is not None,
-        own_image=format == Format.GIBSON,
+        own_image=format is not None and FORMATS[format].own_image,
     )
     if errors_in(findings):
         definition = None
@@ -55,10 +57,11 @@ def _load_as(format: Format | None, request: Request) -> Loaded:
     if format is None:
         whole.error(FolderCode.FORMAT_UNKNOWN, None, _no_agent_message(request.root))
         return Loaded()
-    if format != Format.ADAM:
-        whole.adam_refuses(None, f"the adam image reads only adam folders, and this is {format}")
+    if not format.runs_on_adam_image:
+        message = f"the adam image reads only adam folders, and this is {format.name}"
+        whole.adam_refuses(None, message)
     # Imported by name, so that a command pays only for the format that it reads.
-    module = import_module(f"agentfolder.folder.formats.{format}")
+    module = import_module(format.package)
     loader: Loader = module.load
     loaded = loader(request)
     if not request.review.log.has_errors:
@@ -70,7 +73,8 @@ def _no_agent_message(root: Directory) -> str:
     for name, directory in root.directories.items():
         if detect(directory):
             return f"no agent found here, but {quoted(name)} looks like one; use that directory"
-    return (
-        "no agent found; add instructions.md (adam, a3s), AGENTS.md (claude), "
-        "<name>.json (ollie) or component.yaml (gibson)"
-    )
+    formats_by_file: dict[str, list[str]] = {}
+    for format in FORMATS.values():
+        formats_by_file.setdefault(format.main_file, []).append(format.name)
+    *others, last = (f"{file} ({', '.join(names)})" for file, names in formats_by_file.items())
+    return f"no agent found; add {', '.join(others)} or {last}"

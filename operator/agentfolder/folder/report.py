@@ -1,6 +1,5 @@
 """Everything that loading a folder yields."""
 
-from enum import StrEnum
 from typing import NamedTuple
 
 from agentfolder.folder.definition import Definition
@@ -8,17 +7,9 @@ from agentfolder.folder.findings import Finding, errors_in
 from agentfolder.folder.requirements import Requirements
 
 
-class Format(StrEnum):
-    ADAM = "adam"
-    A3S = "a3s"
-    CLAUDE = "claude"
-    OLLIE = "ollie"
-    GIBSON = "gibson"
-
-
 class Report(NamedTuple):
-    format: Format | None
-    """None when it cannot be detected."""
+    format: str | None
+    """A name in `registry.FORMATS`; None when it cannot be detected."""
     name: str
     """The key of the agent's stored runs; empty when it cannot be read."""
     digest: str

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from agentfolder.api.model import VARIABLE_FIELDS, ModelSpec
+from agentfolder.folder.formats.registry import FORMATS
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Requirements
@@ -53,7 +54,8 @@ class Workload:
 
     @property
     def program(self) -> Program:
-        if self.requirements.own_image or self.agent.spec.folder.format == "gibson":
+        given = self.agent.spec.folder.format
+        if self.requirements.own_image or (given and FORMATS[given].own_image):
             return Program.GIBSON
         return Program.ADAM if self.agent.spec.runtime.type == "adam" else Program.BUILTIN
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from agentfolder.folder.report import Format
+from agentfolder.folder.formats.registry import FORMATS
 from tests.support.cli.command_line import EXAMPLES, documents, of_kind, run
 from tests.support.cli.example_manifests import FOLDERS, packed
 from tests.support.inputs.manifests import env_of
@@ -17,7 +17,7 @@ def test_the_folder_is_clean_and_its_values_give_all_that_it_needs(example):
 
 def test_there_is_one_for_every_format():
     reports = json.loads(run("validate", *FOLDERS.values(), "-o", "json").stdout)
-    assert {report["format"] for report in reports} == set(Format)
+    assert {report["format"] for report in reports} == set(FORMATS)
 
 
 def test_the_front_desk_has_the_address_and_the_token_that_the_assistant_gets():

@@ -3,11 +3,11 @@ import json
 import pytest
 
 from agentfolder.cli.manifests.naming import agent_name
-from agentfolder.folder.report import Format
+from agentfolder.folder.formats.registry import FORMATS
 from tests.support.cli.command_line import run, write_folder
 
 
-@pytest.mark.parametrize("format", Format)
+@pytest.mark.parametrize("format", FORMATS)
 @pytest.mark.parametrize("name", ["helper", "null"])
 def test_each_starter_is_detected_and_has_no_findings(tmp_path, format, name):
     run("init", tmp_path / name, "--format", format)

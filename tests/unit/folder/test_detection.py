@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from agentfolder.folder.report import Format
+from agentfolder.folder.formats.registry import FORMATS
 from tests.support.inputs.folder_reports import (
     HEAD,
     adam,
@@ -43,7 +43,7 @@ def test_format(files, expected):
     assert report_of(files).format == expected
 
 
-@pytest.mark.parametrize("format", list(Format))
+@pytest.mark.parametrize("format", list(FORMATS))
 def test_a_given_format_names_the_file_that_it_lacks(format):
     assert found_in({"README.md": ""}, format=format) == ["error FileMissing ."]
 

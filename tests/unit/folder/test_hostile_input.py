@@ -7,7 +7,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agentfolder.folder import limits
-from agentfolder.folder.report import Format
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.json_nodes import parse_json
 from agentfolder.folder.syntax.nodes import NodeKind
@@ -23,7 +22,7 @@ SECRET = "kiwi 4471"
 LOCAL = {"command": "x", "args": ["--key=%", "${A:-%}"], "env": {"TOKEN": "%"}}
 REMOTE = {"type": "http", "url": "https://u:%@h/?token=%", "headers": {"Authorization": "%"}}
 SAMPLES = {
-    Format.ADAM: adam(
+    "adam": adam(
         "api_key: '%'\ntools: [show, a__*]\nvars: {x: 1.5}\nlimits: {max_turns: 3}\n"
         "card:\n  skills:\n  - {id: a, name: b, description: c}",
         "{{x}} %",
@@ -35,7 +34,7 @@ SAMPLES = {
         "schedules/a.md": markdown("cron: 0 9 * * 1-5\ntimezone: Europe/Berlin"),
         "modes/a.md": markdown("description: D\ndefault: true"),
     },
-    Format.A3S: {
+    "a3s": {
         "instructions.md": "%",
         "agent.acl": 'default_model = "p/m"\nproviders "p" {\n api_key = "%"\n'
         ' base_url = env("U", "%")\n models "m" { limit = { output = 5 } } }\nskills = ["a"]',
@@ -46,12 +45,12 @@ SAMPLES = {
         "schedules/a.md": markdown("cron: 0 0 9 ? JAN MON/2 2030"),
         "skills/a.md": markdown("tags: [a]"),
     },
-    Format.CLAUDE: {
+    "claude": {
         "AGENTS.md": "%",
         ".mcp.json": {"mcpServers": {"a": LOCAL, "b": REMOTE | {"allowedTools": ["t"]}}},
         ".claude/skills/a/SKILL.md": markdown("description: D"),
     },
-    Format.OLLIE: {
+    "ollie": {
         "a.json": {
             "prompt": ["echo %"],
             "hooks": {"stop": "%"},
@@ -59,7 +58,7 @@ SAMPLES = {
             "mcpServers": {"a": LOCAL},
         }
     },
-    Format.GIBSON: {"component.yaml": "kind: agent\nmetadata:\n  name: ab\ntoken: a%\n"},
+    "gibson": {"component.yaml": "kind: agent\nmetadata:\n  name: ab\ntoken: a%\n"},
 }
 SLIPS = [
     *(bytes([byte]) for byte in b"\0\t\n\r \"'\\{}[]():,#*&!|>-=@$?.0\xff"),

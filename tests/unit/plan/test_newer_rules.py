@@ -1,7 +1,7 @@
 """A snapshot that has served goes on serving, even if a later release refuses its folder."""
 
 from agentfolder.folder.files import Folder
-from agentfolder.folder.report import Format, Report
+from agentfolder.folder.report import Report
 from agentfolder.plan.checks.folder import check_snapshot
 from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import fall_back
@@ -13,7 +13,7 @@ from tests.support.inputs.previews import preview
 
 def test_an_emptied_prompt_is_reported_while_its_snapshot_serves():
     folder = Folder({"instructions.md": b""})
-    stored = take_snapshot("desk", folder, Report(Format.A3S, "desk", folder.digest(), ()), "")
+    stored = take_snapshot("desk", folder, Report("a3s", "desk", folder.digest(), ()), "")
     plan = preview(agent(files={"instructions.md": ""})).plan
     assert plan.snapshot is None
 

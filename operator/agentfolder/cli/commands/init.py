@@ -7,17 +7,17 @@ from pathlib import Path
 import click
 
 from agentfolder.cli.manifests.naming import agent_name, directory_name
-from agentfolder.cli.options import FORMATS
+from agentfolder.cli.options import FORMAT
 from agentfolder.cli.output.terminal import Failure, one_line
-from agentfolder.cli.starters import starter
-from agentfolder.folder.report import Format
+from agentfolder.folder.formats.registry import FORMATS
+from agentfolder.folder.formats.starters import starter_files
 
 
 @click.command("init")
 @click.argument("directory", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--format", type=FORMATS, default="adam", show_default=True, help="Which layout.")
+@click.option("--format", type=FORMAT, default="adam", show_default=True, help="Which layout.")
 @click.option("--name", metavar="NAME", help="The agent's name.  [default: the directory's]")
-def command(directory: Path, format: Format, name: str | None) -> None:
+def command(directory: Path, format: str, name: str | None) -> None:
     """Write a small working agent folder into DIR. No file is ever overwritten.
 
     \b
@@ -25,8 +25,8 @@ def command(directory: Path, format: Format, name: str | None) -> None:
       agentfolder init helper
       agentfolder init support --format claude
     """
-    starters = starter(format, agent_name(name or directory_name(directory)))
-    files = {directory / path: text for path, text in starters.items()}
+    starter = starter_files(FORMATS[format], agent_name(name or directory_name(directory)))
+    files = {directory / path: text for path, text in starter.items()}
     if taken := [path for path in files if os.path.lexists(path)]:
         raise Failure(f"{taken[0]} exists already; choose a new or empty directory")
     for path, text in files.items():
@@ -39,8 +39,8 @@ def command(directory: Path, format: Format, name: str | None) -> None:
     click.echo(_next_steps(one_line(shlex.quote(str(directory))), format))
 
 
-def _next_steps(directory: str, format: Format) -> str:
-    flags = "--values SPEC.yaml" if format is Format.GIBSON else "--model MODEL --base-url URL"
+def _next_steps(directory: str, format: str) -> str:
+    flags = "--values SPEC.yaml" if FORMATS[format].own_image else "--model MODEL --base-url URL"
     return (
         f"\nEdit the files, then:\n  agentfolder validate {directory}\n"
         f"  agentfolder pack {directory} {flags} | kubectl apply -f -"

@@ -18,7 +18,6 @@ from agentfolder.cli.options import FOLDER, folder_options
 from agentfolder.cli.output import reporting
 from agentfolder.cli.output.terminal import Failure, note
 from agentfolder.cli.validation import ValidationResult, judge_directory
-from agentfolder.folder.report import Format
 from agentfolder.folder.requirements import Runtime
 from agentfolder.plan.configmaps import needs_server_side
 from agentfolder.typedefs import Json
@@ -65,7 +64,7 @@ def command(
     api: ModelApi | None,
     check_model: bool,
     values: str | None,
-    format: Format | None,
+    format: str | None,
     entry: str | None,
     kustomize: bool,
 ) -> None:
@@ -85,7 +84,7 @@ def command(
     if kustomize and any((model, base_url, api_key_secret, api, check_model, values)):
         raise click.UsageError("--kustomize writes no Agent; put the model and values in your own")
     flags = {
-        "folder": {"format": format and format.value, "entry": entry},
+        "folder": {"format": format, "entry": entry},
         "model": {
             "name": model,
             "baseURL": base_url,
@@ -136,7 +135,7 @@ def _judge(directory: Path, name: str | None, settings: Json) -> ValidationResul
     folder = settings.get("folder", {})
     verdict = judge_directory(
         directory,
-        format=Format(folder["format"]) if "format" in folder else None,
+        format=folder.get("format"),
         entry=folder.get("entry"),
         runtime=Runtime(settings.get("runtime", {}).get("type", Runtime.BUILTIN)),
         default_name=name or agent_name(directory_name(directory)),

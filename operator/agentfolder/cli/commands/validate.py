@@ -11,7 +11,6 @@ from agentfolder.cli.options import FOLDER, folder_options, manifest_options
 from agentfolder.cli.output import reporting
 from agentfolder.cli.output.terminal import is_terminal
 from agentfolder.cli.validation import ValidationResult, judge_directory
-from agentfolder.folder.report import Format
 from agentfolder.folder.requirements import Runtime
 
 
@@ -39,7 +38,7 @@ def command(
     directories: tuple[Path, ...],
     output: str,
     strict: bool,
-    format: Format | None,
+    format: str | None,
     entry: str | None,
     runtime: Runtime,
     files: tuple[str, ...],

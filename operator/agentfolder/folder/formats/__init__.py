@@ -1,1 +1,1 @@
-"""One loader for each folder format."""
+"""One package for each folder format, listed in `registry`, and what their loaders share."""

@@ -6,9 +6,10 @@ from typing import NamedTuple, Self
 
 from agentfolder.folder.definition import Definition, StdioTransport
 from agentfolder.folder.findings import error, in_order
+from agentfolder.folder.formats.registry import FORMATS
 from agentfolder.folder.limits import MAX_FILES, MAX_FOLDER_BYTES
 from agentfolder.folder.loading import load
-from agentfolder.folder.report import Format, Report
+from agentfolder.folder.report import Report
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.references import Source, SourceReference, missing_object
@@ -85,8 +86,7 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
         return CheckedFolder(tuple(missing))
 
     folder, faults = from_configmaps(sources, spec.files)
-    given_format = Format(spec.format) if spec.format else None
-    report = load(folder, format=given_format, entry=spec.entry, default_name=agent.name)
+    report = load(folder, format=spec.format, entry=spec.entry, default_name=agent.name)
     servers = tuple(_stdio_servers(report.definition))
     report = report._replace(findings=in_order([*faults, *report.findings]), definition=None)
     found = problems(Reason.FOLDER_INVALID, report.findings)
@@ -100,12 +100,12 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
 
 def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None:
     """A stored snapshot, checked again; None unless it is whole and still valid."""
-    if not configmaps or annotation(configmaps[0], FORMAT) not in set(Format):
+    if not configmaps or annotation(configmaps[0], FORMAT) not in FORMATS:
         return None
     first = configmaps[0]
     folder, _ = from_configmaps((configmap, "") for configmap in configmaps)
     entry = annotation(first, ENTRY) or None
-    stored_format = Format(annotation(first, FORMAT))
+    stored_format = annotation(first, FORMAT)
     report = load(
         folder, format=stored_format, entry=entry, default_name=agent.name, is_snapshot=True
     )

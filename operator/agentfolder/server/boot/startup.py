@@ -11,7 +11,8 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.disk import load_directory
 from agentfolder.folder.findings import Finding, error, errors_in, in_order, warning
-from agentfolder.folder.report import Format, Report
+from agentfolder.folder.formats.registry import FORMATS
+from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Runtime
 from agentfolder.server.boot import credentials
 from agentfolder.server.boot.arguments import Arguments
@@ -79,7 +80,7 @@ def prepare(environment: Mapping[str, str], arguments: Arguments = NO_ARGUMENTS)
 
 
 def _load(variables: Variables, directory: Path | None) -> tuple[Path, Report]:
-    chosen = variables.choice("AGENT_FORMAT", {format.value: format for format in Format}, None)
+    chosen = variables.choice("AGENT_FORMAT", {name: name for name in FORMATS}, None)
     given = str(directory or variables.require("ADAM_AGENT_DIR", "the agent's folder"))
     folder = Path(given).resolve()
     if given and folder.is_dir():

@@ -10,7 +10,7 @@ from agentfolder.folder.formats.a3s.config import Config, read_config
 from agentfolder.folder.formats.a3s.schedules import read_schedules
 from agentfolder.folder.formats.a3s.skills import read_skills
 from agentfolder.folder.formats.a3s.tools import BUILTIN_TOOLS, read_tools
-from agentfolder.folder.formats.detection import INSTRUCTIONS
+from agentfolder.folder.formats.agent_files import INSTRUCTIONS
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal
 from agentfolder.folder.review import Review

@@ -23,7 +23,7 @@ from agentfolder.folder.formats.adam.prompt import read_prompt
 from agentfolder.folder.formats.adam.remote import read_remote
 from agentfolder.folder.formats.adam.skills import read_skills, select_skills, skill_tools
 from agentfolder.folder.formats.adam.tools import BUILTIN_TOOLS, select_tools
-from agentfolder.folder.formats.detection import INSTRUCTIONS
+from agentfolder.folder.formats.agent_files import INSTRUCTIONS
 from agentfolder.folder.formats.loader import Loaded, report_missing, warn_of_misnamed_markdown
 from agentfolder.folder.formats.references import literal
 from agentfolder.folder.quoting import listed, quoted

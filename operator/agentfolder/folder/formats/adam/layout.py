@@ -3,7 +3,7 @@
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.formats.adam.agent import load_root
 from agentfolder.folder.formats.adam.names import entries_of
-from agentfolder.folder.formats.detection import INSTRUCTIONS, has_nested_instructions
+from agentfolder.folder.formats.agent_files import INSTRUCTIONS, has_nested_instructions
 from agentfolder.folder.formats.loader import (
     Loaded,
     Request,

@@ -1,4 +1,4 @@
-"""The ollie format: one JSON file an agent."""
+"""An agent's JSON file: its prompt, hooks, generation settings and MCP servers."""
 
 import posixpath
 import re
@@ -10,7 +10,7 @@ from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition, HookEvent, McpServer, RunLimits
 from agentfolder.folder.formats import loader
-from agentfolder.folder.formats.detection import json_agents, ollie_agents
+from agentfolder.folder.formats.agent_files import json_agents, ollie_agents
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal, shell_style
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections

@@ -1,4 +1,4 @@
-"""The claude format: `AGENTS.md`, with `knowledge/`, `.claude/skills/` and `.mcp.json`."""
+"""An agent's directory: its prompt, knowledge, skills and MCP servers."""
 
 import re
 
@@ -14,7 +14,7 @@ from agentfolder.folder.definition import (
     StdioTransport,
 )
 from agentfolder.folder.formats import loader
-from agentfolder.folder.formats.detection import claude_agents, claude_prompt
+from agentfolder.folder.formats.agent_files import claude_agents, claude_prompt
 from agentfolder.folder.formats.loader import Loaded, Request
 from agentfolder.folder.formats.references import literal, plain
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections

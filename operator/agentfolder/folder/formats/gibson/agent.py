@@ -1,4 +1,4 @@
-"""The gibson format: a Go project that runs from its own image, so there is no Definition."""
+"""A Go project: its name, component file and ontology. It has no `Definition`."""
 
 import re
 

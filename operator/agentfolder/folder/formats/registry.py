@@ -1,0 +1,118 @@
+"""The table of folder formats, and the detection of a folder's format.
+
+A format is an entry in `FORMATS` and a package of the same name beside this module. The package
+exports `load` (a `loader.Loader`) and `LAYOUT` (an `ignored_files.Layout`), and has a `starter`
+module. It is imported only when a folder of its format is read, so nothing here may import it.
+"""
+
+import re
+from collections.abc import Callable
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from agentfolder.folder.formats import agent_files
+from agentfolder.folder.formats.agent_files import INSTRUCTIONS
+from agentfolder.folder.syntax.markdown import near_miss_in
+from agentfolder.folder.syntax.text import opening
+from agentfolder.folder.tree import Directory
+
+_GIBSON_SDK = re.compile(rb"github\.com/zeroroot-ai/sdk\s")
+_GIBSON_HEADER_LINES = 20
+
+
+class Evidence(IntEnum):
+    """How strongly a folder's files point to one format, from weakest to strongest."""
+
+    NONE = auto()
+    HINT = auto()
+    """A part of the format's layout, without the file that defines an agent."""
+    COMMON_FILE = auto()
+    """The file that defines an agent, under a name that all kinds of projects use."""
+    AGENT_FILE = auto()
+    """The file that defines an agent."""
+    UNIQUE_FILE = auto()
+    """A file that no other format has."""
+    DEPENDENCY = auto()
+    """A build file that requires the format's SDK."""
+
+
+class Format(NamedTuple):
+    """What the rest of the code knows of a format without importing its package."""
+
+    name: str
+    """The value of `spec.folder.format` and of `--format`."""
+    evidence: Callable[[Directory], Evidence]
+    """Misspelt file names should count, so that the loader can point at the mistake."""
+    main_file: str
+    """What the message for a folder without an agent says to add."""
+    own_image: bool = False
+    """The folder is the source of a program, which runs from the user's image."""
+    runs_on_adam_image: bool = False
+
+    @property
+    def package(self) -> str:
+        return f"agentfolder.folder.formats.{self.name}"
+
+
+def _adam_evidence(root: Directory) -> Evidence:
+    if agent_files.has_nested_instructions(root):
+        return Evidence.AGENT_FILE
+    has_parts = not {"mcp.json", "subagents", "instructions"}.isdisjoint(root.names())
+    name = root.lookalike(INSTRUCTIONS)
+    if name and (has_parts or near_miss_in(opening(root.files[name]))):
+        return Evidence.AGENT_FILE
+    if has_parts or "agent" in root.directories or "agents" in root.directories:
+        return Evidence.HINT
+    return Evidence.NONE
+
+
+def _a3s_evidence(root: Directory) -> Evidence:
+    if root.lookalike("agent.acl"):
+        return Evidence.UNIQUE_FILE
+    return Evidence.AGENT_FILE if root.lookalike(INSTRUCTIONS) else Evidence.NONE
+
+
+def _claude_evidence(root: Directory) -> Evidence:
+    if agent_files.claude_agents(root) or agent_files.claude_prompt(root):
+        return Evidence.COMMON_FILE
+    if ".mcp.json" in root.files or ".claude" in root.directories:
+        return Evidence.HINT
+    return Evidence.NONE
+
+
+def _ollie_evidence(root: Directory) -> Evidence:
+    if agent_files.ollie_agents(root):
+        return Evidence.COMMON_FILE
+    return Evidence.HINT if root.misnamed(".json") else Evidence.NONE
+
+
+def _gibson_evidence(root: Directory) -> Evidence:
+    if _GIBSON_SDK.search(root.files.get("go.mod", b"")):
+        return Evidence.DEPENDENCY
+    header = opening(root.files.get("AGENTS.md", b"")).splitlines()[:_GIBSON_HEADER_LINES]
+    if "component.yaml" in root.files or "Gibson agent" in " ".join(header):
+        return Evidence.AGENT_FILE
+    return Evidence.NONE
+
+
+# The order breaks ties in `detect`, and is that of the CRD's enum. Add a format at the end. Its
+# evidence must not beat another's in a folder that works today, or that folder changes its format.
+FORMATS = {
+    format.name: format
+    for format in (
+        Format("adam", _adam_evidence, main_file=INSTRUCTIONS, runs_on_adam_image=True),
+        Format("a3s", _a3s_evidence, main_file=INSTRUCTIONS),
+        Format("claude", _claude_evidence, main_file="AGENTS.md"),
+        Format("ollie", _ollie_evidence, main_file="<name>.json"),
+        Format("gibson", _gibson_evidence, main_file="component.yaml", own_image=True),
+    )
+}
+
+
+def detect(root: Directory) -> str | None:
+    """The name of the format with the strongest evidence; of equals, the first in the table."""
+    detected, strongest = None, Evidence.NONE
+    for format in FORMATS.values():
+        if (evidence := format.evidence(root)) > strongest:
+            detected, strongest = format.name, evidence
+    return detected
