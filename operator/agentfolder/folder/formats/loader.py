@@ -7,7 +7,7 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Card, Definition
 from agentfolder.folder.quoting import listed, quoted
 from agentfolder.folder.review import FileReview, Review
-from agentfolder.folder.syntax.markdown import split_frontmatter
+from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.text import decode, is_blank
 from agentfolder.folder.tree import Directory
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agentfolder.folder.formats import agent_files
 from agentfolder.folder.formats.agent_files import INSTRUCTIONS
-from agentfolder.folder.syntax.markdown import near_miss_in
+from agentfolder.folder.syntax.frontmatter import near_miss_in
 from agentfolder.folder.syntax.text import opening
 from agentfolder.folder.tree import Directory
 

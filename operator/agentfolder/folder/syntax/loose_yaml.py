@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from agentfolder.folder.syntax.fields import Item
-from agentfolder.folder.syntax.markdown import split_frontmatter
+from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.yaml_nodes import scalar_in
 
 _NEXT_ENTRY = re.compile(r"""["']?[\w.-]++["']? *+:(?!//)|#|---""")

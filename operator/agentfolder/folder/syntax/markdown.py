@@ -1,26 +1,14 @@
 """Markdown files with YAML frontmatter."""
 
-import re
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.quoting import CODE_FENCE_FIX
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Fields
+from agentfolder.folder.syntax.frontmatter import DELIMITER, near_miss_in
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.text import decode
 from agentfolder.folder.syntax.yaml_nodes import parse_yaml
-
-_DELIMITER = re.compile(r"^---[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
-_FIRST_KEY = re.compile(r"(\s*+#.*+)*+\s*+([\w-]++:|\Z)")
-_NEAR_MISSES = (
-    (r"[^\S\n]*+\n\s*+---", "remove the blank line before it"),
-    (r"---\r", "save the file with LF or CRLF line endings, not CR"),
-    (r"[\s\ufeff\u200b]++---", "remove the space or invisible character before it"),
-    (r"--|[\u2013\u2014]", "write three plain hyphens and nothing else"),
-    (r"```.*+\n---", CODE_FENCE_FIX),
-    (r"(name|description|cron):", "add that line"),
-)
 
 
 class Body(NamedTuple):
@@ -35,25 +23,6 @@ class MarkdownDocument(NamedTuple):
     has_frontmatter: bool
     near_miss: str | None = None
     """Why what looks like frontmatter is not, and the fix."""
-
-
-def near_miss_in(text: str) -> str | None:
-    for pattern, fix in _NEAR_MISSES:
-        if re.match(pattern, text):
-            return f"frontmatter is read only when the first line is exactly ---, so {fix}"
-    return None
-
-
-def split_frontmatter(text: str) -> tuple[str, str]:
-    """Frontmatter with its delimiters, and the rest, for a format that does not parse it.
-
-    Prose between two horizontal rules is no frontmatter.
-    """
-    opening = _DELIMITER.match(text, len(text) - len(text.lstrip()))
-    closing = opening and _DELIMITER.search(text, opening.end())
-    if opening and closing and _FIRST_KEY.match(text, opening.end(), closing.start()):
-        return text[: closing.end()], text[closing.end() :]
-    return "", text
 
 
 def body_of(text: str, line: int = 1) -> Body:
@@ -72,10 +41,10 @@ def read_document(
     start = len(text) - len(text.lstrip()) if leading_space else 0
     line = text.count("\n", 0, start) + 1
     text = text[start:]
-    if not (opening := _DELIMITER.match(text)):
+    if not (opening := DELIMITER.match(text)):
         nothing = Fields(file, Node(NodeKind.MAP, 1), strict=False)
         return MarkdownDocument(nothing, body_of(text, line), False, near_miss_in(text))
-    if not (closing := _DELIMITER.search(text, opening.end())):
+    if not (closing := DELIMITER.search(text, opening.end())):
         message = "the frontmatter is never closed; end it with a line of exactly ---"
         file.error(FolderCode.INVALID_FRONTMATTER, line, message)
         return None

@@ -21,8 +21,8 @@ from agentfolder.folder.formats.transports import Dialect, TransportReader, serv
 from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, json_fields
+from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.loose_yaml import loose_value
-from agentfolder.folder.syntax.markdown import split_frontmatter
 from agentfolder.folder.syntax.text import decode, has_cr_line_ends
 from agentfolder.folder.tree import SKILL_FILE, Directory
 
