@@ -12,10 +12,11 @@ import httpx
 import yaml
 
 from agentfolder.controller import kinds
+from agentfolder.controller.kube.lease import LEASE
 
 ROOT = Path(__file__).parents[3]
 OPERATOR_NAMESPACE = "agentfolder-system"
-KINDS = kinds.BY_NAME | {"Event": kinds.EVENT, "Lease": kinds.LEASE}
+KINDS = kinds.BY_NAME | {"Event": kinds.EVENT, "Lease": LEASE}
 _WRITES = re.compile(
     r'^apiserver_request_total\{.*,resource="(\w+)",'
     r'.*verb="(?:POST|PUT|PATCH|APPLY|DELETE)".*\} (\S+)',
