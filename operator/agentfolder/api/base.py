@@ -1,4 +1,4 @@
-"""What every model of the API shares: spelling, strictness and rules across fields."""
+"""The base of the API's models: camelCase names, strict types and rules across fields."""
 
 from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
@@ -47,7 +47,7 @@ Word = Annotated[str, matching("[!-~]+", "ASCII text without spaces", 512)]
 
 
 class Rule(NamedTuple):
-    """One constraint, written for the API server and for checks without a cluster."""
+    """A constraint across fields: in CEL for the API server, in Python for checks without one."""
 
     message: str
     cel: str
@@ -68,7 +68,7 @@ class StrictModel(BaseModel):
     rules: ClassVar[tuple[Rule, ...]] = ()
 
     @model_validator(mode="after")
-    def _follow_rules(self) -> Self:
+    def _check_rules(self) -> Self:
         if broken := [rule.message for rule in self.rules if not rule.holds(self)]:
             raise ValueError("; ".join(broken))
         return self
@@ -90,7 +90,7 @@ def _validations(rules: tuple[Rule, ...]) -> Json:
 
 
 def without_nulls(value: Any) -> Any:
-    """The API server drops a field that is null, as in YAML's `env:` with nothing under it."""
+    """A copy without null fields, which the API server drops too, as for YAML's bare `env:`."""
     if isinstance(value, dict):
         return {key: without_nulls(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):

@@ -25,7 +25,7 @@ PermissionName = Annotated[
 
 
 def _check_spec_path(path: str) -> str:
-    """A lock on a misspelt path would lock nothing."""
+    """Refuse a path that is no field of the spec, since a lock on it would lock nothing."""
     *parents, name = path.split(".")
     if name not in fields_at(AgentSpec, tuple(parents), into_lists=False):
         raise ValueError(f'"{path}" is not a field of the spec; write it like pod.volumes')
@@ -57,7 +57,7 @@ class Profile(StrictModel):
 
 
 class ProfileError(ValueError):
-    pass
+    """The profiles are not valid. The message lists each problem."""
 
 
 def load_profiles(document: object) -> dict[str, Profile]:

@@ -1,4 +1,4 @@
-"""Check a manifest as the API server would, without one."""
+"""Validation of a manifest against the models, as the API server would do it."""
 
 import difflib
 import re
@@ -49,7 +49,9 @@ def check_fields(model: type[StrictModel], value: object, path: str) -> list[tup
     try:
         model.model_validate(value)
     except ValidationError as invalid:
-        return [(_spell(path, error["loc"]), _explain(model, error)) for error in invalid.errors()]
+        return [
+            (_field_path(path, error["loc"]), _explain(model, error)) for error in invalid.errors()
+        ]
     return []
 
 
@@ -73,7 +75,7 @@ def _model_in(annotation: Any, into_lists: bool) -> type[StrictModel] | None:
     return next(filter(None, (_model_in(each, into_lists) for each in get_args(annotation))), None)
 
 
-def _spell(path: str, steps: tuple[int | str, ...]) -> str:
+def _field_path(path: str, steps: tuple[int | str, ...]) -> str:
     return path + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
 
 

@@ -21,7 +21,8 @@ class Permission(StrEnum):
         member._value_, member.variable, member.description = path, variable, description
         return member
 
-    # Pods list the variables in this order, so reordering the entries restarts every agent.
+    # Every pod gets each variable, in this order. So adding or moving an entry changes the pod
+    # template, and restarts every agent when the operator is upgraded.
     MCP_STDIO = (
         "mcp.allowStdio",
         "MCP_ALLOW_STDIO",

@@ -1,4 +1,4 @@
-"""An Agent with its profile laid under it."""
+"""An Agent as the plan sees it: its spec, merged with its profile's defaults."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,12 +19,13 @@ _ALTERNATIVES = (("database", "storage"), ("ingress", "gateway"))
 
 @dataclass(frozen=True)
 class Policy:
-    """What the operator is started with."""
+    """The operator's settings that apply to every Agent: profiles and images."""
 
     profiles: Mapping[str, Profile] = field(default_factory=lambda: load_profiles(None))
     image: str = DEFAULT_IMAGE
     """The built-in server, for Agents and profiles that name no image."""
     refused_namespace: str | None = None
+    """The operator's own namespace, where no Agent may run."""
     tools_image: str | None = None
     """Replaces `image` for Agents that may start processes."""
     ipv6: bool = False
@@ -33,14 +34,16 @@ class Policy:
 
 @dataclass(frozen=True)
 class Agent:
+    """An Agent resource, parsed, with its profile and the operator's policy."""
+
     name: str
     namespace: str
     uid: str
     """Empty for a manifest that no cluster has seen."""
-    own: AgentSpec
+    own_spec: AgentSpec
     """The spec as its author wrote it."""
     spec: AgentSpec
-    """With the profile's defaults."""
+    """The spec in effect: `own_spec` merged over the profile's defaults."""
     profile: Profile | None
     """None when it is unknown."""
     policy: Policy
@@ -51,16 +54,18 @@ class Agent:
 
 
 def resolve(manifest: Json, policy: Policy) -> Agent:
-    """Takes a manifest that fits the schema."""
-    own = AgentSpec.model_validate(without_nulls(manifest["spec"]))
-    profile = policy.profiles.get(own.profile)
+    """Parse a manifest that fits the schema, and apply its profile's defaults."""
+    own_spec = AgentSpec.model_validate(without_nulls(manifest["spec"]))
+    profile = policy.profiles.get(own_spec.profile)
     metadata = manifest["metadata"]
     return Agent(
         name=metadata["name"],
         namespace=metadata.get("namespace") or "default",
         uid=metadata.get("uid") or "",
-        own=own,
-        spec=_with_defaults(own, profile) if profile and profile.defaults.model_fields_set else own,
+        own_spec=own_spec,
+        spec=_with_defaults(own_spec, profile)
+        if profile and profile.defaults.model_fields_set
+        else own_spec,
         profile=profile,
         policy=policy,
     )
@@ -74,23 +79,23 @@ def value_at(spec: Json, path: str) -> Any:
     return value
 
 
-def _defaults_for(own: AgentSpec, profile: Profile) -> Json:
+def _defaults_for(own_spec: AgentSpec, profile: Profile) -> Json:
     defaults = profile.defaults.as_json()
-    chose_runtime = "type" in own.runtime.model_fields_set
-    if chose_runtime and own.runtime.type != profile.defaults.runtime.type:
+    chose_runtime = "type" in own_spec.runtime.model_fields_set
+    if chose_runtime and own_spec.runtime.type != profile.defaults.runtime.type:
         # The profile's image is of the other runtime.
         defaults.pop("runtime", None)
     return defaults
 
 
-def _with_defaults(own: AgentSpec, profile: Profile) -> AgentSpec:
-    defaults, given = _defaults_for(own, profile), own.as_json()
+def _with_defaults(own_spec: AgentSpec, profile: Profile) -> AgentSpec:
+    defaults, given = _defaults_for(own_spec, profile), own_spec.as_json()
     merged = _merge(_without_displaced(defaults, given), given)
     if "expose" in defaults and "expose" in given:
         expose = _without_displaced(defaults["expose"], given["expose"])
         merged["expose"] = _merge(expose, given["expose"])
     # Joined after validation, since together they may be more than the schema allows either.
-    variables = {variable.name: variable for variable in (*profile.defaults.env, *own.env)}
+    variables = {variable.name: variable for variable in (*profile.defaults.env, *own_spec.env)}
     model = merged.get("model", {})
     maps = {field: model.pop(field) for field in ("aliases", "headers") if field in model}
     spec = AgentSpec.model_validate(merged)

@@ -57,15 +57,15 @@ def to_configmaps(folder: Folder, name: str, max_bytes: int = CLIENT_SIDE_BYTES)
     A file above `max_bytes` gets one of its own.
     """
     groups: list[list[ConfigMapEntry]] = [[]]
-    room = max_bytes
+    bytes_left = max_bytes
     for path in sorted(folder.files):
         entry = ConfigMapEntry(key_for(path), path, path in folder.executable, folder.files[path])
         size = _size_in_request(entry, is_encoded=_as_text(entry.content) is None)
-        if size > room and groups[-1]:
+        if size > bytes_left and groups[-1]:
             groups.append([])
-            room = max_bytes
+            bytes_left = max_bytes
         groups[-1].append(entry)
-        room -= size
+        bytes_left -= size
     return [
         _configmap(name if number == 1 else f"{name}.{number}", group)
         for number, group in enumerate(groups, start=1)
@@ -104,12 +104,12 @@ def from_configmaps(
 
 def entries_of(configmap: Json) -> tuple[list[ConfigMapEntry], list[Finding]]:
     values = values_of(configmap)
-    notes, findings = _read_annotation(configmap, values)
+    records, findings = _read_annotation(configmap, values)
     entries = []
     for key, content in sorted(values.items()):
-        note = notes.get(key, {})
-        path = note.get("path", key.replace("__", "/"))
-        entries.append(ConfigMapEntry(key, path, note.get("executable", False), content))
+        record = records.get(key, {})
+        path = record.get("path", key.replace("__", "/"))
+        entries.append(ConfigMapEntry(key, path, record.get("executable", False), content))
     return entries, findings
 
 
@@ -130,22 +130,22 @@ def _read_annotation(configmap: Json, keys: Iterable[str]) -> tuple[Json, list[F
     metadata = configmap["metadata"]
     subject = f'the annotation {FILES_ANNOTATION} of ConfigMap "{metadata["name"]}"'
     try:
-        notes = json.loads((metadata.get("annotations") or {}).get(FILES_ANNOTATION, "{}"))
+        records = json.loads((metadata.get("annotations") or {}).get(FILES_ANNOTATION, "{}"))
     except (ValueError, RecursionError):
-        notes = None
-    if not (isinstance(notes, dict) and all(map(_is_note, notes.values()))):
+        records = None
+    if not (isinstance(records, dict) and all(map(_is_record, records.values()))):
         shape = '{"<key>": {"path": "<path>", "executable": true}}'
         message = f"{subject} must be JSON of the form {shape}"
         return {}, [error(AgentCode.FILES_ANNOTATION_INVALID, ".", None, message)]
-    if unknown := sorted(notes.keys() - keys):
+    if unknown := sorted(records.keys() - keys):
         message = f"{subject} names the key {json.dumps(unknown[0][:253])}, which it does not hold"
-        return notes, [warning(AgentCode.FILES_ANNOTATION_INVALID, ".", None, message)]
-    return notes, []
+        return records, [warning(AgentCode.FILES_ANNOTATION_INVALID, ".", None, message)]
+    return records, []
 
 
-def _is_note(note: object) -> bool:
+def _is_record(record: object) -> bool:
     kinds = {"path": str, "executable": bool}
-    return isinstance(note, dict) and all(type(note[key]) is kinds.get(key) for key in note)
+    return isinstance(record, dict) and all(type(record[key]) is kinds.get(key) for key in record)
 
 
 def _as_text(content: bytes) -> str | None:
@@ -158,14 +158,14 @@ def _as_text(content: bytes) -> str | None:
 def _size_in_request(entry: ConfigMapEntry, is_encoded: bool) -> int:
     """An upper bound of what a file adds to its ConfigMap, as JSON with all of its metadata."""
     size = len(entry.content) * 4 // 3 if is_encoded else _size_as_json(entry.content)
-    # A note stands in its annotation, and escaped once more in the last-applied one.
-    note = annotation_for(entry.path, entry.executable)
-    noted = 4 * _size_as_json(json.dumps({entry.key: note}).encode()) if note else 0
-    return size + noted + 2 * len(entry.key) + 16
+    # A record stands in the files annotation, and escaped once more in the last-applied one.
+    record = annotation_for(entry.path, entry.executable)
+    annotated = 4 * _size_as_json(json.dumps({entry.key: record}).encode()) if record else 0
+    return size + annotated + 2 * len(entry.key) + 16
 
 
 def _size_as_json(text: bytes) -> int:
-    """As Go writes it, which escapes more than JSON requires."""
+    """The size of a JSON string as Go writes it, which escapes more than JSON requires."""
     doubled = sum(map(text.count, (b'"', b"\\", b"\n", b"\r", b"\t")))
     spelled_out = sum(map(text.count, (b"<", b">", b"&", "\u2028".encode(), "\u2029".encode())))
     return len(text) + doubled + 5 * spelled_out
@@ -173,14 +173,14 @@ def _size_as_json(text: bytes) -> int:
 
 def _configmap(name: str, entries: list[ConfigMapEntry]) -> Json:
     configmap: Json = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}}
-    notes = {}
+    records = {}
     for key, path, executable, content in entries:
         if (text := _as_text(content)) is not None:
             configmap.setdefault("data", {})[key] = text
         else:
             configmap.setdefault("binaryData", {})[key] = base64.b64encode(content).decode()
-        if note := annotation_for(path, executable):
-            notes[key] = note
-    if notes:
-        configmap["metadata"]["annotations"] = {FILES_ANNOTATION: json.dumps(notes)}
+        if record := annotation_for(path, executable):
+            records[key] = record
+    if records:
+        configmap["metadata"]["annotations"] = {FILES_ANNOTATION: json.dumps(records)}
     return configmap

@@ -1,4 +1,4 @@
-"""Tell from an object's managed fields whether it still is as the operator applied it.
+"""Drift detection: whether an object is still as applied, read from its managed fields.
 
 Whoever changes or removes a field takes it from its manager. So drift shows without comparing
 values, which the API server defaults and normalises, and fields that others add do not count.
@@ -35,14 +35,14 @@ def reclaimed_fields(desired: Json, live: Json) -> list[Json] | None:
     leaves the spec later would stay in the Deployment.
     """
     entries = _entries(live)
-    proxies = [entry for entry in entries if not _is_our_apply(entry) and _wrote_for_us(entry)]
-    if not proxies:
+    adopted = [entry for entry in entries if not _is_our_apply(entry) and _holds_our_fields(entry)]
+    if not adopted:
         return None
     fields: Json = next((entry["fieldsV1"] for entry in entries if _is_our_apply(entry)), {})
-    for proxy in proxies:
-        fields = _union(fields, _without_foreign_metadata(proxy["fieldsV1"], desired))
-    ours = {**proxies[0], "manager": MANAGER, "operation": "Apply", "fieldsV1": fields}
-    return [ours, *(each for each in entries if each not in proxies and not _is_our_apply(each))]
+    for entry in adopted:
+        fields = _union(fields, _without_foreign_metadata(entry["fieldsV1"], desired))
+    ours = {**adopted[0], "manager": MANAGER, "operation": "Apply", "fieldsV1": fields}
+    return [ours, *(each for each in entries if each not in adopted and not _is_our_apply(each))]
 
 
 def _entries(live: Json) -> list[Json]:
@@ -53,7 +53,8 @@ def _is_our_apply(entry: Json) -> bool:
     return (entry.get("manager"), entry["operation"]) == (MANAGER, "Apply")
 
 
-def _wrote_for_us(entry: Json) -> bool:
+def _holds_our_fields(entry: Json) -> bool:
+    """Whether an entry of managed fields is a write of ours, or a copy of one, as by a restore."""
     annotations = entry["fieldsV1"].get("f:metadata", {}).get("f:annotations", {})
     by_us = entry.get("manager") == MANAGER and not entry.get("subresource")
     return by_us or f"f:{APPLIED}" in annotations
@@ -74,7 +75,7 @@ def _covers(fields: Json, value: Any) -> bool:
 
 
 def _identifies(key: Json, item: Json) -> bool:
-    """A key can hold a default that the item leaves out, such as a port's protocol."""
+    """Whether a list item has this key, which can hold a default, such as a port's protocol."""
     return all(item.get(name, wanted) == wanted for name, wanted in key.items())
 
 
@@ -83,7 +84,7 @@ def _union(first: Json, second: Json) -> Json:
 
 
 def _without_foreign_metadata(fields: Json, desired: Any) -> Json:
-    """Labels and annotations that we do not ask for are not ours to take, and so to remove."""
+    """The fields, less the labels and annotations that we do not ask for and must not remove."""
     kept = {}
     for key, inner in fields.items():
         wanted = desired.get(key[2:], {}) if isinstance(desired, dict) else {}

@@ -9,7 +9,7 @@ from agentfolder.folder.findings import warning
 from agentfolder.folder.permissions import Permission
 from agentfolder.plan import names
 from agentfolder.plan.checks import references
-from agentfolder.plan.checks.limits import limits_code
+from agentfolder.plan.checks.limits import restricts_code
 from agentfolder.plan.checks.references import Source, SourceData, SourceReference
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.reasons import Problem, Reason
@@ -17,13 +17,15 @@ from agentfolder.plan.workload import FINGERPRINT_KEY, TOKEN_KEY, Program, Workl
 from agentfolder.typedefs import Json
 
 CA_FILE = "ca.crt"
-# It is spent at enrolment. Its Secret may then go, which must neither stop nor roll the pod.
+# It is used once, at enrolment. Its Secret may then go, which must neither stop nor roll the pod.
 BOOTSTRAP_TOKEN = "GIBSON_BOOTSTRAP_TOKEN"
 # Not every workload gets these from us, yet `envFrom` must not decide them for any.
-_SWITCHES = ("MODEL", *(permission.variable for permission in Permission))
+_BLANKED_VARIABLES = ("MODEL", *(permission.variable for permission in Permission))
 
 
 class Variable(NamedTuple):
+    """One entry in the container's `env`."""
+
     name: str
     declared: Json
     """The `value` or `valueFrom` of its entry in the container's `env`."""
@@ -31,26 +33,28 @@ class Variable(NamedTuple):
 
 
 class Environment:
-    def __init__(self, workload: Workload, values: SourceData, entry: str = "") -> None:
-        self._workload, self._values = workload, values
+    """The variables of the agent's container: the operator's, `spec.env` and `spec.envFrom`."""
+
+    def __init__(self, workload: Workload, source_data: SourceData, entry: str = "") -> None:
+        self._workload, self._source_data = workload, source_data
         spec = workload.agent.spec
         self._env_from = [references.of_env_from("spec.envFrom", each) for each in spec.env_from]
-        # As in a container, a later source beats an earlier one, and `env` beats them all.
-        self._brought = {
+        # The variables of `envFrom`. A later source beats an earlier one, and `env` beats them all.
+        self._imported = {
             each.prefix + key: reference._replace(key=key)
             for each, reference in zip(spec.env_from, self._env_from, strict=True)
-            for key in sorted(values.read(reference))
+            for key in sorted(source_data.read(reference))
         }
         declared = [
-            *(_literal(name, "") for name in _SWITCHES if name in self._brought),
+            *(_literal(name, "") for name in _BLANKED_VARIABLES if name in self._imported),
             *_operator_variables(workload, entry),
             *_user_variables(workload),
         ]
         self._declared = {variable.name: variable for variable in declared}
         # `$(NAME)` in a value sees only earlier variables, so those of `envFrom` come first.
         self._all = {
-            name: _referring(name, reference)
-            for name, reference in self._brought.items()
+            name: _from_reference(name, reference)
+            for name, reference in self._imported.items()
             if name not in self._declared
         } | self._declared
 
@@ -60,8 +64,9 @@ class Environment:
         return self._all.keys()
 
     def container_fields(self) -> Json:
+        """The container's `env`, and its `envFrom` where that is passed on."""
         agent = self._workload.agent
-        if limits_code(agent) and not self._trusts_env_from():
+        if restricts_code(agent) and not self._trusts_env_from():
             # Key by key, or a key added later would reach a restarted pod without being checked.
             return {"env": [_entry(variable) for variable in self._all.values()]}
         return {
@@ -75,13 +80,13 @@ class Environment:
         for name, variable in self._all.items():
             if (reference := variable.reference) is None:
                 contents[name] = variable.declared.get("value")
-            elif read := self._values.read(reference):
+            elif read := self._source_data.read(reference):
                 contents[name] = read[str(reference.key)].decode(errors="replace")
-            elif not reference.optional or reference.source in self._values.unchecked:
+            elif not reference.optional or reference.source in self._source_data.unchecked:
                 contents[name] = None
         return contents
 
-    def may_bring(self, name: str) -> Source | None:
+    def source_for(self, name: str) -> Source | None:
         """A source that would give the variable once it holds the right key."""
         if variable := self._declared.get(name):
             return variable.reference.source if variable.reference else None
@@ -92,24 +97,25 @@ class Environment:
             )
             if name.startswith(each.prefix)
         ]
-        sources.sort(key=lambda source: source in self._values.found)
+        sources.sort(key=lambda source: source in self._source_data.found)
         return sources[0] if sources else None
 
     def problems(self) -> Iterator[Problem]:
         declared = filter(None, (variable.reference for variable in self._declared.values()))
         outside = references.outside_the_environment(self._workload.agent.spec)
-        yield from filter(None, map(self._values.absence, (*declared, *self._env_from, *outside)))
-        for name in self._brought.keys() & self._declared.keys() & OPERATOR_VARIABLES.keys():
+        referred_to = (*declared, *self._env_from, *outside)
+        yield from filter(None, map(self._source_data.absence, referred_to))
+        for name in self._imported.keys() & self._declared.keys() & OPERATOR_VARIABLES.keys():
             field = OPERATOR_VARIABLES[name]
             message = (
-                f"{self._brought[name].source} brings {name}, which the operator sets, so it is"
+                f"{self._imported[name].source} brings {name}, which the operator sets, so it is"
                 f" ignored; {f'use spec.{field}' if field else 'remove it'}"
             )
             finding = warning(AgentCode.VARIABLE_SHADOWED, "spec.envFrom", None, message)
             yield Problem(Reason.REQUIREMENTS_NOT_MET, finding)
 
     def fingerprint(self, generated: Mapping[str, bytes]) -> str:
-        """Changes when a value that pods read does. Keyed, so it confirms no guess at a secret."""
+        """A hash of the values that pods read. It is keyed, so it confirms no guess at a secret."""
         read = [
             (name, variable.reference)
             for name, variable in sorted(self._all.items())
@@ -119,13 +125,13 @@ class Environment:
         read += [("", reference) for reference in references.outside_the_environment(spec)]
         pieces = [generated.get(TOKEN_KEY, b"")]
         for name, reference in read:
-            for key, value in sorted(self._values.read(reference).items()):
+            for key, value in sorted(self._source_data.read(reference).items()):
                 pieces += [name.encode(), key.encode(), value]
         message = b"".join(len(piece).to_bytes(8, "big") + piece for piece in pieces)
         return hmac.digest(generated[FINGERPRINT_KEY], message, "sha256").hex()[:32]
 
     def _trusts_env_from(self) -> bool:
-        return any(reference.source in self._values.unchecked for reference in self._env_from)
+        return any(reference.source in self._source_data.unchecked for reference in self._env_from)
 
 
 def _entry(variable: Variable) -> Json:
@@ -137,7 +143,7 @@ def _literal(name: str, value: str) -> Variable:
     return Variable(name, {"value": value.replace("$", "$$")})
 
 
-def _referring(name: str, reference: SourceReference) -> Variable:
+def _from_reference(name: str, reference: SourceReference) -> Variable:
     field = "secretKeyRef" if reference.source.kind == "Secret" else "configMapKeyRef"
     ref: Json = {"name": reference.source.name, "key": reference.key}
     if reference.optional:
@@ -148,9 +154,9 @@ def _referring(name: str, reference: SourceReference) -> Variable:
 def _user_variables(workload: Workload) -> Iterator[Variable]:
     for variable in workload.agent.spec.env:
         if reference := references.of_variable("spec.env", variable):
-            spent = workload.program is Program.GIBSON and variable.name == BOOTSTRAP_TOKEN
-            yield _referring(
-                variable.name, reference._replace(optional=reference.optional or spent)
+            is_single_use = workload.program is Program.GIBSON and variable.name == BOOTSTRAP_TOKEN
+            yield _from_reference(
+                variable.name, reference._replace(optional=reference.optional or is_single_use)
             )
         elif variable.value_from:
             yield Variable(variable.name, {"valueFrom": variable.value_from.as_json()})
@@ -159,7 +165,10 @@ def _user_variables(workload: Workload) -> Iterator[Variable]:
 
 
 def _operator_variables(workload: Workload, entry: str) -> Iterator[Variable]:
-    """Set even when off or empty, so that neither the image nor `envFrom` can decide them."""
+    """The variables that the operator sets.
+
+    They are set even when off or empty, so that neither the image nor `envFrom` can decide them.
+    """
     if workload.program is Program.GIBSON:
         literals, from_secrets = _gibson_literals(workload), {}
     else:
@@ -168,7 +177,7 @@ def _operator_variables(workload: Workload, entry: str) -> Iterator[Variable]:
         if workload.model is None:
             from_secrets.pop("MODEL_API_KEY", None)
     yield from (_literal(name, text) for name, text in literals.items() if name not in from_secrets)
-    yield from (_referring(name, reference) for name, reference in from_secrets.items())
+    yield from (_from_reference(name, reference) for name, reference in from_secrets.items())
     if TOKEN_KEY in workload.generated_keys:
         ref = {"name": workload.secret_name, "key": TOKEN_KEY}
         yield Variable("A2A_BEARER_TOKENS", {"valueFrom": {"secretKeyRef": ref}})
@@ -184,7 +193,7 @@ def _server_literals(workload: Workload, entry: str) -> dict[str, str]:
         "LISTEN_ADDR": f"{host}:{names.HTTP_PORT}",
         "PUBLIC_URL": workload.url,
         "ROLE": "all",
-        **{each.variable: _switch(each in granted) for each in Permission},
+        **{each.variable: _flag(each in granted) for each in Permission},
     }
     if model := workload.model:
         literals |= {
@@ -201,7 +210,7 @@ def _server_literals(workload: Workload, entry: str) -> dict[str, str]:
         "AGENT_FORMAT": str(workload.report.format or "") if workload.report else "",
         "AGENT_NAME": agent.name,
         "AGENT_TERMINATION_LOG": "/dev/termination-log",
-        "AGENT_UI": _switch(agent.spec.a2a.ui),
+        "AGENT_UI": _flag(agent.spec.a2a.ui),
         "AGENT_WORKSPACE": f"{names.DATA_PATH}/workspace",
         "DATABASE_URL": f"sqlite://{names.DATA_PATH}/runs.db",
         "METRICS_ADDR": f"0.0.0.0:{names.METRICS_PORT}",
@@ -217,11 +226,11 @@ def _gibson_literals(workload: Workload) -> dict[str, str]:
 
 
 def _system_ca(workload: Workload) -> dict[str, str]:
-    """For programs other than ours, the convention that Go and Rust's TLS libraries follow."""
+    """The CA bundle for programs other than ours, as Go and Rust's TLS libraries look for it."""
     if workload.agent.spec.ca_bundle is None:
         return {}
     return {"SSL_CERT_FILE": f"{names.CA_PATH}/{CA_FILE}", "SSL_CERT_DIR": "/etc/ssl/certs"}
 
 
-def _switch(on: bool) -> str:
+def _flag(on: bool) -> str:
     return "true" if on else "false"

@@ -1,4 +1,4 @@
-"""From an Agent and what was read, to findings and the objects to apply."""
+"""The plan for an Agent: its findings, and the objects to apply."""
 
 import re
 from collections.abc import Mapping
@@ -15,23 +15,25 @@ from agentfolder.plan.environment import Environment
 from agentfolder.plan.objects.claim import claim
 from agentfolder.plan.objects.deployment import deployment
 from agentfolder.plan.objects.disruption_budget import disruption_budget
-from agentfolder.plan.objects.metadata import owned
+from agentfolder.plan.objects.metadata import with_metadata
 from agentfolder.plan.objects.network_policy import network_policy
 from agentfolder.plan.objects.pod import pod_template
 from agentfolder.plan.objects.route import route
 from agentfolder.plan.objects.secret import secret
 from agentfolder.plan.objects.service import service
 from agentfolder.plan.reasons import Problem, Reason, first_error, problems
-from agentfolder.plan.revisions.ready_markers import Markers
+from agentfolder.plan.revisions.ready_markers import ReadyMarkers
 from agentfolder.plan.revisions.snapshot import Snapshot
 from agentfolder.plan.workload import TOKEN_SUFFIX, Program, Store, Workload
 from agentfolder.typedefs import Json
 
-_NO_MARKERS = Markers()
+_NO_MARKERS = ReadyMarkers()
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The result of checking an Agent and its folder, with all that rendering needs."""
+
     folder: CheckedFolder
     """The folder that the spec asks for."""
     problems: tuple[Problem, ...]
@@ -41,7 +43,7 @@ class Plan:
     snapshot: Snapshot | None
     """What the pods are to mount. None when nothing can be rendered."""
     awaits_token: bool
-    """It lacks what may be an Agent's generated token. That Agent may be waiting for its own."""
+    """A missing Secret may be another Agent's generated token, and that Agent may await ours."""
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -60,55 +62,63 @@ class Plan:
         return " ".join([report.name, scope, address, *schema])
 
 
-def make_plan(agent: Agent, folder: CheckedFolder, values: SourceData) -> Plan:
+def make_plan(agent: Agent, folder: CheckedFolder, source_data: SourceData) -> Plan:
     workload = Workload(agent, folder.report)
-    environment = Environment(workload, values, folder.snapshot.entry if folder.snapshot else "")
+    environment = Environment(
+        workload, source_data, folder.snapshot.entry if folder.snapshot else ""
+    )
     launchers = missing_launchers(workload, folder.stdio_servers, environment.contents())
     found = (
         *problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, environment.names))),
         *folder.problems,
-        *unmet_needs(workload, environment, values),
+        *unmet_needs(workload, environment, source_data),
         *problems(Reason.REQUIREMENTS_NOT_MET, in_order(launchers)),
     )
     blocker = first_error(found)
     snapshot = None if blocker else folder.snapshot
     lacks_secret = blocker is not None and blocker.reason is Reason.SECRET_NOT_FOUND
-    awaits_token = lacks_secret and _lacks_a_token(agent, values)
+    awaits_token = lacks_secret and _lacks_a_token(agent, source_data)
     return Plan(folder, found, workload, environment, snapshot, awaits_token)
 
 
-def _lacks_a_token(agent: Agent, values: SourceData) -> bool:
-    absent = sources_of(agent.spec) - values.found.keys() - values.unchecked
+def _lacks_a_token(agent: Agent, source_data: SourceData) -> bool:
+    absent = sources_of(agent.spec) - source_data.found.keys() - source_data.unchecked
     return any(kind == "Secret" and name.endswith(TOKEN_SUFFIX) for kind, name in absent)
 
 
-def fall_back(plan: Plan, last_good: CheckedFolder, values: SourceData) -> Plan:
-    """Keep the verdict on the new folder, and run the current spec with the last good one."""
-    fallback = make_plan(plan.workload.agent, last_good, values)
-    if fallback.snapshot and _image_suits(plan.workload, fallback.workload):
+def fall_back(plan: Plan, last_good: CheckedFolder, source_data: SourceData) -> Plan:
+    """A plan that runs the current spec with the last good folder, and keeps the new findings."""
+    fallback = make_plan(plan.workload.agent, last_good, source_data)
+    if fallback.snapshot and _image_fits_both(plan.workload, fallback.workload):
         return replace(fallback, folder=plan.folder, problems=plan.problems)
     return plan
 
 
-def _image_suits(wanted: Workload, last_good: Workload) -> bool:
-    """The image that an Agent names is a gibson program or a server, and cannot be the other."""
+def _image_fits_both(wanted: Workload, last_good: Workload) -> bool:
+    """Whether the Agent's image can run the last good folder too.
+
+    The image that an Agent names is a gibson program or a server, and cannot be the other.
+    """
     agent = wanted.agent
     wanted_format = wanted.report.format if wanted.report else agent.spec.folder.format
-    if not (agent.own.runtime.image and wanted_format):
+    if not (agent.own_spec.runtime.image and wanted_format):
         return True
     return (wanted.program is Program.GIBSON) == last_good.requirements.own_image
 
 
-def needs_secret(plan: Plan, markers: Markers) -> bool:
-    """Pods that are left as they are can still finish their rollout, and so earn a marker."""
-    return plan.snapshot is not None or plan.awaits_token or not markers.earned <= markers.stored
+def needs_secret(plan: Plan, markers: ReadyMarkers) -> bool:
+    """Whether the operator's Secret is to be applied.
+
+    Pods that are left as they are can still finish their rollout, and so need a new marker.
+    """
+    return plan.snapshot is not None or plan.awaits_token or not markers.ready <= markers.stored
 
 
 def render(
     plan: Plan,
     generated: Mapping[str, bytes],
     last_good: str = "",
-    markers: Markers = _NO_MARKERS,
+    markers: ReadyMarkers = _NO_MARKERS,
 ) -> list[Json]:
     """The Agent's objects, each after those that it relies on.
 
@@ -117,11 +127,11 @@ def render(
     """
     workload = plan.workload
     if plan.snapshot is None:
-        alone = secret(workload, generated, markers.to_store())
-        return [owned(workload.agent, alone)] if needs_secret(plan, markers) else []
+        secret_only = secret(workload, generated, markers.to_store())
+        return [with_metadata(workload.agent, secret_only)] if needs_secret(plan, markers) else []
     fingerprint = plan.environment.fingerprint(generated) if generated else ""
     template = pod_template(workload, plan.snapshot, plan.environment, fingerprint)
-    drafts = [
+    bodies = [
         secret(workload, generated, markers.to_store(template)),
         *plan.snapshot.configmaps,
         claim(workload),
@@ -131,4 +141,4 @@ def render(
         disruption_budget(workload),
         route(workload),
     ]
-    return [owned(workload.agent, draft) for draft in drafts if draft]
+    return [with_metadata(workload.agent, body) for body in bodies if body]

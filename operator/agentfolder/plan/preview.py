@@ -1,4 +1,4 @@
-"""Plan from manifests alone, exactly as the operator would from a cluster that held them."""
+"""A plan from manifests alone, as the operator would make it in a cluster that held them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from agentfolder.typedefs import Json
 
 
 class Preview(NamedTuple):
+    """What `validate -f` and `render` show for one Agent."""
+
     findings: tuple[Finding, ...]
     objects: tuple[Json, ...] = ()
     """What the operator would apply, less the generated values. Empty when there is an error."""
@@ -25,7 +27,7 @@ class Preview(NamedTuple):
 
 
 def preview(manifest: Json, others: Iterable[Json], policy: Policy) -> Preview:
-    """`others` are well-formed ConfigMaps and Secrets in the Agent's namespace."""
+    """Plan one Agent. `others` are well-formed ConfigMaps and Secrets in its namespace."""
     if refused := schema_findings(manifest):
         return Preview(refused)
     agent = resolve(manifest, policy)
@@ -33,11 +35,11 @@ def preview(manifest: Json, others: Iterable[Json], policy: Policy) -> Preview:
     configmaps = {source.name: body for source, body in given.items() if source.kind == "ConfigMap"}
     sources = sources_of(agent.spec)
     unchecked = sorted(source for source in sources - given.keys() if source.kind == "Secret")
-    values = SourceData(
+    source_data = SourceData(
         found={source: data_of(given[source]) for source in sources & given.keys()},
         unchecked=frozenset(unchecked),
     )
-    plan = make_plan(agent, check_folder(agent, configmaps), values)
+    plan = make_plan(agent, check_folder(agent, configmaps), source_data)
     findings = in_order([*plan.findings, *first_run_warnings(plan.workload, plan.environment)])
     return Preview(findings, tuple(render(plan, generated={})), tuple(unchecked), plan)
 

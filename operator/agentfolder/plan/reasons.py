@@ -1,4 +1,4 @@
-"""Why an Agent is ready or not."""
+"""The reasons of an Agent's Ready condition, and the problems that give them."""
 
 from collections.abc import Iterable
 from enum import StrEnum
@@ -8,6 +8,8 @@ from agentfolder.folder.findings import Finding, Severity
 
 
 class Reason(StrEnum):
+    """A reason of the Ready condition. Of those that pods give, the first listed wins."""
+
     PROFILE_VIOLATION = "ProfileViolation"
     CONFIG_MAP_NOT_FOUND = "ConfigMapNotFound"
     DIGEST_MISMATCH = "DigestMismatch"

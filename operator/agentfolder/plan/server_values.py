@@ -15,7 +15,7 @@ from agentfolder.typedefs import Json
 
 
 def server_values(workload: Workload) -> Json:
-    """A partial spec. Empty when the variables say everything, or the server is not ours."""
+    """The document, a partial spec. Empty when variables say it all, or the server is not ours."""
     model = _model_values(workload) if workload.program is Program.BUILTIN else {}
     return {"model": model} if model else {}
 
@@ -47,7 +47,7 @@ def values_findings(workload: Workload) -> Iterator[Finding]:
 def _model_values(workload: Workload) -> Json:
     agent = workload.agent
     values = _in_effect(agent.spec.model)
-    if workload.model is None and "api" not in _in_effect(agent.own.model):
+    if workload.model is None and "api" not in _in_effect(agent.own_spec.model):
         # The profile's API is that of the profile's model, which is not used.
         values.pop("api", None)
     if "headers" in values:
@@ -65,8 +65,8 @@ def _in_effect(model: ModelSpec | None) -> Json:
 
 
 def _headers(agent: Agent, merged: dict[str, str]) -> dict[str, str]:
-    """Names ignore case, so the Agent's x-team replaces the profile's X-Team."""
-    own = agent.own.model.headers if agent.own.model else {}
+    """The model's headers, filled in. The Agent's x-team replaces the profile's X-Team."""
+    own = agent.own_spec.model.headers if agent.own_spec.model else {}
     spellings = {name.lower(): name for name in (*sorted(merged), *sorted(own))}
     return {
         name: merged[name].replace("{namespace}", agent.namespace).replace("{name}", agent.name)
@@ -75,9 +75,12 @@ def _headers(agent: Agent, merged: dict[str, str]) -> dict[str, str]:
 
 
 def _unsupported(workload: Workload) -> Iterator[Finding]:
-    """A profile serves every runtime, so its mere default stops no Agent. A locked one does."""
+    """Findings for the settings that a program other than the built-in server lacks.
+
+    A profile serves every runtime, so its mere default stops no Agent. A locked one does.
+    """
     agent, is_adam = workload.agent, workload.program is Program.ADAM
-    own = _in_effect(agent.own.model)
+    own = _in_effect(agent.own_spec.model)
     locks = agent.profile.limits.locked if agent.profile and is_adam else []
     program = "the adam runtime" if is_adam else "a gibson program"
     # The API has a finding of its own with adam.

@@ -30,6 +30,8 @@ _STARTS_PROCESSES = (Permission.MCP_STDIO, Permission.SHELL)
 
 
 class Program(Enum):
+    """The program that an Agent's pods run."""
+
     BUILTIN = auto()
     ADAM = auto()
     GIBSON = auto()
@@ -37,6 +39,8 @@ class Program(Enum):
 
 
 class Store(Enum):
+    """Where an Agent's pods keep their state."""
+
     DATABASE = auto()
     CLAIM = auto()
     EMPTY_DIR = auto()
@@ -44,6 +48,8 @@ class Store(Enum):
 
 @dataclass(frozen=True)
 class Workload:
+    """An Agent together with its folder's report, which decide what its pods are."""
+
     agent: Agent
     report: Report | None
     """None while the folder is unread: the spec alone can still be checked."""
@@ -63,7 +69,7 @@ class Workload:
     def image(self) -> str | None:
         if self.program is Program.GIBSON:
             # A profile's image pins the agent server, which is not this program.
-            return self.agent.own.runtime.image
+            return self.agent.own_spec.runtime.image
         if self.runs_tools_image:
             return self.agent.policy.tools_image
         default = ADAM_IMAGE if self.program is Program.ADAM else self.agent.policy.image
@@ -95,10 +101,10 @@ class Workload:
 
     @property
     def model(self) -> ModelSpec | None:
-        """None when the pods get no model from us: they use the folder's, or none."""
+        """The model that the pods are given. None when they use the folder's, or need none."""
         if self.program is Program.GIBSON:
             return None
-        own, profile = self.agent.own.model, self.agent.profile
+        own, profile = self.agent.own_spec.model, self.agent.profile
         chosen = own is not None and bool(own.name or own.base_url)
         locked = profile and any(map(_locks_choice_of_model, profile.limits.locked))
         if self.requirements.names_model and not chosen and not locked:

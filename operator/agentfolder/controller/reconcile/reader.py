@@ -18,7 +18,7 @@ from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
 from agentfolder.typedefs import Json
 
 # Checking more than this takes long enough to hold up other Agents and the Lease.
-_CHECKED_INLINE = FolderSize(size=32 * 1024, files=100)
+_CHECKED_INLINE = FolderSize(total_bytes=32 * 1024, files=100)
 # A pass holds a folder about three times over, so only a few at once may read on past this.
 _LARGE_BYTES = 1_000_000
 _LARGE_AT_ONCE = 2
@@ -112,7 +112,7 @@ class Reader:
         for name in names:
             if bulk.is_too_large:
                 break
-            if bulk.size > _LARGE_BYTES:
+            if bulk.total_bytes > _LARGE_BYTES:
                 self._limiter.enter(agent)
             key = Key(CONFIG_MAP, agent.namespace, name)
             if body := found.get(name) or await self._client.get(key):
@@ -121,7 +121,7 @@ class Reader:
         return found, bulk
 
     async def _run_check(self, bulk: FolderSize, check: Callable[[], Result]) -> Result:
-        if bulk.size <= _CHECKED_INLINE.size and bulk.files <= _CHECKED_INLINE.files:
+        if bulk.total_bytes <= _CHECKED_INLINE.total_bytes and bulk.files <= _CHECKED_INLINE.files:
             return check()
         return await asyncio.get_running_loop().run_in_executor(self._threads, check)
 

@@ -1,4 +1,4 @@
-"""Judge an Agent's folder: has it arrived, and is it valid?"""
+"""The check of an Agent's folder: whether all of it has arrived, and whether it is valid."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -40,6 +40,8 @@ class StdioServer(NamedTuple):
 
 @dataclass(frozen=True)
 class CheckedFolder:
+    """The result of checking a folder: its problems and, if it is valid, its snapshot."""
+
     problems: tuple[Problem, ...]
     report: Report | None = None
     """None until every ConfigMap is there."""
@@ -53,34 +55,38 @@ class CheckedFolder:
 
 
 class FolderSize(NamedTuple):
-    """How much of a folder has been read."""
+    """A running count of the bytes and files of a folder's ConfigMaps."""
 
-    size: int = 0
+    total_bytes: int = 0
     files: int = 0
 
     def plus(self, configmap: Json) -> "FolderSize":
         values = values_of(configmap)
-        return FolderSize(self.size + sum(map(len, values.values())), self.files + len(values))
+        added = sum(map(len, values.values()))
+        return FolderSize(self.total_bytes + added, self.files + len(values))
 
     @property
     def is_too_large(self) -> bool:
-        return self.size > MAX_FOLDER_BYTES or self.files > MAX_FILES
+        return self.total_bytes > MAX_FOLDER_BYTES or self.files > MAX_FILES
 
 
 def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
-    """`configmaps` holds those that exist, by name. A reader may stop once it is too large."""
+    """Assemble an Agent's folder, validate it and take its snapshot.
+
+    `configmaps` holds those that exist, by name. A reader may stop once the folder is too large.
+    """
     spec = agent.spec.folder
-    sources, missing, bulk = [], [], FolderSize()
+    sources, missing, size = [], [], FolderSize()
     for index, source in enumerate(spec.config_maps):
         if configmap := configmaps.get(source.name):
             sources.append((configmap, source.path))
-            bulk = bulk.plus(configmap)
+            size = size.plus(configmap)
         else:
             field = f"spec.folder.configMaps[{index}]"
             missing.append(
                 missing_object(SourceReference(field, Source("ConfigMap", source.name), None))
             )
-        if bulk.is_too_large:
+        if size.is_too_large:
             break
     if missing:
         return CheckedFolder(tuple(missing))
@@ -90,7 +96,7 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
     servers = tuple(_stdio_servers(report.definition))
     report = report._replace(findings=in_order([*faults, *report.findings]), definition=None)
     found = problems(Reason.FOLDER_INVALID, report.findings)
-    if spec.digest and spec.digest != report.digest and not bulk.is_too_large:
+    if spec.digest and spec.digest != report.digest and not size.is_too_large:
         found.insert(0, _mismatch(report.digest))
     if first_error(found):
         return CheckedFolder(tuple(found), report)

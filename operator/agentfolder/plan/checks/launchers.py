@@ -28,7 +28,10 @@ def missing_launchers(
     servers: tuple[StdioServer, ...],
     variables: Mapping[str, str | None],
 ) -> Iterator[Finding]:
-    """Only warnings: whoever built our image may have given it a base that has the program."""
+    """A warning for each MCP server whose launcher the agent's image lacks.
+
+    They are not errors: whoever built our image may have given it a base that has the program.
+    """
     if not (workload.runs_our_image and Permission.MCP_STDIO in workload.agent.granted):
         return
     lacking = _IN_NEITHER_IMAGE | (frozenset() if workload.runs_tools_image else _IN_TOOLS_IMAGE)
@@ -41,7 +44,7 @@ def missing_launchers(
         sets_path = server.sets_path or "PATH" in variables
         if launcher in lacking and not _may_be_supplied(workload, command, sets_path):
             yield warning(
-                AgentCode.LAUNCHER_MISSING, server.path, server.line, _why(server, launcher)
+                AgentCode.LAUNCHER_MISSING, server.path, server.line, _message(server, launcher)
             )
 
 
@@ -54,7 +57,7 @@ def _may_be_supplied(workload: Workload, command: str, sets_path: bool) -> bool:
     return is_in_folder or any(overlaps(mount, [command]) for mount in (*mounts, *_OUR_VOLUMES))
 
 
-def _why(server: StdioServer, launcher: str) -> str:
+def _message(server: StdioServer, launcher: str) -> str:
     if launcher in _IN_TOOLS_IMAGE:
         fix = (
             "set the chart's toolsImage (without a cluster, --tools-image), or set"

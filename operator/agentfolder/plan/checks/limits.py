@@ -1,4 +1,4 @@
-"""Hold an Agent's spec against its profile's limits and the operator's reserved names."""
+"""Checks of an Agent's spec against its profile's limits and the operator's reserved names."""
 
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
@@ -17,7 +17,7 @@ from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER, Workload
 # With one of these, a file of the folder could run in place of the server and all its checks.
 _LOADER_VARIABLES = ("PYTHON*", "LD_*", "PATH", "GCONV_PATH", "OPENSSL_*", "BASH_ENV")
 # So could a volume over the server's libraries or their configuration. None is under these.
-_FREE_DIRECTORIES = ("/mnt", "/data", "/srv", "/run", "/var/run")
+_MOUNTABLE_DIRECTORIES = ("/mnt", "/data", "/srv", "/run", "/var/run")
 _OUR_MOUNTS = (names.FOLDER_PATH, names.CA_PATH, names.DATA_PATH, names.TMP_PATH)
 _HARMLESS_IN_A_SIDECAR = ("runAsUser", "runAsGroup", "readOnlyRootFilesystem")
 _DISPLACED_BY = {
@@ -31,62 +31,67 @@ _APPARMOR = "container.apparmor.security.beta.kubernetes.io/"
 
 
 def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Finding]:
-    """`variable_names` are all that the Agent's container gets, those of `envFrom` included."""
+    """A finding for each limit that the Agent breaks, and each reserved name that it uses.
+
+    `variable_names` are all that the Agent's container gets, those of `envFrom` included.
+    """
     agent = workload.agent
     if agent.namespace == agent.policy.refused_namespace:
         message = "Agents may not run in the operator's own namespace; use another"
         yield error(AgentCode.NAMESPACE_NOT_ALLOWED, "metadata.namespace", None, message)
-    yield from _reserved(workload)
+    yield from _reserved_names(workload)
     if agent.profile is None:
         known = ", ".join(sorted(agent.policy.profiles))
-        message = f'there is no profile "{agent.own.profile}"; choose one of: {known}'
+        message = f'there is no profile "{agent.own_spec.profile}"; choose one of: {known}'
         yield error(AgentCode.PROFILE_UNKNOWN, "spec.profile", None, message)
         return
-    for code, path, what, fix in _refusals(agent, agent.profile.limits, variable_names):
-        yield error(code, path, None, f'profile "{agent.own.profile}" {what}; {fix}')
+    for code, path, what, fix in _limit_violations(agent, agent.profile.limits, variable_names):
+        yield error(code, path, None, f'profile "{agent.own_spec.profile}" {what}; {fix}')
 
 
-def limits_code(agent: Agent) -> bool:
+def restricts_code(agent: Agent) -> bool:
     """Whether the profile restricts what code may run in the pod."""
     limits = agent.profile.limits if agent.profile else ProfileLimits()
     return limits.permissions is not None or limits.images is not None
 
 
-_Refusal = tuple[AgentCode, str, str, str]
+# A code, a path, what the profile does not allow, and the fix.
+_Violation = tuple[AgentCode, str, str, str]
 
 
-def _refusals(
+def _limit_violations(
     agent: Agent, limits: ProfileLimits, variable_names: Iterable[str]
-) -> Iterator[_Refusal]:
-    if not _allows(limits.namespaces, agent.namespace):
+) -> Iterator[_Violation]:
+    if not _matches(limits.namespaces, agent.namespace):
         what = f'is not for the namespace "{agent.namespace}"'
         yield AgentCode.NAMESPACE_NOT_ALLOWED, "spec.profile", what, "choose another profile"
-    if limits.max_replicas is not None and agent.own.replicas > limits.max_replicas:
+    if limits.max_replicas is not None and agent.own_spec.replicas > limits.max_replicas:
         what = f"allows at most {limits.max_replicas} replicas"
         yield AgentCode.TOO_MANY_REPLICAS, "spec.replicas", what, "ask for fewer"
-    for permission in sorted(granted_by(agent.own)):
-        if not _allows(limits.permissions, permission):
+    for permission in sorted(granted_by(agent.own_spec)):
+        if not _matches(limits.permissions, permission):
             what = f"does not allow {permission}"
             yield AgentCode.PERMISSION_NOT_ALLOWED, f"spec.{permission}", what, "turn it off"
     for path, image in _chosen_images(agent):
-        if not _allows(limits.images, image):
+        if not _matches(limits.images, image):
             allowed = ", ".join(limits.images or ()) or "none"
             what = f'does not allow the image "{image}"'
             yield AgentCode.IMAGE_NOT_ALLOWED, path, what, f"it allows: {allowed}"
     for path, lock in _locked_fields(agent, limits.locked):
         yield AgentCode.FIELD_LOCKED, f"spec.{path}", f"locks {lock}", "remove this field"
-    if limits_code(agent):
+    if restricts_code(agent):
         yield from _loader_variables(agent, variable_names)
         yield from _mounts_over_code(agent)
 
 
-def _allows(globs: Iterable[str] | None, value: str) -> bool:
+def _matches(globs: Iterable[str] | None, value: str) -> bool:
+    """Whether a value matches one of the globs. Without a list, every value does."""
     return globs is None or any(fnmatchcase(value, glob) for glob in globs)
 
 
 def _chosen_images(agent: Agent) -> Iterator[tuple[str, str]]:
     """The images that the Agent asks for. Those of the profile and the operator are trusted."""
-    own = agent.own
+    own = agent.own_spec
     if own.runtime.image:
         yield "spec.runtime.image", own.runtime.image
     elif own.runtime.type == "adam" and not agent.spec.runtime.image:
@@ -100,7 +105,7 @@ def _chosen_images(agent: Agent) -> Iterator[tuple[str, str]]:
 
 def _locked_fields(agent: Agent, locked: list[str]) -> Iterator[tuple[str, str]]:
     """Each field that breaks a lock, with that lock."""
-    own, merged = agent.own.as_json(), agent.spec.as_json()
+    own, merged = agent.own_spec.as_json(), agent.spec.as_json()
     defaults = agent.profile.defaults.as_json() if agent.profile else {}
     for lock in locked:
         if value_at(own, lock) is not None:
@@ -109,13 +114,16 @@ def _locked_fields(agent: Agent, locked: list[str]) -> Iterator[tuple[str, str]]
             yield next(by for field, by in _DISPLACED_BY.items() if lock.startswith(field)), lock
     if (lock := "pod.securityContext") in locked:
         yield from ((path, lock) for path in _loosened_security(agent))
-    for index, sidecar in enumerate(agent.own.pod.sidecars):
+    for index, sidecar in enumerate(agent.own_spec.pod.sidecars):
         if sidecar.resources and "resources" in locked:
             yield f"pod.sidecars[{index}].resources", "resources"
 
 
 def _loosened_security(agent: Agent) -> Iterator[str]:
-    pod, in_force = agent.own.pod, RESTRICTED_CONTAINER | (agent.spec.pod.security_context or {})
+    pod, in_force = (
+        agent.own_spec.pod,
+        RESTRICTED_CONTAINER | (agent.spec.pod.security_context or {}),
+    )
     for index, sidecar in enumerate(pod.sidecars):
         for key, value in sidecar.security_context.items():
             if key not in _HARMLESS_IN_A_SIDECAR and value != in_force.get(key):
@@ -124,28 +132,29 @@ def _loosened_security(agent: Agent) -> Iterator[str]:
         yield "pod.annotations"
 
 
-def _loader_variables(agent: Agent, variable_names: Iterable[str]) -> Iterator[_Refusal]:
-    own = {variable.name for variable in agent.own.env}
+def _loader_variables(agent: Agent, variable_names: Iterable[str]) -> Iterator[_Violation]:
+    own = {variable.name for variable in agent.own_spec.env}
     from_profile = {variable.name for variable in agent.spec.env} - own
     for name in variable_names:
-        if name not in from_profile and _allows(_LOADER_VARIABLES, name):
+        if name not in from_profile and _matches(_LOADER_VARIABLES, name):
             path = "spec.env" if name in own else "spec.envFrom"
             what = f"limits what may run, and {name} could load other code"
             yield AgentCode.VARIABLE_NOT_ALLOWED, path, what, "remove it"
 
 
-def _mounts_over_code(agent: Agent) -> Iterator[_Refusal]:
-    for index, mount in enumerate(agent.own.pod.volume_mounts):
-        path = _normal(mount.mount_path)
+def _mounts_over_code(agent: Agent) -> Iterator[_Violation]:
+    for index, mount in enumerate(agent.own_spec.pod.volume_mounts):
+        path = _normalized(mount.mount_path)
         if not (
-            any(map(path.is_relative_to, _FREE_DIRECTORIES)) or overlaps(str(path), _OUR_MOUNTS)
+            any(map(path.is_relative_to, _MOUNTABLE_DIRECTORIES))
+            or overlaps(str(path), _OUR_MOUNTS)
         ):
             what = f'limits what may run, and a volume at "{path}" could replace code'
-            fix = f"mount it under one of: {', '.join(_FREE_DIRECTORIES)}"
+            fix = f"mount it under one of: {', '.join(_MOUNTABLE_DIRECTORIES)}"
             yield AgentCode.MOUNT_NOT_ALLOWED, f"spec.pod.volumeMounts[{index}]", what, fix
 
 
-def _reserved(workload: Workload) -> Iterator[Finding]:
+def _reserved_names(workload: Workload) -> Iterator[Finding]:
     agent = workload.agent
     ours = (*_OUR_MOUNTS, names.VALUES_PATH) if server_values(workload) else _OUR_MOUNTS
     pod, prefix = agent.spec.pod, names.VOLUME_PREFIX
@@ -166,13 +175,13 @@ def _reserved(workload: Workload) -> Iterator[Finding]:
             yield error(AgentCode.RESERVED, f"spec.pod.{field}", None, message)
 
 
-def _normal(mount_path: str) -> PurePosixPath:
+def _normalized(mount_path: str) -> PurePosixPath:
     return PurePosixPath(normpath("/" + mount_path.lstrip("/")))
 
 
 def overlaps(mount_path: str, others: Iterable[str]) -> bool:
     """Whether a mount is at, above or below one of the other paths."""
-    path = _normal(mount_path)
+    path = _normalized(mount_path)
     return any(
         path.is_relative_to(other) or PurePosixPath(other).is_relative_to(path) for other in others
     )

@@ -1,4 +1,4 @@
-"""Hold what a folder and its runtime need against what the Agent gives."""
+"""Checks that an Agent meets the requirements of its folder and its runtime."""
 
 from collections.abc import Iterator, Mapping
 
@@ -40,11 +40,13 @@ _IGNORED_FIELDS = {
 }
 
 
-def unmet_needs(workload: Workload, environment: Environment, values: SourceData) -> list[Problem]:
-    """Missing objects and keys come first: they may only be late."""
+def unmet_needs(
+    workload: Workload, environment: Environment, source_data: SourceData
+) -> list[Problem]:
+    """What the Agent lacks. Missing objects and keys come first: they may only be late."""
     contents = environment.contents()
-    awaited = list(_awaited_variables(workload, environment, contents, values))
-    contents |= {name: None for name, _ in awaited}
+    pending = list(_pending_variables(workload, environment, contents, source_data))
+    contents |= {name: None for name, _ in pending}
     from_folder = workload.requirements.unmet(
         runtime=Runtime.ADAM if workload.program is Program.ADAM else Runtime.BUILTIN,
         granted=workload.agent.granted,
@@ -56,18 +58,18 @@ def unmet_needs(workload: Workload, environment: Environment, values: SourceData
         *_incomplete_sections(workload.agent),
         *_program_needs(workload, contents),
         *values_findings(workload),
-        *_unusable_values(workload, contents),
-        *_pitfalls(workload),
+        *_unusable_secret_values(workload, contents),
+        *_spec_warnings(workload),
     ]
     return [
         *environment.problems(),
-        *(problem for _, problem in awaited if problem),
+        *(problem for _, problem in pending if problem),
         *problems(Reason.REQUIREMENTS_NOT_MET, lacking),
     ]
 
 
 def first_run_warnings(workload: Workload, environment: Environment) -> list[Finding]:
-    """What only an Agent that has never run needs."""
+    """Warnings about what an Agent needs only until it has run once."""
     if workload.program is not Program.GIBSON or BOOTSTRAP_TOKEN in environment.contents():
         return []
     message = (
@@ -77,11 +79,11 @@ def first_run_warnings(workload: Workload, environment: Environment) -> list[Fin
     return [warning(AgentCode.BOOTSTRAP_TOKEN_MISSING, "spec.env", None, message)]
 
 
-def _awaited_variables(
+def _pending_variables(
     workload: Workload,
     environment: Environment,
     contents: Mapping[str, str | None],
-    values: SourceData,
+    source_data: SourceData,
 ) -> Iterator[tuple[str, Problem | None]]:
     """Variables that a Secret or ConfigMap may still bring, without a change of the Agent."""
     requirements = workload.requirements
@@ -89,9 +91,9 @@ def _awaited_variables(
     if workload.model is None:
         needs += requirements.model_variables
     for need in needs:
-        if need.name in contents or (source := environment.may_bring(need.name)) is None:
+        if need.name in contents or (source := environment.source_for(need.name)) is None:
             continue
-        if source in values.unchecked:
+        if source in source_data.unchecked:
             yield need.name, None
         elif not need.optional:
             message = (
@@ -102,10 +104,10 @@ def _awaited_variables(
 
 
 def _incomplete_sections(agent: Agent) -> Iterator[Finding]:
-    """The schema cannot require these fields, since a profile may supply them."""
+    """Errors for missing fields that the schema cannot require, since a profile may give them."""
     spec = agent.spec
     # A profile's defaults for exposure wait for a host, or for an Agent that asks for it.
-    expose = spec.expose if agent.own.expose or (spec.expose and spec.expose.host) else None
+    expose = spec.expose if agent.own_spec.expose or (spec.expose and spec.expose.host) else None
     absent = {
         "database.urlSecretRef": spec.database and not spec.database.url_secret_ref,
         "expose.host": expose and not expose.host,
@@ -139,7 +141,7 @@ def _gibson_needs(workload: Workload, contents: Mapping[str, str | None]) -> Ite
     if workload.image is None:
         message = "a gibson folder is a program; build its image and set spec.runtime.image"
         yield error(AgentCode.IMAGE_MISSING, "spec.runtime.image", None, message)
-    given = {"spec.model": "it is not passed on"} if workload.agent.own.model else {}
+    given = {"spec.model": "it is not passed on"} if workload.agent.own_spec.model else {}
     if keys := [name for name in _MODEL_KEYS if name in contents]:
         given["spec.env"] = f"it should not hold {', '.join(keys)}"
     for path, consequence in given.items():
@@ -147,8 +149,10 @@ def _gibson_needs(workload: Workload, contents: Mapping[str, str | None]) -> Ite
         yield warning(AgentCode.MODEL_NOT_USED, path, None, message)
 
 
-def _unusable_values(workload: Workload, contents: Mapping[str, str | None]) -> Iterator[Finding]:
-    """What the server would refuse at start, judged without repeating the value."""
+def _unusable_secret_values(
+    workload: Workload, contents: Mapping[str, str | None]
+) -> Iterator[Finding]:
+    """Errors for values that the server would refuse at start. They do not repeat the value."""
     from_secrets = secret_variables(workload.agent.spec)
     tokens, url = contents.get("A2A_BEARER_TOKENS"), contents.get("DATABASE_URL")
     faults = {}
@@ -162,8 +166,8 @@ def _unusable_values(workload: Workload, contents: Mapping[str, str | None]) -> 
         yield error(AgentCode.VALUE_INVALID, reference.field, None, message)
 
 
-def _pitfalls(workload: Workload) -> Iterator[Finding]:
-    agent, own = workload.agent, workload.agent.own.as_json()
+def _spec_warnings(workload: Workload) -> Iterator[Finding]:
+    agent, own = workload.agent, workload.agent.own_spec.as_json()
     if workload.store is Store.EMPTY_DIR and workload.program is Program.BUILTIN:
         message = "runs are kept on an emptyDir and end with the pod; set spec.storage or database"
         yield warning(AgentCode.RUNS_NOT_DURABLE, "spec.storage", None, message)
@@ -185,6 +189,6 @@ def _pitfalls(workload: Workload) -> Iterator[Finding]:
 
 def _unused_model_fields(workload: Workload) -> list[str]:
     """Where the folder names its own model, all of spec.model but how that one is called."""
-    given = workload.agent.own.as_json().get("model", {}).keys()
+    given = workload.agent.own_spec.as_json().get("model", {}).keys()
     unused = (given & VARIABLE_FIELDS) - server_values(workload).get("model", {}).keys()
     return ["model"] if unused == given else [f"model.{field}" for field in sorted(unused)]

@@ -16,6 +16,8 @@ from agentfolder.typedefs import Json
 
 
 class Source(NamedTuple):
+    """A Secret or ConfigMap in the Agent's namespace."""
+
     kind: Literal["Secret", "ConfigMap"]
     name: str
 
@@ -28,6 +30,8 @@ class Source(NamedTuple):
 
 
 class SourceReference(NamedTuple):
+    """A place where the spec names a Secret or ConfigMap, or one of its keys."""
+
     field: str
     """Where in the spec it stands."""
     source: Source
@@ -51,6 +55,8 @@ def data_of(source: Json) -> dict[str, bytes]:
 
 @dataclass(frozen=True, repr=False)
 class SourceData:
+    """The data of the Secrets and ConfigMaps that an Agent refers to."""
+
     found: Mapping[Source, Mapping[str, bytes]]
     unchecked: frozenset[Source] = frozenset()
     """Sources that could not be looked up, and are taken on trust."""
@@ -68,6 +74,7 @@ class SourceData:
         return data
 
     def absence(self, reference: SourceReference) -> Problem | None:
+        """The problem with a required reference whose object or key is missing, if there is one."""
         source, key = reference.source, reference.key
         if reference.optional or source in self.unchecked:
             return None

@@ -1,4 +1,4 @@
-"""The claim that holds SQLite and the workspace, or a Gibson host key."""
+"""The PersistentVolumeClaim that holds SQLite and the workspace, or a Gibson host key."""
 
 from agentfolder.api.agent import StorageSpec
 from agentfolder.plan.names import KEEP_CLAIM

@@ -5,7 +5,8 @@ from agentfolder.plan.names import LAST_GOOD, MAX_REPLICAS, labels_for
 from agentfolder.plan.workload import Store, Workload, wanted_replicas
 from agentfolder.typedefs import Json
 
-_OLD_PODS_SERVE_UNTIL_NEW_ONES_DO = {
+# Old pods serve until new ones do.
+_ROLLING_UPDATE = {
     "type": "RollingUpdate",
     "rollingUpdate": {"maxUnavailable": 0, "maxSurge": "25%"},
 }
@@ -25,7 +26,7 @@ def deployment(workload: Workload, template: Json, last_good: str) -> Json:
             "replicas": wanted_replicas(workload.agent, workload.max_replicas),
             "revisionHistoryLimit": 1,
             "selector": {"matchLabels": labels_for(workload.agent.name)},
-            "strategy": {"type": "Recreate"} if one_writer else _OLD_PODS_SERVE_UNTIL_NEW_ONES_DO,
+            "strategy": {"type": "Recreate"} if one_writer else _ROLLING_UPDATE,
             "template": template,
             **(_deadline_after_grace(workload.agent.spec.pod) if one_writer else {}),
         },
@@ -33,7 +34,7 @@ def deployment(workload: Workload, template: Json, last_good: str) -> Json:
 
 
 def _deadline_after_grace(pod: PodSpec) -> Json:
-    """The wait for the old pod to stop counts as a rollout without progress."""
+    """A progress deadline that allows for the old pod's grace period, which counts against it."""
     if "termination_grace_period_seconds" not in pod.model_fields_set:
         return {}
     seconds = _PROGRESS_DEADLINE_SECONDS + pod.termination_grace_period_seconds

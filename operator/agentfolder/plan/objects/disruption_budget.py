@@ -1,4 +1,4 @@
-"""Keep a drain from taking several replicas at once."""
+"""The PodDisruptionBudget, which keeps a drain from taking several replicas at once."""
 
 from agentfolder.plan.names import labels_for
 from agentfolder.plan.workload import Store, Workload

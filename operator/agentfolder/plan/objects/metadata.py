@@ -6,23 +6,23 @@ from agentfolder.plan.names import APPLIED, labels_for, short_hash
 from agentfolder.typedefs import Json
 
 
-def owned(agent: Agent, draft: Json) -> Json:
-    """Complete a builder's draft: its name, unless it has one, labels, owner and hash."""
+def with_metadata(agent: Agent, body: Json) -> Json:
+    """Complete an object from a builder: its name, unless it has one, labels, owner and hash."""
     metadata = {
         "name": agent.name,
         "namespace": agent.namespace,
         "labels": labels_for(agent.name),
-        **draft.get("metadata", {}),
+        **body.get("metadata", {}),
     }
     # The claim holds the runs, so it outlives the Agent.
-    if agent.uid and draft["kind"] != "PersistentVolumeClaim":
+    if agent.uid and body["kind"] != "PersistentVolumeClaim":
         metadata["ownerReferences"] = [_owner_reference(agent)]
-    body = {"apiVersion": draft["apiVersion"], "kind": draft["kind"], "metadata": metadata}
-    content = {key: value for key, value in draft.items() if key not in body}
+    header = {"apiVersion": body["apiVersion"], "kind": body["kind"], "metadata": metadata}
+    content = {key: value for key, value in body.items() if key not in header}
     # A Secret's values stay out of annotations, even hashed. A snapshot's name stands for its data.
     hashed = short_hash([metadata, content.get("spec")])
     metadata["annotations"] = metadata.get("annotations", {}) | {APPLIED: hashed}
-    return body | content
+    return header | content
 
 
 def _owner_reference(agent: Agent) -> Json:

@@ -1,4 +1,4 @@
-"""Who may connect to the pods."""
+"""The NetworkPolicy, which says who may connect to the pods."""
 
 from agentfolder.plan.names import labels_for
 from agentfolder.plan.workload import Workload

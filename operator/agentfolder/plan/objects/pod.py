@@ -18,7 +18,7 @@ _IMAGE_USERS = {Program.ADAM: 10001, Program.GIBSON: 65532}
 _OUR_GROUP = 10001
 _PRE_STOP_SECONDS = 5
 _DEFAULT_RESOURCES = {"requests": {"cpu": "50m", "memory": "192Mi"}, "limits": {"memory": "512Mi"}}
-_AS_ON_A_POD = (
+_PASSED_THROUGH_FIELDS = (
     "nodeSelector",
     "tolerations",
     "affinity",
@@ -63,7 +63,7 @@ def _template(
         "initContainers": [_sidecar(workload, sidecar) for sidecar in pod.sidecars],
         "containers": [_container(workload, environment, [mount for _, mount in mounted])],
         "volumes": [*(volume for volume, _ in mounted), *given.get("volumes", ())],
-        **{field: given[field] for field in _AS_ON_A_POD if field in given},
+        **{field: given[field] for field in _PASSED_THROUGH_FIELDS if field in given},
     }
     return {
         "metadata": {
@@ -148,7 +148,7 @@ def _security_context(workload: Workload) -> Json:
 
 
 def _container_security(workload: Workload) -> Json:
-    """A container's setting beats the pod's, so leave out what the spec sets on the pod."""
+    """The container's security context, less what the spec sets on the pod, which it would beat."""
     on_the_pod = workload.agent.spec.pod.security_context or {}
     return {key: value for key, value in RESTRICTED_CONTAINER.items() if key not in on_the_pod}
 
@@ -196,7 +196,7 @@ def _volume(role: str, source: Json, path: str, **mount: bool) -> tuple[Json, Js
 
 
 def _without_empty_lists(value: Any) -> Any:
-    """The API server records no owner for an empty list, which would then look like drift."""
+    """A copy without empty lists: the API server records no owner for them, which is like drift."""
     if isinstance(value, dict):
         return {key: _without_empty_lists(item) for key, item in value.items() if item != []}
     if isinstance(value, list):

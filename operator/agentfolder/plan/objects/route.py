@@ -1,4 +1,4 @@
-"""The way in from outside the cluster: an Ingress or an HTTPRoute."""
+"""The Ingress or HTTPRoute that exposes an agent outside the cluster."""
 
 from agentfolder.api.agent import GatewaySpec, IngressSpec
 from agentfolder.plan.names import HTTP_PORT

@@ -24,7 +24,7 @@ def is_complete(deployment: Json) -> bool:
     return is_observed(deployment) and all(count == wanted for count in counts)
 
 
-def template_of(deployment: Json) -> str:
+def template_hash_of(deployment: Json) -> str:
     return str(deployment["spec"]["template"][TEMPLATE_HASH])
 
 

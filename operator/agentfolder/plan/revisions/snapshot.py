@@ -1,4 +1,4 @@
-"""The operator's own immutable copy of a valid folder, which is all that pods ever mount.
+"""Snapshots: the operator's immutable copies of valid folders, which are all that pods mount.
 
 Snapshots outlive the release that wrote them: their annotations and keys must stay readable.
 """
@@ -25,6 +25,8 @@ ENTRY = f"{GROUP}/entry"
 
 @dataclass(frozen=True)
 class Snapshot:
+    """One snapshot: its ConfigMaps, and the volume sources that mount them."""
+
     id: str
     entry: str
     sources: tuple[Json, ...]
@@ -53,7 +55,7 @@ def take_snapshot(agent_name: str, folder: Folder, report: Report, entry: str) -
 
 
 def snapshot_from(configmaps: list[Json]) -> Snapshot:
-    """From all of a snapshot's ConfigMaps, new or as the cluster returned them."""
+    """The snapshot that these ConfigMaps make up, new or as the cluster returned them."""
     parts = sorted(map(_our_fields, configmaps), key=lambda part: part["metadata"]["name"])
     identity, entry = annotation(parts[0], SNAPSHOT), annotation(parts[0], ENTRY)
     return Snapshot(identity, entry, tuple(map(_volume_source, parts)), tuple(parts))

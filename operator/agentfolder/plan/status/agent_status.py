@@ -13,8 +13,8 @@ from agentfolder.plan.planning import Plan
 from agentfolder.plan.reasons import Problem, Reason, first_error
 from agentfolder.plan.revisions import rollout
 from agentfolder.plan.revisions.snapshot import DIGEST
-from agentfolder.plan.status.conditions import Cause, conditions, ready_reason
-from agentfolder.plan.status.diagnosis import diagnose, old_pods_answer
+from agentfolder.plan.status.conditions import ReasonAndMessage, conditions, ready_reason
+from agentfolder.plan.status.diagnosis import diagnose, old_pods_serve
 from agentfolder.plan.workload import Program, Store
 from agentfolder.typedefs import Json
 
@@ -23,7 +23,7 @@ _MAX_TEXT = 1000
 
 @dataclass(frozen=True)
 class ObservedState:
-    """The cluster around one pass."""
+    """What a pass saw in the cluster, from which the status is computed."""
 
     before: Json | None = None
     """The Deployment as the pass found it."""
@@ -36,6 +36,7 @@ class ObservedState:
     refusal: Problem | None = None
     """Why not every object could be applied."""
     shares_runs: bool = False
+    """Another Agent keeps its runs in the same database under the same name."""
 
 
 def status_for(manifest: Json, plan: Plan, observed: ObservedState, now: str) -> Json:
@@ -45,11 +46,11 @@ def status_for(manifest: Json, plan: Plan, observed: ObservedState, now: str) ->
     available = counts.get("availableReplicas", 0)
 
     found = [*plan.problems, *filter(None, [observed.refusal])]
-    found += _pod_problems(plan, observed, serving_in_full="template" in record and available > 0)
-    verdict = _verdict(plan, observed, first_error(found), "template" in record, previous)
+    found += _pod_problems(plan, observed, is_serving="template" in record and available > 0)
+    ready = _readiness(plan, observed, first_error(found), "template" in record, previous)
     findings = [problem.finding for problem in found] + _warnings(plan, observed, previous)
-    status = _reported(
-        manifest, findings, verdict, _folder_verdict(plan.folder), available, now
+    status = _conditions_and_findings(
+        manifest, findings, ready, _folder_problem(plan.folder), available, now
     ) | {
         "folder": _folder_status(plan.folder),
         "servingDigest": annotation(observed.last_good, DIGEST),
@@ -63,19 +64,19 @@ def status_for(manifest: Json, plan: Plan, observed: ObservedState, now: str) ->
 
 
 def status_for_unreadable(manifest: Json, findings: Sequence[Finding], now: str) -> Json:
-    """For a spec that this release cannot read, as when the CRD is newer than the operator."""
+    """The status for a spec that this release cannot read, as when the CRD is newer."""
     previous: Json = manifest.get("status", {})
-    verdict = Cause(Reason.REQUIREMENTS_NOT_MET, _summary(findings[0]))
-    unread = Cause(Reason.REQUIREMENTS_NOT_MET, "the spec cannot be read")
+    ready = ReasonAndMessage(Reason.REQUIREMENTS_NOT_MET, _summary(findings[0]))
+    unread = ReasonAndMessage(Reason.REQUIREMENTS_NOT_MET, "the spec cannot be read")
     available = previous.get("readyReplicas", 0)
-    return previous | _reported(manifest, findings, verdict, unread, available, now)
+    return previous | _conditions_and_findings(manifest, findings, ready, unread, available, now)
 
 
-def _reported(
+def _conditions_and_findings(
     manifest: Json,
     findings: Sequence[Finding],
-    ready: Cause,
-    folder: Cause | None,
+    ready: ReasonAndMessage,
+    folder: ReasonAndMessage | None,
     available: int,
     now: str,
 ) -> Json:
@@ -91,30 +92,32 @@ def _reported(
 
 
 def _rollout_record(plan: Plan, observed: ObservedState, previous: Json) -> Json:
-    """`template` is present from the moment that the current one is first fully rolled out."""
+    """`status.rollout`. It has `template` from when the current one is first fully rolled out."""
     earlier = previous.get("rollout", {})
     snapshot = rollout.last_good_of(observed.before, previous)
     is_running = plan.snapshot is not None and plan.snapshot.id == snapshot
     report = plan.workload.report
     record = {"snapshot": snapshot, "name": report.name if report and is_running else ""}
-    record["name"] = _bounded(record["name"]) or earlier.get("name", "")
+    record["name"] = _truncated(record["name"]) or earlier.get("name", "")
     if current := observed.deployment:
         # A Deployment that was deleted took its finished rollout with it.
         finished = {earlier.get("template") if observed.before else None}
-        if not old_pods_answer(current, observed.replica_sets, observed.pods):
+        if not old_pods_serve(current, observed.replica_sets, observed.pods):
             states = filter(None, (observed.before, current))
-            finished |= {rollout.template_of(each) for each in states if rollout.is_complete(each)}
-        if rollout.template_of(current) in finished:
-            record["template"] = rollout.template_of(current)
+            finished |= {
+                rollout.template_hash_of(each) for each in states if rollout.is_complete(each)
+            }
+        if rollout.template_hash_of(current) in finished:
+            record["template"] = rollout.template_hash_of(current)
     return {key: value for key, value in record.items() if value}
 
 
-def _pod_problems(plan: Plan, observed: ObservedState, *, serving_in_full: bool) -> list[Problem]:
+def _pod_problems(plan: Plan, observed: ObservedState, *, is_serving: bool) -> list[Problem]:
     if observed.deployment is None or plan.workload.agent.spec.suspend:
         return []
     builtin = plan.workload.program is Program.BUILTIN
     found = diagnose(observed.deployment, observed.replica_sets, observed.pods, builtin=builtin)
-    if not serving_in_full:
+    if not is_serving:
         return found
     # The revision is rolled out and serves: trouble with one more replica does not undo that.
     return [
@@ -122,39 +125,42 @@ def _pod_problems(plan: Plan, observed: ObservedState, *, serving_in_full: bool)
     ]
 
 
-def _verdict(
+def _readiness(
     plan: Plan, observed: ObservedState, blocker: Problem | None, rolled_out: bool, previous: Json
-) -> Cause:
+) -> ReasonAndMessage:
+    """The reason and the message of the Ready condition."""
     if blocker:
-        return Cause(blocker.reason, _summary(blocker.finding))
+        return ReasonAndMessage(blocker.reason, _summary(blocker.finding))
     if plan.workload.agent.spec.suspend:
-        return Cause(Reason.SUSPENDED, "suspended; set spec.suspend to false to run it")
+        return ReasonAndMessage(Reason.SUSPENDED, "suspended; set spec.suspend to false to run it")
     deployment = observed.deployment
     if deployment and rolled_out:
         # Back from suspension or a crash, wait for a pod. Mere scaling does not flip Ready.
         has_pods = deployment.get("status", {}).get("availableReplicas", 0) > 0
         if has_pods or not deployment["spec"]["replicas"] or ready_reason(previous) == Reason.READY:
-            return Cause(Reason.READY, "the folder and the spec are rolled out")
-    return Cause(Reason.ROLLING_OUT, "waiting for new pods to start and old ones to stop")
+            return ReasonAndMessage(Reason.READY, "the folder and the spec are rolled out")
+    return ReasonAndMessage(
+        Reason.ROLLING_OUT, "waiting for new pods to start and old ones to stop"
+    )
 
 
-def _folder_verdict(folder: CheckedFolder) -> Cause | None:
-    """None when the files are valid."""
+def _folder_problem(folder: CheckedFolder) -> ReasonAndMessage | None:
+    """Why the files are not known to be valid. None when they are."""
     if folder.report is None:
-        return Cause(Reason.CONFIG_MAP_NOT_FOUND, _summary(folder.problems[0].finding))
+        return ReasonAndMessage(Reason.CONFIG_MAP_NOT_FOUND, _summary(folder.problems[0].finding))
     errors = errors_in(folder.report.findings)
-    return Cause(Reason.FOLDER_INVALID, _summary(errors[0])) if errors else None
+    return ReasonAndMessage(Reason.FOLDER_INVALID, _summary(errors[0])) if errors else None
 
 
 def _folder_status(folder: CheckedFolder) -> Json:
     if (report := folder.report) is None:
         return {}
     fields = {"format": str(report.format or ""), "name": report.name, "digest": report.digest}
-    return {key: _bounded(value) for key, value in fields.items() if value}
+    return {key: _truncated(value) for key, value in fields.items() if value}
 
 
 def _warnings(plan: Plan, observed: ObservedState, previous: Json) -> list[Finding]:
-    found = _renamed(plan, previous)
+    found = _rename_warnings(plan, previous)
     if not rollout.last_good_of(observed.before, previous):
         found += first_run_warnings(plan.workload, plan.environment)
     if observed.shares_runs:
@@ -172,7 +178,7 @@ def _warnings(plan: Plan, observed: ObservedState, previous: Json) -> list[Findi
     return found
 
 
-def _renamed(plan: Plan, previous: Json) -> list[Finding]:
+def _rename_warnings(plan: Plan, previous: Json) -> list[Finding]:
     """Warn from a rename until the next edit, since the rollout in between may take seconds."""
     folder, earlier = _folder_status(plan.folder), previous.get("rollout", {}).get("name")
     keeps_runs = plan.workload.store is not Store.EMPTY_DIR
@@ -194,18 +200,18 @@ def _renamed(plan: Plan, previous: Json) -> list[Finding]:
 
 
 def _summary(finding: Finding) -> str:
-    return f"{_bounded(finding.place)}: {_bounded(finding.message)}"
+    return f"{_truncated(finding.place)}: {_truncated(finding.message)}"
 
 
 def _finding_json(finding: Finding) -> Json:
     return {
-        key: _bounded(value) if isinstance(value, str) else value
+        key: _truncated(value) if isinstance(value, str) else value
         for key, value in finding._asdict().items()
         if value is not None
     }
 
 
-def _bounded(text: str) -> str:
-    """Short enough for 50 findings, and as the API server will give it back."""
+def _truncated(text: str) -> str:
+    """Text short enough for 50 findings, and as the API server will give it back."""
     text = str(text).encode(errors="replace").decode()
     return text if len(text) <= _MAX_TEXT else f"{text[: _MAX_TEXT - 3]}..."

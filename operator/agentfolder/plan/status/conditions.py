@@ -6,15 +6,24 @@ from agentfolder.plan.reasons import READY_REASONS, STALLED_REASONS, Reason
 from agentfolder.typedefs import Json
 
 
-class Cause(NamedTuple):
+class ReasonAndMessage(NamedTuple):
+    """The reason and the message of a condition."""
+
     reason: Reason
     message: str
 
 
 def conditions(
-    manifest: Json, ready: Cause, folder: Cause | None, available: int, now: str
+    manifest: Json,
+    ready: ReasonAndMessage,
+    folder: ReasonAndMessage | None,
+    available: int,
+    now: str,
 ) -> list[Json]:
-    """`folder` says why the files are not known to be valid; `available` counts serving pods."""
+    """All of an Agent's conditions.
+
+    `folder` says why the files are not known to be valid; `available` counts serving pods.
+    """
     rows = [
         ("Ready", str(ready.reason in READY_REASONS), *ready),
         ("FolderValid", *_folder_row(folder)),
@@ -49,7 +58,7 @@ def ready_reason(status: Json) -> str:
     return str(ready_condition(status).get("reason", ""))
 
 
-def _folder_row(folder: Cause | None) -> tuple[str, str, str]:
+def _folder_row(folder: ReasonAndMessage | None) -> tuple[str, str, str]:
     if folder is None:
         return "True", "FolderValid", "the files have no errors"
     return "False" if folder.reason is Reason.FOLDER_INVALID else "Unknown", *folder

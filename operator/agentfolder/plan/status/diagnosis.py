@@ -33,30 +33,36 @@ _UNKNOWN_FLAG = 2
 def diagnose(
     deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json], *, builtin: bool
 ) -> list[Problem]:
-    """The problem that decides the reason comes first. Only `builtin` pods are believed."""
+    """The problems of a Deployment's newest pods; the one that decides the reason comes first.
+
+    Findings in a termination message are trusted only from `builtin` pods.
+    """
     if not is_observed(deployment):
         return []
     metadata, found = deployment["metadata"], []
-    ours = f"-n {metadata['namespace']} -l {INSTANCE_LABEL}={metadata['name']}"
+    kubectl_options = f"-n {metadata['namespace']} -l {INSTANCE_LABEL}={metadata['name']}"
     if (failure := _condition(deployment, "ReplicaFailure")).get("status") == "True":
         # The API server's answer names the pod that it refused, anew at each attempt.
         answer = failure.get("message", "").partition(" is forbidden: ")
         found.append(_problem(Reason.PODS_REJECTED, f"pods are refused: {answer[2] or answer[0]}"))
     for pod in _newest_pods(deployment, replica_sets, pods):
-        found += _pod_problems(pod, ours, builtin)
+        found += _pod_problems(pod, kubectl_options, builtin)
     order = list(Reason)
     found.sort(key=lambda problem: order.index(problem.reason))
     if _condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded":
-        cause = found[0].finding.message if found else f"see kubectl describe pods {ours}"
+        cause = (
+            found[0].finding.message if found else f"see kubectl describe pods {kubectl_options}"
+        )
         late = _problem(Reason.PROGRESS_DEADLINE_EXCEEDED, f"the rollout did not finish: {cause}")
         found = sorted([*found, late], key=lambda problem: order.index(problem.reason))
     return found
 
 
-def old_pods_answer(deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json]) -> bool:
-    """A Deployment stops counting a pod once it is deleted, though it serves for seconds more.
+def old_pods_serve(deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json]) -> bool:
+    """Whether a pod of an earlier template is still ready.
 
-    A pod on a lost node is marked as not ready, so it holds nothing up.
+    A Deployment stops counting a pod once it is deleted, though it serves for seconds more. A pod
+    on a lost node is marked as not ready, so it holds nothing up.
     """
     old = {
         each["metadata"]["labels"].get(TEMPLATE_LABEL)
@@ -92,12 +98,12 @@ def _newest_pods(
 
 
 def _problem(reason: Reason, message: str) -> Problem:
-    """Its finding has the code that is named like the reason."""
+    """A problem whose finding has the code that is named like the reason."""
     return Problem(reason, error(reason.value, "spec", None, message))
 
 
-def _pod_problems(pod: Json, ours: str, builtin: bool) -> Iterator[Problem]:
-    """`ours` is the options with which kubectl selects the Agent's pods."""
+def _pod_problems(pod: Json, kubectl_options: str, builtin: bool) -> Iterator[Problem]:
+    """Why one pod does not run. `kubectl_options` select the Agent's pods, for the messages."""
     scheduled = _condition(pod, "PodScheduled")
     if scheduled.get("reason") == "Unschedulable":
         # What follows the scheduler's first sentence is about preemption, and it varies.
@@ -109,10 +115,12 @@ def _pod_problems(pod: Json, ours: str, builtin: bool) -> Iterator[Problem]:
         *status.get("containerStatuses", ()),
     ):
         if not container.get("started"):
-            yield from _container_problems(pod, container, ours, builtin)
+            yield from _container_problems(pod, container, kubectl_options, builtin)
 
 
-def _container_problems(pod: Json, container: Json, ours: str, builtin: bool) -> list[Problem]:
+def _container_problems(
+    pod: Json, container: Json, kubectl_options: str, builtin: bool
+) -> list[Problem]:
     state, subject = container.get("state", {}), f'container "{container["name"]}"'
     waiting = state.get("waiting", {})
     if waiting.get("reason") in _PULL_FAILURES:
@@ -123,12 +131,12 @@ def _container_problems(pod: Json, container: Json, ours: str, builtin: bool) ->
         return [_problem(Reason.PODS_REJECTED, f"the kubelet cannot create {subject}: {why}")]
     if waiting.get("reason") == "CreateContainerError":
         # The container runtime's own words can quote a variable, and differ at each attempt.
-        message = f"the node cannot create {subject}; see kubectl describe pods {ours}"
+        message = f"the node cannot create {subject}; see kubectl describe pods {kubectl_options}"
         return [_problem(Reason.PODS_REJECTED, message)]
     ended = state.get("terminated") or container.get("lastState", {}).get("terminated")
     if not ended:
         return []
-    logs = f"see kubectl logs {ours} -c {container['name']}"
+    logs = f"see kubectl logs {kubectl_options} -c {container['name']}"
     is_agent = container["name"] == CONTAINER
     known = _BUILTIN_EXIT_CODES if builtin else _EXIT_CODES
     if is_agent and ended["exitCode"] == _UNKNOWN_FLAG and (fields := _given_fields(pod)):
