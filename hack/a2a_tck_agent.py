@@ -16,11 +16,11 @@ from pathlib import Path
 from a2a.types import Artifact, Part, TaskState
 from google.protobuf.json_format import ParseDict
 
+from agentfolder.server.a2a_messages import answer_artifact
 from agentfolder.server.boot.arguments import Arguments
 from agentfolder.server.boot.service import running
 from agentfolder.server.boot.startup import prepare
 from agentfolder.server.runs.feed import Chunk
-from agentfolder.server.runs.messages import answer_artifact
 from agentfolder.server.runs.run import Outcome, Run
 
 FILE = {"filename": "output.txt", "mediaType": "text/plain"}

@@ -15,7 +15,7 @@ from a2a.types import (
     TaskState,
 )
 
-from agentfolder.server.runs.messages import user_message
+from agentfolder.server.a2a_messages import user_message
 from agentfolder.server.runs.run import Outcome
 from hack.scripted_model import Hang, in_turn
 from tests.support.server.agent_servers import (

@@ -7,8 +7,7 @@ import sys
 
 import pytest
 
-from agentfolder.server.boot.variables import ListenAddress
-from agentfolder.server.web.listener import address_of, listen
+from agentfolder.server.web.listener import ListenAddress, address_of, listen
 from tests.support.cluster.control_plane import eventually
 from tests.support.inputs.manifests import agent, env_of
 from tests.support.inputs.previews import preview, the

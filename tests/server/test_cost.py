@@ -3,7 +3,7 @@
 import pytest
 
 from agentfolder.server.boot.startup import prepare
-from agentfolder.server.failures import StartupError
+from agentfolder.server.codes import StartupError
 from hack.scripted_model import Call, Say, Status, in_turn
 from tests.support.server.agent_servers import instructions, serve
 from tests.support.server.model_calls import json_response

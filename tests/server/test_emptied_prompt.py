@@ -6,7 +6,7 @@ import pytest
 
 from agentfolder.server.boot.arguments import Arguments
 from agentfolder.server.boot.startup import prepare
-from agentfolder.server.failures import StartupError
+from agentfolder.server.codes import StartupError
 
 EMPTIED = {"instructions.md": ""}
 

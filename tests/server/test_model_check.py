@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from agentfolder.server.failures import StartupError
+from agentfolder.server.codes import StartupError
 from hack.scripted_model import Hang, Raw, Say, Status, in_turn
 from tests.support.mcp.scripted_server import scripted_program, tool
 from tests.support.mcp.sdk_server import server

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import pytest
 
-from agentfolder.server.failures import StartupError
+from agentfolder.server.codes import StartupError
 from agentfolder.server.store.database import execute, open_database
 from agentfolder.server.store.postgresql_url import parse_url
 from tests.support.server.loopback import closed_port

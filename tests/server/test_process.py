@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from agentfolder.cli.commands.serve import command
-from agentfolder.server.failures import StartupError
+from agentfolder.server.codes import StartupError
 from tests.support.server.agent_servers import (
     AgentClient,
     ServerProcess,

@@ -10,8 +10,8 @@ from agentfolder.folder.findings import error, warning
 from agentfolder.server.boot.arguments import Arguments
 from agentfolder.server.boot.logs import termination_report
 from agentfolder.server.boot.startup import prepare
+from agentfolder.server.codes import StartupError
 from agentfolder.server.conversation import TokenUsage
-from agentfolder.server.failures import StartupError
 from tests.support.server.agent_servers import instructions
 
 OWN_MODEL = {

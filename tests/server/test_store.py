@@ -8,8 +8,8 @@ import pytest
 from a2a.types import TaskState
 
 from agentfolder.folder.definition import HookEvent
-from agentfolder.server.failures import StartupError
-from agentfolder.server.runs.messages import new_task, user_message
+from agentfolder.server.a2a_messages import new_task, user_message
+from agentfolder.server.codes import StartupError
 from agentfolder.server.store import leases, tasks
 from agentfolder.server.store.database import open_database
 from agentfolder.server.store.records import Caller

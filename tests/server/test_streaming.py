@@ -4,8 +4,8 @@ import asyncio
 
 from a2a.types import TaskState
 
+from agentfolder.server.a2a_messages import answer_artifact
 from agentfolder.server.runs.feed import Chunk
-from agentfolder.server.runs.messages import answer_artifact
 from agentfolder.server.runs.run import Outcome
 from hack.scripted_model import Blocked, Call, Endless, Say, in_turn
 from tests.support.server.agent_servers import answer_of, message, serve, until

@@ -1,6 +1,8 @@
-"""Codes of the findings that only a starting server can make."""
+"""Why the server cannot start: finding codes, exit codes and the error that carries them."""
 
-from enum import StrEnum
+from enum import IntEnum, StrEnum
+
+from agentfolder.folder.findings import Finding
 
 
 class ServerCode(StrEnum):
@@ -32,3 +34,18 @@ class ServerCode(StrEnum):
     """An MCP server's settings are unusable once variables are filled in. Correct the variable."""
     TOOL_NAME_CLASH = "ToolNameClash"
     """Two tools have one name. Rename one, or leave it out of the allow-list."""
+
+
+class ExitCode(IntEnum):
+    UNAVAILABLE = 69
+    INTERNAL = 70
+    OS_ERROR = 71
+    MODEL_REJECTED = 77
+    CONFIGURATION = 78
+
+
+class StartupError(Exception):
+    def __init__(self, exit_code: ExitCode, *findings: Finding) -> None:
+        super().__init__("\n".join(map(str, findings)))
+        self.exit_code = exit_code
+        self.findings = findings

@@ -4,9 +4,10 @@ Runs store these as JSON, which earlier and later releases read: add only fields
 """
 
 import json
+from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, TypeAdapter, model_validator
 
 from agentfolder.typedefs import Json
 
@@ -129,3 +130,14 @@ class Reply(BaseModel, frozen=True):
     usage: TokenUsage = TokenUsage()
     model: str = ""
     """As the provider names it, which behind a gateway's alias may be the real model."""
+
+
+_CONVERSATION = TypeAdapter(list[Message])
+
+
+def encode_conversation(messages: Sequence[Message]) -> str:
+    return json.dumps([message.model_dump(exclude_defaults=True) for message in messages])
+
+
+def decode_conversation(stored: str) -> list[Message]:
+    return _CONVERSATION.validate_python(json.loads(stored))

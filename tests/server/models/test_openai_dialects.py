@@ -1,8 +1,13 @@
 import pytest
 
-from agentfolder.server.conversation import Message, TokenUsage, ToolCall
+from agentfolder.server.conversation import (
+    Message,
+    TokenUsage,
+    ToolCall,
+    decode_conversation,
+    encode_conversation,
+)
 from agentfolder.server.models import ModelError
-from agentfolder.server.runs.messages import decode_conversation, encode_conversation
 from hack.scripted_model import Status, in_turn
 from tests.support.server.model_calls import HELLO, delta, event_stream, json_response
 

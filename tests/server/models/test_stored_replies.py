@@ -2,8 +2,7 @@
 
 import pytest
 
-from agentfolder.server.conversation import Message
-from agentfolder.server.runs.messages import decode_conversation, encode_conversation
+from agentfolder.server.conversation import Message, decode_conversation, encode_conversation
 from hack.scripted_model import in_turn
 from tests.support.server.model_calls import HELLO, anthropic_stream
 

@@ -5,7 +5,7 @@ import pytest
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.permissions import Permission
 from agentfolder.server.boot.startup import prepare
-from agentfolder.server.failures import StartupError
+from agentfolder.server.codes import StartupError
 from agentfolder.server.tools import remote_agents
 from hack.scripted_model import ScriptedModel, in_turn
 from tests.support.server.agent_servers import (

@@ -10,9 +10,9 @@ import pytest
 
 from agentfolder.folder.definition import Card, Definition
 from agentfolder.folder.syntax.templates import Template, VariableReference
+from agentfolder.server.codes import StartupError
 from agentfolder.server.conversation import ToolCall
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.failures import StartupError
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools import CallContext, open_toolbox
 

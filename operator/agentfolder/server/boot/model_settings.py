@@ -1,9 +1,8 @@
 """Which model a worker calls, and how: from the variables, `--values` and the folder."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple, get_args
+from typing import get_args
 from urllib.parse import quote
 
 from agentfolder.api.model import ModelApi, ModelSpec, PricesSpec
@@ -12,33 +11,11 @@ from agentfolder.folder.report import Report
 from agentfolder.server.boot.arguments import Arguments
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.conversation import TokenUsage
+from agentfolder.server.loop.settings import ModelSettings
 from agentfolder.server.models import ModelEndpoint
 from agentfolder.server.models.catalog import Prices, listed_cost
 
 APIS: dict[str, ModelApi] = {api: api for api in get_args(ModelApi)}
-
-
-class ModelSettings(NamedTuple):
-    name: str
-    endpoint: ModelEndpoint
-    timeout_seconds: float
-    prices: Prices | None
-    """None leaves it to the price tables."""
-    aliases: Mapping[str, str]
-    generation: Mapping[str, Any]
-    check: bool
-    ready_marker: Path | None
-    """A file that exists once a pod like this one has been Ready."""
-
-    def name_for(self, definition: Definition, parent: str) -> str:
-        alias = definition.model_alias
-        return self.aliases.get(alias, alias) if alias else parent
-
-    def generation_for(self, definition: Definition) -> dict[str, Any]:
-        merged = {**definition.generation, **self.generation}
-        if "max_tokens" in self.generation:
-            merged.pop("max_completion_tokens", None)
-        return merged
 
 
 def read_model_settings(

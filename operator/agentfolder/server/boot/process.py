@@ -17,8 +17,7 @@ from agentfolder.server.boot.credentials import hide_process
 from agentfolder.server.boot.logs import start_logging, termination_report
 from agentfolder.server.boot.service import running
 from agentfolder.server.boot.startup import Setup, prepare
-from agentfolder.server.codes import ServerCode
-from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.redaction import Redactor
 from agentfolder.typedefs import Json
 

@@ -40,21 +40,22 @@ class Listening(NamedTuple):
 @asynccontextmanager
 async def running(setup: Setup, executor: Executor | None = None) -> AsyncIterator[Listening]:
     """Serve until the block ends. `executor` takes the run loop's place. Raises StartupError."""
-    settings, agent = setup.settings, setup.definition.name
+    settings, definition = setup.settings, setup.definition
+    agent, worker = definition.name, settings.worker
     async with AsyncExitStack() as stack:
         telemetry = stack.enter_context(open_telemetry(agent, setup.environment))
-        patience = settings.worker.lease_seconds if settings.worker else 0
+        patience = worker.runs.lease_seconds if worker else 0
         database = await stack.enter_async_context(
             open_database(settings.database, lock_seconds=patience)
         )
         if isinstance(settings.database, Path):
             await database.transact(leases.break_all)
         feed, workers = Feed(database), None
-        if settings.worker and setup.execution:
+        if worker and setup.execution:
             executor = executor or await stack.enter_async_context(
-                open_executor(setup.definition, settings.worker, setup.execution, telemetry)
+                open_executor(definition, worker.model, worker.limits, setup.execution, telemetry)
             )
-            workers = RunWorkers(agent, settings.worker, executor, database, feed, telemetry)
+            workers = RunWorkers(agent, worker.runs, executor, database, feed, telemetry)
         port = stack.enter_context(listen(settings.listen, "LISTEN_ADDR"))
         metrics = settings.metrics and stack.enter_context(listen(settings.metrics, "METRICS_ADDR"))
 
@@ -63,7 +64,7 @@ async def running(setup: Setup, executor: Executor | None = None) -> AsyncIterat
             await stack.enter_async_context(serving(make_asgi_app(telemetry.registry), metrics))
         desk = TaskQueue(database, feed, workers, telemetry, setup.redact)
         # Runs go on while open connections get their grace, so that their callers get answers.
-        async with serving(application(setup, desk, local_url(port)), port):
+        async with serving(application(definition, settings.api, desk, local_url(port)), port):
             _announce(setup, port)
             yield Listening(local_url(port), local_url(metrics) if metrics else None)
             # Those that still wait then get their task as it stands, and can follow it elsewhere.
@@ -98,5 +99,5 @@ async def _in_background(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[None
 def _announce(setup: Setup, port: socket.socket) -> None:
     fields: dict[str, object] = {"addr": str(address_of(port)), "role": setup.settings.role.value}
     if worker := setup.settings.worker:
-        fields |= {"workers": worker.workers, "worker_id": worker.id}
+        fields |= {"workers": worker.runs.workers, "worker_id": worker.runs.worker_id}
     log.info("listening", extra=fields)

@@ -12,8 +12,12 @@ from urllib.parse import urlsplit
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Report
 from agentfolder.server.boot.arguments import Arguments
-from agentfolder.server.boot.model_settings import ModelSettings, read_model_settings
-from agentfolder.server.boot.variables import ListenAddress, Variables
+from agentfolder.server.boot.model_settings import read_model_settings
+from agentfolder.server.boot.variables import Variables
+from agentfolder.server.loop.settings import LoopLimits, ModelSettings
+from agentfolder.server.runs.workers import RunSettings
+from agentfolder.server.web.app import ApiSettings
+from agentfolder.server.web.listener import ListenAddress
 
 
 class Role(StrEnum):
@@ -22,25 +26,12 @@ class Role(StrEnum):
     WORKER = "worker"
 
 
-@dataclass(frozen=True)
-class ApiSettings:
-    tokens: tuple[str, ...] = field(repr=False)
-    token_generated: bool
-    public_url: str
-    """Empty is the address that the server listens on."""
-    ui: bool
-    max_request_bytes: int
-
-
 class WorkerSettings(NamedTuple):
-    id: str
-    workers: int
-    lease_seconds: float
+    runs: RunSettings
     granted: frozenset[Permission]
     workspace: Path
     model: ModelSettings
-    max_turns: int | None
-    budget: float | None
+    limits: LoopLimits
 
 
 @dataclass(frozen=True)
@@ -145,14 +136,15 @@ def _worker(
     budget = variables.number("AGENT_MAX_BUDGET_USD", 0, None)
     what = "1 to 128 letters, digits, dots, hyphens and underscores, not starting with a dot"
     return WorkerSettings(
-        id=variables.parsed("WORKER_ID", _worker_id, what, secrets.token_hex(8)),
-        workers=variables.integer("WORKERS", 1, 4),
-        lease_seconds=variables.number("RUN_LEASE_SECS", 1, 20),
+        runs=RunSettings(
+            worker_id=variables.parsed("WORKER_ID", _worker_id, what, secrets.token_hex(8)),
+            workers=variables.integer("WORKERS", 1, 4),
+            lease_seconds=variables.number("RUN_LEASE_SECS", 1, 20),
+        ),
         granted=frozenset(each for each in Permission if variables.flag(each.variable)),
         workspace=Path(variables.text("AGENT_WORKSPACE") or state / "workspace").absolute(),
         model=read_model_settings(variables, arguments, report, has_budget=budget is not None),
-        max_turns=variables.integer("AGENT_MAX_TURNS", 1, None),
-        budget=budget,
+        limits=LoopLimits(variables.integer("AGENT_MAX_TURNS", 1, None), budget),
     )
 
 

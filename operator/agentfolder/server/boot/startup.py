@@ -18,9 +18,8 @@ from agentfolder.server.boot import credentials
 from agentfolder.server.boot.arguments import Arguments
 from agentfolder.server.boot.settings import ServerSettings, WorkerSettings, read_settings
 from agentfolder.server.boot.variables import Variables
-from agentfolder.server.codes import ServerCode
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.redaction import Redactor
 
 # Later versions of adam-agent read these.

@@ -2,22 +2,15 @@
 
 import ipaddress
 from collections.abc import Callable, Mapping
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from agentfolder.folder.findings import Finding, error
 from agentfolder.server.codes import ServerCode
-from agentfolder.server.outgoing import http_url
+from agentfolder.server.outbound_http import http_url
+from agentfolder.server.web.listener import ListenAddress
 
 T = TypeVar("T")
 Default = TypeVar("Default")
-
-
-class ListenAddress(NamedTuple):
-    host: str
-    port: int
-
-    def __str__(self) -> str:
-        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 class Variables:

@@ -6,15 +6,13 @@ from functools import partial
 
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.findings import error
-from agentfolder.server.boot.model_settings import ModelSettings
-from agentfolder.server.boot.settings import WorkerSettings
-from agentfolder.server.codes import ServerCode
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.loop.agent import RunnableAgent, Services
 from agentfolder.server.loop.executor import execute
 from agentfolder.server.loop.hooks import Hooks
 from agentfolder.server.loop.model_check import check_models
+from agentfolder.server.loop.settings import LoopLimits, ModelSettings
 from agentfolder.server.models import ModelClient, ModelError, open_model
 from agentfolder.server.runs.run import Executor
 from agentfolder.server.telemetry import Telemetry
@@ -24,18 +22,18 @@ from agentfolder.server.tools import open_toolbox
 @asynccontextmanager
 async def open_executor(
     definition: Definition,
-    settings: WorkerSettings,
+    settings: ModelSettings,
+    limits: LoopLimits,
     execution: ExecutionEnvironment,
     telemetry: Telemetry,
 ) -> AsyncIterator[Executor]:
-    if settings.max_turns:
-        limits = definition.limits._replace(max_turns=settings.max_turns)
-        definition = definition._replace(limits=limits)
-    chosen = settings.model
-    async with aclosing(_model(chosen, execution)) as model, AsyncExitStack() as stack:
-        root = await _open_agent(stack, definition, chosen, chosen.name, execution)
-        await check_models(model, root, chosen)
-        services = Services(model, execution, telemetry, chosen.prices, settings.budget)
+    if limits.max_turns:
+        overridden = definition.limits._replace(max_turns=limits.max_turns)
+        definition = definition._replace(limits=overridden)
+    async with aclosing(_model(settings, execution)) as model, AsyncExitStack() as stack:
+        root = await _open_agent(stack, definition, settings, settings.name, execution)
+        await check_models(model, root, settings)
+        services = Services(model, execution, telemetry, settings.prices, limits.budget)
         yield partial(execute, services, root)
 
 

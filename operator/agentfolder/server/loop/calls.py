@@ -7,6 +7,7 @@ from a2a.types import Role
 from google.protobuf.json_format import MessageToDict
 from opentelemetry.trace import StatusCode
 
+from agentfolder.server.a2a_messages import agent_message, ui_artifact
 from agentfolder.server.conversation import ProviderData, Reply, ToolCall, ToolResult
 from agentfolder.server.loop.agent import Services
 from agentfolder.server.loop.endings import TurnFailedError
@@ -14,7 +15,6 @@ from agentfolder.server.models import ModelError, ModelRequest
 from agentfolder.server.models.catalog import listed_cost
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.feed import Chunk
-from agentfolder.server.runs.messages import agent_message, ui_artifact
 from agentfolder.server.runs.run import Run
 from agentfolder.server.runs.usage import RunUsage
 from agentfolder.server.tools import CallContext

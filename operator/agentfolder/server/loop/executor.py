@@ -2,13 +2,13 @@
 
 from a2a.types import Role, TaskState
 
+from agentfolder.server.a2a_messages import answer_artifact, text_of
 from agentfolder.server.history import shortened
 from agentfolder.server.loop.agent import RunnableAgent, Services
 from agentfolder.server.loop.calls import Calls
 from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
 from agentfolder.server.loop.turn import Turn
 from agentfolder.server.models import window
-from agentfolder.server.runs.messages import answer_artifact, text_of
 from agentfolder.server.runs.run import Outcome, Run
 
 

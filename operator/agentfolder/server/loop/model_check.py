@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from agentfolder.folder.findings import Finding, error
-from agentfolder.server.boot.model_settings import ModelSettings
-from agentfolder.server.codes import ServerCode
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.conversation import Message
-from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.loop.agent import RunnableAgent
+from agentfolder.server.loop.settings import ModelSettings
 from agentfolder.server.models import ModelClient, ModelError, ModelRequest
 
 log = logging.getLogger(__name__)

@@ -19,7 +19,7 @@ from agentfolder.server.models.errors import ModelError, ModelRefusedError
 from agentfolder.server.models.providers.think_tags import AnswerOnly
 from agentfolder.server.models.providers.transport import http_client, key_header_choices
 from agentfolder.server.models.request import ModelEndpoint, ModelRequest
-from agentfolder.server.outgoing import http_url
+from agentfolder.server.outbound_http import http_url
 from agentfolder.server.redaction import Redactor
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 import httpx2
 
-from agentfolder.server.outgoing import causes
+from agentfolder.server.outbound_http import causes
 
 ErrorKind = Literal["rate_limit", "tool_unsupported", "context_overflow", "transient", "unknown"]
 

@@ -9,13 +9,9 @@ from typing import NamedTuple, TypeVar
 from a2a.types import Task, TaskState
 from pydantic import BaseModel
 
-from agentfolder.server.conversation import Message
+from agentfolder.server.a2a_messages import agent_message
+from agentfolder.server.conversation import Message, decode_conversation, encode_conversation
 from agentfolder.server.runs.feed import Chunk, Progress
-from agentfolder.server.runs.messages import (
-    agent_message,
-    decode_conversation,
-    encode_conversation,
-)
 from agentfolder.server.runs.usage import RunUsage
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError

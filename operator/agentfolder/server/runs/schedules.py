@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from croniter import CroniterBadDateError, croniter
 
 from agentfolder.folder.definition import Schedule
-from agentfolder.server.runs.messages import new_task, user_message
+from agentfolder.server.a2a_messages import new_task, user_message
 from agentfolder.server.store import ticks
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.records import Caller

@@ -8,9 +8,10 @@ from a2a.utils.constants import INTERRUPTED_TASK_STATES, TERMINAL_TASK_STATES
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from agentfolder.server import conversation
+from agentfolder.server.a2a_messages import new_task
+from agentfolder.server.conversation import encode_conversation
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.feed import Chunk, Feed
-from agentfolder.server.runs.messages import encode_conversation, new_task
 from agentfolder.server.runs.workers import RunWorkers
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import Database

@@ -5,18 +5,19 @@ import logging
 import secrets
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
 from a2a.types import TaskState
 from a2a.utils.constants import TERMINAL_TASK_STATES
 
-from agentfolder.server.boot.settings import WorkerSettings
+from agentfolder.server.a2a_messages import state_name
 from agentfolder.server.runs.chores import repeat
 from agentfolder.server.runs.feed import Feed
 from agentfolder.server.runs.run import Executor, HandoverError, Outcome, Run
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import ClaimedRun, RunLease, RunLeaseLostError
-from agentfolder.server.store.records import now, state_name
+from agentfolder.server.store.records import now
 from agentfolder.server.telemetry import Telemetry
 
 # Work that this process queues wakes it at once; polling finds the rest.
@@ -28,11 +29,18 @@ MOST_ATTEMPTS = 5
 log = logging.getLogger(__name__)
 
 
+class RunSettings(NamedTuple):
+    worker_id: str
+    workers: int
+    """How many runs this process executes at once."""
+    lease_seconds: float
+
+
 class RunWorkers:
     def __init__(
         self,
         agent: str,
-        settings: WorkerSettings,
+        settings: RunSettings,
         executor: Executor,
         database: Database,
         feed: Feed,
@@ -45,7 +53,7 @@ class RunWorkers:
         self._feed = feed
         self._telemetry = telemetry
         # Two processes may be given one WORKER_ID.
-        self._holder = f"{settings.id}/{secrets.token_hex(4)}"
+        self._holder = f"{settings.worker_id}/{secrets.token_hex(4)}"
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._renewal_seconds = settings.lease_seconds / RENEWALS_PER_LEASE
         self._renewed_at = time.monotonic()

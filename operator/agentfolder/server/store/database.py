@@ -24,8 +24,7 @@ from sqlalchemy import (
 from sqlalchemy.exc import SQLAlchemyError
 
 from agentfolder.folder.findings import error
-from agentfolder.server.codes import ServerCode
-from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.store.schema import migrate
 
 P = ParamSpec("P")

@@ -11,6 +11,7 @@ from a2a.types import Task
 from a2a.utils.constants import TERMINAL_TASK_STATES
 from sqlalchemy import Connection
 
+from agentfolder.server.a2a_messages import state_name
 from agentfolder.server.store.database import execute
 from agentfolder.server.store.records import (
     ACTIVE,
@@ -21,7 +22,6 @@ from agentfolder.server.store.records import (
     decode,
     encode,
     now,
-    state_name,
 )
 from agentfolder.server.store.tasks import drop_journal
 

@@ -32,10 +32,6 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
-def state_name(state: int) -> str:
-    return str(TaskState.Name(state)).removeprefix("TASK_STATE_").lower()
-
-
 def encode(task: Task) -> str:
     return json.dumps(MessageToDict(task), separators=(",", ":"))
 

@@ -3,8 +3,7 @@
 from sqlalchemy import Connection, text
 
 from agentfolder.folder.findings import error
-from agentfolder.server.codes import ServerCode
-from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 
 # A released migration never changes: append another. The version is how many have been applied.
 MIGRATIONS = (

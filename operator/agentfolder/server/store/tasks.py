@@ -13,6 +13,7 @@ from a2a.utils.errors import (
 from a2a.utils.task import ListTasksCursor
 from sqlalchemy import Connection
 
+from agentfolder.server.a2a_messages import state_name
 from agentfolder.server.store.database import execute
 from agentfolder.server.store.records import (
     FINISHED,
@@ -23,7 +24,6 @@ from agentfolder.server.store.records import (
     decode,
     encode,
     now,
-    state_name,
 )
 
 OWNED = "agent = :agent AND owner = :owner"

@@ -7,9 +7,8 @@ from fnmatch import fnmatchcase
 from agentfolder.folder.definition import Definition, McpServer
 from agentfolder.folder.findings import Finding, error
 from agentfolder.folder.permissions import Permission
-from agentfolder.server.codes import ServerCode
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.tools.knowledge import knowledge_tools
 from agentfolder.server.tools.questions import ASK_USER
 from agentfolder.server.tools.screen import SCREEN_TOOLS

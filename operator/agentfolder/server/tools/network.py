@@ -9,7 +9,7 @@ import httpx2
 from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.permissions import Permission
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.outgoing import NEVER_PROXIED, causes, http_url, limit_size
+from agentfolder.server.outbound_http import NEVER_PROXIED, causes, http_url, limit_size
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
 
 CONNECT_SECONDS = 30

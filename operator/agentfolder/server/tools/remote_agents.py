@@ -21,11 +21,10 @@ from agentfolder.a2a_client.reply import A2aReply
 from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.permissions import Permission
+from agentfolder.server.a2a_messages import state_name, user_message
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.outgoing import causes, http_url
-from agentfolder.server.runs.messages import user_message
-from agentfolder.server.store.records import state_name
+from agentfolder.server.outbound_http import causes, http_url
 from agentfolder.server.tools.network import http_client, network_reason, url_problem
 from agentfolder.server.tools.tool import (
     BLANK_MESSAGE,

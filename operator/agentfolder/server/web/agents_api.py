@@ -15,8 +15,8 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
+from agentfolder.server.a2a_messages import text_of, user_message
 from agentfolder.server.conversation import Message
-from agentfolder.server.runs.messages import text_of, user_message
 from agentfolder.server.runs.task_queue import SETTLED, TaskQueue
 from agentfolder.server.runs.usage import RunUsage
 from agentfolder.server.store.database import DatabaseError

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 
 from a2a.server.request_handlers import build_error_response
 from a2a.server.routes import create_agent_card_routes
@@ -13,10 +14,10 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from agentfolder.server import ui
-from agentfolder.server.boot.startup import Setup
+from agentfolder.folder.definition import Definition
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store.database import Database, DatabaseError
+from agentfolder.server.web import ui
 from agentfolder.server.web.agents_api import AgentsApi
 from agentfolder.server.web.auth import BearerAuth
 from agentfolder.server.web.card import agent_card
@@ -26,14 +27,27 @@ READY_SECONDS = 2
 CARD_CACHING = "public, max-age=60"
 
 
-def application(setup: Setup, desk: TaskQueue, local_url: str) -> ASGIApp:
-    public, api = _probes(desk.database), setup.settings.api
+@dataclass(frozen=True)
+class ApiSettings:
+    tokens: tuple[str, ...] = field(repr=False)
+    token_generated: bool
+    public_url: str
+    """Empty is the address that the server listens on."""
+    ui: bool
+    max_request_bytes: int
+
+
+def application(
+    definition: Definition, api: ApiSettings | None, desk: TaskQueue, local_url: str
+) -> ASGIApp:
+    """Without `api`, as for the role `worker`, it has only the probes."""
+    public = _probes(desk.database)
     if api is None:
         return Starlette(routes=public)
-    card = agent_card(setup.definition, api.public_url or local_url)
+    card = agent_card(definition, api.public_url or local_url)
     public += create_agent_card_routes(card, cache_control=CARD_CACHING)
     public += ui.routes() if api.ui else []
-    agent = setup.definition.name
+    agent = definition.name
     private = [
         Route("/", _json_rpc(Handler(agent, desk)), methods=["POST"]),
         *AgentsApi(agent, desk).routes(),

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from a2a.server.events import Event
 from a2a.types import Artifact, Task, TaskArtifactUpdateEvent, TaskStatusUpdateEvent
 
+from agentfolder.server.a2a_messages import ANSWER, answer_artifact
 from agentfolder.server.runs.feed import Chunk
-from agentfolder.server.runs.messages import ANSWER, answer_artifact
 
 
 class TaskEventStream:

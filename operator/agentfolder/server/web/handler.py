@@ -38,7 +38,7 @@ from a2a.utils.task import (
     validate_page_size,
 )
 
-from agentfolder.server.runs.messages import can_carry, text_of
+from agentfolder.server.a2a_messages import can_carry, text_of
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import DatabaseError

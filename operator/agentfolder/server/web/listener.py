@@ -5,20 +5,27 @@ import ipaddress
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
+from typing import NamedTuple
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from agentfolder.folder.findings import error
-from agentfolder.server.boot.variables import ListenAddress
-from agentfolder.server.codes import ServerCode
-from agentfolder.server.failures import ExitCode, StartupError
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 
 GRACE_SECONDS = 10
 # For the responses that end with the grace. What is open after that is cut off.
 FAREWELL_SECONDS = 2
 # Longer than proxies keep an idle connection, so that they close it first.
 KEEP_ALIVE_SECONDS = 75
+
+
+class ListenAddress(NamedTuple):
+    host: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
 
 
 def listen(address: ListenAddress, variable: str) -> socket.socket:

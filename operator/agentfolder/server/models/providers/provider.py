@@ -17,7 +17,7 @@ from agentfolder.server.models.errors import UNREADABLE, ModelError, connection_
 from agentfolder.server.models.messages import to_messages, to_reply
 from agentfolder.server.models.providers.transport import KEY_HEADERS
 from agentfolder.server.models.request import ModelRequest
-from agentfolder.server.outgoing import causes
+from agentfolder.server.outbound_http import causes
 from agentfolder.typedefs import Json
 
 # Tools' schemas are portable already, and a transformer may refuse one.

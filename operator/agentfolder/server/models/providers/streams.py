@@ -14,7 +14,7 @@ import httpx2
 
 from agentfolder.server.models.errors import UNREADABLE, ModelError, reported_error
 from agentfolder.server.models.providers.repairs import repairs_for
-from agentfolder.server.outgoing import filter_body
+from agentfolder.server.outbound_http import filter_body
 from agentfolder.typedefs import Json
 
 EVENT_STREAM = "text/event-stream"

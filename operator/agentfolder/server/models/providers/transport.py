@@ -7,7 +7,7 @@ import httpx2
 from agentfolder.server.models.errors import ModelError
 from agentfolder.server.models.providers.streams import as_event_stream
 from agentfolder.server.models.request import ModelEndpoint
-from agentfolder.server.outgoing import NEVER_PROXIED, limit_size
+from agentfolder.server.outbound_http import NEVER_PROXIED, limit_size
 
 TIMEOUT = httpx2.Timeout(None, connect=10)
 # Stops the SDKs from looking for credentials of their own. It never leaves the process.

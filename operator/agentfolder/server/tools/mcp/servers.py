@@ -9,10 +9,9 @@ from mcp import types
 
 from agentfolder.folder.definition import McpServer
 from agentfolder.folder.findings import Finding, error
-from agentfolder.server.codes import ServerCode
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.conversation import ToolResult, ToolSpec
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.failures import ExitCode, StartupError
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools.mcp.connection import McpConnection
 from agentfolder.server.tools.mcp.endpoints import (

@@ -18,7 +18,7 @@ from mcp.shared.exceptions import ConnectionClosedError, MCPError
 from agentfolder import __version__
 from agentfolder.folder.definition import McpServer
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.outgoing import causes
+from agentfolder.server.outbound_http import causes
 from agentfolder.server.tools.mcp.answers import AnswerReducer
 from agentfolder.server.tools.mcp.endpoints import HttpEndpoint, StdioEndpoint
 from agentfolder.server.tools.mcp.stdio import (

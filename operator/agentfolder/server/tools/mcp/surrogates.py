@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 
 import httpx2
 
-from agentfolder.server.outgoing import filter_body
+from agentfolder.server.outbound_http import filter_body
 from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
 
 # An escaped backslash and a whole pair come first, so that only a lone half is captured.

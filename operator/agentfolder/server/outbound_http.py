@@ -1,4 +1,4 @@
-"""What calls to models, MCP servers and remote agents have in common."""
+"""HTTP client helpers that the calls to models, MCP servers and remote agents share."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress

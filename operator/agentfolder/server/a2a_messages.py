@@ -1,22 +1,18 @@
-"""Build and read the A2A messages of a task."""
+"""Build and read A2A's messages, artifacts and tasks."""
 
-import json
 from collections.abc import Sequence
 from uuid import uuid4
 
-from a2a.types import Artifact, ListTasksResponse, Message, Part, Role, Task
+from a2a.types import Artifact, ListTasksResponse, Message, Part, Role, Task, TaskState
 from google.protobuf.json_format import MessageToDict, ParseDict, ParseError, SerializeToJsonError
 from google.protobuf.message import DecodeError
-from pydantic import TypeAdapter
 
 from agentfolder.a2a_client.reply import data_as_json
-from agentfolder.server import conversation
 from agentfolder.typedefs import Json
 
 ANSWER = "answer"
 """The id and name of the artifact that holds the agent's answer."""
 
-_CONVERSATION = TypeAdapter(list[conversation.Message])
 _UNCARRIABLE = (DecodeError, ParseError, SerializeToJsonError, OverflowError, ValueError)
 
 
@@ -75,9 +71,5 @@ def data_of(part: Part) -> str:
     return data_as_json(MessageToDict(part.data))
 
 
-def encode_conversation(messages: Sequence[conversation.Message]) -> str:
-    return json.dumps([message.model_dump(exclude_defaults=True) for message in messages])
-
-
-def decode_conversation(stored: str) -> list[conversation.Message]:
-    return _CONVERSATION.validate_python(json.loads(stored))
+def state_name(state: int) -> str:
+    return str(TaskState.Name(state)).removeprefix("TASK_STATE_").lower()

@@ -1,0 +1,41 @@
+"""The settings of the run loop."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agentfolder.folder.definition import Definition
+from agentfolder.server.models import ModelEndpoint
+from agentfolder.server.models.catalog import Prices
+
+
+class LoopLimits(NamedTuple):
+    """The limits that the server's variables put on each run."""
+
+    max_turns: int | None
+    """Replaces the root agent's own limit."""
+    budget: float | None
+    """In dollars."""
+
+
+class ModelSettings(NamedTuple):
+    name: str
+    endpoint: ModelEndpoint
+    timeout_seconds: float
+    prices: Prices | None
+    """None leaves it to the price tables."""
+    aliases: Mapping[str, str]
+    generation: Mapping[str, Any]
+    check: bool
+    ready_marker: Path | None
+    """A file that exists once a pod like this one has been Ready."""
+
+    def name_for(self, definition: Definition, parent: str) -> str:
+        alias = definition.model_alias
+        return self.aliases.get(alias, alias) if alias else parent
+
+    def generation_for(self, definition: Definition) -> dict[str, Any]:
+        merged = {**definition.generation, **self.generation}
+        if "max_tokens" in self.generation:
+            merged.pop("max_completion_tokens", None)
+        return merged
