@@ -10,7 +10,7 @@ import yaml
 from agentfolder.api.agent import OPERATOR_VARIABLES
 from agentfolder.api.base import API_VERSION, KIND
 from agentfolder.api.crd import agent_schema, crd
-from agentfolder.cli.output.explanations import explanations
+from agentfolder.cli.output.hints import explanations
 from agentfolder.folder import codes as folder_codes
 from agentfolder.plan import codes as plan_codes
 from agentfolder.server import codes as server_codes

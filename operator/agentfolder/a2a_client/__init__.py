@@ -1,1 +1,1 @@
-"""What `agentfolder chat` and remote subagents share. It needs no SDK and makes no call."""
+"""The parts of an A2A client that `chat` and remote subagents share. They use no SDK or network."""

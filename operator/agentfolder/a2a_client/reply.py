@@ -8,7 +8,7 @@ from agentfolder.typedefs import Json
 
 COMPLETED = "TASK_STATE_COMPLETED"
 INPUT_REQUIRED = "TASK_STATE_INPUT_REQUIRED"
-UNDER_WAY = ("TASK_STATE_SUBMITTED", "TASK_STATE_WORKING")
+ACTIVE_STATES = ("TASK_STATE_SUBMITTED", "TASK_STATE_WORKING")
 USER = "ROLE_USER"
 
 # A2A has no part for thoughts or tool calls, so frameworks mark them in metadata. Google's ADK
@@ -21,12 +21,12 @@ KEY_PREFIX = re.compile(r"^(adk_|kagent_|is_|.*[./])")
 
 
 class A2aReply:
-    """What an agent has said so far to one message. `take` adds each event or polled task."""
+    """An agent's reply to one message, built up from events or polled tasks."""
 
     def __init__(self, earlier: dict[str, str] | None = None) -> None:
         """`earlier` are the artifacts that the task had when it asked a question."""
         self._earlier = earlier or {}
-        self.state = UNDER_WAY[0]
+        self.state = ACTIVE_STATES[0]
         self.task_id: str | None = None
         self.context_id: str | None = None
         self.artifacts = dict(self._earlier)
@@ -39,11 +39,11 @@ class A2aReply:
 
     @property
     def answer(self) -> str:
-        texts = (text.rstrip("\n") for text in [*self._new_texts(), self.closing])
+        texts = (text.rstrip("\n") for text in [*self._new_texts(), self.final_text])
         return "\n\n".join(filter(None, dict.fromkeys(texts)))
 
     @property
-    def closing(self) -> str:
+    def final_text(self) -> str:
         """What the agent says beyond its artifacts: a remark, a question or the whole answer."""
         texts = self._new_texts()
         if self.status_text:
@@ -56,40 +56,40 @@ class A2aReply:
         # ADK asks for approval with a tool call and no text.
         return self._last_tool_call or self._last_message
 
-    def take(self, event: Json) -> None:
-        """Raises AttributeError or TypeError if the event is not in the form of A2A."""
+    def add_event(self, event: Json) -> None:
+        """Add an event. Raises AttributeError or TypeError if it is not in the form of A2A."""
         if message := event.get("message"):
             self.context_id = message.get("contextId") or self.context_id
-            self._take_status({"state": COMPLETED, "message": message})
+            self._add_status({"state": COMPLETED, "message": message})
         elif update := event.get("artifactUpdate"):
-            self._take_artifact(update.get("artifact") or {}, append=bool(update.get("append")))
+            self._add_artifact(update.get("artifact") or {}, append=bool(update.get("append")))
         elif task := event.get("task") or event.get("statusUpdate"):
             self.context_id = task.get("contextId") or self.context_id
             self.task_id = task.get("taskId") or task.get("id")
             for message in _latest_exchange(task.get("history") or []):
-                self._take_message(message)
+                self._add_message(message)
             for number, artifact in enumerate(task.get("artifacts") or []):
-                self._take_artifact({"artifactId": f"#{number}"} | artifact, append=False)
-            self._take_status(task.get("status") or {})
+                self._add_artifact({"artifactId": f"#{number}"} | artifact, append=False)
+            self._add_status(task.get("status") or {})
 
     def _new_texts(self) -> list[str]:
         return [text for key, text in self.artifacts.items() if text != self._earlier.get(key)]
 
-    def _take_status(self, status: Json) -> None:
+    def _add_status(self, status: Json) -> None:
         self.state = str(status.get("state", self.state))
-        self.status_text = self._take_message(status.get("message") or {})
+        self.status_text = self._add_message(status.get("message") or {})
 
-    def _take_message(self, message: Json) -> str:
-        if message.get("role") == USER or _marks(message) & THOUGHTS:
+    def _add_message(self, message: Json) -> str:
+        if message.get("role") == USER or _metadata_flags(message) & THOUGHTS:
             return ""
         if (text := self._extend("", message)).strip():
             self._last_message, self._last_tool_call = text, ""
             return text
         return ""
 
-    def _take_artifact(self, artifact: Json, *, append: bool) -> None:
+    def _add_artifact(self, artifact: Json, *, append: bool) -> None:
         key = artifact.get("artifactId", "")
-        if _marks(artifact) & THOUGHTS:
+        if _metadata_flags(artifact) & THOUGHTS:
             self._thought_artifacts.add(key)
         elif not append:
             self._thought_artifacts.discard(key)
@@ -100,12 +100,12 @@ class A2aReply:
     def _extend(self, text: str, holder: Json) -> str:
         """Add the parts of a message or an artifact. Text may arrive cut at any character."""
         for part in holder.get("parts") or []:
-            marks = _marks(part)
-            if marks & THOUGHTS:
+            flags = _metadata_flags(part)
+            if flags & THOUGHTS:
                 continue
             if "text" in part:
                 text += part["text"]
-            elif marks & TOOL_CALLS:
+            elif flags & TOOL_CALLS:
                 self._last_tool_call = _describe(part)
             else:
                 text += "\n" if text and not text.endswith("\n") else ""
@@ -114,7 +114,10 @@ class A2aReply:
 
 
 def data_as_json(data: Any) -> str:
-    """Protobuf knows only floats, and a model would take order 7.0 for a fraction."""
+    """A data part as JSON, with whole numbers written as integers.
+
+    Protobuf knows only floats, and a model would take order 7.0 for a fraction.
+    """
     return json.dumps(json.loads(json.dumps(data), parse_float=_whole_if_exact), ensure_ascii=False)
 
 
@@ -123,7 +126,7 @@ def _whole_if_exact(text: str) -> float:
 
 
 def _latest_exchange(history: list[Json]) -> list[Json]:
-    """Without the answers to earlier messages. If the user wrote only one, there are none."""
+    """A history without the answers to earlier messages, if the user wrote more than one."""
     asked = [number for number, message in enumerate(history) if message.get("role") == USER]
     return history[asked[-1] :] if len(asked) > 1 else history
 
@@ -134,13 +137,13 @@ def _describe(part: Json) -> str:
     return f"[file: {part.get('url') or part.get('filename') or 'unnamed'}]"
 
 
-def _marks(item: Json) -> set[str]:
+def _metadata_flags(item: Json) -> set[str]:
     """The flags that are set in an item's metadata, and the type that it gives."""
-    marks = set()
+    flags = set()
     for key, value in (item.get("metadata") or {}).items():
         name = KEY_PREFIX.sub("", key)
         if value is True or value == "true":
-            marks.add(name)
+            flags.add(name)
         elif name in ("type", "kind") and isinstance(value, str):
-            marks.add(value)
-    return marks
+            flags.add(value)
+    return flags

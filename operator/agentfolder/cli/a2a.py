@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from agentfolder.a2a_client.addresses import CARD_PATH, at_card_origin, card_urls
-from agentfolder.a2a_client.reply import UNDER_WAY
-from agentfolder.cli.output.terminal import Failure
+from agentfolder.a2a_client.card import CARD_PATH, at_card_origin, card_urls
+from agentfolder.a2a_client.reply import ACTIVE_STATES
+from agentfolder.cli.errors import CommandError
 from agentfolder.typedefs import Json
 
 # Long, because not every server sends keep-alives while its model thinks.
@@ -23,15 +23,17 @@ POLL_SECONDS = 0.5
 UNSUPPORTED_CODES = (-32601, -32004)
 
 
-class WrongPath(Failure):
+class WrongPathError(CommandError):
     """No agent takes messages at this path, so the message has not been delivered."""
 
 
-class Unsupported(Failure):
+class UnsupportedMethodError(CommandError):
     """The agent does not offer the method."""
 
 
 class A2aClient:
+    """A client for one agent's JSON-RPC endpoint. It streams, or polls if the agent cannot."""
+
     def __init__(
         self, url: str, token: str | None, tunnel: Callable[[], socket.socket] | None = None
     ) -> None:
@@ -40,7 +42,9 @@ class A2aClient:
         self._url = url.removesuffix(CARD_PATH)
         self._token = (token or "").strip()
         if not (self._token.isascii() and self._token.isprintable()):
-            raise Failure("the token holds a line break or another character that no token has")
+            raise CommandError(
+                "the token holds a line break or another character that no token has"
+            )
         # No redirect handler: the token goes to the address that was named and to no other.
         self._opener = urllib.request.OpenerDirector()
         if tunnel:
@@ -56,7 +60,7 @@ class A2aClient:
         message |= {key: value for key, value in ids.items() if value}
         try:
             yield from self._deliver({"message": message})
-        except WrongPath:
+        except WrongPathError:
             url = self._url_from_card()
             if url is None or url == self._url:
                 raise
@@ -74,7 +78,7 @@ class A2aClient:
         events = self._call("SendStreamingMessage", params)
         try:
             first = next(events, {})
-        except Unsupported:
+        except UnsupportedMethodError:
             events = self._send_and_poll(params)
         else:
             yield first
@@ -84,14 +88,14 @@ class A2aClient:
         # Without waiting, so that Ctrl-C knows which task to cancel.
         params = params | {"configuration": {"returnImmediately": True}}
         yield (event := next(self._call("SendMessage", params), {}))
-        while event.get("task", {}).get("status", {}).get("state") in UNDER_WAY:
+        while event.get("task", {}).get("status", {}).get("state") in ACTIVE_STATES:
             time.sleep(POLL_SECONDS)
             yield (event := self.get(event["task"].get("id")))
 
     def _url_from_card(self) -> str | None:
         """The path that the card names, at the origin that the user named."""
         for card_url in card_urls(self._given_url):
-            unreadable = suppress(Failure, AttributeError, LookupError, TypeError)
+            unreadable = suppress(CommandError, AttributeError, LookupError, TypeError)
             with unreadable, self._open(card_url) as card:
                 for interface in json.loads(card.read(MAX_LINE_BYTES))["supportedInterfaces"]:
                     is_older = interface.get("protocolVersion", "").startswith("0.")
@@ -119,7 +123,7 @@ class A2aClient:
                 yield response
         except (OSError, ValueError, http.client.HTTPException) as problem:
             cause = getattr(problem, "reason", problem)
-            raise Failure(
+            raise CommandError(
                 f"the connection to {url} failed: {getattr(cause, 'strerror', None) or cause}"
                 "; check the address and that the agent is running"
             ) from None
@@ -127,13 +131,13 @@ class A2aClient:
     def _check(self, response: http.client.HTTPResponse) -> None:
         if response.status == 401:
             cause = "refused the token" if self._token else "needs a token"
-            raise Failure(f"the agent {cause}; set AGENTFOLDER_TOKEN or --token")
+            raise CommandError(f"the agent {cause}; set AGENTFOLDER_TOKEN or --token")
         if location := response.headers.get("Location"):
-            raise WrongPath(
+            raise WrongPathError(
                 f"{self._url} redirects to {location}; use that address if you trust it"
             )
         if response.status != 200:
-            kind = WrongPath if response.status in (404, 405) else Failure
+            kind = WrongPathError if response.status in (404, 405) else CommandError
             raise kind(f"{self._url} answered HTTP {response.status}; is it an agent's address?")
 
     def _result(self, payload: bytes) -> Json:
@@ -145,9 +149,13 @@ class A2aClient:
             case {"result": dict(result)}:
                 return result
             case {"error": {"message": message} as error}:
-                kind = Unsupported if error.get("code") in UNSUPPORTED_CODES else Failure
+                kind = (
+                    UnsupportedMethodError
+                    if error.get("code") in UNSUPPORTED_CODES
+                    else CommandError
+                )
                 raise kind(f"the agent refused the request: {message}")
-        raise Failure(f"{self._url} does not speak A2A 1.0; is it an agent's address?")
+        raise CommandError(f"{self._url} does not speak A2A 1.0; is it an agent's address?")
 
 
 def _event_data(lines: Iterable[bytes]) -> Iterator[bytes]:

@@ -22,7 +22,7 @@ SUMMARIES = {
 
 
 class LazyGroup(click.Group):
-    """Holds stand-ins for listings and suggestions, and imports the one command that runs."""
+    """A command group that lists placeholders, and imports only the command that runs."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(SUMMARIES)

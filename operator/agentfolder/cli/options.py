@@ -12,7 +12,7 @@ from agentfolder.folder.formats.registry import FORMATS
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
-def _together(*options: Decorator) -> Decorator:
+def _option_group(*options: Decorator) -> Decorator:
     def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
         for option in reversed(options):
             command = option(command)
@@ -34,12 +34,12 @@ class _AgentFolder(click.Path):
 FOLDER = _AgentFolder(exists=True, file_okay=False, path_type=Path)
 FORMAT = click.Choice(FORMATS, case_sensitive=False)
 
-folder_options = _together(
+folder_options = _option_group(
     click.option("--format", type=FORMAT, help="The folder's format.  [default: detected]"),
     click.option("--entry", metavar="NAME", help="Which agent, where the files define several."),
 )
 
-cluster_options = _together(
+cluster_options = _option_group(
     click.option(
         "-n", "--namespace", metavar="NAME", help="The Agent's namespace.  [default: the context's]"
     ),
@@ -51,7 +51,7 @@ cluster_options = _together(
     ),
 )
 
-manifest_options = _together(
+manifest_options = _option_group(
     click.option(
         "-f",
         "--filename",

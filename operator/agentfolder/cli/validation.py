@@ -1,4 +1,4 @@
-"""What was found in one folder or one Agent, ready to be shown."""
+"""The result of validating a folder or an Agent, and the validation of a directory."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -11,8 +11,8 @@ from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Runtime, VariableNeed
 
 
-class Place(NamedTuple):
-    """Where the user can edit what a finding is about."""
+class FileLocation(NamedTuple):
+    """The file and line where the user can edit what a finding is about."""
 
     file: str
     line: int | None
@@ -20,12 +20,14 @@ class Place(NamedTuple):
 
 
 class ValidationResult(NamedTuple):
+    """The findings for one folder or one Agent, with what is needed to show them."""
+
     subject: str
     """The directory as it was typed, or the Agent."""
     findings: tuple[Finding, ...]
     folder: Folder
     report: Report
-    locate: Callable[[Finding], Place]
+    locate: Callable[[Finding], FileLocation]
     unchecked: tuple[str, ...] = ()
     """The Secrets that an Agent refers to and that were not at hand."""
 
@@ -53,7 +55,7 @@ class ValidationResult(NamedTuple):
         }
 
 
-def judge_directory(
+def validate_directory(
     directory: Path,
     *,
     format: str | None,
@@ -70,5 +72,5 @@ def judge_directory(
         in_order([*report.findings, *of_runtime]),
         folder,
         report,
-        lambda finding: Place((directory / finding.path).as_posix(), finding.line),
+        lambda finding: FileLocation((directory / finding.path).as_posix(), finding.line),
     )

@@ -151,7 +151,7 @@ def test_history_gives_no_answer_to_an_earlier_message(roles, expected):
     ]
     ending = {"state": "TASK_STATE_COMPLETED", "message": {"role": "ROLE_USER", "parts": [SEVEN]}}
     reply = A2aReply()
-    reply.take({"task": {"history": history, "status": ending}})
+    reply.add_event({"task": {"history": history, "status": ending}})
     assert reply.answer == expected
 
 

@@ -17,7 +17,7 @@ from websocket import WebSocketException
 
 from agentfolder.api.base import API_VERSION, GROUP
 from agentfolder.cli.cluster.tunnel import Tunnel
-from agentfolder.cli.output.terminal import Failure
+from agentfolder.cli.errors import CommandError
 from agentfolder.controller.kube.decoding import decode
 from agentfolder.typedefs import Json
 
@@ -27,7 +27,7 @@ POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespa
 
 
 class Cluster:
-    """One namespace of one cluster."""
+    """A client for one namespace of one cluster."""
 
     def __init__(self, kubeconfig: str | None, context: str | None, namespace: str | None) -> None:
         # The client logs its retries and failed logins; the failure that follows says it better.
@@ -46,8 +46,10 @@ class Cluster:
         if name and (agent := self._read(path)):
             return agent
         if self._read(AGENTS_API) is None:
-            raise Failure("this cluster has no Agent resource; install the agentfolder chart first")
-        raise Failure(f'no Agent "{name}" in namespace "{self.namespace}"; {self._hint(name)}')
+            raise CommandError(
+                "this cluster has no Agent resource; install the agentfolder chart first"
+            )
+        raise CommandError(f'no Agent "{name}" in namespace "{self.namespace}"; {self._hint(name)}')
 
     def get(self, resource: str, name: str) -> Json | None:
         return self._read(f"{self._path(resource)}/{_segment(name)}")
@@ -65,7 +67,7 @@ class Cluster:
         except (WebSocketException, OSError, ValueError) as problem:
             cause = str(problem).partition(" -+-+- ")[0]
             fix = "; ask for get and create on pods/portforward" if " 403 " in cause else ""
-            raise Failure(f'cannot forward a port to pod "{pod}": {cause}{fix}') from None
+            raise CommandError(f'cannot forward a port to pod "{pod}": {cause}{fix}') from None
         return cast(socket.socket, Tunnel(websocket))
 
     def _request(self, path: str) -> Any:
@@ -77,7 +79,7 @@ class Cluster:
     def _hint(self, name: str) -> str:
         try:
             agents = [agent["metadata"] for agent in self._items(f"{AGENTS_API}/agents")]
-        except Failure:
+        except CommandError:
             agents = []
         if elsewhere := [agent["namespace"] for agent in agents if agent["name"] == name]:
             return f"there is one in another namespace: add -n {elsewhere[0]}"
@@ -89,28 +91,30 @@ class Cluster:
         return list((self._read(path) or {}).get("items") or [])
 
     def _read(self, path: str) -> Json | None:
-        """None when there is no such object."""
+        """The object at an API path; None when there is none."""
         host = self._client.configuration.host
         try:
             request = self._request(path)
             response = self._client.call_api(*request, _request_timeout=TIMEOUT_SECONDS)
             content = response.read()
         except (urllib3.exceptions.HTTPError, client.ApiException, OSError, ValueError) as problem:
-            raise Failure(
+            raise CommandError(
                 f"cannot reach the cluster at {host}: {_root_cause(problem)}; "
                 "check that it is running, or choose another with --context"
             ) from None
         if response.status == 404:
             return None
         if response.status == 401:
-            raise Failure(f"the cluster at {host} refused the kubeconfig's login; log in again")
+            raise CommandError(
+                f"the cluster at {host} refused the kubeconfig's login; log in again"
+            )
         try:
             body = dict(decode(content))
         except (ValueError, TypeError):
-            raise Failure(f"{host} does not answer like a Kubernetes API server") from None
+            raise CommandError(f"{host} does not answer like a Kubernetes API server") from None
         if response.status != 200:
             fix = "; ask the cluster's administrator for it" if response.status == 403 else ""
-            raise Failure(f"{body.get('message') or f'HTTP {response.status}'}{fix}")
+            raise CommandError(f"{body.get('message') or f'HTTP {response.status}'}{fix}")
         return body
 
 
@@ -128,7 +132,7 @@ def _log_in(settings: Any, kubeconfig: str | None, context: str | None) -> str:
             config.load_incluster_config(settings)
             return POD_NAMESPACE_FILE.read_text().strip()
     if not files:
-        raise Failure(f"no kubeconfig at {listed}; name one with --kubeconfig or KUBECONFIG")
+        raise CommandError(f"no kubeconfig at {listed}; name one with --kubeconfig or KUBECONFIG")
     with _explained(listed):
         # Of several files, kubectl follows the first that names a context; the client, the last.
         documents = [yaml.safe_load(file.read_bytes()) for file in files]
@@ -137,7 +141,7 @@ def _log_in(settings: Any, kubeconfig: str | None, context: str | None) -> str:
         if context not in contexts:
             cause = f'no context "{context}"' if context else "no current context"
             known = ", ".join(sorted(contexts)) or "it has none"
-            raise Failure(f"{listed} has {cause}; choose one with --context ({known})")
+            raise CommandError(f"{listed} has {cause}; choose one with --context ({known})")
         joined = os.pathsep.join(map(str, files))
         config.load_kube_config(joined, context, settings, persist_config=False)
         return str(contexts[context]["context"].get("namespace") or "default")
@@ -148,10 +152,12 @@ def _explained(source: str) -> Iterator[None]:
     try:
         yield
     except (config.ConfigException, OSError) as problem:
-        raise Failure(f"cannot log in with {source}: {problem}") from None
+        raise CommandError(f"cannot log in with {source}: {problem}") from None
     except (yaml.YAMLError, AttributeError, LookupError, TypeError, ValueError):
         # The parser's own words would quote the file, which holds credentials.
-        raise Failure(f"{source} is not a kubeconfig; check it with kubectl config view") from None
+        raise CommandError(
+            f"{source} is not a kubeconfig; check it with kubectl config view"
+        ) from None
 
 
 def _root_cause(problem: BaseException) -> str:

@@ -14,7 +14,7 @@ _PORT_BYTES = 2
 
 
 class Tunnel:
-    """As much of a socket as `http.client` uses."""
+    """A port-forward WebSocket as a socket, or as much of one as `http.client` uses."""
 
     def __init__(self, websocket: WebSocket) -> None:
         self._websocket, self._request = websocket, b""
@@ -23,7 +23,7 @@ class Tunnel:
         self._websocket.settimeout(seconds)
 
     def sendall(self, data: bytes) -> None:
-        """Held back, since a server may refuse the headers and close before a body is sent."""
+        """Buffer the request, since a server may refuse the headers and close before the body."""
         self._request += data
 
     def makefile(self, _mode: str) -> io.BufferedReader:
@@ -34,7 +34,7 @@ class Tunnel:
         return io.BufferedReader(_Reply(self._websocket))
 
     def close(self) -> None:
-        """Called while the reply is still being read, so it is the reply that closes."""
+        """Do nothing: this is called while the reply is being read, so the reply closes."""
 
 
 class _Reply(io.RawIOBase):

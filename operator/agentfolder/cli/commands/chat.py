@@ -1,4 +1,4 @@
-"""`agentfolder chat`."""
+"""`agentfolder chat`: talk to an agent."""
 
 import importlib
 import sys
@@ -7,9 +7,10 @@ from contextlib import suppress
 import click
 
 from agentfolder.cli.a2a import A2aClient
-from agentfolder.cli.dialogue import Dialogue, TaskFailed
+from agentfolder.cli.chat_session import ChatSession, TaskFailedError
+from agentfolder.cli.errors import CommandError
 from agentfolder.cli.options import cluster_options
-from agentfolder.cli.output.terminal import Failure, is_terminal, note
+from agentfolder.cli.output.terminal import is_terminal, note
 
 
 @click.command("chat")
@@ -43,20 +44,20 @@ def command(
       agentfolder chat http://127.0.0.1:8080/ --token "$TOKEN"
     """
     if ":" in target:
-        endpoint = A2aClient(_address(target), token)
+        client = A2aClient(_address(target), token)
     else:
         # The Kubernetes client takes half a second to import, and a URL does not need it.
-        from agentfolder.cli.cluster.agent_endpoint import agent_endpoint
+        from agentfolder.cli.cluster.agent_client import agent_client
         from agentfolder.cli.cluster.client import Cluster
 
-        endpoint = agent_endpoint(Cluster(kubeconfig, context, namespace), target, token)
+        client = agent_client(Cluster(kubeconfig, context, namespace), target, token)
     if _interactive():
         with suppress(ImportError):
             importlib.import_module("readline")  # gives input() editing and history
     if words:
-        _ask_once(Dialogue(endpoint), sys.stdin.read() if words == ("-",) else " ".join(words))
+        _send_once(ChatSession(client), sys.stdin.read() if words == ("-",) else " ".join(words))
     else:
-        _converse(Dialogue(endpoint))
+        _chat_loop(ChatSession(client))
 
 
 def _address(url: str) -> str:
@@ -67,27 +68,27 @@ def _address(url: str) -> str:
     return url
 
 
-def _ask_once(dialogue: Dialogue, message: str) -> None:
+def _send_once(session: ChatSession, message: str) -> None:
     if not message.strip():
         raise click.BadParameter("it is empty", param_hint="MESSAGE")
-    dialogue.say(message)
-    while dialogue.awaits_answer:
+    session.send(message)
+    while session.awaits_answer:
         answer = _next_line()
         if answer is None:
-            raise Failure("the agent asked a question; give the answer on standard input")
-        dialogue.say(answer)
+            raise CommandError("the agent asked a question; give the answer on standard input")
+        session.send(answer)
 
 
-def _converse(dialogue: Dialogue) -> None:
+def _chat_loop(session: ChatSession) -> None:
     if _interactive():
         note("Type a message. Ctrl-C stops a reply, and Ctrl-D ends the chat.")
     while (line := _next_line()) is not None:
         try:
-            dialogue.say(line)
-        except (TaskFailed, KeyboardInterrupt) as problem:
+            session.send(line)
+        except (TaskFailedError, KeyboardInterrupt) as problem:
             if not _interactive():
                 raise
-            note(f"Error: {problem}" if isinstance(problem, TaskFailed) else "Stopped.")
+            note(f"Error: {problem}" if isinstance(problem, TaskFailedError) else "Stopped.")
 
 
 def _next_line() -> str | None:

@@ -1,4 +1,4 @@
-"""`agentfolder completion`."""
+"""`agentfolder completion`: print a shell completion script."""
 
 import click
 from click.shell_completion import BashComplete, FishComplete, ShellComplete, ZshComplete

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import click
 
+from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.naming import agent_name, directory_name
 from agentfolder.cli.options import FORMAT
-from agentfolder.cli.output.terminal import Failure, one_line
+from agentfolder.cli.output.terminal import one_line
 from agentfolder.folder.formats.registry import FORMATS
 from agentfolder.folder.formats.starters import starter_files
 
@@ -28,13 +29,13 @@ def command(directory: Path, format: str, name: str | None) -> None:
     starter = starter_files(FORMATS[format], agent_name(name or directory_name(directory)))
     files = {directory / path: text for path, text in starter.items()}
     if taken := [path for path in files if os.path.lexists(path)]:
-        raise Failure(f"{taken[0]} exists already; choose a new or empty directory")
+        raise CommandError(f"{taken[0]} exists already; choose a new or empty directory")
     for path, text in files.items():
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(text.encode())
         except OSError as problem:
-            raise Failure(f"cannot write {path}: {problem.strerror}") from None
+            raise CommandError(f"cannot write {path}: {problem.strerror}") from None
         click.echo(f"created {one_line(str(path))}")
     click.echo(_next_steps(one_line(shlex.quote(str(directory))), format))
 

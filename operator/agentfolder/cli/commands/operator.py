@@ -1,4 +1,4 @@
-"""`agentfolder operator`."""
+"""`agentfolder operator`: run the Kubernetes operator."""
 
 import asyncio
 import os

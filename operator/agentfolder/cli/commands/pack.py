@@ -1,4 +1,4 @@
-"""`agentfolder pack`."""
+"""`agentfolder pack`: turn a folder into ConfigMaps and an Agent."""
 
 import re
 from collections.abc import Iterator
@@ -10,15 +10,17 @@ import click
 from agentfolder.api.base import DNS_LABEL, without_nulls
 from agentfolder.api.model import ModelApi
 from agentfolder.api.schema import NAME_RULE
+from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests import packing
 from agentfolder.cli.manifests.naming import agent_name, directory_name
 from agentfolder.cli.manifests.values import check_spec, read_spec
 from agentfolder.cli.manifests.yaml_output import print_documents
 from agentfolder.cli.options import FOLDER, folder_options
 from agentfolder.cli.output import reporting
-from agentfolder.cli.output.terminal import Failure, note
-from agentfolder.cli.validation import ValidationResult, judge_directory
+from agentfolder.cli.output.terminal import note
+from agentfolder.cli.validation import ValidationResult, validate_directory
 from agentfolder.folder.requirements import Runtime
+from agentfolder.plan.agent import value_at
 from agentfolder.plan.configmaps import needs_server_side
 from agentfolder.typedefs import Json
 
@@ -88,23 +90,23 @@ def command(
         "model": {
             "name": model,
             "baseURL": base_url,
-            "apiKeySecretRef": _key(api_key_secret),
+            "apiKeySecretRef": _secret_key_ref(api_key_secret),
             "api": api,
             "check": check_model or None,
         },
     }
     settings = _settings(values, flags)
-    verdict = _judge(directory, name, settings)
-    name = name or agent_name(verdict.report.name)
-    configmaps = packing.configmaps_for(verdict.folder, name, namespace)
+    result = _validate(directory, name, settings)
+    name = name or agent_name(result.report.name)
+    configmaps = packing.configmaps_for(result.folder, name, namespace)
     if kustomize:
         print_documents([packing.generator_for(directory, configmaps)])
         names = ", ".join(configmap["metadata"]["name"] for configmap in configmaps)
         note(f"note: list {names} in the Agent's spec.folder.configMaps")
     else:
-        agent = packing.agent_for(name, namespace, configmaps, verdict.report.digest, settings)
+        agent = packing.agent_for(name, namespace, configmaps, result.report.digest, settings)
         print_documents([*configmaps, agent])
-    for line in _notes(verdict, configmaps, None if kustomize else settings):
+    for line in _notes(result, configmaps, None if kustomize else settings):
         note(line)
 
 
@@ -116,7 +118,7 @@ def _check_names(name: str | None, namespace: str | None) -> None:
         raise click.BadParameter("use lower-case letters, digits and -", param_hint="--namespace")
 
 
-def _key(reference: str | None) -> Json | None:
+def _secret_key_ref(reference: str | None) -> Json | None:
     name, _, key = (reference or "").partition(":")
     return {"name": name, "key": key or DEFAULT_KEY} if reference else None
 
@@ -131,51 +133,46 @@ def _settings(file: str | None, flags: Json) -> Json:
     return settings
 
 
-def _judge(directory: Path, name: str | None, settings: Json) -> ValidationResult:
+def _validate(directory: Path, name: str | None, settings: Json) -> ValidationResult:
     folder = settings.get("folder", {})
-    verdict = judge_directory(
+    result = validate_directory(
         directory,
         format=folder.get("format"),
         entry=folder.get("entry"),
         runtime=Runtime(settings.get("runtime", {}).get("type", Runtime.BUILTIN)),
         default_name=name or agent_name(directory_name(directory)),
     )
-    reporting.note_findings(verdict)
-    if not verdict.valid:
-        raise Failure(f"{directory} has errors, so nothing was packed")
-    return verdict
+    reporting.note_findings(result)
+    if not result.valid:
+        raise CommandError(f"{directory} has errors, so nothing was packed")
+    return result
 
 
 def _notes(
-    verdict: ValidationResult, configmaps: list[Json], settings: Json | None
+    result: ValidationResult, configmaps: list[Json], settings: Json | None
 ) -> Iterator[str]:
     for configmap in filter(needs_server_side, configmaps):
         yield (
             f"note: ConfigMap {configmap['metadata']['name']} holds a file that is too large for "
             "a plain apply; use kubectl apply --server-side"
         )
-    requirements = verdict.report.requirements
+    requirements = result.report.requirements
     has_model = requirements.names_model or requirements.own_image or settings is None
     if not (has_model or {"name", "baseURL"} <= (settings or {}).get("model", {}).keys()):
         yield "note: give --model and --base-url, unless the Agent's profile names the model"
-    if needs := list(reporting.need_lines(_still_needed(verdict, settings or {}))):
+    if needs := list(reporting.need_lines(_still_needed(result, settings or {}))):
         yield "note: the folder needs more than this output gives. Set it in the Agent's spec:"
         yield from needs
 
 
-def _still_needed(verdict: ValidationResult, settings: Json) -> ValidationResult:
+def _still_needed(result: ValidationResult, settings: Json) -> ValidationResult:
     given = {variable["name"] for variable in settings.get("env", [])}
-    needs = verdict.report.requirements
+    needs = result.report.requirements
     of_model = () if "name" in settings.get("model", {}) else needs.model_variables
     rest = needs._replace(
-        permissions=tuple(n for n in needs.permissions if not _is_on(settings, n.permission)),
+        permissions=tuple(n for n in needs.permissions if not value_at(settings, n.permission)),
         variables=tuple(n for n in (*needs.variables, *of_model) if n.name not in given),
         model_variables=(),
         own_image=needs.own_image and "image" not in settings.get("runtime", {}),
     )
-    return verdict._replace(report=verdict.report._replace(requirements=rest))
-
-
-def _is_on(settings: Json, path: str) -> bool:
-    section, _, field = path.rpartition(".")
-    return bool((settings.get(section, {}) if section else settings).get(field))
+    return result._replace(report=result.report._replace(requirements=rest))

@@ -1,12 +1,12 @@
-"""`agentfolder render`."""
+"""`agentfolder render`: print the objects that the operator would apply."""
 
 import click
 
-from agentfolder.cli.manifests.validation import judge_manifests
+from agentfolder.cli.errors import CommandError
+from agentfolder.cli.manifests.validation import validate_manifests
 from agentfolder.cli.manifests.yaml_output import print_documents
 from agentfolder.cli.options import manifest_options
 from agentfolder.cli.output import reporting
-from agentfolder.cli.output.terminal import Failure
 from agentfolder.plan.agent import DEFAULT_IMAGE
 
 
@@ -38,9 +38,9 @@ def command(
     """
     if not files:
         raise click.UsageError("name the manifests with -f")
-    judged = judge_manifests(files, namespace, profiles, tools_image, agent_image)
-    for verdict, _ in judged:
-        reporting.note_findings(verdict)
-    if refused := [verdict.subject for verdict, _ in judged if not verdict.valid]:
-        raise Failure(f"nothing was rendered, because of the errors in {', '.join(refused)}")
-    print_documents(item for _, objects in judged for item in objects)
+    agents = validate_manifests(files, namespace, profiles, tools_image, agent_image)
+    for result, _ in agents:
+        reporting.note_findings(result)
+    if refused := [result.subject for result, _ in agents if not result.valid]:
+        raise CommandError(f"nothing was rendered, because of the errors in {', '.join(refused)}")
+    print_documents(item for _, objects in agents for item in objects)

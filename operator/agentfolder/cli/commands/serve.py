@@ -1,4 +1,4 @@
-"""agentfolder serve"""
+"""`agentfolder serve`: run a folder as an agent server."""
 
 import gc
 import sys
@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
+from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.values import check_spec, read_spec
-from agentfolder.cli.output.terminal import Failure
 from agentfolder.typedefs import Json
 
 SERVER_LIBRARIES = ("a2a", "mcp", "openai", "pydantic_ai", "sqlalchemy", "uvicorn")
@@ -65,12 +65,16 @@ def command(directory: Path | None, values: str | None, ready_marker: Path | Non
 
 
 def _spec_in(file: str) -> Json:
-    """A usage error, as for an unknown flag: the operator then knows that the image is too old."""
+    """Read the file of `--values`.
+
+    A fault in it is a usage error, as an unknown flag is: the operator then knows that the image is
+    too old.
+    """
     try:
         spec = read_spec(file)
         check_spec(spec, f"{file} is not a valid part of an Agent's spec")
         if any("\0" in variable.get("value", "") for variable in spec.get("env", ())):
-            raise Failure(f"{file}: spec.env: a value holds a NUL character; remove it")
-    except Failure as failure:
-        raise click.UsageError(failure.format_message()) from failure
+            raise CommandError(f"{file}: spec.env: a value holds a NUL character; remove it")
+    except CommandError as error:
+        raise click.UsageError(error.format_message()) from error
     return spec

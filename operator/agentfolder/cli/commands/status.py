@@ -1,13 +1,14 @@
-"""`agentfolder status`."""
+"""`agentfolder status`: show an Agent's conditions and findings."""
 
 from collections.abc import Iterator
 
 import click
 
 from agentfolder.cli.cluster.client import Cluster
+from agentfolder.cli.errors import CommandError
 from agentfolder.cli.options import cluster_options
 from agentfolder.cli.output.excerpts import excerpt, headline
-from agentfolder.cli.output.terminal import Failure, counted, one_line, styled
+from agentfolder.cli.output.terminal import counted, one_line, styled
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, Severity
 from agentfolder.plan.configmaps import from_configmaps
@@ -34,7 +35,7 @@ def command(name: str, namespace: str | None, context: str | None, kubeconfig: s
     status = agent.get("status", {})
     sections = (_overview(agent), _conditions(status), _findings(cluster, agent))
     click.echo("\n\n".join(filter(None, ("\n".join(lines).rstrip() for lines in sections))))
-    if not (_is_current(agent) and _holds(status, "Ready")):
+    if not (_is_current(agent) and _is_true(status, "Ready")):
         raise SystemExit(1)
 
 
@@ -44,7 +45,7 @@ def _is_current(agent: Json) -> bool:
     )
 
 
-def _holds(status: Json, kind: str) -> bool:
+def _is_true(status: Json, kind: str) -> bool:
     return any(c["type"] == kind and c["status"] == "True" for c in status.get("conditions", []))
 
 
@@ -70,7 +71,7 @@ def _overview(agent: Json) -> Iterator[str]:
 def _serving(status: Json) -> str:
     pods = f"{status.get('readyReplicas', 0)} of {counted(status.get('replicas', 0), 'pod')} ready"
     digest = status.get("servingDigest")
-    if not (digest and _holds(status, "Available")):
+    if not (digest and _is_true(status, "Available")):
         return f"nothing, {pods}" if not status.get("readyReplicas") else pods
     if digest == status.get("folder", {}).get("digest"):
         return f"this folder, {pods}"
@@ -82,14 +83,14 @@ def _conditions(status: Json) -> Iterator[str]:
     width = max((len(condition["reason"]) for condition in conditions), default=0)
     if conditions:
         yield styled(f"{'CONDITION':13}{'STATUS':9}{'REASON':{width}}  MESSAGE", bold=True)
-    said = set()
+    shown = set()
     for condition in conditions:
         kind, holds, message = condition["type"], condition["status"], condition["message"]
-        well = (holds == "True") != (kind in ("Reconciling", "Stalled"))
-        colour = "green" if well else "yellow" if _holds(status, "Reconciling") else "red"
-        rest = f"{condition['reason']:{width}}  {'' if message in said else message}".rstrip()
+        is_healthy = (holds == "True") != (kind in ("Reconciling", "Stalled"))
+        colour = "green" if is_healthy else "yellow" if _is_true(status, "Reconciling") else "red"
+        rest = f"{condition['reason']:{width}}  {'' if message in shown else message}".rstrip()
         yield f"{one_line(kind):13}{styled(f'{holds:9}', colour)}{one_line(rest)}"
-        said.add(message)
+        shown.add(message)
 
 
 def _findings(cluster: Cluster, agent: Json) -> Iterator[str]:
@@ -98,14 +99,14 @@ def _findings(cluster: Cluster, agent: Json) -> Iterator[str]:
         Finding(Severity(f["severity"]), f["code"], f["path"], f.get("line"), f["message"])
         for f in status.get("findings", [])
     ]
-    folder = _judged_folder(cluster, agent) if any(f.line for f in findings) else Folder({})
+    folder = _reported_folder(cluster, agent) if any(f.line for f in findings) else Folder({})
     for finding in findings:
         yield from (headline(finding, finding.place), *excerpt(finding, folder), "")
     if (more := status.get("errors", 0) + status.get("warnings", 0) - len(findings)) > 0:
         yield f"... and {more} more; agentfolder validate lists them all"
 
 
-def _judged_folder(cluster: Cluster, agent: Json) -> Folder:
+def _reported_folder(cluster: Cluster, agent: Json) -> Folder:
     """The files that the findings are about; none if they are out of reach or have changed."""
     spec = agent["spec"]["folder"]
     try:
@@ -114,7 +115,7 @@ def _judged_folder(cluster: Cluster, agent: Json) -> Folder:
             for reference in spec.get("configMaps", [])
             if (configmap := cluster.get("configmaps", reference["name"]))
         ]
-    except Failure:
+    except CommandError:
         return Folder({})
     folder, _ = from_configmaps(sources, spec.get("files"))
     return (

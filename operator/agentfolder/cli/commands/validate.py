@@ -1,4 +1,4 @@
-"""`agentfolder validate`."""
+"""`agentfolder validate`: check folders, or the Agents in manifests."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from agentfolder.cli.options import FOLDER, folder_options, manifest_options
 from agentfolder.cli.output import reporting
 from agentfolder.cli.output.terminal import is_terminal
-from agentfolder.cli.validation import ValidationResult, judge_directory
+from agentfolder.cli.validation import ValidationResult, validate_directory
 from agentfolder.folder.requirements import Runtime
 
 
@@ -62,25 +62,25 @@ def command(
     if files:
         _refuse("format", "entry", "runtime", because="with -f, the Agent's spec says that")
         # Imported late: pydantic alone would double the time that a folder takes.
-        from agentfolder.cli.manifests.validation import judge_manifests
+        from agentfolder.cli.manifests.validation import validate_manifests
 
-        verdicts = [
-            each.verdict for each in judge_manifests(files, namespace, profiles, tools_image)
+        results = [
+            each.result for each in validate_manifests(files, namespace, profiles, tools_image)
         ]
     else:
         _refuse(
             "namespace", "profiles", "tools_image", because="it is for manifests, which -f names"
         )
-        verdicts = [
-            judge_directory(path, format=format, entry=entry, runtime=runtime)
+        results = [
+            validate_directory(path, format=format, entry=entry, runtime=runtime)
             for path in directories
         ]
     if output == "json":
-        click.echo(_as_json(verdicts, single=len(directories) == 1))
+        click.echo(_as_json(results, single=len(directories) == 1))
     else:
-        for verdict in verdicts:
-            click.echo("\n".join(_as_lines(verdict, output, with_needs=not files)))
-    if any(not verdict.valid or (strict and verdict.findings) for verdict in verdicts):
+        for result in results:
+            click.echo("\n".join(_as_lines(result, output, with_needs=not files)))
+    if any(not result.valid or (strict and result.findings) for result in results):
         raise SystemExit(1)
 
 
@@ -91,18 +91,21 @@ def _refuse(*names: str, because: str) -> None:
             raise click.UsageError(f"leave out --{name.replace('_', '-')}: {because}")
 
 
-def _as_json(verdicts: Sequence[ValidationResult], *, single: bool) -> str:
+def _as_json(results: Sequence[ValidationResult], *, single: bool) -> str:
     if single:
-        return json.dumps(verdicts[0].as_json(), indent=2)
-    entries = [{"subject": v.subject, **v.as_json(), "notChecked": v.unchecked} for v in verdicts]
+        return json.dumps(results[0].as_json(), indent=2)
+    entries = [
+        {"subject": each.subject, **each.as_json(), "notChecked": each.unchecked}
+        for each in results
+    ]
     return json.dumps(entries, indent=2)
 
 
-def _as_lines(verdict: ValidationResult, output: str, *, with_needs: bool) -> Iterator[str]:
+def _as_lines(result: ValidationResult, output: str, *, with_needs: bool) -> Iterator[str]:
     if output == "github":
-        yield from reporting.annotation_lines(verdict)
+        yield from reporting.annotation_lines(result)
     else:
-        yield from reporting.finding_lines(verdict, with_source=is_terminal())
-    yield from reporting.summary_lines(verdict)
+        yield from reporting.finding_lines(result, with_source=is_terminal())
+    yield from reporting.summary_lines(result)
     if with_needs:
-        yield from reporting.need_lines(verdict)
+        yield from reporting.need_lines(result)

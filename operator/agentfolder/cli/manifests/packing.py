@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from agentfolder.api.base import API_VERSION, KIND
-from agentfolder.cli.output.terminal import Failure
+from agentfolder.cli.errors import CommandError
 from agentfolder.folder.files import Folder
 from agentfolder.plan.configmaps import CLIENT_SIDE_BYTES, entries_of, to_configmaps
 from agentfolder.typedefs import Json
@@ -78,10 +78,10 @@ def _generator_entry(directory: Path, configmap: Json) -> Json:
     entries, _ = entries_of(configmap)
     sources = {entry.key: (directory / entry.path).as_posix() for entry in entries}
     if unreadable := [path for path in sources.values() if "=" in path]:
-        raise Failure(f'kustomize cannot read a path with "=" in it; rename {unreadable[0]}')
+        raise CommandError(f'kustomize cannot read a path with "=" in it; rename {unreadable[0]}')
     for entry in entries:
         if problem := _kustomize_problem(entry.content):
-            raise Failure(
+            raise CommandError(
                 f"kustomize's generator cannot carry {sources[entry.key]}, as {problem}, "
                 "or pack without --kustomize and list the output under resources"
             )

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agentfolder.api.base import GROUP, KIND
+from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.yaml_input import YamlDocument, read_documents
-from agentfolder.cli.output.terminal import Failure, note
+from agentfolder.cli.output.terminal import note
 from agentfolder.plan.configmaps import values_of
 from agentfolder.typedefs import Json
 
@@ -15,26 +16,28 @@ MAX_CONFIGMAP_BYTES = 1024 * 1024
 
 
 class Manifests(NamedTuple):
+    """The objects that were read, each with its file and lines."""
+
     agents: list[YamlDocument]
     others: list[YamlDocument]
     """Well-formed ConfigMaps and Secrets."""
 
-    def beside(self, agent: YamlDocument) -> list[YamlDocument]:
-        """What is in an Agent's namespace. Of two with one name, its own file's comes last."""
+    def sources_for(self, agent: YamlDocument) -> list[YamlDocument]:
+        """The ConfigMaps and Secrets in an Agent's namespace, those of its own file last."""
         namespace = agent.value["metadata"]["namespace"]
         found = [each for each in self.others if each.value["metadata"]["namespace"] == namespace]
         return sorted(found, key=lambda each: each.file == agent.file)
 
 
 def read_manifests(sources: Iterable[str], namespace: str) -> Manifests:
-    """Every object that is returned has a namespace: its own, else the given one."""
+    """Read files and directories. An object that names no namespace gets the given one."""
     manifests = Manifests([], [])
     for file in (file for source in sources for file in _files_in(source)):
         for document in _objects_in(read_documents(file)):
             if _is_agent(document):
-                manifests.agents.append(_placed(document, namespace))
+                manifests.agents.append(_with_namespace(document, namespace))
             elif _is_readable_source(document):
-                manifests.others.append(_placed(document, namespace))
+                manifests.others.append(_with_namespace(document, namespace))
     return manifests
 
 
@@ -68,22 +71,25 @@ def _objects_in(documents: Iterable[YamlDocument]) -> Iterator[YamlDocument]:
 
 
 def _is_agent(document: YamlDocument) -> bool:
-    """Other projects have a kind called Agent too, in groups of their own."""
+    """Whether it is our Agent: other projects have that kind too, in groups of their own."""
     group, _, version = str(document.value.get("apiVersion", "")).partition("/")
     kind = document.value.get("kind")
     if group == GROUP and kind != KIND:
-        raise _refusal(document, ("kind",), f"must be {KIND}")
+        raise _field_error(document, ("kind",), f"must be {KIND}")
     return kind == KIND and (group.lower() == GROUP or not version)
 
 
 def _is_readable_source(document: YamlDocument) -> bool:
-    """A Secret that is encrypted, or waits for substitution, is taken on trust like any other."""
+    """Whether it is a ConfigMap or a Secret whose values can be read.
+
+    A Secret that is encrypted, or waits for substitution, is taken on trust like any other.
+    """
     kind = document.value.get("kind")
     if kind not in ("ConfigMap", "Secret"):
         return False
     fault = next(_faults(document.value), None)
     if fault and kind == "ConfigMap":
-        raise _refusal(document, *fault)
+        raise _field_error(document, *fault)
     return not fault and "sops" not in document.value
 
 
@@ -114,14 +120,14 @@ def _text_map_faults(path: tuple[str, ...], value: object) -> Iterator[tuple[tup
         yield path, "must be a map"
 
 
-def _placed(document: YamlDocument, namespace: str) -> YamlDocument:
+def _with_namespace(document: YamlDocument, namespace: str) -> YamlDocument:
     metadata = document.value.get("metadata")
     metadata = metadata if isinstance(metadata, dict) else {}
     own = metadata.get("namespace") or namespace
     if not isinstance(own, str):
-        raise _refusal(document, ("metadata", "namespace"), "must be text; put it in quotes")
+        raise _field_error(document, ("metadata", "namespace"), "must be text; put it in quotes")
     return document._replace(value=document.value | {"metadata": metadata | {"namespace": own}})
 
 
-def _refusal(document: YamlDocument, path: tuple[str, ...], problem: str) -> Failure:
-    return Failure(f"{document.file}:{document.node_at(path)[0]}: {'.'.join(path)} {problem}")
+def _field_error(document: YamlDocument, path: tuple[str, ...], problem: str) -> CommandError:
+    return CommandError(f"{document.file}:{document.node_at(path)[0]}: {'.'.join(path)} {problem}")

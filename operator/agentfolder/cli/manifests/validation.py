@@ -1,4 +1,4 @@
-"""Judging manifests with the operator's own plan, and tracing findings back to their lines."""
+"""Validation of manifests with the operator's own plan, with findings traced to their lines."""
 
 import re
 from collections.abc import Sequence
@@ -9,10 +9,11 @@ import yaml
 
 from agentfolder import __version__
 from agentfolder.api.profile import Profile, ProfileError, load_profiles
+from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.reading import read_manifests
 from agentfolder.cli.manifests.yaml_input import YamlDocument, read_map
-from agentfolder.cli.output.terminal import Failure, note
-from agentfolder.cli.validation import Place, ValidationResult
+from agentfolder.cli.output.terminal import note
+from agentfolder.cli.validation import FileLocation, ValidationResult
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding
 from agentfolder.folder.report import Report
@@ -22,44 +23,52 @@ from agentfolder.plan.preview import preview
 from agentfolder.typedefs import Json
 
 
-class Judged(NamedTuple):
-    verdict: ValidationResult
+class ValidatedAgent(NamedTuple):
+    """One Agent's findings, and the objects that the operator would apply for it."""
+
+    result: ValidationResult
     objects: tuple[Json, ...]
 
 
-class Origin(NamedTuple):
+class FileOrigin(NamedTuple):
     """Where in the manifests a file of the folder is written."""
 
     document: YamlDocument
     steps: tuple[str, ...]
 
 
-def judge_manifests(
+def validate_manifests(
     files: Sequence[str],
     namespace: str | None,
     profiles: str | None,
     tools_image: str | None,
     image: str = DEFAULT_IMAGE,
-) -> list[Judged]:
-    values = read_map(profiles) if profiles else {}
+) -> list[ValidatedAgent]:
+    chart_values = read_map(profiles) if profiles else {}
     policy = Policy(
-        _profiles_in(values, profiles), image, tools_image=tools_image or _tools_image_in(values)
+        _profiles_in(chart_values, profiles),
+        image,
+        tools_image=tools_image or _tools_image_in(chart_values),
     )
     manifests = read_manifests(files, namespace or "default")
     if not manifests.agents:
         named = ", ".join("standard input" if file == "-" else file for file in files)
-        raise Failure(f"found no Agent in {named}; for an agent's folder, use validate without -f")
-    return [_judge(agent, manifests.beside(agent), policy) for agent in manifests.agents]
+        raise CommandError(
+            f"found no Agent in {named}; for an agent's folder, use validate without -f"
+        )
+    return [
+        _validate_agent(agent, manifests.sources_for(agent), policy) for agent in manifests.agents
+    ]
 
 
-def _tools_image_in(values: Json) -> str | None:
+def _tools_image_in(chart_values: Json) -> str | None:
     """The chart's toolsImage, put together as the chart does it."""
-    match values.get("toolsImage"):
+    match chart_values.get("toolsImage"):
         case str(reference):
             return reference
         case {"repository": str(repository), **rest} if repository:
             digest = f"@{rest['digest']}" if rest.get("digest") else ""
-            tag = rest.get("tag") or value_at(values, "image.tag") or __version__
+            tag = rest.get("tag") or value_at(chart_values, "image.tag") or __version__
             return f"{repository}:{tag}{digest}"
     return None
 
@@ -72,29 +81,33 @@ def _profiles_in(given: Json, file: str | None) -> dict[str, Profile]:
     try:
         return load_profiles(given if is_bare else given.get("profiles"))
     except ProfileError as problem:
-        raise Failure(f"{file} is not valid:\n{problem}") from None
+        raise CommandError(f"{file} is not valid:\n{problem}") from None
 
 
-def _judge(agent: YamlDocument, others: list[YamlDocument], policy: Policy) -> Judged:
-    seen = preview(agent.value, (other.value for other in others), policy)
-    report = seen.plan.folder.report if seen.plan else None
+def _validate_agent(
+    agent: YamlDocument, others: list[YamlDocument], policy: Policy
+) -> ValidatedAgent:
+    planned = preview(agent.value, (other.value for other in others), policy)
+    report = planned.plan.folder.report if planned.plan else None
     folder, origins = _folder_of(agent, others) if report else (Folder({}), {})
     metadata = agent.value["metadata"]
-    verdict = ValidationResult(
+    result = ValidationResult(
         subject=f"{metadata['namespace']}/{metadata.get('name') or '(no name)'}",
-        findings=seen.findings,
+        findings=planned.findings,
         folder=folder,
         report=report or Report(None, "", "", ()),
         locate=partial(_locate, agent, origins),
-        unchecked=tuple(source.name for source in seen.unchecked),
+        unchecked=tuple(source.name for source in planned.unchecked),
     )
-    return Judged(verdict, seen.objects)
+    return ValidatedAgent(result, planned.objects)
 
 
-def _folder_of(agent: YamlDocument, others: list[YamlDocument]) -> tuple[Folder, dict[str, Origin]]:
+def _folder_of(
+    agent: YamlDocument, others: list[YamlDocument]
+) -> tuple[Folder, dict[str, FileOrigin]]:
     spec = agent.value["spec"]["folder"]
     inline = {path: text for path, text in (spec.get("files") or {}).items() if text is not None}
-    origins = {path: Origin(agent, ("spec", "folder", "files", path)) for path in inline}
+    origins = {path: FileOrigin(agent, ("spec", "folder", "files", path)) for path in inline}
     configmaps = {o.value["metadata"]["name"]: o for o in others if o.value["kind"] == "ConfigMap"}
     sources = [
         (configmaps[reference["name"]], reference.get("path") or "")
@@ -104,15 +117,15 @@ def _folder_of(agent: YamlDocument, others: list[YamlDocument]) -> tuple[Folder,
     for document, directory in sources:
         for entry in entries_of(document.value)[0]:
             path = f"{directory.rstrip('/')}/{entry.path}".removeprefix("/")
-            origins.setdefault(path, Origin(document, ("data", entry.key)))
+            origins.setdefault(path, FileOrigin(document, ("data", entry.key)))
     folder, _ = from_configmaps(((document.value, under) for document, under in sources), inline)
     return folder, origins
 
 
-def _locate(agent: YamlDocument, origins: dict[str, Origin], finding: Finding) -> Place:
+def _locate(agent: YamlDocument, origins: dict[str, FileOrigin], finding: Finding) -> FileLocation:
     if origin := origins.get(finding.path):
         line, node = origin.document.node_at(origin.steps)
         keeps_lines = isinstance(node, yaml.ScalarNode) and node.style == "|"
-        return Place(origin.document.file, line + keeps_lines * (finding.line or 0), True)
+        return FileLocation(origin.document.file, line + keeps_lines * (finding.line or 0), True)
     steps = [int(s) if s.isdecimal() else s for s in re.findall(r"[^.\[\]]+", finding.path)]
-    return Place(agent.file, agent.node_at(steps)[0], True)
+    return FileLocation(agent.file, agent.node_at(steps)[0], True)

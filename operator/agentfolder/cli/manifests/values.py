@@ -3,8 +3,8 @@
 from agentfolder.api.agent import AgentSpec
 from agentfolder.api.base import KIND, without_nulls
 from agentfolder.api.schema import check_fields
+from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.yaml_input import read_map
-from agentfolder.cli.output.terminal import Failure
 from agentfolder.typedefs import Json
 
 
@@ -14,12 +14,12 @@ def read_spec(file: str) -> Json:
     spec = given.get("spec") if is_wrapped else given
     folder = spec.get("folder", {}) if isinstance(spec, dict) else None
     if not isinstance(folder, dict) or folder.keys() - {"format", "entry"}:
-        raise Failure(f"{file} must hold an Agent's spec, and of folder only format and entry")
+        raise CommandError(f"{file} must hold an Agent's spec, and of folder only format and entry")
     return dict(spec)
 
 
-def check_spec(spec: Json, complaint: str) -> None:
+def check_spec(spec: Json, heading: str) -> None:
     folder = spec.get("folder", {}) | {"configMaps": [{"name": "any"}]}
     if problems := check_fields(AgentSpec, spec | {"folder": folder}, "spec"):
         listed = "".join(f"\n  {path}: {message}" for path, message in problems)
-        raise Failure(f"{complaint}:{listed}")
+        raise CommandError(f"{heading}:{listed}")

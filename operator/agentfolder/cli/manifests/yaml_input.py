@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from agentfolder.cli.output.terminal import Failure
+from agentfolder.cli.errors import CommandError
 
 STANDARD_INPUT = "-"
 MAX_DEPTH = 100
@@ -28,7 +28,7 @@ _FIXES = {
 
 
 class _Loader(yaml.CSafeLoader):
-    """kubectl's types: `y` and `1e3` are not text, while dates and `12:30` are."""
+    """A loader with kubectl's types: `y` and `1e3` are not text, while dates and `12:30` are."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012 - PyYAML's own class attribute
 
@@ -45,6 +45,8 @@ _Loader.add_constructor(f"{_TAG}bool", lambda _, node: node.value.lower() in _TR
 
 
 class YamlDocument(NamedTuple):
+    """One document of a YAML file: its value, and the nodes that know each line."""
+
     value: Any
     file: str
     node: yaml.Node
@@ -74,13 +76,13 @@ def read_documents(file: str) -> list[YamlDocument]:
             YamlDocument(_plain(node), name, node) for node in yaml.compose_all(content, _Loader)
         ]
     except OSError as problem:
-        raise Failure(f"cannot read {name}: {problem.strerror}") from None
+        raise CommandError(f"cannot read {name}: {problem.strerror}") from None
     except yaml.MarkedYAMLError as problem:
-        raise Failure(_explain(problem, name, content)) from None
+        raise CommandError(_explain(problem, name, content)) from None
     except yaml.YAMLError:
-        raise Failure(f"{name} is not text in UTF-8; save it as that") from None
+        raise CommandError(f"{name} is not text in UTF-8; save it as that") from None
     except (ValueError, TypeError, AttributeError, LookupError):
-        raise Failure(f"{name} has a !!tag or a key that Kubernetes cannot read") from None
+        raise CommandError(f"{name} has a !!tag or a key that Kubernetes cannot read") from None
     return [document for document in documents if document.value is not None]
 
 
@@ -90,16 +92,16 @@ def read_map(file: str) -> dict[str, Any]:
             return {}
         case [YamlDocument(value=dict(value))]:
             return value
-    raise Failure(f"{file} must hold one YAML map, with lines like `key: value`")
+    raise CommandError(f"{file} must hold one YAML map, with lines like `key: value`")
 
 
 def _plain(node: yaml.Node) -> Any:
-    """Through JSON, as the API server gets it: every key is text."""
+    """A node's value as the API server gets it, through JSON: every key is text."""
     return json.loads(json.dumps(_Loader("").construct_document(node)))
 
 
 def _check_complexity(content: bytes) -> None:
-    """Deep nesting would crash the C parser, and aliases can multiply without bound."""
+    """Refuse deep nesting, which would crash the C parser, and aliases that multiply too far."""
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     nodes = through_aliases = 0
@@ -119,7 +121,7 @@ def _check_complexity(content: bytes) -> None:
 
 
 def _explain(problem: yaml.MarkedYAMLError, name: str, content: bytes) -> str:
-    """Without the parser's excerpt of the file, which may hold a Secret."""
+    """A syntax error's message, without the parser's excerpt, which may hold a Secret."""
     line = problem.problem_mark.line if problem.problem_mark else 0
     nearby = b"".join(content.splitlines()[max(line - 1, 0) : line + 1])
     fix = next((fix for sign, fix in _FIXES.items() if sign.encode() in nearby), "correct the YAML")

@@ -20,7 +20,7 @@ _NEEDS_ESCAPE = re.compile(
 
 
 def print_documents(documents: Iterable[dict[str, Any]]) -> None:
-    """As bytes, so that neither the locale nor the platform's line ends change a file."""
+    """Print YAML as bytes, so that neither the locale nor the platform's line ends change it."""
     click.echo("---\n".join(map(as_yaml, documents)).encode(), nl=False)
 
 
@@ -83,6 +83,6 @@ def _block(text: str, indent: str) -> str:
 
 
 def _quoted_lines(text: str, indent: str) -> str:
-    """Still one line of YAML for each line of text, as a file with CRLF needs."""
+    """Quoted text with one line of YAML for each of its lines, as a file with CRLF needs."""
     lines = (_escaped(line) for line in re.findall(".*\n|.+", text))
     return '"\\\n' + "\\\n".join(indent + re.sub("^ ", r"\\ ", line) for line in lines) + '"'

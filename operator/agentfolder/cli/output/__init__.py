@@ -1,1 +1,1 @@
-"""What commands print: findings, source excerpts and errors."""
+"""What commands print: findings, source excerpts and hints."""

@@ -1,12 +1,10 @@
-"""A finding for people: its source line, a caret under the culprit, and a hint."""
+"""A finding as a terminal shows it: a headline, its underlined source line, and a hint."""
 
-import importlib
 import re
 import unicodedata
 from collections.abc import Iterator
-from functools import cache
 
-from agentfolder.cli.output.explanations import explanations
+from agentfolder.cli.output.hints import hint_for
 from agentfolder.cli.output.terminal import one_line, styled
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
@@ -15,7 +13,6 @@ from agentfolder.folder.findings import Finding, Severity
 COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow"}
 WIDTH = 100
 
-_CODES = {"server": "ServerCode", "plan": "AgentCode", "folder": "FolderCode"}
 _BEFORE_A_CREDENTIAL = re.compile(
     r"(authorization|credential|key|passw(or)?d|secret|token(?!s))[\w-]{0,40}\W{0,3}[:=,]\s*"
     r"|\b(bearer|basic)\s+|://(?=[^/\s]{1,200}@)",
@@ -33,13 +30,15 @@ def headline(finding: Finding, place: str) -> str:
 def excerpt(finding: Finding, folder: Folder) -> Iterator[str]:
     margin = " " * (len(str(finding.line or "")) + 2)
     if source := _source_line(finding, folder):
-        start, end = _culprit(source, finding.message)
+        start, end = _span_to_underline(source, finding.message)
         cut = start - WIDTH // 2 if end > WIDTH and start > WIDTH // 2 else 0
-        carets = "^" * _columns(source[start : min(end, cut + WIDTH)])
+        carets = "^" * _display_width(source[start : min(end, cut + WIDTH)])
         yield f"{styled(f'  {finding.line} |', 'blue')} {source[cut : cut + WIDTH]}"
-        underline = " " * _columns(source[cut:start]) + styled(carets, COLOURS[finding.severity])
+        underline = " " * _display_width(source[cut:start]) + styled(
+            carets, COLOURS[finding.severity]
+        )
         yield f"{margin} {styled('|', 'blue')} {underline}"
-    if hint := _hints().get(finding.code):
+    if hint := hint_for(finding.code):
         yield f"{margin} {styled('= hint:', 'blue')} {hint}"
 
 
@@ -52,14 +51,14 @@ def _source_line(finding: Finding, folder: Folder) -> str:
 
 
 def _without_credential(line: str) -> str:
-    """Terminals are recorded and shared, so stop where a credential might start."""
+    """The line, cut where a credential might start: terminals are recorded and shared."""
     match = _BEFORE_A_CREDENTIAL.search(line)
     if not match or _ONLY_A_REFERENCE.fullmatch(line, match.end()):
         return line
     return f"{line[: match.end()]}..."
 
 
-def _culprit(source: str, message: str) -> tuple[int, int]:
+def _span_to_underline(source: str, message: str) -> tuple[int, int]:
     """The first name that the message quotes and the line holds; else the whole line."""
     for name in re.findall('"([^"]+)"', message):
         if match := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source):
@@ -67,15 +66,6 @@ def _culprit(source: str, message: str) -> tuple[int, int]:
     return len(source) - len(source.lstrip()), len(source)
 
 
-def _columns(text: str) -> int:
+def _display_width(text: str) -> int:
     wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
     return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)
-
-
-@cache
-def _hints() -> dict[str, str]:
-    """What each code's docstring advises, after its first sentence has given the cause."""
-    texts: dict[str, str] = {}
-    for layer, name in _CODES.items():
-        texts |= explanations(getattr(importlib.import_module(f"agentfolder.{layer}.codes"), name))
-    return {code: text.partition(". ")[2] for code, text in texts.items()}

@@ -1,4 +1,4 @@
-"""Verdicts as text or as GitHub annotations."""
+"""Validation results as text or as GitHub annotations."""
 
 import os
 import sys
@@ -12,53 +12,57 @@ from agentfolder.cli.validation import ValidationResult
 from agentfolder.folder.findings import Finding, errors_in
 
 
-def finding_lines(verdict: ValidationResult, *, with_source: bool) -> Iterator[str]:
-    for finding in verdict.findings:
-        file, line, is_manifest = verdict.locate(finding)
+def finding_lines(result: ValidationResult, *, with_source: bool) -> Iterator[str]:
+    for finding in result.findings:
+        file, line, is_manifest = result.locate(finding)
         place = finding._replace(path=file, line=line).place
         yield headline(finding, f"{place}: {finding.place}" if is_manifest else place)
         if with_source:
-            yield from excerpt(finding, verdict.folder)
+            yield from excerpt(finding, result.folder)
             yield ""
 
 
-def note_findings(verdict: ValidationResult) -> None:
-    """For commands whose standard output is a manifest."""
-    for line in finding_lines(verdict, with_source=sys.stderr.isatty()):
+def note_findings(result: ValidationResult) -> None:
+    """Print the findings on standard error, for commands whose standard output is a manifest."""
+    for line in finding_lines(result, with_source=sys.stderr.isatty()):
         click.echo(line, err=True)
 
 
-def annotation_lines(verdict: ValidationResult) -> Iterator[str]:
-    """https://docs.github.com/actions/reference/workflows-and-actions/workflow-commands"""
-    for finding in verdict.findings:
-        file, line, is_manifest = verdict.locate(finding)
+def annotation_lines(result: ValidationResult) -> Iterator[str]:
+    """The findings as GitHub's workflow commands.
+
+    https://docs.github.com/actions/reference/workflows-and-actions/workflow-commands
+    """
+    for finding in result.findings:
+        file, line, is_manifest = result.locate(finding)
         properties = {"title": finding.code}
         if os.path.exists(file):
             properties["file"] = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE"))
             properties |= {"line": str(line)} if line else {}
         listed = ",".join(f"{name}={_escaped(text, ':,')}" for name, text in properties.items())
-        yield f"::{finding.severity} {listed}::{_escaped(_in_full(verdict, finding, is_manifest))}"
+        message = _annotation_message(result, finding, is_manifest)
+        yield f"::{finding.severity} {listed}::{_escaped(message)}"
 
 
-def summary_lines(verdict: ValidationResult) -> Iterator[str]:
-    errors = len(errors_in(verdict.findings))
-    warnings = len(verdict.findings) - errors
+def summary_lines(result: ValidationResult) -> Iterator[str]:
+    errors = len(errors_in(result.findings))
+    warnings = len(result.findings) - errors
     parts = [styled(counted(errors, "error"), "red") if errors else styled("valid", "green")]
     parts += [styled(counted(warnings, "warning"), "yellow")] if warnings else []
-    report = verdict.report
+    report = result.report
     about = f' ({report.format} agent "{one_line(report.name)}")' if report.name else ""
-    yield f"{one_line(verdict.subject)}: {', '.join(parts)}{about}"
-    for name in verdict.unchecked:
+    yield f"{one_line(result.subject)}: {', '.join(parts)}{about}"
+    for name in result.unchecked:
         yield f'  not checked: Secret "{one_line(name)}", whose values are not in the input'
 
 
-def need_lines(verdict: ValidationResult) -> Iterator[str]:
+def need_lines(result: ValidationResult) -> Iterator[str]:
     """What a deployment must give, once for each permission and variable."""
-    requirements = verdict.report.requirements
+    requirements = result.report.requirements
     needs: dict[str, str] = {}
     for permission, path, line, reason in requirements.permissions:
         needs.setdefault(f"spec.{permission}: true", f"{reason}, {_at(path, line)}")
-    for need in verdict.variables():
+    for need in result.variables():
         needs.setdefault(f"the variable {need.name}", f"{need.reason}, {_at(need.path, need.line)}")
     if requirements.own_image:
         needs["spec.runtime.image"] = "the image built from this folder"
@@ -69,10 +73,10 @@ def _at(path: str, line: int | None) -> str:
     return f"{path}:{line}" if line else path
 
 
-def _in_full(verdict: ValidationResult, finding: Finding, is_manifest: bool) -> str:
-    """The job's log shows only the message, so it names the place too."""
+def _annotation_message(result: ValidationResult, finding: Finding, is_manifest: bool) -> str:
+    """A message that names its place too, since the job's log shows nothing else."""
     separator = ": " if is_manifest else "/"
-    return f"{verdict.subject}{separator}{finding.place}: {finding.message}"
+    return f"{result.subject}{separator}{finding.place}: {finding.message}"
 
 
 def _escaped(text: str, also: str = "") -> str:

@@ -1,4 +1,4 @@
-"""Writing text that someone else wrote to a terminal."""
+"""Terminal output: colours, notes, and the escaping of text that others wrote."""
 
 import os
 import re
@@ -8,13 +8,6 @@ import click
 
 # C0 and C1 controls but for tab and newline, and the marks that reorder text on screen.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-class Failure(click.ClickException):
-    """Ends the command with status 1. The message names the cause and the fix."""
-
-    def format_message(self) -> str:
-        return printable(self.message)
 
 
 def printable(text: str) -> str:

@@ -16,7 +16,7 @@ from a2a.types import (
 from a2a.utils.errors import A2AError
 from google.protobuf.json_format import MessageToDict
 
-from agentfolder.a2a_client.addresses import at_card_origin, card_urls
+from agentfolder.a2a_client.card import at_card_origin, card_urls
 from agentfolder.a2a_client.reply import A2aReply
 from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.definition import RemoteAgent
@@ -185,5 +185,5 @@ def _answer(task: Task) -> str:
 
 def _read(event: Json) -> A2aReply:
     reply = A2aReply()
-    reply.take(event)
+    reply.add_event(event)
     return reply

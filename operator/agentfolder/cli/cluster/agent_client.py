@@ -1,15 +1,15 @@
-"""Reaching an Agent's pod from outside the cluster, with its token."""
+"""An A2A client for an Agent in a cluster, through a port-forward and with its token."""
 
 import base64
 
 from agentfolder.cli.a2a import A2aClient
 from agentfolder.cli.cluster.client import Cluster
-from agentfolder.cli.output.terminal import Failure
+from agentfolder.cli.errors import CommandError
 from agentfolder.plan.names import HTTP_PORT
 from agentfolder.typedefs import Json
 
 
-def agent_endpoint(cluster: Cluster, name: str, token: str | None) -> A2aClient:
+def agent_client(cluster: Cluster, name: str, token: str | None) -> A2aClient:
     agent = cluster.agent(name)
     name = agent["metadata"]["name"]
     token = token or _token(cluster, _serving_pod(cluster, agent))
@@ -30,7 +30,7 @@ def _serving_pod(cluster: Cluster, agent: Json) -> Json:
     ):
         return max(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
     name = agent["metadata"]["name"]
-    raise Failure(
+    raise CommandError(
         f'Agent "{name}" has no ready pod; see why with '
         f"agentfolder status {name} -n {cluster.namespace}"
     )
@@ -43,7 +43,7 @@ def _serves(pod: Json) -> bool:
 
 
 def _token(cluster: Cluster, pod: Json) -> str:
-    """The pod names its Secret, whether that came from the Agent, a profile or the operator."""
+    """The first token in the Secret that the pod names: the Agent's, a profile's or ours."""
     references = [
         variable["valueFrom"]["secretKeyRef"]
         for container in pod["spec"]["containers"]
@@ -51,13 +51,15 @@ def _token(cluster: Cluster, pod: Json) -> str:
         if variable["name"] == "A2A_BEARER_TOKENS" and "valueFrom" in variable
     ]
     if not references:
-        raise Failure("this Agent runs a program of its own, which has no A2A endpoint to talk to")
+        raise CommandError(
+            "this Agent runs a program of its own, which has no A2A endpoint to talk to"
+        )
     name, key = references[0]["name"], references[0]["key"]
     try:
         secret = cluster.get("secrets", name) or {}
-    except Failure as failure:
-        raise Failure(f"{failure.message}, or give a token with --token") from None
+    except CommandError as error:
+        raise CommandError(f"{error.message}, or give a token with --token") from None
     listed = base64.b64decode(secret.get("data", {}).get(key, "")).decode(errors="replace")
     if tokens := [token.strip() for token in listed.split(",") if token.strip()]:
         return tokens[0]
-    raise Failure(f'Secret "{name}" holds no token under "{key}"; give one with --token')
+    raise CommandError(f'Secret "{name}" holds no token under "{key}"; give one with --token')

@@ -1,4 +1,4 @@
-"""Where an agent's card is, and where its messages go."""
+"""The URLs of an agent card, and of the endpoint that it advertises."""
 
 from urllib.parse import urlsplit
 
