@@ -13,7 +13,7 @@ from agentfolder.server.boot.variables import Variables
 from agentfolder.server.conversation import TokenUsage
 from agentfolder.server.loop.settings import ModelSettings
 from agentfolder.server.models import ModelEndpoint
-from agentfolder.server.models.catalog import Prices, listed_cost
+from agentfolder.server.models.price_tables import Prices, listed_cost
 
 APIS: dict[str, ModelApi] = {api: api for api in get_args(ModelApi)}
 

@@ -8,7 +8,7 @@ from agentfolder.server.conversation import ToolSpec
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.hooks import Hooks, prompt_from_commands
 from agentfolder.server.models import ModelClient
-from agentfolder.server.models.catalog import Prices
+from agentfolder.server.models.price_tables import Prices
 from agentfolder.server.telemetry import Telemetry
 from agentfolder.server.tools import Toolbox, describe_subagent
 

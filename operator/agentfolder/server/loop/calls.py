@@ -12,7 +12,7 @@ from agentfolder.server.conversation import ProviderData, Reply, ToolCall, ToolR
 from agentfolder.server.loop.agent import Services
 from agentfolder.server.loop.endings import TurnFailedError
 from agentfolder.server.models import ModelError, ModelRequest
-from agentfolder.server.models.catalog import listed_cost
+from agentfolder.server.models.price_tables import listed_cost
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.feed import Chunk
 from agentfolder.server.runs.run import Run

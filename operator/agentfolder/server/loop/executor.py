@@ -8,7 +8,7 @@ from agentfolder.server.loop.agent import RunnableAgent, Services
 from agentfolder.server.loop.calls import Calls
 from agentfolder.server.loop.endings import TurnFailedError, TurnRefusedError, UnansweredError
 from agentfolder.server.loop.turn import Turn
-from agentfolder.server.models import window
+from agentfolder.server.models import token_limits
 from agentfolder.server.runs.run import Outcome, Run
 
 
@@ -32,5 +32,5 @@ def _stored_tokens(services: Services, agent: RunnableAgent) -> int:
     """A history that awaits compaction is kept longer, yet bounded: a hook may always refuse."""
     limits = agent.definition.limits
     if limits.max_history_tokens is None:
-        return services.model.context_window(agent.model) or window.LARGEST
+        return services.model.context_window(agent.model) or token_limits.LARGEST_WINDOW
     return limits.max_history_tokens * (4 if limits.long_history == "compact" else 1)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from agentfolder.folder.definition import Definition
 from agentfolder.server.models import ModelEndpoint
-from agentfolder.server.models.catalog import Prices
+from agentfolder.server.models.price_tables import Prices
 
 
 class LoopLimits(NamedTuple):

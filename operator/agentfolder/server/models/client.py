@@ -1,4 +1,4 @@
-"""Call a model: stream its text, adjust what it refuses, retry what may pass, give up in time."""
+"""The model client: streaming, adjustment of refused requests, retries and a deadline."""
 
 import asyncio
 import itertools
@@ -12,46 +12,49 @@ import httpx2
 
 from agentfolder.server.conversation import Reply
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.models import remedies
-from agentfolder.server.models.adjustments import Adjustments, adjusted
-from agentfolder.server.models.catalog import listed_window
+from agentfolder.server.models import negotiation
+from agentfolder.server.models.adjustments import Adjustments, apply_adjustments
 from agentfolder.server.models.errors import ModelError, ModelRefusedError
-from agentfolder.server.models.providers.think_tags import AnswerOnly
+from agentfolder.server.models.price_tables import listed_window
+from agentfolder.server.models.providers.think_tags import ReasoningFilter
 from agentfolder.server.models.providers.transport import http_client, key_header_choices
 from agentfolder.server.models.request import ModelEndpoint, ModelRequest
 from agentfolder.server.outbound_http import http_url
 from agentfolder.server.redaction import Redactor
 
 if TYPE_CHECKING:
-    from agentfolder.server.models.providers.provider import Provider
+    from agentfolder.server.models.providers.base import Provider
 
 log = logging.getLogger(__name__)
 
-LONGEST_MESSAGE = 500
+MAX_ERROR_CHARACTERS = 500
 
 OnText = Callable[[str], None]
 OnReply = Callable[[Reply], None]
 
 
-class TextOnce:
-    """Passes on only new text. A retry that words its answer differently passes on nothing."""
+class TextDeduplicator:
+    """A filter on streamed text, which drops what an earlier attempt has delivered.
+
+    A retry that words its answer differently passes on nothing.
+    """
 
     def __init__(self, on_text: OnText | None) -> None:
         self._on_text = on_text
         self._delivered: list[str] = []
-        self._repeat: str | None = ""
+        self._to_skip: str | None = ""
 
     def start_attempt(self) -> None:
-        self._repeat = "".join(self._delivered)
+        self._to_skip = "".join(self._delivered)
 
     def __call__(self, text: str) -> None:
-        if self._on_text is None or self._repeat is None:
+        if self._on_text is None or self._to_skip is None:
             return
-        overlap = min(len(text), len(self._repeat))
-        if text[:overlap] != self._repeat[:overlap]:
-            self._repeat = None
+        overlap = min(len(text), len(self._to_skip))
+        if text[:overlap] != self._to_skip[:overlap]:
+            self._to_skip = None
             return
-        self._repeat = self._repeat[overlap:]
+        self._to_skip = self._to_skip[overlap:]
         if new := text[overlap:]:
             self._delivered.append(new)
             self._on_text(new)
@@ -59,7 +62,7 @@ class TextOnce:
 
 @dataclass(frozen=True)
 class ModelClient:
-    """The models at one endpoint."""
+    """A client for the models at one endpoint."""
 
     endpoint: ModelEndpoint
     _provider: "Provider"
@@ -79,19 +82,20 @@ class ModelClient:
         on_first_failure: Callable[[ModelError], Awaitable[bool]] | None = None,
         on_discarded: OnReply = lambda _: None,
     ) -> Reply:
-        """`on_text` previews the reply, which has the last word if the two differ.
+        """The model's reply, after any retries. Raises ModelError.
 
+        `on_text` gets the text as it streams. If the two differ, the reply is right.
         `on_first_failure` hears of any first failure, and forbids a retry by returning False.
         `on_discarded` gets each reply that was paid for, but cut off and asked for again.
         """
         clock = asyncio.get_running_loop().time
         deadline = clock() + self.timeout_seconds
-        deliver = TextOnce(on_text)
+        deduplicator = TextDeduplicator(on_text)
         for attempt in itertools.count(1):
             try:
-                return await self._attempt(request, deliver, on_discarded, deadline)
+                return await self._attempt(request, deduplicator, on_discarded, deadline)
             except ModelError as failure:
-                error = self._safe(failure)
+                error = self._sanitized(failure)
             allowed = attempt > 1 or on_first_failure is None or await on_first_failure(error)
             pause = self._pause(attempt, error)
             in_time = attempt < self.attempts and clock() + pause < deadline
@@ -111,11 +115,11 @@ class ModelClient:
         backoff = self.backoff_seconds * 2.0 ** (attempt - 1) * random.uniform(0.5, 1)
         return min(max(backoff, error.retry_after), self.max_backoff_seconds)
 
-    def _safe(self, error: ModelError) -> ModelError:
-        redacted = self._redact(str(error))[: 4 * LONGEST_MESSAGE]
+    def _sanitized(self, error: ModelError) -> ModelError:
+        redacted = self._redact(str(error))[: 4 * MAX_ERROR_CHARACTERS]
         message = " ".join("".join(c if c.isprintable() else " " for c in redacted).split())
         kept = {each.name: getattr(error, each.name) for each in fields(ModelError)}
-        return replace(ModelError(**kept), message=message[:LONGEST_MESSAGE])
+        return replace(ModelError(**kept), message=message[:MAX_ERROR_CHARACTERS])
 
     def _adjustments(self, model: str) -> Adjustments:
         if model not in self._learnt:
@@ -124,45 +128,54 @@ class ModelClient:
                 endpoint.api,
                 key_header_choices(endpoint)[0],
                 endpoint.context_window or listed_window(model, endpoint.url),
-                reasons_at_length=self._provider.reasons_unasked(model, endpoint.api),
+                needs_reasoning_tokens=self._provider.reasons_by_default(model, endpoint.api),
             )
         return self._learnt[model]
 
     async def _attempt(
-        self, request: ModelRequest, deliver: TextOnce, discard: OnReply, deadline: float
+        self,
+        request: ModelRequest,
+        deduplicator: TextDeduplicator,
+        on_discarded: OnReply,
+        deadline: float,
     ) -> Reply:
         try:
             async with asyncio.timeout_at(deadline):
-                return await self._adjust_until_accepted(request, deliver, discard)
+                return await self._adjust_until_accepted(request, deduplicator, on_discarded)
         except TimeoutError:
             message = f"The model did not finish within {self.timeout_seconds:g} seconds."
             raise ModelError(message, "transient", answered=False) from None
 
     async def _adjust_until_accepted(
-        self, request: ModelRequest, deliver: TextOnce, discard: OnReply
+        self, request: ModelRequest, deduplicator: TextDeduplicator, on_discarded: OnReply
     ) -> Reply:
-        """It ends, since each remedy applies once or makes the request smaller."""
-        known = adjustments = self._adjustments(request.model)
+        """Sends the request until no rule of `negotiation` asks for a change.
+
+        It ends, since each rule applies once or makes the request smaller.
+        """
+        initial = adjustments = self._adjustments(request.model)
         while True:
-            sent = adjusted(request, adjustments)
-            attempt = remedies.Attempt(self.endpoint, request, known, adjustments, sent)
-            deliver.start_attempt()
-            preview = AnswerOnly(deliver, starts_in_reasoning=adjustments.starts_in_reasoning)
+            sent = apply_adjustments(request, adjustments)
+            attempt = negotiation.RequestAttempt(self.endpoint, request, initial, adjustments, sent)
+            deduplicator.start_attempt()
+            preview = ReasoningFilter(
+                deduplicator, starts_in_reasoning=adjustments.starts_in_reasoning
+            )
             try:
-                reply = await self._provider.exchange(sent, adjustments, preview)
+                reply = await self._provider.stream_reply(sent, adjustments, preview)
             except ModelRefusedError as refusal:
-                if (remedy := remedies.after_refusal(attempt, refusal)) is None:
+                if (next_adjustments := negotiation.after_refusal(attempt, refusal)) is None:
                     raise
-                log.info("Adjusting a request to %s. %s", request.model, self._safe(refusal))
+                log.info("Adjusting a request to %s. %s", request.model, self._sanitized(refusal))
             else:
-                if (remedy := remedies.after_reply(attempt, reply)) is None:
+                if (next_adjustments := negotiation.after_reply(attempt, reply)) is None:
                     break
                 log.info("Adjusting a request to %s, whose reply was cut off.", request.model)
-                discard(reply)
-            adjustments = remedy
+                on_discarded(reply)
+            adjustments = next_adjustments
         if list(sent.messages) != list(request.messages):
             log.info("A conversation was shortened to fit the window of %s.", request.model)
-        if (learnt := remedies.learnt_from(attempt, reply)) != known:
+        if (learnt := negotiation.adjustments_to_keep(attempt, reply)) != initial:
             self._learnt[request.model] = learnt
         return reply
 
@@ -189,7 +202,7 @@ def open_model(
     max_backoff_seconds: float = 60,
     max_response_bytes: int = 32 << 20,
 ) -> ModelClient:
-    """Contacts nothing. Raises ModelError for an address, key or proxy that cannot work."""
+    """A client, not yet connected. Raises ModelError for an unusable address, key or proxy."""
     if endpoint.base_url and not http_url(endpoint.base_url):
         raise ModelError("The model's base URL must be a valid http:// or https:// address.")
     if not (endpoint.api_key.strip().isascii() and endpoint.api_key.strip().isprintable()):

@@ -1,4 +1,4 @@
-"""Why a model call failed, in words that say what to do about it."""
+"""The errors of model calls: their kinds, whether to retry, and what the user can do."""
 
 import json
 import re
@@ -44,7 +44,7 @@ ADVICE = {
     **dict.fromkeys((301, 302, 303, 307, 308), "Redirects are not followed: correct the base URL."),
 }
 # A stream reports its errors after status 200, by name. These do not pass with time.
-LASTING = re.compile(
+PERMANENT = re.compile(
     r"invalid|authentication|permission|not_found|too_large|content_|bad_?req", re.I
 )
 RATE_LIMIT = re.compile(r"rate.?limit|too_many_requests|resource_exhausted|throttl", re.I)
@@ -52,7 +52,7 @@ RATE_LIMIT = re.compile(r"rate.?limit|too_many_requests|resource_exhausted|throt
 
 @dataclass(eq=False)
 class ModelError(Exception):
-    """A failed call. Those that leave `Model.complete` are short and hold no secret."""
+    """A failed call. Those that leave `ModelClient.complete` are short and hold no secret."""
 
     message: str
     kind: ErrorKind = "unknown"
@@ -68,10 +68,10 @@ class ModelError(Exception):
 
 @dataclass(eq=False)
 class ModelRefusedError(ModelError):
-    """The server's verdict on a request, from which a better request may follow."""
+    """An error that the server answered with, from which an adjusted request may follow."""
 
     status: int = 400
-    complaint: str = ""
+    error_text: str = ""
     """The server's own words, and the parameter that it blames."""
     sent: tuple[str, ...] = ()
     """The request's top-level fields."""
@@ -82,13 +82,13 @@ def status_error(response: httpx2.Response) -> ModelError:
     intro = " ".join(filter(None, (f"The model answered HTTP {status}.", ADVICE.get(status))))
     error = _refusal(intro, status, _parsed(response.text), response.request)
     error.retry_after = _retry_after(response.headers) or error.retry_after
-    if (verdict := response.headers.get("x-should-retry")) in ("true", "false"):
-        error.retryable = verdict == "true" and not error.spent_quota
+    if (should_retry := response.headers.get("x-should-retry")) in ("true", "false"):
+        error.retryable = should_retry == "true" and not error.spent_quota
     return error
 
 
 def reported_error(body: Any, request: httpx2.Request) -> ModelError:
-    """For an error in the body of a successful response."""
+    """The error that is reported in the body of a successful response."""
     fields = body if isinstance(body, dict) else {}
     names = " ".join(str(fields.get(key)) for key in ("code", "type", "status"))
     if number := re.search(r"\b[45]\d\d\b", names):
@@ -96,8 +96,10 @@ def reported_error(body: Any, request: httpx2.Request) -> ModelError:
     elif RATE_LIMIT.search(names):
         status = 429
     else:
-        lasting = LASTING.search(names) or _kind(400, f"{names} {_cause(body)}") != "unknown"
-        status = 400 if lasting else 500
+        is_permanent = (
+            PERMANENT.search(names) or _kind(400, f"{names} {_server_message(body)}") != "unknown"
+        )
+        status = 400 if is_permanent else 500
     return _refusal("The model reported an error:", status, body, request)
 
 
@@ -116,22 +118,22 @@ def connection_error(error: BaseException) -> ModelError:
 
 
 def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> ModelRefusedError:
-    cause, whole = _cause(body), json.dumps(body)
-    labels = " ".join(re.findall(r'"(?:code|param|type|quotaId)": "([^"]*)"', whole))
-    kind = _kind(status, f"{cause} {labels}")
-    spent = status == 402 or bool(SPENT_QUOTA.search(f"{cause} {labels}"))
+    message, as_json = _server_message(body), json.dumps(body)
+    labels = " ".join(re.findall(r'"(?:code|param|type|quotaId)": "([^"]*)"', as_json))
+    kind = _kind(status, f"{message} {labels}")
+    spent = status == 402 or bool(SPENT_QUOTA.search(f"{message} {labels}"))
     advice = "The account's quota or credit is spent." if spent else ""
     # A local server shares its window between requests, and calls a full one its own fault.
     is_busy = kind == "context_overflow" and status >= 500
-    delay = re.search(r'"retryDelay": "(\d+(\.\d+)?)s"', whole)
+    delay = re.search(r'"retryDelay": "(\d+(\.\d+)?)s"', as_json)
     return ModelRefusedError(
-        " ".join(filter(None, (intro, advice, cause))),
+        " ".join(filter(None, (intro, advice, message))),
         kind,
         retryable=(kind in ("rate_limit", "transient") or is_busy) and not spent,
         retry_after=float(delay[1]) if delay else 0,
         spent_quota=spent,
         status=status,
-        complaint=f"{cause} {labels}",
+        error_text=f"{message} {labels}",
         sent=tuple(json.loads(request.content)),
     )
 
@@ -143,29 +145,32 @@ def _parsed(text: str) -> Any:
         return text
 
 
-def _cause(body: Any) -> str:
-    """Gemini wraps its error in a list, and OpenRouter hides its provider's under `metadata`."""
+def _server_message(body: Any) -> str:
+    """The text in an error's body.
+
+    Gemini wraps its error in a list, and OpenRouter hides its provider's under `metadata`.
+    """
     match body:
         case str():
             return body
         case [dict() as only]:
-            return _cause(only)
+            return _server_message(only)
         case {"error": dict() as error}:
-            return _cause(error)
+            return _server_message(error)
         case {"message": str(message), "metadata": {"raw": raw}} if raw:
-            return f"{message}: {_cause(_parsed(raw) if isinstance(raw, str) else raw)}"
+            return f"{message}: {_server_message(_parsed(raw) if isinstance(raw, str) else raw)}"
         case {"message": text} | {"error": text} | {"detail": text} if text:
-            return _cause(text)
+            return _server_message(text)
     return json.dumps(body)
 
 
-def _kind(status: int, complaint: str) -> ErrorKind:
+def _kind(status: int, error_text: str) -> ErrorKind:
     # OpenAI answers 429 to one request above the limit for a minute, which no wait helps.
-    if status == 429 and "request too large" not in complaint.lower():
+    if status == 429 and "request too large" not in error_text.lower():
         return "rate_limit"
-    if status == 413 or CONTEXT_OVERFLOW.search(complaint):
+    if status == 413 or CONTEXT_OVERFLOW.search(error_text):
         return "context_overflow"
-    if TOOL_UNSUPPORTED.search(complaint):
+    if TOOL_UNSUPPORTED.search(error_text):
         return "tool_unsupported"
     return "transient" if status in (408, 409) or (status >= 500 and status != 501) else "unknown"
 

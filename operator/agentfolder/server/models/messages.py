@@ -19,7 +19,7 @@ from agentfolder.server.conversation import (
     ToolCall,
 )
 from agentfolder.server.models.adjustments import Adjustments
-from agentfolder.server.models.providers.think_tags import TAGGED, split_reasoning
+from agentfolder.server.models.providers.think_tags import TAGGED_PART_ID, split_reasoning
 from agentfolder.server.models.request import ModelRequest
 from agentfolder.typedefs import Json
 
@@ -29,7 +29,7 @@ _STOPS = {
     **dict.fromkeys(_FINISHED.split(), "end_turn"),
     **dict.fromkeys(("length", "max_tokens", "max_output_tokens"), "max_tokens"),
 }
-# Of all that pydantic-ai notes about a response, what the provider wants back.
+# The details of a response that the provider wants back in later requests.
 _RETURNED_DETAILS = ("reasoning_details", "input_transformations")
 # Google's documented stand-in, for a call that another model or release wrote.
 _UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
@@ -71,7 +71,7 @@ def _input(message: Message, names: dict[str, str], is_anthropic: bool) -> ai.Mo
 
 
 def _anthropic_id(call_id: str) -> str:
-    """A conversation may have begun with another provider, whose ids are freer."""
+    """A call's id as Anthropic accepts it. Another provider may have written a freer one."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", call_id)
 
 
@@ -103,14 +103,17 @@ def _parts(
             if piece.strip():
                 yield ai.TextPart(piece, **own)
         elif call := next(calls, None):
-            if adjustments.signs_calls and not part.details:
+            if adjustments.needs_thought_signatures and not part.details:
                 own["provider_details"] = _UNSIGNED
             call_id = _anthropic_id(call.id) if adjustments.api == "anthropic" else call.id
             yield ai.ToolCallPart(call.name, _replayed_arguments(call), call_id, **own)
 
 
 def _replayed_arguments(call: ToolCall) -> Json:
-    """Servers refuse a history with malformed arguments, even though their model wrote them."""
+    """A call's arguments, or none if they are malformed.
+
+    Servers refuse a history with malformed arguments, even though their model wrote them.
+    """
     try:
         return call.parsed_arguments()
     except ValueError:
@@ -147,7 +150,7 @@ def _with_tagged_reasoning(parts: Sequence[ai.ModelResponsePart]) -> Sequence[ai
         case [ai.TextPart(content=text), *rest]:
             reasoning, answer = split_reasoning(text)
             if reasoning is not None:
-                return [ai.ThinkingPart(reasoning, id=TAGGED), ai.TextPart(answer), *rest]
+                return [ai.ThinkingPart(reasoning, id=TAGGED_PART_ID), ai.TextPart(answer), *rest]
         case [ai.ThinkingPart() as thought, ai.TextPart(content=text), *rest]:
             return [thought, ai.TextPart(text.lstrip("\n")), *rest]
     return parts
@@ -165,7 +168,7 @@ def _part(part: ai.ModelResponsePart) -> Part | None:
 
 
 def _calls(parts: Iterable[ai.ToolCallPart]) -> tuple[ToolCall, ...]:
-    """Some servers omit ids or repeat them, and results are matched to calls by id."""
+    """The calls, with unique ids to match results by. Some servers omit ids or repeat them."""
     calls: dict[str, ToolCall] = {}
     for part in parts:
         is_usable = part.tool_call_id and part.tool_call_id not in calls

@@ -1,4 +1,4 @@
-"""Where a model is, and what is asked of it."""
+"""A model's endpoint, and a request to it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -45,6 +45,6 @@ class ModelRequest(NamedTuple):
 
     @property
     def thinking_budget(self) -> int:
-        """0 is none. Anthropic's API, which alone has one, takes no less than 1,024."""
+        """Tokens for thinking, or 0. Only Anthropic's API has a budget, of 1,024 or more."""
         budget = int(self.generation.get("thinking_budget", 0))
         return max(budget, 1024) if budget > 0 else 0

@@ -6,11 +6,11 @@ import anthropic
 import httpx2
 from pydantic_ai.models import Model
 from pydantic_ai.models.anthropic import AnthropicModel
-from pydantic_ai.providers.anthropic import AnthropicProvider as AnthropicItself
+from pydantic_ai.providers.anthropic import AnthropicProvider as PydanticAiProvider
 
 from agentfolder.api.model import ModelApi
-from agentfolder.server.models.adjustments import CACHE_MARKS, Adjustments
-from agentfolder.server.models.providers.provider import COMMON_PROFILE, Provider
+from agentfolder.server.models.adjustments import CACHE_BREAKPOINTS, Adjustments
+from agentfolder.server.models.providers.base import COMMON_PROFILE, Provider
 from agentfolder.server.models.providers.transport import PLACEHOLDER_KEY, TIMEOUT
 from agentfolder.server.models.request import ModelRequest
 from agentfolder.typedefs import Json
@@ -32,7 +32,7 @@ class AnthropicProvider(Provider):
             open_telemetry=False,
             default_headers={"anthropic-version": API_VERSION},
         )
-        self._provider = AnthropicItself(anthropic_client=client)
+        self._provider = PydanticAiProvider(anthropic_client=client)
         self._models: dict[str, Model] = {}
 
     def model(self, name: str, api: ModelApi) -> Model:
@@ -66,8 +66,8 @@ class AnthropicProvider(Provider):
 
 
 def _caching(refused: frozenset[str]) -> Json:
-    """The prompt and the tools are marked apart, since conversations share them."""
-    if CACHE_MARKS in refused:
+    """Settings for prompt caching. Conversations share a breakpoint after prompt and tools."""
+    if CACHE_BREAKPOINTS in refused:
         return {}
     messages = "anthropic_cache_messages" if "cache_control" in refused else "anthropic_cache"
     return {"anthropic_cache_instructions": True, messages: True}

@@ -10,12 +10,12 @@ from openai.types.chat import ChatCompletionChunk, ChatCompletionMessageParam
 from pydantic_ai.messages import ModelResponse
 from pydantic_ai.models import Model
 from pydantic_ai.models.openai import OpenAIChatModel, OpenAIResponsesModel, OpenAIStreamedResponse
-from pydantic_ai.providers.openai import OpenAIProvider as OpenAIItself
+from pydantic_ai.providers.openai import OpenAIProvider as PydanticAiProvider
 from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
 
 from agentfolder.api.model import ModelApi
 from agentfolder.server.models.adjustments import Adjustments
-from agentfolder.server.models.providers.provider import COMMON_PROFILE, Provider
+from agentfolder.server.models.providers.base import COMMON_PROFILE, Provider
 from agentfolder.server.models.providers.transport import PLACEHOLDER_KEY, TIMEOUT
 from agentfolder.server.models.request import OUTPUT_LIMITS, ModelRequest
 from agentfolder.typedefs import Json
@@ -51,9 +51,9 @@ class OpenAIProvider(Provider):
 
     def _new_model(self, name: str, api: ModelApi) -> Model:
         if api == "openai-responses":
-            itself = OpenAIItself(openai_client=self._client)
+            provider = PydanticAiProvider(openai_client=self._client)
             return _ResponsesModel(
-                name, provider=itself, profile=cast(Any, COMMON_PROFILE | _RESPONSES_PROFILE)
+                name, provider=provider, profile=cast(Any, COMMON_PROFILE | _RESPONSES_PROFILE)
             )
         any_server = OpenAICompatibleProvider("openai-compatible", openai_client=self._client)
         profile = cast(Any, COMMON_PROFILE | _CHAT_PROFILE)
@@ -102,6 +102,8 @@ def _responses_body(request: ModelRequest, given: Json) -> Json:
 
 @dataclass
 class _ChatStream(OpenAIStreamedResponse):
+    """A Chat Completions stream that also collects `reasoning_details`."""
+
     async def validate_chunks(self) -> AsyncIterator[ChatCompletionChunk]:
         details: list[Json] = []
         async for chunk in super().validate_chunks():
@@ -113,7 +115,7 @@ class _ChatStream(OpenAIStreamedResponse):
 
 
 def _add_detail(details: list[Json], piece: Json) -> None:
-    """Text and summaries come in pieces, and the signature with the last."""
+    """Joins a piece to its detail. Text and summaries come in pieces, the signature last."""
     last = details[-1] if details else {}
     field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(piece.get("type", ""))
     if field and all(piece.get(key) == last.get(key) for key in ("type", "index")):
@@ -124,9 +126,10 @@ def _add_detail(details: list[Json], piece: Json) -> None:
 
 
 class _ChatModel(OpenAIChatModel):
-    """Also hands back OpenRouter's `reasoning_details`, which hold its providers' signatures.
+    """A Chat Completions model that also sends back OpenRouter's `reasoning_details`.
 
-    pydantic-ai's own class for that needs to be chosen, and a gateway's address does not tell.
+    Those hold its providers' signatures. pydantic-ai's own class for that needs to be chosen, and a
+    gateway's address does not tell.
     """
 
     @property
@@ -145,7 +148,7 @@ class _ChatModel(OpenAIChatModel):
 
 
 class _ResponsesModel(OpenAIResponsesModel):
-    """Also names the type of each message, which OpenAI infers and llama.cpp does not."""
+    """A Responses model that names each message's type, which llama.cpp does not infer."""
 
     async def _map_messages(self, *arguments: Any, **options: Any) -> tuple[Any, list[Any]]:
         instructions, items = await super()._map_messages(*arguments, **options)

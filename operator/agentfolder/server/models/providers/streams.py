@@ -13,7 +13,7 @@ from typing import Any, cast
 import httpx2
 
 from agentfolder.server.models.errors import UNREADABLE, ModelError, reported_error
-from agentfolder.server.models.providers.repairs import repairs_for
+from agentfolder.server.models.providers.normalizers import normalizer_for
 from agentfolder.server.outbound_http import filter_body
 from agentfolder.typedefs import Json
 
@@ -30,7 +30,7 @@ def as_event_stream(response: httpx2.Response) -> None:
 class _EventStream:
     def __init__(self, source: httpx2.Response) -> None:
         self._source = source
-        self._repairs = repairs_for(source.request.url.path)
+        self._normalizer = normalizer_for(source.request.url.path)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         streamed = self._source.headers.get("content-type", "").lower().startswith(EVENT_STREAM)
@@ -39,9 +39,9 @@ class _EventStream:
                 async for event in events:
                     yield event
         else:
-            for event in self._repairs.events_of(self._parsed(await self._source.aread())):
+            for event in self._normalizer.events_of(self._parsed(await self._source.aread())):
                 yield self._encoded(event)
-        if self._repairs.complete:
+        if self._normalizer.complete:
             return
         if streamed:
             message = "The model's response ended before it was complete."
@@ -53,12 +53,12 @@ class _EventStream:
         async with aclosing(cast(Any, aiter(source))) as events:
             async for event in events:
                 if event.data.strip() == "[DONE]":
-                    self._repairs.end()
+                    self._normalizer.end()
                 elif event.data:
                     parsed = self._parsed(event.data)
-                    for each in (*self._repairs.missing_before(parsed), parsed):
+                    for each in (*self._normalizer.missing_before(parsed), parsed):
                         yield self._encoded(each)
-                if self._repairs.ended:
+                if self._normalizer.ended:
                     break
             # Only a response that was read to its end leaves a connection for the next call.
             with suppress(TimeoutError, httpx2.HTTPError):
@@ -79,6 +79,6 @@ class _EventStream:
         return event
 
     def _encoded(self, event: Json) -> bytes:
-        self._repairs.repair(event)
+        self._normalizer.normalize(event)
         name = f"event: {event['type']}\n" if "type" in event else ""
         return f"{name}data: {json.dumps(event)}\n\n".encode()

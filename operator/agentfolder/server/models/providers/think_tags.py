@@ -6,7 +6,7 @@ Those are MiniMax's own, and a closing tag alone where the chat template wrote t
 import re
 from collections.abc import Callable
 
-TAGGED = "tagged"
+TAGGED_PART_ID = "tagged"
 """The id of a reasoning part that was found here."""
 _OPENING = "<mm:think>"
 _OPENED = re.compile(r"\s*<mm:think>(?P<reasoning>.*?)(</mm:think>\s*|\Z)", re.S)
@@ -26,8 +26,8 @@ def split_reasoning(text: str) -> tuple[str | None, str]:
     return None, text
 
 
-class AnswerOnly:
-    """Passes on a stream's text, less the reasoning that it starts with."""
+class ReasoningFilter:
+    """A filter on streamed text, which drops the reasoning that it starts with."""
 
     def __init__(self, on_text: Callable[[str], None], *, starts_in_reasoning: bool) -> None:
         self._on_text = on_text

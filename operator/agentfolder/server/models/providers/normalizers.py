@@ -1,4 +1,4 @@
-"""What servers that imitate an API leave out or get wrong, mended before pydantic-ai reads it."""
+"""Normalizers of responses, for what servers that imitate an API leave out or get wrong."""
 
 import json
 from abc import ABC, abstractmethod
@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from agentfolder.typedefs import Json
 
 
-class Repairs(ABC):
-    """The repairs to one response."""
+class ResponseNormalizer(ABC):
+    """A normalizer of one response's events, which runs before the SDK reads them."""
 
     complete = False
     """The model has finished its reply."""
@@ -16,11 +16,11 @@ class Repairs(ABC):
     """The stream has nothing more to say."""
 
     @abstractmethod
-    def events_of(self, whole: Json) -> Iterator[Json]:
+    def events_of(self, body: Json) -> Iterator[Json]:
         """A response that was not streamed, as the events of one that was."""
 
     @abstractmethod
-    def repair(self, event: Json) -> None: ...
+    def normalize(self, event: Json) -> None: ...
 
     def missing_before(self, event: Json) -> Iterable[Json]:
         """The events that a stream should have sent before this one."""
@@ -30,23 +30,23 @@ class Repairs(ABC):
         self.ended = True
 
 
-def repairs_for(path: str) -> Repairs:
+def normalizer_for(path: str) -> ResponseNormalizer:
     if path.endswith("/messages"):
         return _Messages()
     return _Responses() if path.endswith("/responses") else _ChatCompletions()
 
 
-class _ChatCompletions(Repairs):
+class _ChatCompletions(ResponseNormalizer):
     def __init__(self) -> None:
         self._began = False
         self._calls: list[Json] = []
-        self._place_of: dict[int | None, int] = {}
+        self._position_by_index: dict[int | None, int] = {}
 
-    def events_of(self, whole: Json) -> Iterator[Json]:
-        yield whole
+    def events_of(self, body: Json) -> Iterator[Json]:
+        yield body
         self.end()
 
-    def repair(self, event: Json) -> None:
+    def normalize(self, event: Json) -> None:
         if usage := event.get("usage"):
             for name in ("prompt_tokens", "completion_tokens"):
                 usage[name] = usage.get(name) or 0
@@ -60,40 +60,43 @@ class _ChatCompletions(Repairs):
             if refusal := delta.pop("refusal", None):  # The model's words, so they are its answer.
                 delta["content"] = delta.get("content") or refusal
             for call in delta.get("tool_calls") or ():
-                self._repair_call(call)
+                self._normalize_call(call)
 
     def end(self) -> None:
         self.ended = True
         self.complete |= self._began
 
-    def _repair_call(self, call: Json) -> None:
-        """Some servers give every call the same index, or none: a name then marks the next call."""
+    def _normalize_call(self, call: Json) -> None:
+        """Numbers a piece of a tool call.
+
+        Some servers give every call the same index, or none: a name then marks the next call.
+        """
         function = call["function"] = call.get("function") or {}
         index, call_id, name = call.get("index"), call.get("id"), function.get("name")
-        place = self._place_of.get(index)
-        known = {} if place is None else self._calls[place]
+        position = self._position_by_index.get(index)
+        known = {} if position is None else self._calls[position]
         has_new_id = call_id != known.get("id") if call_id else index is None
-        if place is None or (name and known["name"] and has_new_id):
-            place = self._place_of[index] = len(self._calls)
+        if position is None or (name and known["name"] and has_new_id):
+            position = self._position_by_index[index] = len(self._calls)
             self._calls.append(known := {"id": call_id, "name": None})
         # pydantic-ai would join a name that is repeated in each piece.
         function["name"] = None if known["name"] else name
         known["name"] = known["name"] or name
-        call["index"] = place
+        call["index"] = position
         if isinstance(function.get("arguments"), dict):
             function["arguments"] = json.dumps(function["arguments"])
 
 
-class _Messages(Repairs):
-    def events_of(self, whole: Json) -> Iterator[Json]:
-        yield {"type": "message_start", "message": whole | {"content": []}}
-        for index, block in enumerate(whole["content"]):
+class _Messages(ResponseNormalizer):
+    def events_of(self, body: Json) -> Iterator[Json]:
+        yield {"type": "message_start", "message": body | {"content": []}}
+        for index, block in enumerate(body["content"]):
             yield {"type": "content_block_start", "index": index, "content_block": block}
             yield {"type": "content_block_stop", "index": index}
-        delta = {"stop_reason": whole.get("stop_reason") or "end_turn"}
-        yield {"type": "message_delta", "delta": delta, "usage": whole.get("usage")}
+        delta = {"stop_reason": body.get("stop_reason") or "end_turn"}
+        yield {"type": "message_delta", "delta": delta, "usage": body.get("usage")}
 
-    def repair(self, event: Json) -> None:
+    def normalize(self, event: Json) -> None:
         match event["type"]:
             case "message_start":
                 usage = event["message"].get("usage") or {}
@@ -105,20 +108,20 @@ class _Messages(Repairs):
                 self.complete = self.ended = True
 
 
-class _Responses(Repairs):
+class _Responses(ResponseNormalizer):
     _has_output = False
 
-    def events_of(self, whole: Json) -> Iterator[Json]:
-        yield {"type": "response.created", "response": whole | {"output": []}}
-        yield from _output_events(whole["output"])
-        yield {"type": f"response.{whole.get('status') or 'completed'}", "response": whole}
+    def events_of(self, body: Json) -> Iterator[Json]:
+        yield {"type": "response.created", "response": body | {"output": []}}
+        yield from _output_events(body["output"])
+        yield {"type": f"response.{body.get('status') or 'completed'}", "response": body}
 
     def missing_before(self, event: Json) -> Iterable[Json]:
-        """Some gateways send the output only with the last event."""
+        """The output's events, for a gateway that sends the output only with the last one."""
         is_needed = event["type"] == "response.completed" and not self._has_output
         return _output_events(event["response"].get("output") or []) if is_needed else ()
 
-    def repair(self, event: Json) -> None:
+    def normalize(self, event: Json) -> None:
         self._has_output |= event["type"].startswith("response.output_")
         if event["type"] in ("response.completed", "response.incomplete"):
             self.complete = self.ended = True
@@ -126,9 +129,9 @@ class _Responses(Repairs):
 
 def _output_events(output: list[Json]) -> Iterator[Json]:
     for index, item in enumerate(output):
-        place = {"output_index": index, "item_id": item.get("id"), "content_index": 0}
+        position = {"output_index": index, "item_id": item.get("id"), "content_index": 0}
         yield {"type": "response.output_item.added", "output_index": index, "item": item}
         for part in item.get("content") or ():
             if part["type"] == "output_text":
-                yield {"type": "response.output_text.delta", **place, "delta": part["text"]}
+                yield {"type": "response.output_text.delta", **position, "delta": part["text"]}
         yield {"type": "response.output_item.done", "output_index": index, "item": item}

@@ -1,4 +1,4 @@
-"""What the price tables of genai-prices, which ship with it, know of a model."""
+"""A model's prices and context window, from the tables that ship with genai-prices."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 class Prices(NamedTuple):
-    """Dollars for a million tokens."""
+    """A model's prices, in dollars for a million tokens."""
 
     input: float
     output: float
@@ -26,7 +26,7 @@ class Prices(NamedTuple):
 
 
 def listed_cost(names: Iterable[str], url: str, usage: TokenUsage) -> float | None:
-    """In dollars, by the first of a model's names that is listed."""
+    """The cost in dollars, by the first of a model's names that is listed."""
     listing = next(filter(None, (_look_up(name, url, usage) for name in names if name)), None)
     return float(listing.total_price) if listing else None
 
@@ -37,7 +37,7 @@ def listed_window(name: str, url: str) -> int | None:
 
 
 def _look_up(name: str, url: str, usage: TokenUsage) -> "PriceCalculation | None":
-    """At the provider of that address, or else at the model's maker, as for a gateway."""
+    """The listing at that address's provider, or else at the model's maker, as for a gateway."""
     import genai_prices  # A role without workers has no use for it.
 
     counts = genai_prices.Usage(

@@ -1,4 +1,4 @@
-"""One exchange with a model, through pydantic-ai."""
+"""The base class of the providers, which makes one streamed request through pydantic-ai."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -33,13 +33,13 @@ class Provider(ABC):
     @abstractmethod
     def settings(self, request: ModelRequest, adjustments: Adjustments) -> Json: ...
 
-    def reasons_unasked(self, name: str, api: ModelApi) -> bool:
+    def reasons_by_default(self, name: str, api: ModelApi) -> bool:
         return self.model(name, api).profile.get("thinking_enabled_by_default", False)
 
-    async def exchange(
+    async def stream_reply(
         self, request: ModelRequest, adjustments: Adjustments, on_text: Callable[[str], None]
     ) -> Reply:
-        """Raises ModelError."""
+        """Sends the request once. Raises ModelError."""
         model = self.model(request.model, adjustments.api)
         messages = to_messages(request, adjustments, model.system)
         settings = self.settings(request, adjustments)
@@ -79,7 +79,7 @@ def _new_text(event: Any) -> str:
 
 
 def _model_error(error: Exception) -> ModelError:
-    """The SDKs and pydantic-ai wrap what the HTTP client raised or received."""
+    """Our error for the root cause, which the SDKs and pydantic-ai have wrapped."""
     for cause in causes(error):
         response = getattr(cause, "response", None)
         if isinstance(cause, ModelError):
