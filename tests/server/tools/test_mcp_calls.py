@@ -9,7 +9,7 @@ import pytest
 from agentfolder.folder.definition import StdioTransport
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.syntax.templates import VariableReference
-from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
+from agentfolder.server.tools.base import MAX_MESSAGE_BYTES
 from tests.support.mcp.sdk_server import HTTP_DIALECTS, server, stdio
 from tests.support.server.agent_servers import until
 from tests.support.server.loopback import proxy_to

@@ -3,7 +3,7 @@ import json
 import httpx2
 import pytest
 
-from agentfolder.server.tools.mcp.surrogates import replace_in_response
+from agentfolder.server.tools.mcp.responses import replace_lone_surrogates
 from tests.support.mcp.scripted_server import TRANSPORTS, scripted_toolbox, tool
 
 CUT = "\ude00 whole \U0001f600, \\ud83d, cut \ud83d"
@@ -24,5 +24,5 @@ async def test_an_escape_may_arrive_in_pieces():
 
     response = httpx2.Response(200, content=byte_by_byte())
     response.request = httpx2.Request("POST", "http://127.0.0.1/mcp")
-    await replace_in_response(response)
+    await replace_lone_surrogates(response)
     assert json.loads(await response.aread()) == MENDED

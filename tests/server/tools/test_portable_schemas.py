@@ -12,7 +12,7 @@ from pydantic_ai.providers.anthropic import AnthropicJsonSchemaTransformer
 
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.server.tools import check_arguments
-from agentfolder.server.tools.schemas.portable import portable
+from agentfolder.server.tools.schemas.portable import portable_spec
 from tests.support.server.provider_rules import assert_every_provider_takes
 
 TRANSFORMERS = (
@@ -27,7 +27,7 @@ DRAFT_4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
 
 def offered(schema, description="Counts."):
     original = copy.deepcopy(schema)
-    spec = portable(ToolSpec(name="stock", description=description, parameters=schema)).spec
+    spec = portable_spec(ToolSpec(name="stock", description=description, parameters=schema)).spec
     assert schema == original
     assert_every_provider_takes(spec)
     for transformer in TRANSFORMERS:

@@ -9,7 +9,7 @@ from agentfolder.folder.permissions import Permission
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools import Toolbox, check_arguments
-from agentfolder.server.tools.tool import Tool, describe
+from agentfolder.server.tools.base import Tool, tool_spec
 from agentfolder.server.tools.toolbox import MAX_RESULT_CHARACTERS
 from tests.support.server.loopback import serving
 from tests.support.server.toolboxes import SECRET, answer, failure, names, refusal, toolbox
@@ -23,7 +23,7 @@ def check(schema, arguments):
 
 
 def holding(run):
-    return Toolbox([Tool(describe("tool", ""), run)], gated=(), redact=Redactor([SECRET]))
+    return Toolbox([Tool(tool_spec("tool", ""), run)], gated=(), redact=Redactor([SECRET]))
 
 
 def returning(text):
@@ -116,7 +116,7 @@ async def test_the_escapes_of_json_hide_no_secret(encode):
         return ToolResult(text=encode({"key": f"is {secret}", "other": "é\n"}))
 
     secret = 'clé "of"\nthe\\server'
-    tools = Toolbox([Tool(describe("tool", ""), run)], gated=(), redact=Redactor([secret]))
+    tools = Toolbox([Tool(tool_spec("tool", ""), run)], gated=(), redact=Redactor([secret]))
     assert await answer(tools, "tool") == encode({"key": "is [redacted]", "other": "é\n"})
 
 

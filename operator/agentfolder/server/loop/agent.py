@@ -10,7 +10,7 @@ from agentfolder.server.loop.hooks import Hooks, prompt_from_commands
 from agentfolder.server.models import ModelClient
 from agentfolder.server.models.price_tables import Prices
 from agentfolder.server.telemetry import Telemetry
-from agentfolder.server.tools import Toolbox, describe_subagent
+from agentfolder.server.tools import Toolbox, subagent_spec
 
 
 class Services(NamedTuple):
@@ -31,7 +31,7 @@ class RunnableAgent(NamedTuple):
     subagents: Mapping[str, "RunnableAgent"]
 
     def as_tool(self) -> ToolSpec:
-        return describe_subagent(self.definition.name, self.definition.card.description)
+        return subagent_spec(self.definition.name, self.definition.card.description)
 
     def tools(self) -> list[ToolSpec]:
         return [*self.toolbox.specs, *(child.as_tool() for child in self.subagents.values())]

@@ -1,8 +1,11 @@
-"""The tools that a model may call."""
+"""The tools that a model may call.
 
-from agentfolder.server.tools.assembly import open_toolbox
+`open_toolbox` gathers those of one agent, and the run loop calls them through its `Toolbox`.
+"""
+
+from agentfolder.server.tools.base import BLANK_MESSAGE, CallContext, subagent_spec
+from agentfolder.server.tools.factory import open_toolbox
 from agentfolder.server.tools.schemas.arguments import check_arguments
-from agentfolder.server.tools.tool import BLANK_MESSAGE, CallContext, describe_subagent
 from agentfolder.server.tools.toolbox import Toolbox
 
 __all__ = [
@@ -10,6 +13,6 @@ __all__ = [
     "CallContext",
     "Toolbox",
     "check_arguments",
-    "describe_subagent",
     "open_toolbox",
+    "subagent_spec",
 ]

@@ -1,4 +1,4 @@
-"""List, search and read the files under `knowledge/`."""
+"""`list_files`, `search_files` and `read_file`: the files under `knowledge/`."""
 
 import asyncio
 import heapq
@@ -7,21 +7,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from agentfolder.server.conversation import ToolResult
-from agentfolder.server.tools.bundled_files import find_file, is_listed
-from agentfolder.server.tools.tool import CallContext, Tool, ToolError, describe, file_text, string
+from agentfolder.server.tools.base import CallContext, Tool, ToolError, string, tool_spec
+from agentfolder.server.tools.folder_files import file_text, find_file, is_visible
 from agentfolder.typedefs import Json
 
 PREFIX = "knowledge/"
 MAX_MATCHES = 40
 MAX_LINE_CHARACTERS = 300
 
-LIST_FILES = describe("list_files", "List the files of your knowledge base.")
-READ_FILE = describe(
+LIST_FILES = tool_spec("list_files", "List the files of your knowledge base.")
+READ_FILE = tool_spec(
     "read_file",
     "Read one file of your knowledge base.",
     {"path": string("As list_files shows it.", minLength=1, maxLength=300)},
 )
-SEARCH_FILES = describe(
+SEARCH_FILES = tool_spec(
     "search_files",
     "Find the lines of your knowledge base that hold the most of some words.",
     {"query": string("A few keywords.", minLength=2, maxLength=200)},
@@ -29,7 +29,7 @@ SEARCH_FILES = describe(
 
 
 def knowledge_tools(files: Mapping[str, bytes]) -> list[Tool]:
-    listed = {path: files[path] for path in sorted(files) if is_listed(path)}
+    listed = {path: files[path] for path in sorted(files) if is_visible(path)}
 
     async def list_files(_: Json, __: CallContext) -> ToolResult:
         lines = "\n".join(PREFIX + path for path in listed)

@@ -25,14 +25,8 @@ from agentfolder.server.a2a_messages import state_name, user_message
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outbound_http import causes, http_url
-from agentfolder.server.tools.network import http_client, network_reason, url_problem
-from agentfolder.server.tools.tool import (
-    BLANK_MESSAGE,
-    CallContext,
-    Tool,
-    ToolError,
-    describe_subagent,
-)
+from agentfolder.server.tools.base import BLANK_MESSAGE, CallContext, Tool, ToolError, subagent_spec
+from agentfolder.server.tools.http_client import http_client, network_reason, url_problem
 from agentfolder.typedefs import Json
 
 TASK_SECONDS = 900.0
@@ -45,12 +39,12 @@ _UNDER_WAY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 _WAITING = (TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED)
 
 
-class RemoteError(Exception):
-    """Its message is a clause that is safe to show."""
+class RemoteAgentError(Exception):
+    """A failed call to a remote agent. Its message is a clause that is safe to show."""
 
 
 def remote_tool(agent: RemoteAgent, execution: ExecutionEnvironment) -> Tool:
-    """Dials nothing, so agents that call each other can start in any order."""
+    """The tool for a remote agent. It connects only when called, so agents start in any order."""
     token = execution.environment.get(agent.token_variable or "", "").strip()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
 
@@ -72,19 +66,19 @@ def remote_tool(agent: RemoteAgent, execution: ExecutionEnvironment) -> Tool:
             raise ToolError(f'Subagent "{agent.name}" failed: {_reason(failure)}') from None
         return ToolResult(text=text)
 
-    return Tool(describe_subagent(agent.name, agent.description), run, (agent.path, agent.line))
+    return Tool(subagent_spec(agent.name, agent.description), run, (agent.path, agent.line))
 
 
 def _reason(failure: Exception) -> str:
-    if isinstance(failure, RemoteError):
+    if isinstance(failure, RemoteAgentError):
         return str(failure)
     if isinstance(failure, TimeoutError):
         return "it did not answer in time"
     if reason := network_reason(failure):
         return reason
     # An error without a cause is the agent's own reply; the others wrap a parser's.
-    own_words = isinstance(failure, A2AError) and not failure.__cause__
-    return str(failure) if own_words else "its answer is not valid A2A"
+    is_agents_error = isinstance(failure, A2AError) and not failure.__cause__
+    return str(failure) if is_agents_error else "its answer is not valid A2A"
 
 
 async def _fetch_card(
@@ -92,7 +86,7 @@ async def _fetch_card(
 ) -> tuple[AgentCard, str]:
     """The card, and the URL at which it was found."""
     if problem := url_problem(agent.card_url, Permission.INSECURE_REMOTES, execution):
-        raise RemoteError(f"its URL {problem}")
+        raise RemoteAgentError(f"its URL {problem}")
 
     failures: list[Exception] = []
     for url in card_urls(agent.card_url):
@@ -104,30 +98,31 @@ async def _fetch_card(
         else:
             if card.supported_interfaces:
                 return card, url
-            failures.append(RemoteError(_NO_BINDING))
+            failures.append(RemoteAgentError(_NO_BINDING))
     # A refused token says more than a path that leads nowhere.
-    telling = [f for f in failures if getattr(f, "status_code", None) not in (404, 405)]
-    raise (telling or failures)[-1]
+    informative = [f for f in failures if getattr(f, "status_code", None) not in (404, 405)]
+    raise (informative or failures)[-1]
 
 
 def _redirect_interfaces(
     card: AgentCard, card_url: str, agent: RemoteAgent, execution: ExecutionEnvironment
 ) -> None:
-    """The card is another party's word: it may not send us, or the token, just anywhere.
+    """Moves the card's untrusted addresses to the origin that the folder names.
 
-    A Service has many names and a card gives one, so the folder's origin takes the card's place.
+    Another party wrote the card, so it may not send us, or the token, just anywhere. A Service also
+    has many names, of which a card gives one.
     """
-    spoken = [i for i in card.supported_interfaces if i.protocol_binding in _BINDINGS]
-    if not spoken:
-        raise RemoteError(_NO_BINDING)
-    home = httpx2.URL(card_url)
-    for interface in spoken:
+    supported = [i for i in card.supported_interfaces if i.protocol_binding in _BINDINGS]
+    if not supported:
+        raise RemoteAgentError(_NO_BINDING)
+    card_location = httpx2.URL(card_url)
+    for interface in supported:
         if (url := http_url(interface.url)) is None:
-            raise RemoteError("the URL on its card is not an http or https URL with a host")
+            raise RemoteAgentError("the URL on its card is not an http or https URL with a host")
         if (
             agent.token_variable
             or url_problem(interface.url, Permission.INSECURE_REMOTES, execution)
-            or (is_local(url.host) and not is_local(home.host))
+            or (is_local(url.host) and not is_local(card_location.host))
         ):
             interface.url = at_card_origin(interface.url, card_url)
 
@@ -143,7 +138,7 @@ async def _delegate(client: Client, text: str) -> str:
         while task.status.state in _UNDER_WAY:
             await asyncio.sleep(pause)
             pause = min(pause * 1.5, 1)
-            task = await _look_up(client, task.id)
+            task = await _get_task(client, task.id)
         return _answer(task)
     finally:
         if task.status.state in _UNDER_WAY + _WAITING:
@@ -152,16 +147,16 @@ async def _delegate(client: Client, text: str) -> str:
                     await client.cancel_task(CancelTaskRequest(id=task.id))
 
 
-async def _look_up(client: Client, task_id: str) -> Task:
-    """Sits out a restart of the remote agent, whose task may well survive it."""
+async def _get_task(client: Client, task_id: str) -> Task:
+    """Gets a task. It retries through a restart of the remote agent, which the task may survive."""
     clock = asyncio.get_running_loop().time
-    give_up = clock() + OUTAGE_SECONDS
+    deadline = clock() + OUTAGE_SECONDS
     while True:
         try:
             async with asyncio.timeout(REQUEST_SECONDS):
                 return await client.get_task(GetTaskRequest(id=task_id))
         except (A2AError, TimeoutError) as failure:
-            if clock() >= give_up or not any(map(_is_outage, causes(failure))):
+            if clock() >= deadline or not any(map(_is_outage, causes(failure))):
                 raise
         await asyncio.sleep(0.5)
 
@@ -176,10 +171,12 @@ def _answer(task: Task) -> str:
     reply = _read({"task": MessageToDict(task)})
     if task.status.state in _WAITING:
         advice = "it needs more to go on, so call it again with that"
-        raise RemoteError(f"{advice}. It says: {reply.answer}")
+        raise RemoteAgentError(f"{advice}. It says: {reply.answer}")
     if task.status.state != TaskState.TASK_STATE_COMPLETED:
         state = state_name(task.status.state)
-        raise RemoteError(f"its task ended as {state}. {reply.status_text or reply.answer}".strip())
+        raise RemoteAgentError(
+            f"its task ended as {state}. {reply.status_text or reply.answer}".strip()
+        )
     return reply.answer
 
 

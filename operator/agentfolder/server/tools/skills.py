@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from agentfolder.folder.definition import Definition, Skill
 from agentfolder.server.conversation import ToolResult
-from agentfolder.server.tools.bundled_files import find_file, is_listed
-from agentfolder.server.tools.tool import CallContext, Tool, describe, file_text, string
+from agentfolder.server.tools.base import CallContext, Tool, string, tool_spec
+from agentfolder.server.tools.folder_files import file_text, find_file, is_visible
 from agentfolder.typedefs import Json
 
 
@@ -22,7 +22,7 @@ def skills_prompt(skills: Sequence[Skill]) -> str:
 
 def skill_tools(definition: Definition) -> list[Tool]:
     skills = {skill.name: skill for skill in definition.skills}
-    which = definition.skill_argument
+    skill_argument = definition.skill_argument
     skill_name = string("The skill's name.", enum=list(skills))
 
     async def load(arguments: Json, _: CallContext) -> ToolResult:
@@ -30,7 +30,7 @@ def skill_tools(definition: Definition) -> list[Tool]:
         return ToolResult(text=_instructions(skill), files_read=(_shown_path(skill, "SKILL.md"),))
 
     async def read(arguments: Json, _: CallContext) -> ToolResult:
-        skill = skills[arguments[which]]
+        skill = skills[arguments[skill_argument]]
         path = find_file(skill.resources, arguments["path"], hint="load_skill lists the files")
         text = file_text(skill.resources[path], path)
         return ToolResult(text=text, files_read=(_shown_path(skill, path),))
@@ -38,17 +38,17 @@ def skill_tools(definition: Definition) -> list[Tool]:
     tools = []
     if not all(skill.preloaded for skill in definition.skills):
         summary = "Load a skill's instructions, and the names of its other files."
-        tools.append(Tool(describe("load_skill", summary, {"name": skill_name}), load))
+        tools.append(Tool(tool_spec("load_skill", summary, {"name": skill_name}), load))
     if any(skill.resources for skill in definition.skills):
         summary = "Read a text file that belongs to a skill."
         path = string("Relative to the skill's directory.", minLength=1)
-        spec = describe("read_skill_file", summary, {which: skill_name, "path": path})
+        spec = tool_spec("read_skill_file", summary, {skill_argument: skill_name, "path": path})
         tools.append(Tool(spec, read))
     return tools
 
 
 def _instructions(skill: Skill) -> str:
-    files = "\n".join(f"- {path}" for path in sorted(skill.resources) if is_listed(path))
+    files = "\n".join(f"- {path}" for path in sorted(skill.resources) if is_visible(path))
     if not files:
         return skill.body
     return f"{skill.body.rstrip()}\n\nFiles of this skill, for `read_skill_file`:\n{files}"

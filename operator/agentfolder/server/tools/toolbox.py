@@ -1,4 +1,4 @@
-"""One agent's tools, behind a call that cannot fail the run."""
+"""The toolbox, through which the run loop calls one agent's tools."""
 
 import json
 import logging
@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.server.redaction import Redactor
+from agentfolder.server.tools.base import MAX_FILE_BYTES, CallContext, Tool, ToolError
 from agentfolder.server.tools.schemas.arguments import check_arguments
-from agentfolder.server.tools.schemas.portable import portable
-from agentfolder.server.tools.tool import MAX_FILE_BYTES, CallContext, Tool, ToolError
+from agentfolder.server.tools.schemas.portable import portable_spec
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +19,9 @@ MAX_RESULT_CHARACTERS = MAX_FILE_BYTES
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
 
 
-class _Offer(NamedTuple):
+class _OfferedTool(NamedTuple):
+    """A tool, with the form in which a model is offered it."""
+
     tool: Tool
     spec: ToolSpec
     """As the model sees it."""
@@ -28,36 +30,38 @@ class _Offer(NamedTuple):
 
 
 class Toolbox:
+    """One agent's tools. It checks a call's arguments, and redacts and limits the result."""
+
     def __init__(
         self, tools: Iterable[Tool], *, gated: Collection[str], redact: Redactor, prompt: str = ""
     ) -> None:
-        offers = [_offer(tool) for tool in tools]
-        self._offers = {offer.tool.spec.name: offer for offer in offers}
-        self._offers |= {offer.spec.name: offer for offer in offers}
+        offered_tools = [_offered(tool) for tool in tools]
+        self._by_name = {offered.tool.spec.name: offered for offered in offered_tools}
+        self._by_name |= {offered.spec.name: offered for offered in offered_tools}
         self._gated = gated
         self._redact = redact
-        self.specs: Sequence[ToolSpec] = [offer.spec for offer in offers]
+        self.specs: Sequence[ToolSpec] = [offered.spec for offered in offered_tools]
         """In a form that every provider takes."""
         self.prompt = prompt
         """What follows the system prompt: MCP servers' instructions, and skills."""
 
     def without_aliases(self, call: ToolCall) -> ToolCall:
         """A call with the tool's own name, and its own names for the arguments."""
-        offer = self._offers.get(call.name)
-        if offer is None:
+        offered = self._by_name.get(call.name)
+        if offered is None:
             return call
-        arguments = _renamed_arguments(call, offer.argument_names)
-        return call.model_copy(update={"name": offer.tool.spec.name, "arguments": arguments})
+        arguments = _renamed_arguments(call, offered.argument_names)
+        return call.model_copy(update={"name": offered.tool.spec.name, "arguments": arguments})
 
     async def call(self, call: ToolCall, context: CallContext) -> ToolResult:
-        """Raises nothing but cancellation: a failure is an error result."""
-        result = await self.call_unmasked(call, context)
+        """Runs a tool. A failure is an error result, and only cancellation is raised."""
+        result = await self.call_unredacted(call, context)
         # Redacting comes first: a cut through a secret would leave half of it unrecognised.
-        text = _capped(self._masked(result.text))
+        text = _capped(self._redacted(result.text))
         return result.model_copy(update={"text": text, "ui": self._redact.within(result.ui)})
 
-    async def call_unmasked(self, call: ToolCall, context: CallContext) -> ToolResult:
-        """For a script, which may pass the result on as another tool's argument."""
+    async def call_unredacted(self, call: ToolCall, context: CallContext) -> ToolResult:
+        """Runs a tool for a script, which may pass the result on as another tool's argument."""
         try:
             result = await self._run(call, context)
         except ToolError as error:
@@ -67,28 +71,28 @@ class Toolbox:
             result = ToolResult(text="The tool failed unexpectedly.", is_error=True)
         return result.model_copy(update={"text": _storable(result.text)})
 
-    def cut(self, text: str, most_bytes: int) -> str:
-        """The start of an unmasked result. It never ends in a part of a secret."""
-        start = text.encode()[:most_bytes].decode(errors="ignore")
+    def truncate(self, text: str, max_bytes: int) -> str:
+        """The start of an unredacted result. It never ends in a part of a secret."""
+        start = text.encode()[:max_bytes].decode(errors="ignore")
         return text if start == text else start.removesuffix(self._redact.split(start)[1])
 
-    def _masked(self, text: str) -> str:
-        """Also within strings of JSON, whose escapes would hide a secret."""
+    def _redacted(self, text: str) -> str:
+        """The text without secrets, also within strings of JSON, whose escapes would hide one."""
 
-        def masked_string(found: re.Match[str]) -> str:
+        def redacted_string(found: re.Match[str]) -> str:
             with suppress(ValueError, RecursionError):
                 value = json.loads(found[0]) if "\\" in found[0] else ""
-                if value and (masked := self._masked(value)) != value:
-                    return _storable(json.dumps(masked, ensure_ascii=False))
+                if value and (redacted := self._redacted(value)) != value:
+                    return _storable(json.dumps(redacted, ensure_ascii=False))
             return found[0]
 
-        return _JSON_STRING.sub(masked_string, self._redact(text))
+        return _JSON_STRING.sub(redacted_string, self._redact(text))
 
     async def _run(self, call: ToolCall, context: CallContext) -> ToolResult:
-        offer = self._offers.get(call.name)
-        if offer is None:
+        offered = self._by_name.get(call.name)
+        if offered is None:
             raise ToolError(f"There is no tool named {call.name[:100]!r}.")
-        tool = offer.tool
+        tool = offered.tool
         if tool.spec.name in self._gated or tool.offered_name in self._gated:
             raise ToolError(
                 f"{call.name} was refused: it needs a person's confirmation, which nobody can "
@@ -100,8 +104,10 @@ class Toolbox:
         return await tool.run(arguments, context)
 
 
-def _offer(tool: Tool) -> _Offer:
-    return _Offer(tool, *portable(tool.spec.model_copy(update={"name": tool.offered_name})))
+def _offered(tool: Tool) -> _OfferedTool:
+    return _OfferedTool(
+        tool, *portable_spec(tool.spec.model_copy(update={"name": tool.offered_name}))
+    )
 
 
 def _renamed_arguments(call: ToolCall, names: dict[str, str]) -> str:
@@ -116,7 +122,7 @@ def _renamed_arguments(call: ToolCall, names: dict[str, str]) -> str:
 
 
 def _storable(text: str) -> str:
-    """PostgreSQL stores no NUL, and UTF-8 has no half of a surrogate pair."""
+    """The text without NUL, which PostgreSQL refuses, or lone surrogates, which UTF-8 lacks."""
     return text.replace("\0", "\ufffd").encode(errors="replace").decode()
 
 

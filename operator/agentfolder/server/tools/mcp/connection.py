@@ -10,6 +10,7 @@ from mcp.shared.exceptions import SessionNotFoundError
 from agentfolder.folder.definition import McpServer
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.execution import ExecutionEnvironment
+from agentfolder.server.tools.base import ToolError
 from agentfolder.server.tools.mcp.endpoints import HttpEndpoint, StdioEndpoint
 from agentfolder.server.tools.mcp.session import (
     Session,
@@ -17,11 +18,12 @@ from agentfolder.server.tools.mcp.session import (
     list_tools,
     may_be_broken,
 )
-from agentfolder.server.tools.tool import ToolError
 from agentfolder.typedefs import Json
 
 
 class McpConnection:
+    """A connection to one MCP server, which starts a new session when the last has ended."""
+
     def __init__(
         self,
         server: McpServer,
@@ -31,8 +33,8 @@ class McpConnection:
         self.server = server
         self._new_session = partial(Session, server, endpoint, execution)
         self._session = self._new_session()
-        self._in_doubt = False
-        self._renewing = asyncio.Lock()
+        self._needs_health_check = False
+        self._renewal_lock = asyncio.Lock()
 
     async def close(self) -> None:
         await self._session.close()
@@ -51,7 +53,7 @@ class McpConnection:
         return client.instructions or ""
 
     async def tools(self) -> list[types.Tool]:
-        """Raises UnavailableError."""
+        """The server's tools. Raises UnavailableError."""
         session = self._session
         client = await session.client()
         try:
@@ -82,25 +84,28 @@ class McpConnection:
             session.end()
             raise
         except TimeoutError:
-            self._in_doubt = True
+            self._needs_health_check = True
             seconds = self.server.call_seconds
             raise UnavailableError(f"it did not answer within {seconds:g} s") from None
         except Exception as error:
-            self._in_doubt |= may_be_broken(error)
+            self._needs_health_check |= may_be_broken(error)
             raise UnavailableError(await session.explain(error)) from None
 
     async def _usable_session(self) -> Session:
-        async with self._renewing:
-            if self._in_doubt and not self._session.ended:
+        async with self._renewal_lock:
+            if self._needs_health_check and not self._session.ended:
                 await self._end_unless_it_answers()
-            self._in_doubt = False
+            self._needs_health_check = False
             if self._session.ended:
                 await self._session.close()
                 self._session = self._new_session()
             return self._session
 
     async def _end_unless_it_answers(self) -> None:
-        """One slow tool must not cost a server its state, and a hung server must not stay."""
+        """Ends the session if the server does not list its tools in time.
+
+        One slow tool must not cost a server its state, and a hung server must not stay.
+        """
         with suppress(UnavailableError, TimeoutError):
             await asyncio.wait_for(self.tools(), self.server.call_seconds)
             return

@@ -1,4 +1,4 @@
-"""Fill variables into a server's settings, and hold the result against what is permitted."""
+"""An MCP server's endpoint: its settings with variables filled in and permissions checked."""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
 from agentfolder.folder.permissions import Permission
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.tools.network import needs, url_problem
+from agentfolder.server.tools.http_client import needs_permission, url_problem
 
 INHERITED_VARIABLES = ("HOME", "LANG", "PATH", "TMPDIR")
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
@@ -17,34 +17,38 @@ _PROTOCOL_HEADERS = ("accept", "last-event-id", "mcp-session-id")
 
 
 class StdioEndpoint(NamedTuple):
+    """The process to start for a server that speaks stdio."""
+
     arguments: tuple[str, ...]
     environment: Mapping[str, str]
     directory: Path
 
 
 class HttpEndpoint(NamedTuple):
+    """The address of a server that speaks HTTP, with the headers to send."""
+
     url: str
     headers: Mapping[str, str]
     legacy_sse: bool
 
 
 class MisconfiguredError(Exception):
-    """Its message follows the server's name, and holds no value."""
+    """Unusable settings of a server. Its message follows the server's name, and holds no value."""
 
 
-class VariableLackingError(MisconfiguredError):
-    pass
+class MissingVariableError(MisconfiguredError):
+    """An optional server's settings use a variable that has no value."""
 
 
 def resolve(server: McpServer, execution: ExecutionEnvironment) -> StdioEndpoint | HttpEndpoint:
     transport = server.transport
     _require_permissions(transport, execution)
     # What a required server needs is among the folder's requirements, which were met.
-    if server.optional and (lacking := _lacking_variables(transport, execution.environment)):
-        raise VariableLackingError(f"needs a value for {', '.join(sorted(lacking))}")
+    if server.optional and (missing := _missing_variables(transport, execution.environment)):
+        raise MissingVariableError(f"needs a value for {', '.join(sorted(missing))}")
     if isinstance(transport, StdioTransport):
-        return _program(transport, execution)
-    return _address(transport, execution)
+        return _stdio_endpoint(transport, execution)
+    return _http_endpoint(transport, execution)
 
 
 def _require_permissions(
@@ -52,12 +56,16 @@ def _require_permissions(
 ) -> None:
     if isinstance(transport, StdioTransport):
         if Permission.MCP_STDIO not in execution.granted:
-            raise MisconfiguredError(f"starts a local process, {needs(Permission.MCP_STDIO)}")
+            raise MisconfiguredError(
+                f"starts a local process, {needs_permission(Permission.MCP_STDIO)}"
+            )
     elif transport.url.references and Permission.MCP_URL_VARS not in execution.granted:
-        raise MisconfiguredError(f"has a variable in its URL, {needs(Permission.MCP_URL_VARS)}")
+        raise MisconfiguredError(
+            f"has a variable in its URL, {needs_permission(Permission.MCP_URL_VARS)}"
+        )
 
 
-def _lacking_variables(
+def _missing_variables(
     transport: StdioTransport | HttpTransport, environment: Mapping[str, str]
 ) -> set[str]:
     if isinstance(transport, StdioTransport):
@@ -69,7 +77,7 @@ def _lacking_variables(
     return {r.name for t in templates for r in t.references if r.default is None} - given
 
 
-def _program(transport: StdioTransport, execution: ExecutionEnvironment) -> StdioEndpoint:
+def _stdio_endpoint(transport: StdioTransport, execution: ExecutionEnvironment) -> StdioEndpoint:
     variables = execution.environment
     arguments = tuple(part.expand(variables) for part in (transport.command, *transport.args))
     own = {name: value.expand(variables) for name, value in transport.env.items()}
@@ -85,7 +93,7 @@ def _program(transport: StdioTransport, execution: ExecutionEnvironment) -> Stdi
     return StdioEndpoint(arguments, inherited | own, execution.folder)
 
 
-def _address(transport: HttpTransport, execution: ExecutionEnvironment) -> HttpEndpoint:
+def _http_endpoint(transport: HttpTransport, execution: ExecutionEnvironment) -> HttpEndpoint:
     variables = execution.environment
     url = transport.url.expand(variables).strip()
     if problem := url_problem(url, Permission.MCP_INSECURE, execution):

@@ -13,17 +13,17 @@ from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.conversation import ToolResult, ToolSpec
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.redaction import Redactor
+from agentfolder.server.tools.base import CallContext, McpServerTools, Tool
 from agentfolder.server.tools.mcp.connection import McpConnection
 from agentfolder.server.tools.mcp.endpoints import (
     HttpEndpoint,
     MisconfiguredError,
+    MissingVariableError,
     StdioEndpoint,
-    VariableLackingError,
     resolve,
 )
 from agentfolder.server.tools.mcp.session import UnavailableError
 from agentfolder.server.tools.schemas.aliases import tool_aliases
-from agentfolder.server.tools.tool import CallContext, ServerTools, Tool
 from agentfolder.typedefs import Json
 
 log = logging.getLogger(__name__)
@@ -34,11 +34,13 @@ MAX_INSTRUCTION_CHARACTERS = 8000
 
 async def connect(
     servers: Sequence[McpServer], execution: ExecutionEnvironment, stack: AsyncExitStack
-) -> dict[str, ServerTools]:
+) -> dict[str, McpServerTools]:
     """The tools of each server that was not skipped, by its name. Raises StartupError."""
     connections = [McpConnection(s, at, execution) for s, at in _endpoints(servers, execution)]
     stack.push_async_callback(_close, connections)
-    outcomes = await asyncio.gather(*(_offer(each, execution.redact) for each in connections))
+    outcomes = await asyncio.gather(
+        *(_discover_tools(each, execution.redact) for each in connections)
+    )
     tools, findings = {}, []
     for connection, outcome in zip(connections, outcomes, strict=True):
         if not isinstance(outcome, Finding):
@@ -57,12 +59,12 @@ async def connect(
 def _endpoints(
     servers: Sequence[McpServer], execution: ExecutionEnvironment
 ) -> list[tuple[McpServer, StdioEndpoint | HttpEndpoint]]:
-    """Nothing is started or dialled unless every server's settings pass."""
+    """Each server's endpoint. Nothing is started or called unless all settings pass."""
     endpoints, findings = [], []
     for server in servers:
         try:
             endpoints.append((server, resolve(server, execution)))
-        except VariableLackingError as problem:
+        except MissingVariableError as problem:
             _skip(_finding(ServerCode.MCP_MISCONFIGURED, server, str(problem)))
         except MisconfiguredError as problem:
             findings.append(_finding(ServerCode.MCP_MISCONFIGURED, server, str(problem)))
@@ -75,7 +77,7 @@ async def _close(connections: Sequence[McpConnection]) -> None:
     await asyncio.gather(*(connection.close() for connection in connections))
 
 
-async def _offer(connection: McpConnection, redact: Redactor) -> ServerTools | Finding:
+async def _discover_tools(connection: McpConnection, redact: Redactor) -> McpServerTools | Finding:
     server = connection.server
     try:
         instructions = await connection.start()
@@ -83,24 +85,26 @@ async def _offer(connection: McpConnection, redact: Redactor) -> ServerTools | F
     except UnavailableError as reason:
         return _finding(ServerCode.MCP_UNAVAILABLE, server, f"is unavailable: {reason}")
     aliases = tool_aliases(server.name, listed)
-    live = [_tool(connection, tool, aliases.get(name)) for name, tool in listed.items()]
-    allowed = live if server.allowed_tools is None else _allowed(server, live)
+    available = [_tool(connection, tool, aliases.get(name)) for name, tool in listed.items()]
+    allowed = available if server.allowed_tools is None else _allowed(server, available)
     if isinstance(allowed, Finding):
         return allowed
     for tool in (tool for tool in allowed if tool.alias):
         message = 'MCP server "%s": the tool %.200r is offered as %s'
         log.info(message, server.name, redact(tool.spec.name), tool.alias)
-    return ServerTools(allowed, _instructions(server, redact(instructions).strip()))
+    return McpServerTools(allowed, _instructions(server, redact(instructions).strip()))
 
 
-def _allowed(server: McpServer, live: Sequence[Tool]) -> list[Tool] | Finding:
+def _allowed(server: McpServer, available: Sequence[Tool]) -> list[Tool] | Finding:
     """The tools that a server's allow-list names, by their own names or their aliases."""
     prefix, wanted = server.tool_prefix, dict.fromkeys(server.allowed_tools or ())
-    by_name = {tool.offered_name.removeprefix(prefix): tool for tool in live}
-    by_name |= {tool.spec.name.removeprefix(prefix): tool for tool in live}
+    by_name = {tool.offered_name.removeprefix(prefix): tool for tool in available}
+    by_name |= {tool.spec.name.removeprefix(prefix): tool for tool in available}
     missing = [name for name in wanted if name not in by_name]
     if missing and server.allowed_tools_must_exist:
-        has = ", ".join(tool.offered_name.removeprefix(prefix) for tool in live[:MAX_NAMES_SHOWN])
+        has = ", ".join(
+            tool.offered_name.removeprefix(prefix) for tool in available[:MAX_NAMES_SHOWN]
+        )
         problem = f"has no tool {', '.join(missing)}; it has: {has or 'none'}"
         return _finding(ServerCode.MCP_TOOL_MISSING, server, problem)
     found = [by_name[name] for name in wanted if name in by_name]

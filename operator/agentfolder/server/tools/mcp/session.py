@@ -19,17 +19,16 @@ from agentfolder import __version__
 from agentfolder.folder.definition import McpServer
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outbound_http import causes
-from agentfolder.server.tools.mcp.answers import AnswerReducer
+from agentfolder.server.tools.base import MAX_MESSAGE_BYTES
+from agentfolder.server.tools.http_client import http_client, network_reason, status_reason
 from agentfolder.server.tools.mcp.endpoints import HttpEndpoint, StdioEndpoint
+from agentfolder.server.tools.mcp.responses import ResponseSanitizer, replace_lone_surrogates
 from agentfolder.server.tools.mcp.stdio import (
     NOT_JSON_RPC,
     Incoming,
     ProcessStartError,
     stdio_transport,
 )
-from agentfolder.server.tools.mcp.surrogates import replace_in_response
-from agentfolder.server.tools.network import http_client, network_reason, status_reason
-from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +40,7 @@ UNFOLLOWED_REDIRECTS = (301, 302, 303)
 
 
 class UnavailableError(Exception):
-    """Its message is a clause that is safe to show."""
+    """A server that cannot be used. Its message is a clause that is safe to show."""
 
 
 class StatusError(PerRequestError):
@@ -53,14 +52,17 @@ class StatusError(PerRequestError):
 
 
 def may_be_broken(error: Exception) -> bool:
-    """Whether a request's failure puts its whole session in doubt."""
+    """Whether a request's failure may mean that its whole session is broken."""
     if isinstance(error, StatusError):
         return error.status not in CREDENTIAL_REFUSED
     return isinstance(error, ConnectionClosedError)
 
 
 class Session:
-    """Lives in a task of its own, because the SDK cancels the task that holds a failed session."""
+    """A session with an MCP server.
+
+    It lives in a task of its own, because the SDK cancels the task that holds a failed session.
+    """
 
     def __init__(
         self,
@@ -76,12 +78,12 @@ class Session:
         self._endpoint = endpoint
         self._execution = execution
         self._client: Client | None = None
-        self._settled = asyncio.Event()
+        self._handshake_over = asyncio.Event()
         self._ended = asyncio.Event()
         self._failure: Exception | None = None
         self._last_status = 200
         self._scope = anyio.CancelScope()
-        self._task = asyncio.create_task(self._hold())
+        self._task = asyncio.create_task(self._run())
 
     @property
     def ended(self) -> bool:
@@ -95,7 +97,7 @@ class Session:
         return not any(isinstance(cause, ProcessStartError) for cause in causes(self._failure))
 
     async def client(self) -> Client:
-        await self._settled.wait()
+        await self._handshake_over.wait()
         if self._client is None:
             raise UnavailableError(await self.explain(self._failure or TimeoutError()))
         return self._client
@@ -137,7 +139,7 @@ class Session:
                 return self._execution.redact(error.message)[:1000]
         return None
 
-    async def _hold(self) -> None:
+    async def _run(self) -> None:
         identity = types.Implementation(name="agentfolder", version=__version__)
         self._scope.deadline = min(
             self._scope.deadline, anyio.current_time() + self._server.connect_seconds
@@ -147,27 +149,27 @@ class Session:
                 async with Client(
                     self._watched_transport(),
                     mode="auto" if self._probe and not self._is_legacy_sse() else "legacy",
-                    middleware=[AnswerReducer(self._server.name, self._execution.redact)],
+                    middleware=[ResponseSanitizer(self._server.name, self._execution.redact)],
                     client_info=identity,
                     cache=None,
                     # Results go to a model as text, so their schemas need not be applied.
                     validate_tool_results=False,
                 ) as self._client:
                     self._scope.deadline = float("inf")
-                    self._settled.set()
+                    self._handshake_over.set()
                     await self._ended.wait()
         except Exception as error:
             self._failure = error
         finally:
             self._ended.set()
-            self._settled.set()
+            self._handshake_over.set()
 
     def _is_legacy_sse(self) -> bool:
         return isinstance(self._endpoint, HttpEndpoint) and self._endpoint.legacy_sse
 
     @asynccontextmanager
     async def _watched_transport(self) -> AsyncIterator[Any]:
-        """Notices an end between calls, when the next call can safely start a new session."""
+        """The transport, watched for an end between calls, when a new session is safe to start."""
         deliver, relayed = anyio.create_memory_object_stream[Incoming]()
 
         async def relay() -> None:
@@ -192,7 +194,7 @@ class Session:
         if isinstance(endpoint, StdioEndpoint):
             return stdio_transport(endpoint, self._log_line)
         http = http_client(self._execution, endpoint.headers)
-        http.event_hooks["response"] += [replace_in_response, self._check_status]
+        http.event_hooks["response"] += [replace_lone_surrogates, self._check_status]
         stack.push_async_callback(http.aclose)
         if endpoint.legacy_sse:
             return sse_client(

@@ -17,9 +17,9 @@ from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStre
 from mcp import types
 from mcp.shared.message import SessionMessage
 
+from agentfolder.server.tools.base import MAX_MESSAGE_BYTES, TOO_LARGE
 from agentfolder.server.tools.mcp.endpoints import StdioEndpoint
-from agentfolder.server.tools.mcp.surrogates import without_lone_surrogates
-from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
+from agentfolder.server.tools.mcp.responses import without_lone_surrogates
 
 Incoming = SessionMessage | Exception
 Streams = tuple[MemoryObjectReceiveStream[Incoming], MemoryObjectSendStream[SessionMessage]]
@@ -37,14 +37,14 @@ _ID_AT_AN_EDGE = re.compile(
 
 
 class ProcessStartError(Exception):
-    pass
+    """A server's command could not be started."""
 
 
 @asynccontextmanager
 async def stdio_transport(
     program: StdioEndpoint, report: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
-    """`report` gets each line of the child's standard error."""
+    """Starts the server, and yields its streams. `report` gets each line of its standard error."""
     try:
         process = await anyio.open_process(
             program.arguments,

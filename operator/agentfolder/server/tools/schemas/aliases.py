@@ -23,7 +23,10 @@ def argument_aliases(names: Collection[str]) -> dict[str, str]:
 
 
 def _aliases(names: Iterable[str], accepted: re.Pattern[str], scope: str) -> dict[str, str]:
-    """Each ends in a digest of its name, so other names can come and go without changing it."""
+    """An alias for each name that is not accepted.
+
+    Each ends in a digest of its name, so other names can come and go without changing it.
+    """
     taken = set(names)
     aliases = {}
     for name in sorted(name for name in taken if not accepted.fullmatch(name)):

@@ -1,4 +1,4 @@
-"""Hold a model's arguments against a tool's schema."""
+"""Validate a model's arguments against a tool's schema."""
 
 import json
 import logging
@@ -12,7 +12,7 @@ from jsonschema.protocols import Validator
 from referencing import Registry
 
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
-from agentfolder.server.tools.schemas.reading import (
+from agentfolder.server.tools.schemas.normalization import (
     as_list,
     map_subschemas,
     normalized,
@@ -56,11 +56,11 @@ def _problems(spec: ToolSpec, arguments: Json) -> list[str]:
 
 
 class TooManyStepsError(Exception):
-    pass
+    """A validation that takes more than MAX_STEPS."""
 
 
 def _validator(schema: Json) -> Validator:
-    """Good for one check, which may raise TooManyStepsError."""
+    """A validator for one check, which may raise TooManyStepsError."""
     steps = 0
 
     def counted(keyword: str, validator: Validator, value: Any, *rest: Any) -> Any:
@@ -86,17 +86,17 @@ def _checkable(original: Json) -> Json:
     resolve = reference_resolver(root)
 
     @cache
-    def onward(reference: str) -> set[str] | None:
+    def references_behind(reference: str) -> set[str] | None:
         target = resolve(reference)
         return None if target is None else _references(target)
 
-    def is_exact(references: set[str] | None, seen: set[str]) -> bool:
+    def is_fully_checked(references: set[str] | None, seen: set[str]) -> bool:
         """Whether all of a schema is checked, and all that it refers to."""
         if references is None:
             return False
         unseen = references - seen
         seen |= unseen
-        return all(is_exact(onward(reference), seen) for reference in unseen)
+        return all(is_fully_checked(references_behind(reference), seen) for reference in unseen)
 
     def reduced(schema: Any) -> Any:
         if not isinstance(schema, dict):
@@ -108,8 +108,8 @@ def _checkable(original: Json) -> Json:
             dropped |= {"patternProperties", "additionalProperties", "unevaluatedProperties"}
         # Checked in part, these could refuse what the whole schema allows.
         risky = schema.keys() & {"oneOf", "not", "if"}
-        dropped |= {key for key in risky if not is_exact(_references(schema[key]), set())}
-        if "unevaluatedProperties" in schema and not is_exact(_references(schema), set()):
+        dropped |= {key for key in risky if not is_fully_checked(_references(schema[key]), set())}
+        if "unevaluatedProperties" in schema and not is_fully_checked(_references(schema), set()):
             dropped.add("unevaluatedProperties")
         kept = {key: value for key, value in schema.items() if key not in dropped}
         if "oneOf" in dropped:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from agentfolder.server.conversation import ToolSpec
 from agentfolder.server.tools.schemas.aliases import argument_aliases
-from agentfolder.server.tools.schemas.reading import (
+from agentfolder.server.tools.schemas.normalization import (
     as_list,
     is_number,
     map_subschemas,
@@ -73,19 +73,19 @@ _ANY_BUT_ARRAY: list[Json] = [
 _ANY = {"anyOf": [*_ANY_BUT_ARRAY, {"type": "array", "items": {"anyOf": _ANY_BUT_ARRAY}}]}
 
 
-class Portable(NamedTuple):
+class PortableSpec(NamedTuple):
     spec: ToolSpec
     argument_names: dict[str, str]
     """The tool's own name for each argument that has an alias."""
 
 
-def portable(spec: ToolSpec) -> Portable:
+def portable_spec(spec: ToolSpec) -> PortableSpec:
     parameters = _parameters(spec.parameters)
     aliases = argument_aliases(parameters["properties"])
     parameters = _renamed(parameters, aliases)
     description, rest = _split(spec.description)
     parameters = _described(parameters, rest, parameters.get("description", ""))
-    return Portable(
+    return PortableSpec(
         ToolSpec(name=spec.name, description=description, parameters=parameters),
         {alias: name for name, alias in aliases.items()},
     )

@@ -6,15 +6,15 @@ import shutil
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.shell import run_shell
-from agentfolder.server.tools.tool import (
+from agentfolder.server.tools.base import (
     CallContext,
     Tool,
-    describe,
     integer,
     object_schema,
     string,
+    tool_spec,
 )
-from agentfolder.server.tools.workspace.root import Workspace
+from agentfolder.server.tools.workspace.directory import Workspace
 from agentfolder.typedefs import Json
 
 MAX_SECONDS = 600
@@ -27,7 +27,7 @@ _INTERPRETERS = {
     "perl": ("perl", "-e"),
 }
 
-BASH = describe(
+BASH = tool_spec(
     "bash",
     "Run a shell command in the workspace and return what it prints.",
     {"command": string("The command line.", minLength=1)},
@@ -43,7 +43,7 @@ _STEP = object_schema(
     {"code": string("The program's text.", minLength=1)},
     {"language": string("bash by default.", enum=list(_INTERPRETERS))},
 )
-EXECUTE_CODE = describe(
+EXECUTE_CODE = tool_spec(
     "execute_code",
     "Run short programs in the workspace, in order, until one fails, and return what they print.",
     {"steps": {"type": "array", "minItems": 1, "maxItems": 20, "items": _STEP}},
@@ -62,7 +62,7 @@ def command_tools(workspace: Workspace, execution: ExecutionEnvironment) -> list
         if language == "bash" and not shutil.which("bash", path=environment.get("PATH")):
             language = "sh"
         command = f"exec {shlex.join([*_INTERPRETERS[language], code])}"
-        with workspace.reach(".") as root:
+        with workspace.resolve(".") as root:
             done = await run_shell(command, cwd=root, environment=environment, timeout=seconds)
         printed = done.stdout + done.stderr
         if done.exit_code == 0:

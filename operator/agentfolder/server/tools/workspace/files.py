@@ -8,26 +8,26 @@ from collections.abc import Callable
 from itertools import islice
 
 from agentfolder.server.conversation import ToolResult, ToolSpec
-from agentfolder.server.tools.tool import (
+from agentfolder.server.tools.base import (
     MAX_MESSAGE_BYTES,
     CallContext,
     Tool,
     ToolError,
     decode_text,
-    describe,
     integer,
     string,
+    tool_spec,
 )
-from agentfolder.server.tools.workspace.root import Workspace
+from agentfolder.server.tools.workspace.directory import Workspace
 from agentfolder.typedefs import Json
 
 MAX_LISTED = 1000
 _PATH = {"file_path": string("Relative to the workspace.", minLength=1)}
 _LINES = {"maximum": 2**31}
 # Runs and subagents share the workspace, and two edits of one file must not lose one.
-_changing = threading.Lock()
+_write_lock = threading.Lock()
 
-READ = describe(
+READ = tool_spec(
     "read",
     "Read a text file in the workspace.",
     _PATH,
@@ -36,12 +36,12 @@ READ = describe(
         "limit": integer("How many lines to return.", minimum=1, **_LINES),
     },
 )
-WRITE = describe(
+WRITE = tool_spec(
     "write",
     "Create or replace a file in the workspace, and the directories above it.",
     _PATH | {"content": string("The whole text of the file.")},
 )
-EDIT = describe(
+EDIT = tool_spec(
     "edit",
     "Replace a piece of text in a file of the workspace.",
     _PATH
@@ -51,7 +51,7 @@ EDIT = describe(
     },
     {"replace_all": {"type": "boolean", "description": "Replace every occurrence."}},
 )
-LS = describe(
+LS = tool_spec(
     "ls",
     "List a directory of the workspace.",
     optional={"path": string("The workspace itself by default.")},
@@ -66,6 +66,8 @@ def file_tools(workspace: Workspace) -> list[Tool]:
 def threaded_tool(
     spec: ToolSpec, action: Callable[[Workspace, Json], str], workspace: Workspace
 ) -> Tool:
+    """A tool that runs a blocking function in a thread."""
+
     async def run(arguments: Json, _: CallContext) -> ToolResult:
         return ToolResult(text=await asyncio.to_thread(action, workspace, arguments))
 
@@ -78,8 +80,8 @@ def listing(lines: list[str], *, if_empty: str) -> str:
 
 
 def _read(workspace: Workspace, arguments: Json) -> str:
-    with workspace.reach(arguments["file_path"]) as path:
-        text = decode_text(workspace.read(path), workspace.name(path))
+    with workspace.resolve(arguments["file_path"]) as path:
+        text = decode_text(workspace.read(path), workspace.relative_name(path))
     start = int(arguments.get("offset", 0))
     stop = start + int(arguments["limit"]) if "limit" in arguments else None
     return "".join(islice(io.StringIO(text, newline=""), start, stop))
@@ -87,14 +89,14 @@ def _read(workspace: Workspace, arguments: Json) -> str:
 
 def _write(workspace: Workspace, arguments: Json) -> str:
     content = arguments["content"].encode()
-    with _changing, workspace.reach(arguments["file_path"]) as path:
+    with _write_lock, workspace.resolve(arguments["file_path"]) as path:
         workspace.write(path, content)
-    return f"Wrote {len(content)} bytes to {workspace.name(path)}."
+    return f"Wrote {len(content)} bytes to {workspace.relative_name(path)}."
 
 
 def _edit(workspace: Workspace, arguments: Json) -> str:
     old, new = arguments["old_string"].encode(), arguments["new_string"].encode()
-    with _changing, workspace.reach(arguments["file_path"]) as path:
+    with _write_lock, workspace.resolve(arguments["file_path"]) as path:
         content = workspace.read(path)
         count = content.count(old)
         if count == 0:
@@ -104,10 +106,10 @@ def _edit(workspace: Workspace, arguments: Json) -> str:
         if len(content) + count * (len(new) - len(old)) > MAX_MESSAGE_BYTES:
             raise ToolError("The edit would make the file too large to read again.")
         workspace.write(path, content.replace(old, new))
-    return f"Replaced {count} occurrence(s) in {workspace.name(path)}."
+    return f"Replaced {count} occurrence(s) in {workspace.relative_name(path)}."
 
 
 def _ls(workspace: Workspace, arguments: Json) -> str:
-    with workspace.reach(arguments.get("path", ".")) as path, os.scandir(path) as entries:
+    with workspace.resolve(arguments.get("path", ".")) as path, os.scandir(path) as entries:
         names = [e.name + ("/" if e.is_dir(follow_symlinks=False) else "") for e in entries]
     return listing(sorted(names), if_empty="The directory is empty.")

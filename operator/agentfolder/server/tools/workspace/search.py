@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from agentfolder.server.conversation import ToolResult
-from agentfolder.server.tools.children import run_child
-from agentfolder.server.tools.tool import CallContext, Tool, ToolError, describe, integer, string
+from agentfolder.server.tools.base import CallContext, Tool, ToolError, integer, string, tool_spec
+from agentfolder.server.tools.subprocesses import run_subprocess
+from agentfolder.server.tools.workspace.directory import Workspace
 from agentfolder.server.tools.workspace.files import MAX_LISTED, listing, threaded_tool
-from agentfolder.server.tools.workspace.root import Workspace
 from agentfolder.typedefs import Json
 
 GREP_SECONDS = 10.0
@@ -17,13 +17,13 @@ MAX_ALTERNATIVES = 64
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _WHERE = {"path": string("Where to look; the whole workspace by default.")}
 
-GLOB = describe(
+GLOB = tool_spec(
     "glob",
     "Find files in the workspace by name.",
     {"pattern": string("Such as `src/**/*.{py,md}`.", minLength=1, maxLength=300)},
     _WHERE,
 )
-GREP = describe(
+GREP = tool_spec(
     "grep",
     "Find lines in the workspace's text files.",
     {"pattern": string("A regular expression.", minLength=1, maxLength=2000)},
@@ -60,7 +60,7 @@ async def _grep(workspace: Workspace, arguments: Json) -> str:
         "max_lines": MAX_LISTED + 1,
     }
     try:
-        async with run_child("grep.py", GREP_SECONDS) as child:
+        async with run_subprocess("grep.py", GREP_SECONDS) as child:
             reply = await child.exchange(job)
     except TimeoutError:
         raise ToolError("The search took too long. Simplify the pattern or narrow it.") from None
@@ -71,11 +71,11 @@ async def _grep(workspace: Workspace, arguments: Json) -> str:
 
 def _find(workspace: Workspace, where: str, pattern: str) -> list[str]:
     patterns = [[s for s in p.split("/") if s not in ("", ".")] for p in _expand_braces(pattern)]
-    with workspace.reach(where) as start:
+    with workspace.resolve(where) as start:
         start.stat()  # Says why, when there is nothing there.
         base, files = (start, workspace.files(start)) if start.is_dir() else (start.parent, [start])
         return [
-            workspace.name(file)
+            workspace.relative_name(file)
             for file in files
             if file.is_file() and any(_matches(p, file.relative_to(base).parts) for p in patterns)
         ]
@@ -96,7 +96,10 @@ def _expand_braces(pattern: str) -> list[str]:
 
 
 def _matches(pattern: Sequence[str], path: Sequence[str]) -> bool:
-    """Tracks how many segments each way of matching has used, so `**` never backtracks."""
+    """Whether a glob pattern matches a path.
+
+    Tracks how many segments each way of matching has used, so `**` never backtracks.
+    """
     used = {0}
     for segment in pattern:
         if segment == "**" and used:

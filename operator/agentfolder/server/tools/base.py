@@ -1,4 +1,4 @@
-"""What every tool is made of."""
+"""The `Tool` type, and the helpers with which a tool is written."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
@@ -17,6 +17,8 @@ BLANK_MESSAGE = "The message is blank. Describe the task."
 
 @dataclass(frozen=True)
 class CallContext:
+    """What a tool may know of a call besides its arguments."""
+
     client_metadata: Json = field(default_factory=dict)
     """The metadata of the client's message, which may describe its screen."""
 
@@ -26,11 +28,13 @@ class ToolError(Exception):
 
 
 class Tool(NamedTuple):
+    """A tool: its specification for the model, and the function that runs it."""
+
     spec: ToolSpec
     run: Callable[[Json, CallContext], Awaitable[ToolResult]]
     """Gets arguments that fit the schema."""
     place: tuple[str, int | None] = (".", None)
-    """The path and line that brought the tool in."""
+    """The file and line of the folder that ask for the tool."""
     alias: str | None = None
     """What a model calls the tool, if a provider would refuse its own name."""
 
@@ -39,15 +43,15 @@ class Tool(NamedTuple):
         return self.alias or self.spec.name
 
 
-class ServerTools(NamedTuple):
-    """What one MCP server offers."""
+class McpServerTools(NamedTuple):
+    """The tools and the instructions of one MCP server."""
 
     tools: list[Tool]
     instructions: str
     """For the system prompt."""
 
 
-def describe(
+def tool_spec(
     name: str, description: str, required: Json | None = None, optional: Json | None = None
 ) -> ToolSpec:
     """A tool's specification, from the schemas of its arguments by name."""
@@ -56,9 +60,10 @@ def describe(
     )
 
 
-def describe_subagent(name: str, description: str) -> ToolSpec:
+def subagent_spec(name: str, description: str) -> ToolSpec:
+    """The specification of the tool through which a model calls a subagent."""
     message = string("The whole task: the subagent sees nothing of this conversation.")
-    return describe(name, description, {"message": message})
+    return tool_spec(name, description, {"message": message})
 
 
 def object_schema(required: Json | None = None, optional: Json | None = None) -> Json:
@@ -72,13 +77,6 @@ def string(description: str, **constraints: object) -> Json:
 
 def integer(description: str, **constraints: object) -> Json:
     return {"type": "integer", "description": description, **constraints}
-
-
-def file_text(content: bytes, path: str) -> str:
-    """A file as a tool returns it."""
-    if len(content) > MAX_FILE_BYTES:
-        raise ToolError(f"{path} is too large to read: the limit is {MAX_FILE_BYTES // 1024} KiB.")
-    return decode_text(content, path)
 
 
 def decode_text(content: bytes, path: str) -> str:

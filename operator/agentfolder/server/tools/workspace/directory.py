@@ -1,4 +1,4 @@
-"""The workspace, and the one gate that keeps paths inside it."""
+"""The workspace directory, and the check that keeps every tool's path inside it."""
 
 import os
 import shutil
@@ -7,18 +7,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, ToolError
+from agentfolder.server.tools.base import MAX_MESSAGE_BYTES, ToolError
 
 
 class Workspace:
+    """An agent's working directory. Pass each path from a model through `resolve`."""
+
     def __init__(self, root: Path) -> None:
         self.root = Path(os.path.realpath(root))
 
     @contextmanager
-    def reach(self, wanted: str) -> Iterator[Path]:
+    def resolve(self, wanted: str) -> Iterator[Path]:
         """The real path of `wanted`. The system's errors within the block become ToolError."""
         try:
-            path = None if "\0" in wanted else self._inside(self.root / wanted)
+            path = None if "\0" in wanted else self._real_path_inside(self.root / wanted)
             if path is None:
                 raise ToolError(f"{wanted} is outside the workspace.")
             self.root.mkdir(parents=True, exist_ok=True)
@@ -26,13 +28,13 @@ class Workspace:
         except OSError as error:
             raise ToolError(f"{wanted}: {error.strerror}.") from None
 
-    def _inside(self, path: Path) -> Path | None:
+    def _real_path_inside(self, path: Path) -> Path | None:
         real = os.path.realpath(path)
         # At a loop of links realpath gives up, and leaves the links behind it unresolved.
         settled = os.path.realpath(real) == real
         return Path(real) if settled and Path(real).is_relative_to(self.root) else None
 
-    def name(self, path: Path) -> str:
+    def relative_name(self, path: Path) -> str:
         return str(path.relative_to(self.root))
 
     def files(self, directory: Path) -> list[Path]:
@@ -41,7 +43,7 @@ class Workspace:
         for parent, directories, names in os.walk(directory):
             directories[:] = [name for name in directories if name != ".git"]
             paths = (Path(parent, name) for name in names)
-            found += [path for path in paths if self._inside(path) and path.is_file()]
+            found += [path for path in paths if self._real_path_inside(path) and path.is_file()]
         return sorted(found)
 
     def read(self, path: Path) -> bytes:
@@ -49,24 +51,26 @@ class Workspace:
         self._require_regular(path)
         if size > MAX_MESSAGE_BYTES:
             limit = MAX_MESSAGE_BYTES // 1024**2
-            raise ToolError(f"{self.name(path)} is larger than {limit} MiB; search it with grep.")
+            raise ToolError(
+                f"{self.relative_name(path)} is larger than {limit} MiB; search it with grep."
+            )
         return path.read_bytes()
 
     def write(self, path: Path, content: bytes) -> None:
-        """All or nothing: a full disk or a kill leaves the old file."""
+        """Writes a file atomically: a full disk or a kill leaves the old file."""
         if exists := path.exists():
             self._require_regular(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+        temporary = path.with_name(f".{uuid.uuid4().hex}.tmp")
         try:
-            draft.write_bytes(content)
+            temporary.write_bytes(content)
             if exists:
-                shutil.copymode(path, draft)
-            draft.replace(path)
+                shutil.copymode(path, temporary)
+            temporary.replace(path)
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
 
     def _require_regular(self, path: Path) -> None:
         # Opening a named pipe would wait for ever.
         if not path.is_file():
-            raise ToolError(f"{self.name(path)} is not a regular file.")
+            raise ToolError(f"{self.relative_name(path)} is not a regular file.")

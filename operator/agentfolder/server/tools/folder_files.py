@@ -1,12 +1,13 @@
-"""Look up a path among files that were loaded with the folder. No path reaches the disk."""
+"""Find and read files of skills and knowledge. They are in memory, so no path reaches the disk."""
 
 import posixpath
 from collections.abc import Container
 
-from agentfolder.server.tools.tool import ToolError
+from agentfolder.server.tools.base import MAX_FILE_BYTES, ToolError, decode_text
 
 
-def is_listed(path: str) -> bool:
+def is_visible(path: str) -> bool:
+    """Whether a listing shows the path: no part of it starts with a dot."""
     return not any(segment.startswith(".") for segment in path.split("/"))
 
 
@@ -19,3 +20,10 @@ def find_file(files: Container[str], wanted: str, *, hint: str, prefix: str = ""
                 return candidate
     # One answer for refused and for missing files, so that it reveals neither.
     raise ToolError(f"There is no such file; {hint}.")
+
+
+def file_text(content: bytes, path: str) -> str:
+    """A file as a tool returns it."""
+    if len(content) > MAX_FILE_BYTES:
+        raise ToolError(f"{path} is too large to read: the limit is {MAX_FILE_BYTES // 1024} KiB.")
+    return decode_text(content, path)

@@ -5,13 +5,13 @@ import uuid
 from typing import NamedTuple
 
 from agentfolder.server.conversation import ToolResult
-from agentfolder.server.tools.tool import (
+from agentfolder.server.tools.base import (
     CallContext,
     Tool,
     ToolError,
-    describe,
     object_schema,
     string,
+    tool_spec,
 )
 from agentfolder.typedefs import Json
 
@@ -20,6 +20,8 @@ MAX_BLOCKS = 16
 
 
 class Catalog(NamedTuple):
+    """An A2UI catalog: the components that a client can draw."""
+
     id: str
     components: Json
     """A JSON Schema for each name."""
@@ -51,14 +53,17 @@ async def _show(arguments: Json, context: CallContext) -> ToolResult:
     surface = {"surfaceId": f"show-{uuid.uuid4().hex}"}
     messages: list[Json] = [
         {"createSurface": surface | {"catalogId": catalog.id}},
-        {"updateComponents": surface | {"components": _under_a_root(blocks, catalog)}},
+        {"updateComponents": surface | {"components": _with_root(blocks, catalog)}},
     ]
     versioned = [{"version": A2UI_VERSION} | message for message in messages]
     return ToolResult(text="Shown to the person.", ui={"messages": versioned})
 
 
 def _check(block: Json, catalog: Catalog) -> None:
-    """Names only: applying a caller's whole schema could take any time. The client does that."""
+    """Checks a block's component and required properties, by name only.
+
+    Applying a caller's whole schema could take any time. The client does that.
+    """
     name = block["component"]
     if name not in catalog.components:
         raise ToolError(f"The screen has no {name!r}. It has: {', '.join(catalog.components)}.")
@@ -68,7 +73,7 @@ def _check(block: Json, catalog: Catalog) -> None:
                 raise ToolError(f"A {name} needs {', '.join(missing)}. See ui_catalog.")
 
 
-def _under_a_root(blocks: list[Json], catalog: Catalog) -> list[Json]:
+def _with_root(blocks: list[Json], catalog: Catalog) -> list[Json]:
     if len(blocks) == 1:
         return [blocks[0] | {"id": "root"}]
     if "Column" not in catalog.components:
@@ -77,9 +82,9 @@ def _under_a_root(blocks: list[Json], catalog: Catalog) -> list[Json]:
 
 
 _BLOCK = object_schema({"component": string("A name from ui_catalog; its properties follow.")})
-SCREEN_TOOLS = (
+A2UI_TOOLS = (
     Tool(
-        describe(
+        tool_spec(
             "show",
             "Draw components on the person's screen, one below the other. Call ui_catalog first.",
             {"blocks": {"type": "array", "minItems": 1, "maxItems": MAX_BLOCKS, "items": _BLOCK}},
@@ -88,7 +93,7 @@ SCREEN_TOOLS = (
         _show,
     ),
     Tool(
-        describe("ui_catalog", "List the components that the person's screen can draw."),
+        tool_spec("ui_catalog", "List the components that the person's screen can draw."),
         _list_components,
     ),
 )

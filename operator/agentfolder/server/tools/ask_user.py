@@ -1,13 +1,13 @@
-"""`ask_user`: park the run until the person answers."""
+"""`ask_user`: pause the run until the person answers a question."""
 
 from agentfolder.server.conversation import ToolResult
-from agentfolder.server.tools.tool import (
+from agentfolder.server.tools.base import (
     CallContext,
     Tool,
     ToolError,
-    describe,
     object_schema,
     string,
+    tool_spec,
 )
 from agentfolder.typedefs import Json
 
@@ -57,7 +57,7 @@ def _option_text(option: str | Json) -> str:
 
 
 ASK_USER = Tool(
-    describe(
+    tool_spec(
         "ask_user",
         "Ask the person a question and wait for the answer. Use it only when you cannot go on "
         "without one. When the answer is one of a few options, pass them as choices.",

@@ -1,4 +1,4 @@
-"""Work that may never finish runs in a process of its own, which can be killed.
+"""Subprocesses for work that may never finish, so that it can be killed.
 
 The programs in this package are run by path and import nothing of ours, so that they start quickly.
 Each exchanges lines of JSON with the server.
@@ -14,13 +14,15 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE, ToolError
+from agentfolder.server.tools.base import MAX_MESSAGE_BYTES, TOO_LARGE, ToolError
 from agentfolder.typedefs import Json
 
 _INTERPRETER_VARIABLES = ("LD_LIBRARY_PATH", "PYTHONHOME")
 
 
-class Child:
+class JsonSubprocess:
+    """A running program of this package, with which the server exchanges lines of JSON."""
+
     def __init__(self, process: Process) -> None:
         self._process = process
 
@@ -39,8 +41,11 @@ class Child:
 
 
 @asynccontextmanager
-async def run_child(program: str, seconds: float) -> AsyncIterator[Child]:
-    """Raises TimeoutError after `seconds`. The process never outlives the block."""
+async def run_subprocess(program: str, seconds: float) -> AsyncIterator[JsonSubprocess]:
+    """Starts the program with this file name.
+
+    Raises TimeoutError after `seconds`. The process never outlives the block.
+    """
     environment = {name: os.environ[name] for name in _INTERPRETER_VARIABLES if name in os.environ}
     # The child ends itself a little later, in case the server is killed first.
     own_limit = str(math.ceil(seconds) + 5)
@@ -54,7 +59,7 @@ async def run_child(program: str, seconds: float) -> AsyncIterator[Child]:
     )
     try:
         async with asyncio.timeout(seconds):
-            yield Child(process)
+            yield JsonSubprocess(process)
     finally:
         with suppress(ProcessLookupError):
             process.kill()

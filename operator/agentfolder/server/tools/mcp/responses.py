@@ -1,36 +1,45 @@
-"""Reduce a server's lists of tools and its results to what we use, before the SDK checks them.
+"""Sanitize an MCP server's responses before the SDK validates them.
 
-The SDK refuses a whole answer for one fault anywhere in it, even in a field that we never read.
+The SDK refuses a whole response for one fault anywhere in it, even in a field that we never read.
 """
 
 import json
 import logging
+import re
+from collections.abc import AsyncIterator
 from typing import Any
 
+import httpx2
 from mcp.client import ClientSession, MCPMessage, SendNext
 
+from agentfolder.server.outbound_http import filter_body
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.tools.schemas.reading import as_list, may_be_object, normalized
+from agentfolder.server.tools.base import MAX_MESSAGE_BYTES
+from agentfolder.server.tools.schemas.normalization import as_list, may_be_object, normalized
 from agentfolder.typedefs import Json
 
 log = logging.getLogger(__name__)
 
+# An escaped backslash and a whole pair come first, so that only a lone half is captured.
+_ESCAPE = re.compile(rb"(?i)\\(?:\\|ud[89ab]\w\w\\ud[c-f]\w\w|(ud[89a-f]\w\w))")
+_ESCAPE_CHARACTERS = b"\\u0123456789abcdefABCDEF"
 
-class AnswerReducer:
-    """A middleware for the SDK's client."""
+
+class ResponseSanitizer:
+    """A middleware for the SDK's client, which reduces tool lists and results to what we use."""
 
     def __init__(self, server: str, redact: Redactor) -> None:
         self._server = server
         self._redact = redact
 
     async def __call__(self, message: MCPMessage[ClientSession], call_next: SendNext) -> Json:
-        answer = await call_next(message)
-        if message.method == "tools/list" and "tools" in answer:
-            tools = map(self._tool, as_list(answer["tools"] or []))
-            return answer | {"tools": list(filter(None, tools))}
-        if message.method == "tools/call" and answer.keys() & {"content", "structuredContent"}:
-            return self._result(answer)
-        return answer
+        response = await call_next(message)
+        if message.method == "tools/list" and "tools" in response:
+            tools = map(self._tool, as_list(response["tools"] or []))
+            return response | {"tools": list(filter(None, tools))}
+        if message.method == "tools/call" and response.keys() & {"content", "structuredContent"}:
+            return self._result(response)
+        return response
 
     def _tool(self, listed: Any) -> Json | None:
         if not isinstance(listed, dict) or not _is_text(listed.get("name")):
@@ -50,15 +59,15 @@ class AnswerReducer:
             "inputSchema": schema | {"type": "object"},
         }
 
-    def _result(self, answer: Json) -> Json:
+    def _result(self, response: Json) -> Json:
         """A result with one block of text."""
-        blocks, data = as_list(answer.get("content") or []), answer.get("structuredContent")
+        blocks, data = as_list(response.get("content") or []), response.get("structuredContent")
         texts = [_block_text(block) for block in blocks]
-        if data is not None and not (blocks and _repeats(blocks, texts, data)):
+        if data is not None and not (blocks and _content_has_data(blocks, texts, data)):
             texts.append(json.dumps(data, ensure_ascii=False))
-        return {key: value for key, value in answer.items() if key != "structuredContent"} | {
+        return {key: value for key, value in response.items() if key != "structuredContent"} | {
             "content": [{"type": "text", "text": "\n".join(texts)}],
-            "isError": answer.get("isError") in (True, "true"),
+            "isError": response.get("isError") in (True, "true"),
         }
 
 
@@ -77,7 +86,7 @@ def _block_text(block: Any) -> str:
     return json.dumps(block, ensure_ascii=False)
 
 
-def _repeats(blocks: list[Any], texts: list[str], data: Any) -> bool:
+def _content_has_data(blocks: list[Any], texts: list[str], data: Any) -> bool:
     """Whether a result's content already holds all of its structured data."""
     values = [_parsed(text) for text in texts]
     forms = [*texts, *values, texts, values, blocks]
@@ -94,3 +103,28 @@ def _parsed(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text
+
+
+def without_lone_surrogates(text: bytes) -> bytes:
+    """JSON with each half of a surrogate pair that stands alone replaced.
+
+    JavaScript writes one whenever it cuts a description or a result in the middle of an emoji.
+    """
+    return _ESCAPE.sub(lambda found: rb"\ufffd" if found[1] else found[0], text)
+
+
+async def replace_lone_surrogates(response: httpx2.Response) -> None:
+    """A response hook for the HTTP client."""
+    filter_body(response, _replaced)
+
+
+async def _replaced(source: httpx2.Response) -> AsyncIterator[bytes]:
+    held = bytearray()
+    async for chunk in source.aiter_bytes():
+        # The next chunk may complete an escape. An event ends in a line break, so none waits.
+        ready = chunk.rstrip(_ESCAPE_CHARACTERS)
+        if ready or len(held) > MAX_MESSAGE_BYTES:
+            yield without_lone_surrogates(bytes(held + ready))
+            held.clear()
+        held += chunk[len(ready) :]
+    yield without_lone_surrogates(bytes(held))

@@ -1,4 +1,4 @@
-"""Gather the tools that a definition asks for."""
+"""Build an agent's toolbox from its definition."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -9,16 +9,16 @@ from agentfolder.folder.findings import Finding, error
 from agentfolder.folder.permissions import Permission
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
+from agentfolder.server.tools.a2ui import A2UI_TOOLS
+from agentfolder.server.tools.ask_user import ASK_USER
+from agentfolder.server.tools.base import McpServerTools, Tool
 from agentfolder.server.tools.knowledge import knowledge_tools
-from agentfolder.server.tools.questions import ASK_USER
-from agentfolder.server.tools.screen import SCREEN_TOOLS
 from agentfolder.server.tools.scripts import script_tool
 from agentfolder.server.tools.skills import skill_tools, skills_prompt
-from agentfolder.server.tools.tool import ServerTools, Tool
 from agentfolder.server.tools.toolbox import Toolbox
 from agentfolder.server.tools.workspace.commands import command_tools
+from agentfolder.server.tools.workspace.directory import Workspace
 from agentfolder.server.tools.workspace.files import file_tools
-from agentfolder.server.tools.workspace.root import Workspace
 from agentfolder.server.tools.workspace.search import search_tools
 
 
@@ -39,13 +39,15 @@ async def open_toolbox(
             *_remote_tools(definition, execution),
         ]
         tools = _script_tools(definition, workspace, tools, execution) + tools
-        if findings := _unmet_selection(definition, by_server, tools) + _clashes(definition, tools):
+        if findings := _unmet_selection(definition, by_server, tools) + _name_clashes(
+            definition, tools
+        ):
             raise StartupError(ExitCode.CONFIGURATION, *findings)
         prompt = _prompt(definition, by_server)
         yield Toolbox(tools, gated=definition.gated_tools, redact=execution.redact, prompt=prompt)
 
 
-def _prompt(definition: Definition, by_server: Mapping[str, ServerTools]) -> str:
+def _prompt(definition: Definition, by_server: Mapping[str, McpServerTools]) -> str:
     in_use = [server for server in by_server.values() if _selected(definition, server.tools)]
     parts = [*(server.instructions for server in in_use), skills_prompt(definition.skills)]
     return "\n\n".join(filter(None, parts))
@@ -68,7 +70,7 @@ def _script_tools(
 def _builtin_tools(
     definition: Definition, workspace: Workspace, execution: ExecutionEnvironment
 ) -> list[Tool]:
-    tools = [ASK_USER, *SCREEN_TOOLS, *file_tools(workspace), *search_tools(workspace)]
+    tools = [ASK_USER, *A2UI_TOOLS, *file_tools(workspace), *search_tools(workspace)]
     if Permission.SHELL in execution.granted:
         tools += command_tools(workspace, execution)
     by_name = {tool.spec.name: tool for tool in tools}
@@ -86,7 +88,7 @@ def _remote_tools(definition: Definition, execution: ExecutionEnvironment) -> li
 
 async def _mcp_tools(
     definition: Definition, execution: ExecutionEnvironment, stack: AsyncExitStack
-) -> dict[str, ServerTools]:
+) -> dict[str, McpServerTools]:
     if not definition.mcp_servers:
         return {}
     from agentfolder.server.tools.mcp.servers import connect
@@ -94,14 +96,14 @@ async def _mcp_tools(
     return await connect(definition.mcp_servers, execution, stack)
 
 
-def _selects(pattern: str, name: str) -> bool:
-    """Only `*` is special."""
+def _matches(pattern: str, name: str) -> bool:
+    """Whether a pattern matches a tool's name. Only `*` is special."""
     return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
 def _selected(definition: Definition, tools: Sequence[Tool]) -> list[Tool]:
     patterns = ("*",) if definition.tool_selection is None else definition.tool_selection
-    return [t for t in tools if any(_selects(p, name) for p in patterns for name in _names(t))]
+    return [t for t in tools if any(_matches(p, name) for p in patterns for name in _names(t))]
 
 
 def _names(tool: Tool) -> set[str]:
@@ -109,16 +111,21 @@ def _names(tool: Tool) -> set[str]:
 
 
 def _unmet_selection(
-    definition: Definition, by_server: Mapping[str, ServerTools], tools: Sequence[Tool]
+    definition: Definition, by_server: Mapping[str, McpServerTools], tools: Sequence[Tool]
 ) -> list[Finding]:
-    """What only a live server could tell; the folder's other names were checked with its files."""
+    """Findings for selected tools that no MCP server offers.
+
+    Only a live server can tell. The folder's other names were checked with its files.
+    """
     names = [*definition.builtin_tools, *(name for tool in tools for name in _names(tool))]
     findings = []
     for pattern in definition.tool_selection or ():
-        if pattern == "*" or any(_selects(pattern, name) for name in names):
+        if pattern == "*" or any(_matches(pattern, name) for name in names):
             continue
-        servers = [server.name for server in definition.mcp_servers if _may_mean(pattern, server)]
-        # An optional server that was skipped gets the benefit of the doubt.
+        servers = [
+            server.name for server in definition.mcp_servers if _may_select_from(pattern, server)
+        ]
+        # An optional server that was skipped might have offered it.
         if servers and all(name in by_server for name in servers):
             offered = ", ".join([t.offered_name for s in servers for t in by_server[s].tools][:20])
             message = f'no MCP server offers "{pattern}"; there is: {offered or "no tool"}'
@@ -128,13 +135,13 @@ def _unmet_selection(
     return findings
 
 
-def _may_mean(pattern: str, server: McpServer) -> bool:
+def _may_select_from(pattern: str, server: McpServer) -> bool:
     start, star, _ = pattern.partition("*")
     prefix = server.tool_prefix
     return start.startswith(prefix) or (bool(star) and prefix.startswith(start))
 
 
-def _clashes(definition: Definition, tools: Sequence[Tool]) -> list[Finding]:
+def _name_clashes(definition: Definition, tools: Sequence[Tool]) -> list[Finding]:
     taken = {subagent.name for subagent in definition.subagents}
     findings = []
     for tool in tools:

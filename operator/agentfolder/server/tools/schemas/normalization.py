@@ -1,4 +1,4 @@
-"""Read another party's JSON Schema, whatever its draft and however faulty."""
+"""Normalize another party's JSON Schema, whatever its draft and however faulty."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What calls to MCP servers and to remote agents share: the URL policy and the HTTP client."""
+"""The HTTP client for MCP servers and remote agents, its URL policy and its error messages."""
 
 import os
 import ssl
@@ -10,16 +10,17 @@ from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.permissions import Permission
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outbound_http import NEVER_PROXIED, causes, http_url, limit_size
-from agentfolder.server.tools.tool import MAX_MESSAGE_BYTES, TOO_LARGE
+from agentfolder.server.tools.base import MAX_MESSAGE_BYTES, TOO_LARGE
 
 CONNECT_SECONDS = 30
 
 
 class TooLargeError(httpx2.RequestError):
-    """A kind of error that the protocol libraries take to fail one request, not the session."""
+    """A response over the size limit. As a RequestError it fails one request, not the session."""
 
 
-def needs(permission: Permission) -> str:
+def needs_permission(permission: Permission) -> str:
+    """A message's clause that names a permission, and the variable that grants it."""
     return f"which needs {permission} ({permission.variable}=true)"
 
 
@@ -30,12 +31,12 @@ def url_problem(text: str, insecure: Permission, execution: ExecutionEnvironment
     if url.userinfo:
         return "holds a user name or password, which belongs in a header"
     if url.scheme == "http" and not is_local(url.host) and insecure not in execution.granted:
-        return f"is plain http to another host, {needs(insecure)}"
+        return f"is plain http to another host, {needs_permission(insecure)}"
     return None
 
 
 def http_client(execution: ExecutionEnvironment, headers: Mapping[str, str]) -> httpx2.AsyncClient:
-    """Follows proxy variables and no redirect. Callers limit how long an answer may take."""
+    """A client that follows proxy variables and no redirect. Callers set their own deadline."""
     merged = httpx2.Headers(headers, encoding="utf-8")
     merged["Accept-Encoding"] = "identity"  # Compression would hold back a stream's events.
     return httpx2.AsyncClient(
