@@ -84,6 +84,10 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
+def without(schema: Json, *keywords: str) -> Json:
+    return {key: value for key, value in schema.items() if key not in keywords}
+
+
 def _upgraded(original: Json) -> Json:
     """Respells the keywords of older drafts and of OpenAPI 3.0."""
     schema = {key: value for key, value in original.items() if key != "$schema"}
