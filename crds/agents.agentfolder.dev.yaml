@@ -202,10 +202,11 @@ spec:
                     description: Let the folder start MCP servers as processes in the pod (MCP_ALLOW_STDIO).
                     type: boolean
                   allowInsecure:
-                    description: Let it reach MCP servers over plain http, in the cluster too (MCP_ALLOW_INSECURE).
+                    description: Let the folder reach MCP servers over plain http, in the cluster too
+                      (MCP_ALLOW_INSECURE).
                     type: boolean
                   allowURLVars:
-                    description: Let it use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS).
+                    description: Let the folder use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS).
                     type: boolean
                 type: object
                 description: What the folder's MCP servers may do. Everything is off unless turned on.
@@ -1122,8 +1123,8 @@ spec:
                     pattern: ^sha256:[0-9a-f]{64}$
                     type: string
                     description: Use the files only once they have this digest. `agentfolder pack` writes
-                      it, so that a folder edit also changes the Agent and deploy tools wait for the new
-                      verdict.
+                      it, so that a folder edit also changes the Agent and deploy tools wait until the
+                      new files are checked.
                 type: object
                 x-kubernetes-validations:
                 - message: set configMaps, files or both

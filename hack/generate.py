@@ -78,7 +78,8 @@ def reference_page() -> Iterator[str]:
     yield (
         f"`{API_VERSION}`, namespaced, short name `af`. The name is a DNS label that starts\n"
         "with a letter, of at most 52 characters. `kubectl explain agent.spec` prints the same\n"
-        "text, and [Running agents](agents.md) shows the fields in use."
+        "text, and [Running agents](agents.md) shows the fields in use. The\n"
+        "[glossary](glossary.md) explains words such as snapshot, last good and claim."
     )
     for section in ("spec", "status"):
         yield f"## {section}"
@@ -121,7 +122,8 @@ def findings_page() -> Iterator[str]:
     yield (
         "A finding has a severity, a code, a path, usually a line, and a message. An error keeps\n"
         "a folder from reaching a pod; a warning does not. Some codes come in both severities.\n"
-        "Codes are stable, so match on them and not on messages."
+        "Codes are stable, so match on them and not on messages. The [glossary](glossary.md)\n"
+        "explains words such as format, runtime and profile."
     )
     for title, codes in CODES.items():
         yield f"## {title}"

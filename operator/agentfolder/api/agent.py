@@ -85,7 +85,7 @@ class FolderSpec(StrictModel):
     """Which agent to run, where the files define several."""
     digest: Digest | None = None
     """Use the files only once they have this digest. `agentfolder pack` writes it, so that a
-    folder edit also changes the Agent and deploy tools wait for the new verdict."""
+    folder edit also changes the Agent and deploy tools wait until the new files are checked."""
 
     rules = (
         Rule(

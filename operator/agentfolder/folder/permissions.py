@@ -31,12 +31,13 @@ class Permission(StrEnum):
     MCP_INSECURE = (
         "mcp.allowInsecure",
         "MCP_ALLOW_INSECURE",
-        "Let it reach MCP servers over plain http, in the cluster too (MCP_ALLOW_INSECURE).",
+        "Let the folder reach MCP servers over plain http, in the cluster too"
+        " (MCP_ALLOW_INSECURE).",
     )
     MCP_URL_VARS = (
         "mcp.allowURLVars",
         "MCP_ALLOW_URL_VARS",
-        "Let it use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS).",
+        "Let the folder use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS).",
     )
     INSECURE_REMOTES = (
         "a2a.allowInsecureRemotes",

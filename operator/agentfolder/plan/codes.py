@@ -25,8 +25,8 @@ class AgentCode(StrEnum):
     """The variable makes a process load other code, which would get around the profile's limits.
     Remove it."""
     MOUNT_NOT_ALLOWED = "MountNotAllowed"
-    """A volume there could replace the server's code, which would get around the profile's limits.
-    Mount it under `/mnt`."""
+    """A volume is mounted where it could replace the server's code, which would get around the
+    profile's limits. Mount it under `/mnt`."""
     TOO_MANY_REPLICAS = "TooManyReplicas"
     """`replicas` is above the profile's `limits.maxReplicas`. Lower it."""
     FIELD_LOCKED = "FieldLocked"
@@ -71,14 +71,14 @@ class AgentCode(StrEnum):
     """The server's image is older than a field of the spec. Use a newer `runtime.image`, or remove
     the field."""
     CHECK_CANNOT_KEEP_POD = "CheckCannotKeepPod"
-    """On a claim the old pod stops before the new one checks the model, so a refusal leaves no pod
-    serving. To keep the old pod, use `database`."""
+    """With `storage`, the old pod stops before the new one runs `model.check`, so a failed check
+    leaves no pod serving. To keep the old pod, use `database`."""
 
     RUNS_NOT_DURABLE = "RunsNotDurable"
     """Runs are kept on an emptyDir and end with their pod. Set `storage` or `database`."""
     REPLICAS_CAPPED = "ReplicasCapped"
-    """Only one pod runs, since SQLite or a host key cannot be shared. Set `database`, or ask for
-    one replica."""
+    """Only one pod runs, since SQLite or a gibson agent's host key cannot be shared. Set
+    `database`, or ask for one replica."""
     RUNS_STRANDED = "RunsStranded"
     """The folder's `name` changed, and runs are stored by name. Change it back to reach the
     earlier runs."""
