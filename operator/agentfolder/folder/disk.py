@@ -16,8 +16,7 @@ from agentfolder.folder.checks.paths import (
 )
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
-from agentfolder.folder.finding_log import FindingLog
-from agentfolder.folder.findings import Finding, errors_in, in_order
+from agentfolder.folder.findings import Finding, FindingLog, errors_in, in_order
 from agentfolder.folder.loading import load
 from agentfolder.folder.report import Report
 

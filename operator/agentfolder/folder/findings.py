@@ -1,8 +1,14 @@
-"""What is wrong, and where."""
+"""Findings: errors and warnings, each with a code, a place and a fix."""
 
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
+
+from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.limits import MAX_FINDINGS_PER_FILE
+from agentfolder.folder.messages import printable
+
+_PATH_LENGTH = 1024
 
 
 class Severity(StrEnum):
@@ -45,3 +51,33 @@ def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     return tuple(
         sorted(set(findings), key=lambda f: (f.severity, f.path, f.line or 0, f.code, f.message))
     )
+
+
+def shown_path(path: str) -> str:
+    return printable(path, _PATH_LENGTH) or "."
+
+
+class FindingLog:
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+        self.has_errors = False
+        self._counts: dict[tuple[Severity, str], int] = {}
+
+    def is_full(self, severity: Severity, path: str) -> bool:
+        return self._counts.get((severity, path), 0) > MAX_FINDINGS_PER_FILE
+
+    def add(self, severity: Severity, code: str, path: str, line: int | None, message: str) -> None:
+        self.has_errors |= severity is Severity.ERROR
+        if self.is_full(severity, path):
+            return
+        self._counts[severity, path] = self._counts.get((severity, path), 0) + 1
+        if self.is_full(severity, path):
+            code = FolderCode.TOO_MANY_FINDINGS
+            message = f"only the first {MAX_FINDINGS_PER_FILE} {severity}s are listed; fix those"
+        self.findings.append(Finding(severity, str(code), shown_path(path), line, message))
+
+    def error(self, code: str, path: str, message: str) -> None:
+        self.add(Severity.ERROR, code, path, None, message)
+
+    def warn(self, code: str, path: str, message: str) -> None:
+        self.add(Severity.WARNING, code, path, None, message)

@@ -3,16 +3,15 @@
 from importlib import import_module
 
 from agentfolder.folder.checks.ignored_files import warn_of_ignored_files
-from agentfolder.folder.checks.paths import check_paths
+from agentfolder.folder.checks.paths import check_paths, visible_files
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.files import Folder
+from agentfolder.folder.files import Directory, Folder
 from agentfolder.folder.findings import errors_in, in_order
 from agentfolder.folder.formats.loader import Loaded, Loader, Request
 from agentfolder.folder.formats.registry import FORMATS, Format, detect
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.report import Report
 from agentfolder.folder.review import Review
-from agentfolder.folder.tree import Directory
 
 
 def load(
@@ -29,7 +28,7 @@ def load(
     Errors that came with later releases are warnings for it.
     """
     path_findings = check_paths(folder)
-    root = Directory.of(folder)
+    root = Directory.of(visible_files(folder))
     format = format or detect(root)
     review = Review(is_snapshot=is_snapshot)
     for finding in path_findings:

@@ -4,12 +4,11 @@ from collections.abc import Collection, Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
-from agentfolder.folder.checks.headers import value_problem
+from agentfolder.folder.checks.header_values import value_problem
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.finding_log import FindingLog
-from agentfolder.folder.findings import Finding, Severity
+from agentfolder.folder.findings import Finding, FindingLog, Severity
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.quoting import quoted
 
 
 class Runtime(StrEnum):

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from agentfolder.folder import limits
 from agentfolder.folder.checks.used_files import UsedFiles
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.finding_log import FindingLog, shown_path
-from agentfolder.folder.findings import Severity
+from agentfolder.folder.findings import FindingLog, Severity, shown_path
+from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX, Suggester, quoted
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
 from agentfolder.folder.requirements import (
     HeaderVariable,
     PermissionNeed,
@@ -16,7 +15,6 @@ from agentfolder.folder.requirements import (
     Runtime,
     VariableNeed,
 )
-from agentfolder.folder.suggestion import Suggester
 
 
 class Review:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from agentfolder.folder.checks.file_kinds import FileKind, is_document, kind_of
 from agentfolder.folder.checks.used_files import UsedFiles, with_parents
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.quoting import listed, quoted
+from agentfolder.folder.files import Directory
+from agentfolder.folder.messages import listed, quoted
 from agentfolder.folder.review import Review
-from agentfolder.folder.tree import Directory
 
 _MOST_WARNINGS_PER_DIRECTORY = 20
 _EXPLAINED = (FolderCode.FILE_IGNORED, FolderCode.INVALID_NAME)

@@ -3,8 +3,7 @@
 from agentfolder.folder import limits
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
-from agentfolder.folder.finding_log import FindingLog
-from agentfolder.folder.findings import Finding
+from agentfolder.folder.findings import Finding, FindingLog
 
 _LITTER = {".ds_store", "thumbs.db", "desktop.ini", "__macosx"}
 
@@ -46,6 +45,16 @@ def path_problem(path: str) -> str | None:
     if any(len(segment.encode()) > limits.MAX_SEGMENT_BYTES for segment in segments):
         return f"a part of the path is over {limits.MAX_SEGMENT_BYTES} bytes; shorten it"
     return None
+
+
+def visible_files(folder: Folder) -> dict[str, bytes]:
+    """The files that a format may see: no system metadata, `.env` file or invalid path."""
+    return {
+        path: content
+        for path, content in folder.files.items()
+        if not path_problem(path)
+        and not any(is_litter(name) or is_env_file(name) for name in path.split("/"))
+    }
 
 
 def check_paths(folder: Folder) -> list[Finding]:

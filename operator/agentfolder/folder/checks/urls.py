@@ -4,8 +4,8 @@ import re
 from ipaddress import ip_address
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.templates import Template
 

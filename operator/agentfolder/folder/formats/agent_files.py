@@ -1,6 +1,6 @@
 """Where a folder keeps its agents, for the formats whose detection and loader both look there."""
 
-from agentfolder.folder.tree import Directory
+from agentfolder.folder.files import Directory
 
 INSTRUCTIONS = "instructions.md"
 _OTHER_TOOLS_JSON = {"mcp.json", "package.json", "package-lock.json", "tsconfig.json"}

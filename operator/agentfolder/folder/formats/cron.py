@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
+from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.syntax.fields import Fields
 
 _TERM = re.compile(r"(?:([*?])|([0-9]{1,4}|[a-z]+)(?:-([0-9]{1,4}|[a-z]+))?)(?:/([0-9]{1,4}))?")

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Card, Definition
-from agentfolder.folder.quoting import listed, quoted
+from agentfolder.folder.files import Directory
+from agentfolder.folder.messages import listed, quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.text import decode, is_blank
-from agentfolder.folder.tree import Directory
 
 
 class Request(NamedTuple):

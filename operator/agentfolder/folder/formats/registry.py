@@ -10,11 +10,11 @@ from collections.abc import Callable
 from enum import IntEnum, auto
 from typing import NamedTuple
 
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import agent_files
 from agentfolder.folder.formats.agent_files import INSTRUCTIONS
 from agentfolder.folder.syntax.frontmatter import near_miss_in
 from agentfolder.folder.syntax.text import opening
-from agentfolder.folder.tree import Directory
 
 _GIBSON_SDK = re.compile(rb"github\.com/zeroroot-ai/sdk\s")
 _GIBSON_HEADER_LINES = 20

@@ -4,25 +4,24 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from agentfolder.folder.checks.headers import SCHEMES, lacks_credential
+from agentfolder.folder.checks import mcp_headers
+from agentfolder.folder.checks.header_values import SCHEMES, lacks_credential
 from agentfolder.folder.checks.urls import check_url
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import HttpTransport, StdioTransport
-from agentfolder.folder.formats import header_rules
-from agentfolder.folder.formats.references import Syntax, literal
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.syntax.fields import Fields, Item
 from agentfolder.folder.syntax.nodes import Node, NodeKind
-from agentfolder.folder.syntax.templates import Template
+from agentfolder.folder.syntax.templates import ReferenceSyntax, Template, literal
 
 _SECRET_LIKE = re.compile("authorization|token|secret|password|api[-_]?key|credential")
 _LOGIN = re.compile(r"[A-Za-z]+://([^/?#]*)@")
 
 
 class Dialect(NamedTuple):
-    syntax: Syntax
+    syntax: ReferenceSyntax
     empty_is_unset: bool = False
     """Otherwise only a header needs its variable to have a value."""
     expands_command: bool = True
@@ -87,7 +86,7 @@ class TransportReader:
                 Permission.MCP_URL_VARS, line, f"{self._owner} has a variable in its URL"
             )
         self._check_credentials_in(url, line)
-        header_rules.check_names(self._file, headers)
+        mcp_headers.check_names(self._file, headers)
         return HttpTransport(
             template, {name: self._header(name, headers[name]) for name in headers}
         )
@@ -104,7 +103,7 @@ class TransportReader:
 
     def _header(self, name: str, value: Item) -> Template:
         template = self._template(value, in_header=True)
-        header_rules.check_value(self._file, self._owner, name, value, template)
+        mcp_headers.check_value(self._file, self._owner, name, value, template)
         has_scheme = value.text.lstrip().lower().partition(" ")[0] in SCHEMES
         is_secret = has_scheme or _SECRET_LIKE.search(name.lower())
         if is_secret and self._is_literal(value.text) and not lacks_credential(value.text):

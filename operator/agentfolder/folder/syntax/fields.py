@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.json_nodes import parse_json
 from agentfolder.folder.syntax.nodes import Node, NodeKind

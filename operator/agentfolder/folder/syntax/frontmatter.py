@@ -2,7 +2,7 @@
 
 import re
 
-from agentfolder.folder.quoting import CODE_FENCE_FIX
+from agentfolder.folder.messages import CODE_FENCE_FIX
 
 DELIMITER = re.compile(r"^---[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
 _FIRST_KEY = re.compile(r"(\s*+#.*+)*+\s*+([\w-]++:|\Z)")

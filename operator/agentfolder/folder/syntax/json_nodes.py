@@ -4,7 +4,7 @@ import json
 import re
 
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.quoting import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX
+from agentfolder.folder.messages import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.nodes import Node, NodeKind, ParseError, count_values, parsed
 

@@ -9,7 +9,7 @@ import yaml
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE, MAX_ALIAS_VALUES, MAX_NESTING
-from agentfolder.folder.quoting import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
+from agentfolder.folder.messages import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.nodes import (
     Node,

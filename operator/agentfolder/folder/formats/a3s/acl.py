@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
+from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.nodes import ParseError, count_values, parsed
 

@@ -4,6 +4,7 @@ from agentfolder.folder.checks.file_kinds import FileKind
 from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.a3s.acl import parse_acl
 from agentfolder.folder.formats.a3s.config import Config, read_config
@@ -12,10 +13,9 @@ from agentfolder.folder.formats.a3s.skills import read_skills
 from agentfolder.folder.formats.a3s.tools import BUILTIN_TOOLS, read_tools
 from agentfolder.folder.formats.agent_files import INSTRUCTIONS
 from agentfolder.folder.formats.loader import Loaded, Request
-from agentfolder.folder.formats.references import literal
 from agentfolder.folder.review import Review
+from agentfolder.folder.syntax.templates import literal
 from agentfolder.folder.syntax.text import decode, has_cr_line_ends
-from agentfolder.folder.tree import Directory
 
 _CONFIG = "agent.acl"
 _HARNESS = """\

@@ -7,12 +7,17 @@ from agentfolder.folder.checks.urls import check_url
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import NOTHING, FolderModel, RunLimits
 from agentfolder.folder.formats.a3s.acl import Attribute, Block, Call
-from agentfolder.folder.formats.references import VARIABLE_NAME, VARIABLE_NAME_RULE, literal
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32
-from agentfolder.folder.syntax.templates import Template, VariableReference
+from agentfolder.folder.syntax.templates import (
+    VARIABLE_NAME,
+    VARIABLE_NAME_RULE,
+    Template,
+    VariableReference,
+    literal,
+)
 
 _API_KEY = ("api_key", "apiKey")
 _BASE_URL = ("base_url", "baseUrl")

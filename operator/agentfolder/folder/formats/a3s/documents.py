@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.loader import warn_of_misnamed_markdown
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
-from agentfolder.folder.tree import Directory
 
 
 def read_with_frontmatter(file: FileReview, content: bytes) -> MarkdownDocument | None:

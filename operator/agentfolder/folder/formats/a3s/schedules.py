@@ -4,14 +4,14 @@ import re
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Schedule
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.a3s.documents import documents_in
 from agentfolder.folder.formats.loader import report_empty_prompt
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.text import is_blank
-from agentfolder.folder.tree import Directory
 
 _FIVE = (cron.MINUTE, cron.HOUR, cron.DAY, cron.MONTH, cron.WEEKDAY_FROM_1)
 _LAYOUTS = [_FIVE, (cron.SECOND, *_FIVE), (cron.SECOND, *_FIVE, cron.YEAR)]

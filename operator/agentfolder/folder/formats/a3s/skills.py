@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Skill
+from agentfolder.folder.files import SKILL_FILE, Directory
 from agentfolder.folder.formats.a3s.documents import read_with_frontmatter
 from agentfolder.folder.formats.loader import warn_of_empty_skill
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.text import opening
-from agentfolder.folder.tree import SKILL_FILE, Directory
 
 _KINDS = (None, "instruction", "persona", "tool", "agent")
 

@@ -6,15 +6,15 @@ import re
 from agentfolder.folder.checks.script_source import source_problem
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import HttpTransport, McpServer, ScriptTool, StdioTransport
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.a3s.documents import documents_in
-from agentfolder.folder.formats.references import plain
 from agentfolder.folder.formats.transports import Dialect, TransportReader
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields, Item
 from agentfolder.folder.syntax.markdown import MarkdownDocument
 from agentfolder.folder.syntax.nodes import NodeKind
-from agentfolder.folder.tree import Directory
+from agentfolder.folder.syntax.templates import plain
 
 BUILTIN_TOOLS = ("read", "write", "edit", "ls", "glob", "grep", "bash")
 _NEVER_IN_SCRIPTS = ("program", "parallel_task")

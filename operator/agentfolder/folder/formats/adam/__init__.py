@@ -1,6 +1,6 @@
 """The adam format: `instructions.md` with frontmatter, and the directories beside it."""
 
 from agentfolder.folder.formats.adam.agent import LAYOUT
-from agentfolder.folder.formats.adam.layout import load
+from agentfolder.folder.formats.adam.discovery import load
 
 __all__ = ["LAYOUT", "load"]

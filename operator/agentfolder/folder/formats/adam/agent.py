@@ -6,12 +6,17 @@ from agentfolder.folder.checks.file_kinds import FileKind, is_repository_file, k
 from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Card, Definition, RemoteAgent
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.adam.frontmatter import (
     AgentFrontmatter,
     check_model_alias,
     read_settings,
 )
-from agentfolder.folder.formats.adam.later import check_commands, check_modes, warn_of_reserved
+from agentfolder.folder.formats.adam.later_versions import (
+    check_commands,
+    check_modes,
+    warn_of_reserved,
+)
 from agentfolder.folder.formats.adam.mcp import read_servers
 from agentfolder.folder.formats.adam.names import (
     AGENT_NAME,
@@ -25,12 +30,11 @@ from agentfolder.folder.formats.adam.skills import read_skills, select_skills, s
 from agentfolder.folder.formats.adam.tools import BUILTIN_TOOLS, select_tools
 from agentfolder.folder.formats.agent_files import INSTRUCTIONS
 from agentfolder.folder.formats.loader import Loaded, report_missing, warn_of_misnamed_markdown
-from agentfolder.folder.formats.references import literal
-from agentfolder.folder.quoting import listed, quoted
+from agentfolder.folder.messages import listed, quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
-from agentfolder.folder.tree import Directory
+from agentfolder.folder.syntax.templates import literal
 
 _FILES = (INSTRUCTIONS, "mcp.json")
 _DIRECTORIES = ("instructions", "skills", "subagents")

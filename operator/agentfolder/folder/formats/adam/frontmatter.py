@@ -6,12 +6,16 @@ from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import CardSkill, RunLimits
-from agentfolder.folder.formats.adam.later import LATER_KEYS, check_later_keys, note_later_keys
+from agentfolder.folder.formats.adam.later_versions import (
+    LATER_KEYS,
+    check_later_keys,
+    note_later_keys,
+)
 from agentfolder.folder.formats.adam.names import SECRET_KEYS, squashed
-from agentfolder.folder.formats.references import VARIABLE_NAME, VARIABLE_NAME_RULE
-from agentfolder.folder.quoting import CURLY_QUOTES, CURLY_QUOTES_FIX
+from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, integer_in
 from agentfolder.folder.syntax.nodes import Node, NodeKind
+from agentfolder.folder.syntax.templates import VARIABLE_NAME, VARIABLE_NAME_RULE
 
 _KEYS = (
     *("name", "description", "tools", "model", "skills", "preload_skills", "limits", "maxTurns"),

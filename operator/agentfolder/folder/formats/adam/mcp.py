@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
-from agentfolder.folder.formats.adam.later import note_later_keys, warn_of_reserved
+from agentfolder.folder.files import Directory
+from agentfolder.folder.formats.adam.later_versions import note_later_keys, warn_of_reserved
 from agentfolder.folder.formats.adam.names import SECRET_KEYS, squashed
-from agentfolder.folder.formats.references import with_defaults
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields, json_fields
-from agentfolder.folder.tree import Directory
+from agentfolder.folder.syntax.templates import with_defaults
 
 _DIALECT = Dialect(with_defaults)
 _WORD = re.compile(r"[A-Za-z0-9_-]+")

@@ -2,7 +2,7 @@
 
 import re
 
-from agentfolder.folder.tree import Directory
+from agentfolder.folder.files import Directory
 
 AGENT_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 AGENT_NAME_RULE = "use up to 64 of a-z, 0-9, _ and -, with a letter or digit first"

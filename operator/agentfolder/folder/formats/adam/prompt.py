@@ -3,16 +3,16 @@
 import re
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.adam.names import is_markdown_file, is_skipped
 from agentfolder.folder.formats.loader import report_empty_prompt
-from agentfolder.folder.formats.references import VARIABLE_NAME
 from agentfolder.folder.limits import MAX_FOLDER_BYTES
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Item
 from agentfolder.folder.syntax.markdown import Body, body_of
+from agentfolder.folder.syntax.templates import VARIABLE_NAME
 from agentfolder.folder.syntax.text import decode, is_blank
-from agentfolder.folder.tree import Directory
 
 _LONG_PROMPT = 30_000
 # Escapes, a placeholder, or an unclosed one. That takes the rest, so the scan stays linear.

@@ -4,12 +4,12 @@ from agentfolder.folder.checks.urls import check_url
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.formats.adam.frontmatter import AgentFrontmatter
-from agentfolder.folder.formats.references import VARIABLE_NAME, literal
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.quoting import quoted
 from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument
+from agentfolder.folder.syntax.templates import VARIABLE_NAME, literal
 
 _LOCAL_KEYS = ("tools", "model", "skills", "preload_skills", "limits", "maxTurns")
 

@@ -5,15 +5,15 @@ from datetime import datetime
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Schedule
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.adam.names import is_skipped
 from agentfolder.folder.formats.loader import report_empty_prompt
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.syntax.text import is_blank
-from agentfolder.folder.tree import Directory
 
 _TIMINGS = ("cron", "at", "after")
 _CRON_LAYOUT = (cron.MINUTE, cron.HOUR, cron.DAY, cron.MONTH, cron.WEEKDAY_FROM_0)

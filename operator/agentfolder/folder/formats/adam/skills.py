@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Skill
+from agentfolder.folder.files import SKILL_FILE, Directory
 from agentfolder.folder.formats.adam.names import entries_of, is_markdown_file
 from agentfolder.folder.formats.loader import warn_of_empty_skill, warn_of_misspelling
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, Item
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
-from agentfolder.folder.tree import SKILL_FILE, Directory
 
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
 _MAX_RESOURCE_BYTES = 1024 * 1024

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.formats.adam.later import note_later
+from agentfolder.folder.formats.adam.later_versions import note_later
 from agentfolder.folder.formats.adam.mcp import LONGEST_NAME, Servers
-from agentfolder.folder.quoting import listed, quoted
+from agentfolder.folder.messages import listed, quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Fields, Item
 

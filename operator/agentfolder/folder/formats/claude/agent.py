@@ -13,18 +13,18 @@ from agentfolder.folder.definition import (
     Skill,
     StdioTransport,
 )
+from agentfolder.folder.files import SKILL_FILE, Directory
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.agent_files import claude_agents, claude_prompt
 from agentfolder.folder.formats.loader import Loaded, Request
-from agentfolder.folder.formats.references import literal, plain
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, json_fields
 from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.loose_yaml import loose_value
+from agentfolder.folder.syntax.templates import literal, plain
 from agentfolder.folder.syntax.text import decode, has_cr_line_ends
-from agentfolder.folder.tree import SKILL_FILE, Directory
 
 _PROMPT = "AGENTS.md"
 _MCP_FILE = ".mcp.json"

@@ -11,7 +11,7 @@ from agentfolder.folder.formats.loader import (
     report_missing,
     warn_of_misspelling,
 )
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.requirements import VariableNeed
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Fields

@@ -9,20 +9,19 @@ from agentfolder.folder.checks.file_kinds import FileKind, kind_of
 from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition, HookEvent, McpServer, RunLimits
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.agent_files import json_agents, ollie_agents
 from agentfolder.folder.formats.loader import Loaded, Request
-from agentfolder.folder.formats.references import literal, shell_style
 from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.quoting import quoted
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, json_fields
 from agentfolder.folder.syntax.nodes import Node, NodeKind
-from agentfolder.folder.syntax.templates import Template
+from agentfolder.folder.syntax.templates import Template, literal, shell_style
 from agentfolder.folder.syntax.text import is_blank
-from agentfolder.folder.tree import Directory
 
 _DEFAULT_AGENT = "default"
 _SHELL_TOOL = "execute_code"

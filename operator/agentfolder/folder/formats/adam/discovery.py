@@ -1,6 +1,7 @@
 """Find the agent's directory: the folder itself, `agent/` or one of `agents/`."""
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.adam.agent import load_root
 from agentfolder.folder.formats.adam.names import entries_of
 from agentfolder.folder.formats.agent_files import INSTRUCTIONS, has_nested_instructions
@@ -12,7 +13,6 @@ from agentfolder.folder.formats.loader import (
     rename_or_add,
     warn_of_no_agent,
 )
-from agentfolder.folder.tree import Directory
 
 
 def load(request: Request) -> Loaded:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from agentfolder.folder.checks.headers import (
+from agentfolder.folder.checks.header_values import (
     CONTROL_BUT_TAB,
     SCHEMES,
     lacks_credential,
     value_problem,
 )
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.requirements import HeaderVariable
 from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Item

@@ -1,18 +1,18 @@
 """What later versions of adam added, and neither runtime is sure to act on."""
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.adam.names import (
     AGENT_NAME,
     AGENT_NAME_RULE,
     entries_of,
     is_markdown_file,
 )
-from agentfolder.folder.quoting import quoted
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.syntax.nodes import NodeKind
-from agentfolder.folder.tree import Directory
 
 LATER_KEYS = (
     *("tools_loading", "models", "reasoning_effort", "model_preset", "model_fallback"),
