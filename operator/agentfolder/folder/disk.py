@@ -9,7 +9,7 @@ from pathlib import Path
 from agentfolder.folder import limits
 from agentfolder.folder.checks.paths import (
     is_env_file,
-    is_litter,
+    is_system_metadata,
     is_utf8,
     path_problem,
     size_problem,
@@ -60,7 +60,7 @@ def load_directory(
 
 
 def _is_left_out(name: str) -> bool:
-    return name == ".git" or is_env_file(name) or is_litter(name)
+    return name == ".git" or is_env_file(name) or is_system_metadata(name)
 
 
 class _Reader:
@@ -76,11 +76,11 @@ class _Reader:
     def read(self) -> None:
         """Breadth first, so that the files which tell the format come before any limit."""
         while self._pending:
-            directory, trail = self._pending.popleft()
-            for name in self._names_in(directory, trail[-1]):
+            directory, ancestors = self._pending.popleft()
+            for name in self._names_in(directory, ancestors[-1]):
                 path = f"{directory}/{name}" if directory else name
                 try:
-                    self._visit(path, os.path.join(trail[-1], name), trail)
+                    self._visit(path, os.path.join(ancestors[-1], name), ancestors)
                 except OSError as failure:
                     self._unreadable(path, failure)
 
@@ -94,10 +94,10 @@ class _Reader:
         if self._entries > _MAX_ENTRIES:
             raise _TooLargeError(size_problem(self._entries, 0, 0))
         for name in names:
-            self._warn_if_missed(f"{directory}/{name}" if directory else name, real)
+            self._warn_if_users_file(f"{directory}/{name}" if directory else name, real)
         return sorted(name for name in names if not (name.startswith("..") or _is_left_out(name)))
 
-    def _warn_if_missed(self, path: str, real_parent: str) -> None:
+    def _warn_if_users_file(self, path: str, real_parent: str) -> None:
         """Of the names that are left out, some are a user's own work."""
         name = path.rpartition("/")[2]
         if _ENV_VALUES.fullmatch(name) and os.path.isfile(os.path.join(real_parent, name)):
@@ -108,33 +108,33 @@ class _Reader:
                 FolderCode.ENTRY_SKIPPED, path, 'left out: the name starts with ".."; rename it'
             )
 
-    def _visit(self, path: str, real: str, trail: tuple[str, ...]) -> None:
+    def _visit(self, path: str, real: str, ancestors: tuple[str, ...]) -> None:
         if os.path.islink(real):
             real = os.path.realpath(real)
-        if problem := self._reason_to_skip(path, real, trail):
+        if problem := self._reason_to_skip(path, real, ancestors):
             self.log.warn(FolderCode.ENTRY_SKIPPED, path, problem)
             return
         mode = os.stat(real).st_mode
         if problem := path_problem(path):
             self.log.error(FolderCode.INVALID_PATH, path, problem)
         elif stat.S_ISDIR(mode):
-            self._pending.append((path, (*trail, real)))
+            self._pending.append((path, (*ancestors, real)))
         elif stat.S_ISREG(mode):
             self._read_file(path, real, mode)
         else:
             self.log.warn(FolderCode.ENTRY_SKIPPED, path, "left out: not a regular file; remove it")
 
-    def _reason_to_skip(self, path: str, real: str, trail: tuple[str, ...]) -> str | None:
+    def _reason_to_skip(self, path: str, real: str, ancestors: tuple[str, ...]) -> str | None:
         if not is_utf8(path):
             return "left out: the name is not UTF-8; rename it"
-        if real in trail:
+        if real in ancestors:
             return "left out: the link leads back to a directory above it; remove it"
         inside = os.path.join(self._root, "")
         if not real.startswith(inside):
             return "left out: the link points outside the folder; copy its target in"
         if any(map(_is_left_out, real.removeprefix(inside).split(os.sep))):
             return "left out: the link points to a file that is itself left out; remove it"
-        if not os.path.exists(real) and os.access(trail[-1], os.X_OK):
+        if not os.path.exists(real) and os.access(ancestors[-1], os.X_OK):
             return "left out: the link is broken; repair or remove it"
         return None
 

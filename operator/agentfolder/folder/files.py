@@ -82,7 +82,7 @@ class Directory:
             and not name.lower().startswith((".", "readme."))
         ]
 
-    def lookalike(self, wanted: str) -> str | None:
+    def similar_file(self, wanted: str) -> str | None:
         """The file `wanted`, or else one that its author probably meant to be it."""
         if wanted in self.files:
             return wanted

@@ -5,13 +5,13 @@ from importlib import import_module
 from agentfolder.folder.checks.ignored_files import warn_of_ignored_files
 from agentfolder.folder.checks.paths import check_paths, visible_files
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.files import Directory, Folder
 from agentfolder.folder.findings import errors_in, in_order
-from agentfolder.folder.formats.loader import Loaded, Loader, Request
+from agentfolder.folder.formats.loader import LoadedAgent, Loader, LoadRequest
 from agentfolder.folder.formats.registry import FORMATS, Format, detect
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.report import Report
-from agentfolder.folder.review import Review
 
 
 def load(
@@ -30,17 +30,18 @@ def load(
     path_findings = check_paths(folder)
     root = Directory.of(visible_files(folder))
     format = format or detect(root)
-    review = Review(is_snapshot=is_snapshot)
+    context = LoadContext(is_snapshot=is_snapshot)
     for finding in path_findings:
-        review.log.add(*finding)
-    loaded = Loaded()
+        context.log.add(*finding)
+    loaded = LoadedAgent()
     if all(finding.code != FolderCode.FOLDER_TOO_LARGE for finding in path_findings):
         loaded = _load_as(
-            FORMATS[format] if format else None, Request(root, review, entry or None, default_name)
+            FORMATS[format] if format else None,
+            LoadRequest(root, context, entry or None, default_name),
         )
-    findings = review.log.findings
+    findings = context.log.findings
     definition = loaded.definition
-    requirements = review.requirements(
+    requirements = context.requirements(
         names_model=definition is not None and definition.model is not None,
         own_image=format is not None and FORMATS[format].own_image,
     )
@@ -51,20 +52,20 @@ def load(
     )
 
 
-def _load_as(format: Format | None, request: Request) -> Loaded:
-    whole = request.review.at(".")
+def _load_as(format: Format | None, request: LoadRequest) -> LoadedAgent:
+    top = request.context.at(".")
     if format is None:
-        whole.error(FolderCode.FORMAT_UNKNOWN, None, _no_agent_message(request.root))
-        return Loaded()
+        top.error(FolderCode.FORMAT_UNKNOWN, None, _no_agent_message(request.root))
+        return LoadedAgent()
     if not format.runs_on_adam_image:
         message = f"the adam image reads only adam folders, and this is {format.name}"
-        whole.adam_refuses(None, message)
+        top.adam_refuses(None, message)
     # Imported by name, so that a command pays only for the format that it reads.
     module = import_module(format.package)
     loader: Loader = module.load
     loaded = loader(request)
-    if not request.review.log.has_errors:
-        warn_of_ignored_files(request.review, request.root, module.LAYOUT)
+    if not request.context.log.has_errors:
+        warn_of_ignored_files(request.context, request.root, module.LAYOUT)
     return loaded
 
 

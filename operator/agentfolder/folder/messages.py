@@ -11,7 +11,7 @@ _NAME_LENGTH = 80
 _LISTED_NAMES = 8
 _VALUE_AFTER_NAME = re.compile("(?<=[:=]).+", re.DOTALL)
 _LONGEST_NAME = 128
-_EFFORT = 1_000_000
+_MAX_COMPARISONS = 1_000_000
 
 
 def printable(text: str, length: int) -> str:
@@ -42,7 +42,7 @@ class Suggester:
     """Falls silent once it has done a fixed amount of work, so that huge lists stay cheap."""
 
     def __init__(self) -> None:
-        self._effort_left = _EFFORT
+        self._comparisons_left = _MAX_COMPARISONS
 
     def closest(self, wanted: str, candidates: Iterable[str]) -> str | None:
         if len(wanted) > _LONGEST_NAME:
@@ -50,8 +50,8 @@ class Suggester:
         limit = min(max(len(wanted) // 3, 1), 3)
         best, best_score = None, limit + 1
         for candidate in candidates:
-            self._effort_left -= 1 + len(candidate)
-            if self._effort_left < 0:
+            self._comparisons_left -= 1 + len(candidate)
+            if self._comparisons_left < 0:
                 break
             score = self._score(wanted.lower(), candidate.lower(), limit)
             if score < best_score:
@@ -63,7 +63,7 @@ class Suggester:
             return 0
         shorter, longer = sorted((wanted, candidate), key=len)
         if len(longer) - len(shorter) <= limit:
-            self._effort_left -= len(shorter) * len(longer)
+            self._comparisons_left -= len(shorter) * len(longer)
             distance = _edit_distance(shorter, longer)
             if distance <= limit and distance < len(shorter):
                 return distance

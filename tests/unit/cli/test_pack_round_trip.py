@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from agentfolder.cli.manifests.yaml_output import as_yaml
-from agentfolder.folder.checks.paths import is_env_file, is_litter
+from agentfolder.folder.checks.paths import is_env_file, is_system_metadata
 from agentfolder.folder.files import Folder
 from tests.support.cli.command_line import (
     INSTRUCTIONS,
@@ -32,7 +32,7 @@ segments = (
     st.text(st.characters(codec="utf-8", exclude_characters="/\0"), min_size=1, max_size=60)
     | st.text("a_.-", min_size=1, max_size=5)
     | st.just("x" * 255)
-).filter(lambda s: not (s == "." or s.startswith("..") or is_env_file(s) or is_litter(s)))
+).filter(lambda s: not (s == "." or s.startswith("..") or is_env_file(s) or is_system_metadata(s)))
 paths = st.lists(segments, min_size=1, max_size=4).map("/".join)
 contents = st.binary() | texts.map(str.encode)
 trees = st.dictionaries(paths, st.tuples(contents, st.booleans()), max_size=8).filter(

@@ -1,8 +1,8 @@
 import pytest
 
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import ScriptTool, Skill
 from agentfolder.folder.formats.a3s.acl import Call, parse_acl
-from agentfolder.folder.review import Review
 from tests.support.inputs.folder_reports import (
     definition_of,
     for_runtime,
@@ -36,7 +36,7 @@ def tool(keys, name="a"):
     ],
 )
 def test_acl_values(written, value):
-    assert parse_acl(Review().at("agent.acl"), f"a: {written}").attributes["a"].value == value
+    assert parse_acl(LoadContext().at("agent.acl"), f"a: {written}").attributes["a"].value == value
 
 
 @pytest.mark.parametrize(

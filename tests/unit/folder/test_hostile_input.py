@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agentfolder.folder import limits
-from agentfolder.folder.review import Review
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.syntax.json_nodes import parse_json
 from agentfolder.folder.syntax.nodes import NodeKind
 from tests.support.inputs.folder_reports import adam, as_bytes, markdown, report_of
@@ -123,7 +123,7 @@ def plain(node):
 @given(value=JSON_VALUES, escaped=st.booleans())
 def test_json_reads_as_the_standard_library_does(value, escaped):
     text = json.dumps(value, indent=1, ensure_ascii=escaped)
-    assert plain(parse_json(Review().at("a.json"), text)) == value
+    assert plain(parse_json(LoadContext().at("a.json"), text)) == value
 
 
 def numbered(pattern, count):

@@ -10,10 +10,10 @@ from agentfolder.folder.checks.header_values import (
     value_problem,
 )
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.requirements import HeaderVariable
-from agentfolder.folder.review import FileReview
-from agentfolder.folder.syntax.fields import Item
+from agentfolder.folder.syntax.fields import LocatedText
 from agentfolder.folder.syntax.templates import Template, VariableReference
 
 _NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
@@ -23,7 +23,7 @@ _BODY_HEADERS = ("content-length", "transfer-encoding")
 _ANY_TEXT = "x"
 
 
-def check_names(file: FileReview, headers: dict[str, Item]) -> None:
+def check_names(file: FileContext, headers: dict[str, LocatedText]) -> None:
     seen = set()
     for name, (_, line) in headers.items():
         header = f"header {quoted(name)}"
@@ -43,7 +43,9 @@ def check_names(file: FileReview, headers: dict[str, Item]) -> None:
         seen.add(name.lower())
 
 
-def check_value(file: FileReview, owner: str, name: str, value: Item, template: Template) -> None:
+def check_value(
+    file: FileContext, owner: str, name: str, value: LocatedText, template: Template
+) -> None:
     """Reports what is wrong as written, and leaves what variables hold to the requirements."""
     header = f"header {quoted(name)}"
     if CONTROL_BUT_TAB.search(value.text):
@@ -51,7 +53,7 @@ def check_value(file: FileReview, owner: str, name: str, value: Item, template: 
         file.error(FolderCode.INVALID_HEADER, value.line, message)
     elif problem := _written_problem(name, value.text, template):
         file.warn(FolderCode.INVALID_HEADER, value.line, f"{header} {problem}")
-    file.review.header_variables += (
+    file.context.header_variables += (
         HeaderVariable(variable, file.path, value.line, f"{header} of {owner}", before, after)
         for variable, before, after in _variables_in(template)
     )

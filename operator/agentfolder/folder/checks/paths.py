@@ -5,12 +5,12 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, FindingLog
 
-_LITTER = {".ds_store", "thumbs.db", "desktop.ini", "__macosx"}
+_SYSTEM_METADATA = {".ds_store", "thumbs.db", "desktop.ini", "__macosx"}
 
 
-def is_litter(name: str) -> bool:
+def is_system_metadata(name: str) -> bool:
     """Whether an operating system, not the author, made a file or directory of this name."""
-    return name.lower() in _LITTER or name.startswith("._")
+    return name.lower() in _SYSTEM_METADATA or name.startswith("._")
 
 
 def is_env_file(name: str) -> bool:
@@ -53,7 +53,7 @@ def visible_files(folder: Folder) -> dict[str, bytes]:
         path: content
         for path, content in folder.files.items()
         if not path_problem(path)
-        and not any(is_litter(name) or is_env_file(name) for name in path.split("/"))
+        and not any(is_system_metadata(name) or is_env_file(name) for name in path.split("/"))
     }
 
 

@@ -4,9 +4,9 @@ import re
 from ipaddress import ip_address
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.templates import Template
 
 # A private-use character stands for each reference, whose value is not known here.
@@ -20,7 +20,7 @@ _HIGHEST_PORT = 65535
 
 
 def check_url(
-    file: FileReview, line: int, owner: str, url: Template, for_plain_http: Permission | None
+    file: FileContext, line: int, owner: str, url: Template, for_plain_http: Permission | None
 ) -> None:
     """Checks as much as the URL's references leave decided. Messages never show the URL."""
     text = "".join(part if isinstance(part, str) else _UNKNOWN for part in url.parts)
@@ -38,7 +38,7 @@ def check_url(
         message = f"the URL of {owner} is not http(s) with a host; {fix}"
         file.error(FolderCode.INVALID_URL, line, message)
     elif for_plain_http and scheme.lower() == "http" and not _may_be_local(host):
-        file.needs(for_plain_http, line, f"{owner} is reached over plain http")
+        file.needs_permission(for_plain_http, line, f"{owner} is reached over plain http")
     if host and len(text.split()) > 1:
         message = f"the URL of {owner} holds a space; keep it on one line, or write %20"
         file.warn(FolderCode.INVALID_URL, line, message)

@@ -10,7 +10,7 @@ _MOST_WORDS = 50_000  # keeps a huge folder cheap; past it, a file may get a nee
 
 class UsedFiles:
     def __init__(self) -> None:
-        self.homes: set[str] = set()
+        self.agent_directories: set[str] = set()
         """The directory of each agent and subagent; empty for the folder itself."""
         self.paths: set[str] = set()
         """Files that were read, and directories that count as a whole."""
@@ -30,9 +30,12 @@ class UsedFiles:
     def covers(self, path: str) -> bool:
         return any(p in self.paths or p in self.named_paths for p in with_parents(path))
 
-    def home_of(self, path: str) -> str | None:
+    def agent_directory_of(self, path: str) -> str | None:
         """The directory of the innermost agent that holds the file."""
-        return next((home for home in (*with_parents(path), "") if home in self.homes), None)
+        return next(
+            (parent for parent in (*with_parents(path), "") if parent in self.agent_directories),
+            None,
+        )
 
 
 def with_parents(path: str) -> Iterator[str]:

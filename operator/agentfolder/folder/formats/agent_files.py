@@ -7,19 +7,19 @@ _OTHER_TOOLS_JSON = {"mcp.json", "package.json", "package-lock.json", "tsconfig.
 
 
 def has_nested_instructions(root: Directory) -> bool:
-    homes = [root.below("agent"), *root.below("agents").directories.values()]
-    return any(home.lookalike(INSTRUCTIONS) for home in homes)
+    candidates = [root.below("agent"), *root.below("agents").directories.values()]
+    return any(directory.similar_file(INSTRUCTIONS) for directory in candidates)
 
 
 def claude_prompt(directory: Directory) -> str | None:
     """`AGENTS.md`, or the file that stands in its place."""
-    return directory.lookalike("AGENTS.md") or directory.lookalike("CLAUDE.md")
+    return directory.similar_file("AGENTS.md") or directory.similar_file("CLAUDE.md")
 
 
 def claude_agents(root: Directory) -> dict[str, Directory]:
     """The agents' directories, when the folder is a project or its `.claude` directory."""
-    for home in (".claude/agents",) if claude_prompt(root) else (".claude/agents", "agents"):
-        directories = root.below(home).directories
+    for parent in (".claude/agents",) if claude_prompt(root) else (".claude/agents", "agents"):
+        directories = root.below(parent).directories
         if agents := {name: found for name, found in directories.items() if claude_prompt(found)}:
             return agents
     return {}
@@ -30,10 +30,10 @@ def ollie_agents(root: Directory) -> dict[str, str]:
     return json_agents(root.below("agents")) or json_agents(root)
 
 
-def json_agents(home: Directory) -> dict[str, str]:
+def json_agents(directory: Directory) -> dict[str, str]:
     """The ollie agents directly in one directory."""
     return {
-        name.removesuffix(".json"): home.path_of(name)
-        for name in home.files
+        name.removesuffix(".json"): directory.path_of(name)
+        for name in directory.files
         if name.endswith(".json") and name[0] != "." and name not in _OTHER_TOOLS_JSON
     }

@@ -4,48 +4,53 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext, LoadContext
 from agentfolder.folder.definition import Card, Definition
 from agentfolder.folder.files import Directory
 from agentfolder.folder.messages import listed, quoted
-from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.text import decode, is_blank
 
 
-class Request(NamedTuple):
+class LoadRequest(NamedTuple):
     root: Directory
-    review: Review
+    context: LoadContext
     entry: str | None
     default_name: str
 
 
-class Loaded(NamedTuple):
+class LoadedAgent(NamedTuple):
     name: str = ""
     definition: Definition | None = None
     """As far as it could be read. It is dropped when there are errors."""
 
 
-Loader = Callable[[Request], Loaded]
+Loader = Callable[[LoadRequest], LoadedAgent]
 
 
 def load_entry(
-    request: Request, home: str, names: Collection[str], load_one: Callable[[str], Loaded]
-) -> Loaded:
+    request: LoadRequest,
+    agents_path: str,
+    names: Collection[str],
+    load_one: Callable[[str], LoadedAgent],
+) -> LoadedAgent:
     """Loads the agent that `entry` chooses, or the only one."""
     if request.entry is not None:
-        return load_one(request.entry) if check_entry(request, home, names) else Loaded()
+        return (
+            load_one(request.entry) if check_entry(request, agents_path, names) else LoadedAgent()
+        )
     agents = [load_one(name) for name in names]
     if len(agents) == 1:
         return agents[0]
     message = f"there are several agents ({listed(names)}); choose one with entry"
-    request.review.at(home).error(FolderCode.ENTRY_REQUIRED, None, message)
-    return Loaded()
+    request.context.at(agents_path).error(FolderCode.ENTRY_REQUIRED, None, message)
+    return LoadedAgent()
 
 
-def check_entry(request: Request, home: str, names: Collection[str]) -> bool:
+def check_entry(request: LoadRequest, agents_path: str, names: Collection[str]) -> bool:
     if request.entry is None or request.entry in names:
         return True
-    place = request.review.at(home)
+    place = request.context.at(agents_path)
     fix = place.suggest(request.entry, names, f"the folder has {listed(names)}")
     place.error(
         FolderCode.ENTRY_NOT_FOUND, None, f"entry {quoted(request.entry)} is no agent; {fix}"
@@ -53,7 +58,7 @@ def check_entry(request: Request, home: str, names: Collection[str]) -> bool:
     return False
 
 
-def only_agent(request: Request, loaded: Loaded) -> Loaded:
+def only_agent(request: LoadRequest, loaded: LoadedAgent) -> LoadedAgent:
     """For a layout that holds one agent, which `entry` may name."""
     if loaded.name:
         check_entry(request, ".", [loaded.name])
@@ -65,12 +70,12 @@ def plain_card(name: str) -> Card:
     return Card(name, f"The {name} agent.")
 
 
-def report_empty_prompt(file: FileReview, line: int | None = None) -> None:
+def report_empty_prompt(file: FileContext, line: int | None = None) -> None:
     message = "the prompt is empty; restore it, or write what the agent should do"
     file.error_unless_snapshot(FolderCode.EMPTY_PROMPT, line, message)
 
 
-def read_plain_prompt(file: FileReview, content: bytes) -> str:
+def read_plain_prompt(file: FileContext, content: bytes) -> str:
     """A file that is all prompt, any frontmatter included."""
     text = decode(file, content)
     if text is not None and is_blank(split_frontmatter(text)[1]):
@@ -78,7 +83,7 @@ def read_plain_prompt(file: FileReview, content: bytes) -> str:
     return (text or "").strip()
 
 
-def warn_of_empty_skill(file: FileReview, body: str) -> None:
+def warn_of_empty_skill(file: FileContext, body: str) -> None:
     if is_blank(body):
         message = "the skill has no instructions; write them below the frontmatter"
         file.warn(FolderCode.EMPTY_PROMPT, None, message)
@@ -88,26 +93,30 @@ def rename_or_add(found: str | None) -> str:
     return f"rename {quoted(found)} to exactly that (case counts)" if found else "add it"
 
 
-def report_missing(review: Review, directory: Directory, wanted: str, found: str | None) -> None:
+def report_missing(
+    context: LoadContext, directory: Directory, wanted: str, found: str | None
+) -> None:
     message = f"{wanted} is missing; {rename_or_add(found)}"
-    review.at(directory.path).error(FolderCode.FILE_MISSING, None, message)
+    context.at(directory.path).error(FolderCode.FILE_MISSING, None, message)
 
 
-def warn_of_no_agent(review: Review, directory: Directory, wanted: str, found: str | None) -> None:
+def warn_of_no_agent(
+    context: LoadContext, directory: Directory, wanted: str, found: str | None
+) -> None:
     """For one of several agents' directories, which is passed over."""
     message = f"ignored, as it has no {wanted}; {rename_or_add(found)}"
-    review.at(directory.path).warn(FolderCode.FILE_IGNORED, None, message)
+    context.at(directory.path).warn(FolderCode.FILE_IGNORED, None, message)
 
 
-def warn_of_misspelling(review: Review, directory: Directory, wanted: str) -> None:
+def warn_of_misspelling(context: LoadContext, directory: Directory, wanted: str) -> None:
     """For a file that may be absent, and so would be missed in silence."""
-    found = directory.lookalike(wanted)
+    found = directory.similar_file(wanted)
     if found and found != wanted:
         message = f"{quoted(found)} is ignored; rename it to exactly {wanted} (case counts)"
-        review.at(directory.path_of(found)).warn(FolderCode.FILE_IGNORED, None, message)
+        context.at(directory.path_of(found)).warn(FolderCode.FILE_IGNORED, None, message)
 
 
-def warn_of_misnamed_markdown(review: Review, directory: Directory) -> None:
+def warn_of_misnamed_markdown(context: LoadContext, directory: Directory) -> None:
     for name in directory.misnamed(".md"):
         message = f"{quoted(name)} is ignored; end its name in exactly .md"
-        review.at(directory.path_of(name)).warn(FolderCode.FILE_IGNORED, None, message)
+        context.at(directory.path_of(name)).warn(FolderCode.FILE_IGNORED, None, message)

@@ -14,7 +14,7 @@ from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import agent_files
 from agentfolder.folder.formats.agent_files import INSTRUCTIONS
 from agentfolder.folder.syntax.frontmatter import near_miss_in
-from agentfolder.folder.syntax.text import opening
+from agentfolder.folder.syntax.text import file_start
 
 _GIBSON_SDK = re.compile(rb"github\.com/zeroroot-ai/sdk\s")
 _GIBSON_HEADER_LINES = 20
@@ -58,8 +58,8 @@ def _adam_evidence(root: Directory) -> Evidence:
     if agent_files.has_nested_instructions(root):
         return Evidence.AGENT_FILE
     has_parts = not {"mcp.json", "subagents", "instructions"}.isdisjoint(root.names())
-    name = root.lookalike(INSTRUCTIONS)
-    if name and (has_parts or near_miss_in(opening(root.files[name]))):
+    name = root.similar_file(INSTRUCTIONS)
+    if name and (has_parts or near_miss_in(file_start(root.files[name]))):
         return Evidence.AGENT_FILE
     if has_parts or "agent" in root.directories or "agents" in root.directories:
         return Evidence.HINT
@@ -67,9 +67,9 @@ def _adam_evidence(root: Directory) -> Evidence:
 
 
 def _a3s_evidence(root: Directory) -> Evidence:
-    if root.lookalike("agent.acl"):
+    if root.similar_file("agent.acl"):
         return Evidence.UNIQUE_FILE
-    return Evidence.AGENT_FILE if root.lookalike(INSTRUCTIONS) else Evidence.NONE
+    return Evidence.AGENT_FILE if root.similar_file(INSTRUCTIONS) else Evidence.NONE
 
 
 def _claude_evidence(root: Directory) -> Evidence:
@@ -89,7 +89,7 @@ def _ollie_evidence(root: Directory) -> Evidence:
 def _gibson_evidence(root: Directory) -> Evidence:
     if _GIBSON_SDK.search(root.files.get("go.mod", b"")):
         return Evidence.DEPENDENCY
-    header = opening(root.files.get("AGENTS.md", b"")).splitlines()[:_GIBSON_HEADER_LINES]
+    header = file_start(root.files.get("AGENTS.md", b"")).splitlines()[:_GIBSON_HEADER_LINES]
     if "component.yaml" in root.files or "Gibson agent" in " ".join(header):
         return Evidence.AGENT_FILE
     return Evidence.NONE

@@ -12,7 +12,7 @@ from agentfolder.folder.definition import HttpTransport, StdioTransport
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.requirements import VariableNeed
-from agentfolder.folder.syntax.fields import Fields, Item
+from agentfolder.folder.syntax.fields import Fields, LocatedText
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import ReferenceSyntax, Template, literal
 
@@ -20,7 +20,7 @@ _SECRET_LIKE = re.compile("authorization|token|secret|password|api[-_]?key|crede
 _LOGIN = re.compile(r"[A-Za-z]+://([^/?#]*)@")
 
 
-class Dialect(NamedTuple):
+class McpDialect(NamedTuple):
     syntax: ReferenceSyntax
     empty_is_unset: bool = False
     """Otherwise only a header needs its variable to have a value."""
@@ -45,22 +45,28 @@ def _has_entries(node: Node | None) -> bool:
 
 
 class TransportReader:
-    def __init__(self, fields: Fields, name: str, dialect: Dialect, optional: bool = False) -> None:
+    def __init__(
+        self, fields: Fields, name: str, dialect: McpDialect, optional: bool = False
+    ) -> None:
         self._fields = fields
         self._file = fields.file
         self._owner = f"server {quoted(name)}"
         self._dialect = dialect
         self._optional = optional
 
-    def stdio(self, command: str, args: list[Item] | None, env: dict[str, Item]) -> StdioTransport:
+    def stdio(
+        self, command: str, args: list[LocatedText] | None, env: dict[str, LocatedText]
+    ) -> StdioTransport:
         line = self._fields.line("command")
-        words = [Item(command, line), *(args or ())]
-        self._file.needs(Permission.MCP_STDIO, line, f"{self._owner} starts a local process")
+        words = [LocatedText(command, line), *(args or ())]
+        self._file.needs_permission(
+            Permission.MCP_STDIO, line, f"{self._owner} starts a local process"
+        )
         if self._dialect.has_headers and _has_entries(self._fields.value("headers")):
             message = "are never sent to a local process; pass the values in env"
             self._fields.warn(FolderCode.MISPLACED_KEY, "headers", message)
         for text, text_line in (*words, *env.values()):
-            self._file.review.usage.note_command(text)
+            self._file.context.used_files.note_command(text)
             if "\0" in text:
                 message = f"{self._owner} has a NUL character, which no process takes; remove it"
                 self._file.error(FolderCode.INVALID_VALUE, text_line, message)
@@ -77,12 +83,12 @@ class TransportReader:
         variables = {name: self._template(value) for name, value in env.items()}
         return StdioTransport(program, tuple(arguments), variables)
 
-    def http(self, url: str, headers: dict[str, Item]) -> HttpTransport:
+    def http(self, url: str, headers: dict[str, LocatedText]) -> HttpTransport:
         line = self._fields.line("url")
-        template = self._template(Item(url, line))
+        template = self._template(LocatedText(url, line))
         check_url(self._file, line, self._owner, template, Permission.MCP_INSECURE)
         if template.references:
-            self._file.needs(
+            self._file.needs_permission(
                 Permission.MCP_URL_VARS, line, f"{self._owner} has a variable in its URL"
             )
         self._check_credentials_in(url, line)
@@ -96,12 +102,12 @@ class TransportReader:
         if (login := _LOGIN.match(url)) and self._is_literal(login[1]):
             self._warn_of_secret(line, "the login in the URL")
         query = url.partition("#")[0].partition("?")[2]
-        for pair in query.split("&") if self._file.affords(line, query.count("&")) else ():
+        for pair in query.split("&") if self._file.spend_budget(line, query.count("&")) else ():
             name, _, value = pair.partition("=")
             if (word := _SECRET_LIKE.search(name.lower())) and self._is_literal(value):
                 self._warn_of_secret(line, f"the {word[0]} in the URL's query")
 
-    def _header(self, name: str, value: Item) -> Template:
+    def _header(self, name: str, value: LocatedText) -> Template:
         template = self._template(value, in_header=True)
         mcp_headers.check_value(self._file, self._owner, name, value, template)
         has_scheme = value.text.lstrip().lower().partition(" ")[0] in SCHEMES
@@ -110,15 +116,15 @@ class TransportReader:
             self._warn_of_secret(value.line, f"header {quoted(name)}")
         return template
 
-    def _template(self, item: Item, *, in_header: bool = False) -> Template:
-        if not self._file.affords(item.line, item.text.count("$")):
+    def _template(self, item: LocatedText, *, in_header: bool = False) -> Template:
+        if not self._file.spend_budget(item.line, item.text.count("$")):
             return Template()
         template = self._dialect.syntax(item.text)
         if any(isinstance(part, str) and "${" in part for part in template.parts):
             message = f"a ${{ in {self._owner} is no reference and stays as it is; write ${{NAME}}"
             self._file.warn(FolderCode.INVALID_REFERENCE, item.line, message)
         may_be_empty = not (in_header or self._dialect.empty_is_unset)
-        self._file.review.variables += (
+        self._file.context.variables += (
             VariableNeed(
                 name, self._file.path, item.line, self._owner, may_be_empty, self._optional
             )

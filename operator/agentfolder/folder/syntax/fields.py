@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.json_nodes import parse_json
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.text import decode
@@ -16,7 +16,7 @@ MAX_UINT32 = 2**32 - 1
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9_]{0,39}|0[xob][0-9a-f_]{1,64})", re.IGNORECASE)
 
 
-class Item(NamedTuple):
+class LocatedText(NamedTuple):
     text: str
     line: int
 
@@ -28,7 +28,7 @@ def integer_in(text: str) -> int | None:
         return None
 
 
-def json_fields(file: FileReview, content: bytes) -> "Fields | None":
+def json_fields(file: FileContext, content: bytes) -> "Fields | None":
     """The object that a JSON file holds. None after an error."""
     text = decode(file, content)
     root = None if text is None else parse_json(file, text)
@@ -45,7 +45,7 @@ def json_fields(file: FileReview, content: bytes) -> "Fields | None":
 class Fields:
     """Null is absent. Unless `strict`, any scalar is text and quoted digits are a number."""
 
-    def __init__(self, file: FileReview, node: Node, *, strict: bool, prefix: str = "") -> None:
+    def __init__(self, file: FileContext, node: Node, *, strict: bool, prefix: str = "") -> None:
         self.file = file
         self.node = node
         self._strict = strict
@@ -148,47 +148,49 @@ class Fields:
         self.wrong_type(key, "a number, without quotes")
         return None
 
-    def texts(self, key: str, expected: str = 'a list, such as ["a", "b"]') -> list[Item] | None:
+    def texts(
+        self, key: str, expected: str = 'a list, such as ["a", "b"]'
+    ) -> list[LocatedText] | None:
         nodes = self._list(key, expected)
         if nodes is None:
             return None
         if wrong := next((node for node in nodes if not self._is_text(node)), None):
             self.wrong_type(key, "each item as text, in quotes", wrong.line)
-        return [Item(node.text, node.line) for node in nodes if self._is_text(node)]
+        return [LocatedText(node.text, node.line) for node in nodes if self._is_text(node)]
 
-    def words(self, key: str) -> list[Item] | None:
+    def words(self, key: str) -> list[LocatedText] | None:
         """A list whose items are each read as `word` reads one."""
         items = self.texts(key)
-        return items and [Item(text.rstrip("\n"), line) for text, line in items]
+        return items and [LocatedText(text.rstrip("\n"), line) for text, line in items]
 
-    def text_or_texts(self, key: str) -> list[Item] | None:
+    def text_or_texts(self, key: str) -> list[LocatedText] | None:
         node = self.value(key)
         if node is not None and node.kind is NodeKind.TEXT:
-            return [Item(node.text, self.line(key))]
+            return [LocatedText(node.text, self.line(key))]
         return self.texts(key, "text, or a list of texts")
 
-    def names(self, key: str) -> list[Item] | None:
+    def names(self, key: str) -> list[LocatedText] | None:
         """A list, or text with commas or line breaks. Items are trimmed, and empty ones dropped."""
         if (node := self.value(key)) is None:
             return None
         if node.kind is NodeKind.TEXT:
             line, text = self.line(key), node.text.replace("\n", ",")
-            names = text.split(",") if self.file.affords(line, text.count(",")) else []
-            items = [Item(name, line) for name in names]
+            names = text.split(",") if self.file.spend_budget(line, text.count(",")) else []
+            items = [LocatedText(name, line) for name in names]
         elif node.kind is NodeKind.LIST and all(item.is_scalar for item in node.items):
-            items = [Item(n.text, n.line) for n in node.items if n.kind is not NodeKind.NULL]
+            items = [LocatedText(n.text, n.line) for n in node.items if n.kind is not NodeKind.NULL]
         else:
             self.wrong_type(key, "a list of names, or names with commas between them")
             return None
-        return [Item(text.strip(), line) for text, line in items if text.strip()]
+        return [LocatedText(text.strip(), line) for text, line in items if text.strip()]
 
-    def text_map(self, key: str) -> dict[str, Item]:
+    def text_map(self, key: str) -> dict[str, LocatedText]:
         section = self.section(key)
         for name, node in section.node.entries.items():
             if not self._is_text(node):
                 section.wrong_type(name, "text, in quotes")
         return {
-            name: Item(node.text, section.line(name))
+            name: LocatedText(node.text, section.line(name))
             for name, node in section.node.entries.items()
             if self._is_text(node)
         }

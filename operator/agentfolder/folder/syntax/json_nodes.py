@@ -4,9 +4,9 @@ import json
 import re
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.messages import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX
-from agentfolder.folder.review import FileReview
-from agentfolder.folder.syntax.nodes import Node, NodeKind, ParseError, count_values, parsed
+from agentfolder.folder.syntax.nodes import Node, NodeKind, ParseError, count_values, run_parser
 
 _SPACE = re.compile(r"[ \t\n\r]*")
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
@@ -14,13 +14,13 @@ _LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][
 _KEYWORDS = {"true": NodeKind.BOOLEAN, "false": NodeKind.BOOLEAN, "null": NodeKind.NULL}
 
 
-def parse_json(file: FileReview, text: str) -> Node | None:
+def parse_json(file: FileContext, text: str) -> Node | None:
     """None after a syntax error."""
-    return parsed(file, _Parser(file, text).document)
+    return run_parser(file, _Parser(file, text).document)
 
 
 class _Parser:
-    def __init__(self, file: FileReview, text: str) -> None:
+    def __init__(self, file: FileContext, text: str) -> None:
         self._file = file
         self._text = text.rstrip(" \t\n\r")
         self._position = 0

@@ -3,7 +3,7 @@
 import re
 from itertools import takewhile
 
-from agentfolder.folder.syntax.fields import Item
+from agentfolder.folder.syntax.fields import LocatedText
 from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.yaml_nodes import scalar_in
 
@@ -12,7 +12,7 @@ _BLOCK_HEADER = re.compile(r"[|>][-+1-9]{0,2}(\s+#.*)?")
 _COMMENT = re.compile(r"#(\s|\Z)")
 
 
-def loose_value(text: str, key: str) -> Item | None:
+def loose_value(text: str, key: str) -> LocatedText | None:
     """The value of the first line that starts with `key:`, with the lines that continue it.
 
     Quotes and blocks are read as YAML. In a plain value, `: ` and `#` are ordinary text.
@@ -25,7 +25,7 @@ def loose_value(text: str, key: str) -> Item | None:
         rest = takewhile(_is_no_new_entry, frontmatter[found.end() + 1 :].split("\n"))
     else:
         rest = takewhile(_is_indented, text[found.end() + 1 :].split("\n"))
-    return Item(_joined([found[1], *rest]).strip(), text.count("\n", 0, found.start()) + 1)
+    return LocatedText(_joined([found[1], *rest]).strip(), text.count("\n", 0, found.start()) + 1)
 
 
 def _is_no_new_entry(line: str) -> bool:

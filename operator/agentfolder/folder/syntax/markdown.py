@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.review import FileReview
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.frontmatter import DELIMITER, near_miss_in
 from agentfolder.folder.syntax.nodes import Node, NodeKind
@@ -33,7 +33,7 @@ def body_of(text: str, line: int = 1) -> Body:
 
 
 def read_document(
-    file: FileReview, content: bytes, *, leading_space: bool = False
+    file: FileContext, content: bytes, *, leading_space: bool = False
 ) -> MarkdownDocument | None:
     """None when the frontmatter cannot be read. `leading_space` may stand before it."""
     if (text := decode(file, content)) is None:
@@ -55,7 +55,7 @@ def read_document(
     return MarkdownDocument(fields, body, True)
 
 
-def yaml_fields(file: FileReview, text: str, first_line: int = 1) -> Fields | None:
+def yaml_fields(file: FileContext, text: str, first_line: int = 1) -> Fields | None:
     """The map that some YAML holds. None after an error."""
     if (root := parse_yaml(file, text, first_line)) is None:
         return None

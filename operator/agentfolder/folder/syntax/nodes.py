@@ -5,8 +5,8 @@ from enum import Enum
 from typing import TypeVar
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.limits import MAX_NESTING
-from agentfolder.folder.review import FileReview
 
 _Tree = TypeVar("_Tree")
 
@@ -54,7 +54,7 @@ class ParseError(Exception):
         self.code, self.line, self.message = code, line, message
 
 
-class _AllowanceSpentError(Exception):
+class _BudgetSpentError(Exception):
     pass
 
 
@@ -63,20 +63,20 @@ def too_deep(line: int) -> ParseError:
     return ParseError(FolderCode.TOO_COMPLEX, line, message)
 
 
-def count_values(file: FileReview, line: int, depth: int, values: int = 1) -> None:
+def count_values(file: FileContext, line: int, depth: int, values: int = 1) -> None:
     """Parsers call this for each value, with the number of collections that are then open."""
     if depth > MAX_NESTING:
         raise too_deep(line)
-    if not file.affords(line, values):
-        raise _AllowanceSpentError
+    if not file.spend_budget(line, values):
+        raise _BudgetSpentError
 
 
-def parsed(file: FileReview, parse: Callable[[], _Tree]) -> _Tree | None:
+def run_parser(file: FileContext, parse: Callable[[], _Tree]) -> _Tree | None:
     """Runs a parser. None after an error."""
     try:
         return parse()
     except ParseError as failure:
         file.error(failure.code, failure.line, failure.message)
-    except _AllowanceSpentError:
+    except _BudgetSpentError:
         pass
     return None

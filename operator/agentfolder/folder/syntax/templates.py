@@ -52,7 +52,7 @@ def with_defaults(text: str) -> Template:
     return Template(tuple(part for part in (*parts, text[taken:]) if part))
 
 
-def plain(text: str) -> Template:
+def braces_only(text: str) -> Template:
     """`${NAME}` alone."""
     return _split(_PLAIN, text)
 

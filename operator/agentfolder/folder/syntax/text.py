@@ -4,13 +4,13 @@ import codecs
 import unicodedata
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.limits import MAX_FILE_BYTES
-from agentfolder.folder.review import FileReview
 
 _SAMPLE_BYTES = 4096
 
 
-def decode(file: FileReview, content: bytes) -> str | None:
+def decode(file: FileContext, content: bytes) -> str | None:
     """UTF-8 text without BOM or CRLF. None after an error."""
     file.note_read()
     if len(content) > MAX_FILE_BYTES:
@@ -39,7 +39,7 @@ def has_cr_line_ends(text: str) -> bool:
     return "\r" in text.strip() and "\n" not in text.strip()
 
 
-def opening(content: bytes) -> str:
+def file_start(content: bytes) -> str:
     """The start of a file in any encoding, to tell its format by."""
     encoding = _wide_encoding(content) or "utf-8"
     return content[:_SAMPLE_BYTES].decode(encoding, errors="replace").lstrip("\ufeff")

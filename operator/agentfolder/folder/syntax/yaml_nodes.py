@@ -8,15 +8,15 @@ from typing import Any
 import yaml
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE, MAX_ALIAS_VALUES, MAX_NESTING
 from agentfolder.folder.messages import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOTES_FIX, quoted
-from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.nodes import (
     Node,
     NodeKind,
     ParseError,
     count_values,
-    parsed,
+    run_parser,
     too_deep,
 )
 
@@ -30,7 +30,7 @@ _NUMBER = re.compile(
     r"|([0-9][0-9_]*+(\.[0-9]*+)?|\.[0-9]++)(e[-+]?[0-9]++)?)"
 )
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
-_HARD_SPACE = re.compile("^ *\xa0|:\xa0")
+_NO_BREAK_SPACE = re.compile("^ *\xa0|:\xa0")
 _HASH_IN_PROSE = re.compile(r"( *\n)? +#\w(?![\w-]*:)")  # as in "issue #12", but no disabled key
 _QUOTE_IT = "put the value in double quotes"
 
@@ -39,9 +39,9 @@ _HIDE_BREAKS = str.maketrans("\x85\u2028\u2029", "\ufdd0\ufdd1\ufdd2")
 _RESTORE_BREAKS = {hidden: real for real, hidden in _HIDE_BREAKS.items()}
 
 
-def parse_yaml(file: FileReview, text: str, first_line: int = 1) -> Node | None:
+def parse_yaml(file: FileContext, text: str, first_line: int = 1) -> Node | None:
     """None after a syntax error. A repeated key is an error too, but the rest is still read."""
-    return parsed(file, _Composer(file, text, first_line).document)
+    return run_parser(file, _Composer(file, text, first_line).document)
 
 
 def scalar_in(entry: str) -> str | None:
@@ -56,7 +56,7 @@ def scalar_in(entry: str) -> str | None:
 
 
 class _Composer:
-    def __init__(self, file: FileReview, text: str, first_line: int) -> None:
+    def __init__(self, file: FileContext, text: str, first_line: int) -> None:
         self._file = file
         self._text = text
         self._first_line = first_line
@@ -170,7 +170,7 @@ class _Composer:
         )
         index = began if opened_earlier else seen
         for near in (index, max(index - 1, 0)):  # it only shows on the line after
-            if _HARD_SPACE.search(lines[near]):
+            if _NO_BREAK_SPACE.search(lines[near]):
                 cause = "a non-breaking space stands for a plain one; replace it"
                 return _invalid(self._first_line + near, cause)
         return _invalid(self._first_line + index, _cause(f"{context} {problem}", lines[index]))
@@ -190,16 +190,16 @@ _CAUSES = (
 )
 
 
-def _cause(complaint: str, line: str) -> str:
+def _cause(yaml_message: str, line: str) -> str:
     """PyYAML's own words can quote the source, so they only choose among ours."""
-    if "\t" in line[: len(line) - len(line.lstrip())] or "'\\t'" in complaint:
+    if "\t" in line[: len(line) - len(line.lstrip())] or "'\\t'" in yaml_message:
         return "the line is indented with a tab; use spaces"
     if CURLY_QUOTES.search(line.partition(":")[2].strip()[:1] + line.rstrip()[-1:]):
         return CURLY_QUOTES_FIX
     if line.startswith("```"):
         return CODE_FENCE_FIX
-    for sign, cause in _CAUSES:
-        if sign in complaint:
+    for phrase, cause in _CAUSES:
+        if phrase in yaml_message:
             return cause
     return f"the line does not fit those above; check its indentation, or {_QUOTE_IT}"
 

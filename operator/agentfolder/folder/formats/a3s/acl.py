@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX
-from agentfolder.folder.review import FileReview
-from agentfolder.folder.syntax.nodes import ParseError, count_values, parsed
+from agentfolder.folder.syntax.nodes import ParseError, count_values, run_parser
 
 _MAX_ITEMS = 10_000
 _MAX_TOKEN_BYTES = 256 * 1024
@@ -61,12 +61,12 @@ class _Token(NamedTuple):
     line: int
 
 
-def parse_acl(file: FileReview, text: str) -> Block | None:
+def parse_acl(file: FileContext, text: str) -> Block | None:
     """None after a syntax error."""
-    return parsed(file, lambda: _Parser(file, text).document())
+    return run_parser(file, lambda: _Parser(file, text).document())
 
 
-def _tokens(file: FileReview, text: str) -> Iterator[_Token]:
+def _tokens(file: FileContext, text: str) -> Iterator[_Token]:
     """Characters that start no token are skipped, as upstream skips them."""
     line, counted = 1, 0
     for found in _TOKEN.finditer(text):
@@ -96,7 +96,7 @@ def _unescaped(text: str, escapes: dict[str, str]) -> str:
 
 
 class _Parser:
-    def __init__(self, file: FileReview, text: str) -> None:
+    def __init__(self, file: FileContext, text: str) -> None:
         self._file = file
         self._tokens = _tokens(file, text)
         self._next = next(self._tokens)

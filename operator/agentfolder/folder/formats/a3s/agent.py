@@ -3,22 +3,22 @@
 from agentfolder.folder.checks.file_kinds import FileKind
 from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.a3s.acl import parse_acl
-from agentfolder.folder.formats.a3s.config import Config, read_config
+from agentfolder.folder.formats.a3s.config import AclConfig, read_config
 from agentfolder.folder.formats.a3s.schedules import read_schedules
 from agentfolder.folder.formats.a3s.skills import read_skills
 from agentfolder.folder.formats.a3s.tools import BUILTIN_TOOLS, read_tools
 from agentfolder.folder.formats.agent_files import INSTRUCTIONS
-from agentfolder.folder.formats.loader import Loaded, Request
-from agentfolder.folder.review import Review
+from agentfolder.folder.formats.loader import LoadedAgent, LoadRequest
 from agentfolder.folder.syntax.templates import literal
 from agentfolder.folder.syntax.text import decode, has_cr_line_ends
 
 _CONFIG = "agent.acl"
-_HARNESS = """\
+_SYSTEM_PROMPT = """\
 You are an agent that works in a workspace directory, using the tools that you are given.
 
 ## Your role
@@ -49,46 +49,46 @@ LAYOUT = Layout(
 )
 
 
-def load(request: Request) -> Loaded:
-    root, review, name = request.root, request.review, request.default_name
-    review.usage.homes.add("")
-    role = _role(review, root)
-    if (config := _config(review, root)) is None:
-        return Loaded(name)
-    servers, scripts = read_tools(review, root)
+def load(request: LoadRequest) -> LoadedAgent:
+    root, context, name = request.root, request.context, request.default_name
+    context.used_files.agent_directories.add("")
+    role = _role(context, root)
+    if (config := _config(context, root)) is None:
+        return LoadedAgent(name)
+    servers, scripts = read_tools(context, root)
     definition = Definition(
         name,
         loader.plain_card(name),
-        literal(_HARNESS.format(role=role or "Do what is asked of you.")),
+        literal(_SYSTEM_PROMPT.format(role=role or "Do what is asked of you.")),
         model=config.model,
         generation=config.generation,
         limits=config.limits,
         builtin_tools=BUILTIN_TOOLS,
-        skills=read_skills(review, root, config.skill_directories),
+        skills=read_skills(context, root, config.skill_directories),
         mcp_servers=servers,
         scripts=scripts,
-        schedules=read_schedules(review, root.below("schedules")),
+        schedules=read_schedules(context, root.below("schedules")),
     )
-    return loader.only_agent(request, Loaded(name, definition))
+    return loader.only_agent(request, LoadedAgent(name, definition))
 
 
-def _role(review: Review, root: Directory) -> str:
+def _role(context: LoadContext, root: Directory) -> str:
     if INSTRUCTIONS not in root.files:
-        loader.report_missing(review, root, INSTRUCTIONS, root.lookalike(INSTRUCTIONS))
+        loader.report_missing(context, root, INSTRUCTIONS, root.similar_file(INSTRUCTIONS))
         return ""
-    return loader.read_plain_prompt(review.at(INSTRUCTIONS), root.files[INSTRUCTIONS])
+    return loader.read_plain_prompt(context.at(INSTRUCTIONS), root.files[INSTRUCTIONS])
 
 
-def _config(review: Review, root: Directory) -> Config | None:
+def _config(context: LoadContext, root: Directory) -> AclConfig | None:
     """None when the rest of the folder should not be read."""
     if _CONFIG not in root.files:
-        loader.warn_of_misspelling(review, root, _CONFIG)
-        return Config()
-    file = review.at(_CONFIG)
+        loader.warn_of_misspelling(context, root, _CONFIG)
+        return AclConfig()
+    file = context.at(_CONFIG)
     text = decode(file, root.files[_CONFIG])
     if text and has_cr_line_ends(text):
         # It would be one line, and the first comment would hide all the rest.
         file.error(FolderCode.INVALID_ENCODING, 1, "its lines end in CR; save it with LF or CRLF")
-        return Config()
+        return AclConfig()
     parsed = None if text is None else parse_acl(file, text)
-    return Config() if parsed is None else read_config(file, parsed)
+    return AclConfig() if parsed is None else read_config(file, parsed)

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from agentfolder.folder.checks.urls import check_url
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.definition import NOTHING, FolderModel, RunLimits
 from agentfolder.folder.formats.a3s.acl import Attribute, Block, Call
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.requirements import VariableNeed
-from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import MAX_UINT32
 from agentfolder.folder.syntax.templates import (
     VARIABLE_NAME,
@@ -22,19 +22,19 @@ from agentfolder.folder.syntax.templates import (
 _API_KEY = ("api_key", "apiKey")
 _BASE_URL = ("base_url", "baseUrl")
 _SKILL_DIRECTORIES = ("skill_dirs", "skills")
-_SERVED = ("default_model", "max_tool_rounds", "thinking_budget", *_SKILL_DIRECTORIES)
+_SUPPORTED = ("default_model", "max_tool_rounds", "thinking_budget", *_SKILL_DIRECTORIES)
 _BLOCKS_OF_9_1 = ("agent", "scripts", "schedules")
 _DEFAULT_LIMITS = RunLimits(max_tool_calls=None)
 
 
-class Config(NamedTuple):
+class AclConfig(NamedTuple):
     model: FolderModel | None = None
     limits: RunLimits = _DEFAULT_LIMITS
     generation: Mapping[str, Any] = NOTHING
     skill_directories: tuple[str, ...] = ()
 
 
-def read_config(file: FileReview, root: Block) -> Config | None:
+def read_config(file: FileContext, root: Block) -> AclConfig | None:
     """None for a folder of the 9.1 generation, whose other files follow other rules too."""
     if block := next((block for block in root.blocks if block.name in _BLOCKS_OF_9_1), None):
         message = (
@@ -43,9 +43,9 @@ def read_config(file: FileReview, root: Block) -> Config | None:
         )
         file.error(FolderCode.UNSUPPORTED_VERSION, block.line, message)
         return None
-    _note_unserved(file, root)
-    providers = _labelled(file, root, "providers")
-    models = {name: _labelled(file, block, "models") for name, block in providers.items()}
+    _note_unsupported(file, root)
+    providers = _blocks_by_label(file, root, "providers")
+    models = {name: _blocks_by_label(file, block, "models") for name, block in providers.items()}
     _warn_of_literal_keys(file, root)
     model, declaration = _default_model(file, root, providers, models) or (None, None)
     limits = _DEFAULT_LIMITS._replace(
@@ -55,12 +55,12 @@ def read_config(file: FileReview, root: Block) -> Config | None:
     )
     budget = _count(root, "thinking_budget")
     generation = {"thinking_budget": budget} if budget else NOTHING
-    return Config(model, limits, generation, _skill_directories(root))
+    return AclConfig(model, limits, generation, _skill_directories(root))
 
 
-def _note_unserved(file: FileReview, root: Block) -> None:
+def _note_unsupported(file: FileContext, root: Block) -> None:
     for name, attribute in root.attributes.items():
-        if name not in _SERVED:
+        if name not in _SUPPORTED:
             file.no_effect(attribute.line, quoted(name))
     for block in root.blocks:
         if block.name == "mcp_servers":
@@ -69,7 +69,7 @@ def _note_unserved(file: FileReview, root: Block) -> None:
             file.no_effect(block.line, quoted(block.name))
 
 
-def _labelled(file: FileReview, parent: Block, name: str) -> dict[str, Block]:
+def _blocks_by_label(file: FileContext, parent: Block, name: str) -> dict[str, Block]:
     blocks = [block for block in parent.blocks if block.name == name]
     for block in blocks:
         if not block.labels:
@@ -78,7 +78,7 @@ def _labelled(file: FileReview, parent: Block, name: str) -> dict[str, Block]:
     return {block.labels[0]: block for block in blocks if block.labels}
 
 
-def _warn_of_literal_keys(file: FileReview, block: Block) -> None:
+def _warn_of_literal_keys(file: FileContext, block: Block) -> None:
     for name in _API_KEY:
         if (key := block.attributes.get(name)) and key.value and isinstance(key.value, str):
             message = f'{name} is written in the file; use env("NAME") and a Secret'
@@ -88,7 +88,7 @@ def _warn_of_literal_keys(file: FileReview, block: Block) -> None:
 
 
 def _default_model(
-    file: FileReview, root: Block, providers: dict[str, Block], models: dict[str, dict[str, Block]]
+    file: FileContext, root: Block, providers: dict[str, Block], models: dict[str, dict[str, Block]]
 ) -> tuple[FolderModel, Block] | None:
     choice, line = root.attributes.get("default_model", Attribute(None, 1))
     if isinstance(choice, Call):
@@ -111,7 +111,7 @@ def _default_model(
     return None
 
 
-def _model(file: FileReview, provider: Block, model: Block) -> FolderModel:
+def _model(file: FileContext, provider: Block, model: Block) -> FolderModel:
     owner = f"provider {quoted(provider.labels[0])}"
     key, _ = _setting(file, owner, (model, provider), _API_KEY)
     if key is None:
@@ -127,7 +127,7 @@ def _model(file: FileReview, provider: Block, model: Block) -> FolderModel:
 
 
 def _setting(
-    file: FileReview, owner: str, blocks: tuple[Block, ...], spellings: tuple[str, ...]
+    file: FileContext, owner: str, blocks: tuple[Block, ...], spellings: tuple[str, ...]
 ) -> tuple[Template | None, int]:
     """The first that is text or `env("NAME")`. Upstream ignores any other value."""
     for value, line in (b.attributes[s] for b in blocks for s in spellings if s in b.attributes):
@@ -143,7 +143,7 @@ def _setting(
                     message = "env() has no fallback; remove its second argument"
                     file.warn(FolderCode.INVALID_REFERENCE, line, message)
                 need = VariableNeed(name, file.path, line, owner, spellings is _API_KEY)
-                file.review.model_variables.append(need)
+                file.context.model_variables.append(need)
                 return Template((VariableReference(name),)), line
     return None, 1
 

@@ -3,18 +3,18 @@
 import re
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import Schedule
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.a3s.documents import documents_in
 from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.text import is_blank
 
-_FIVE = (cron.MINUTE, cron.HOUR, cron.DAY, cron.MONTH, cron.WEEKDAY_FROM_1)
-_LAYOUTS = [_FIVE, (cron.SECOND, *_FIVE), (cron.SECOND, *_FIVE, cron.YEAR)]
+_FIVE_FIELDS = (cron.MINUTE, cron.HOUR, cron.DAY, cron.MONTH, cron.WEEKDAY_FROM_1)
+_LAYOUTS = [_FIVE_FIELDS, (cron.SECOND, *_FIVE_FIELDS), (cron.SECOND, *_FIVE_FIELDS, cron.YEAR)]
 _SHORTHANDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -25,9 +25,9 @@ _SHORTHANDS = {
 _NUMBER_BUT_STEP = re.compile(r"(^|[-,])[0-9]")
 
 
-def read_schedules(review: Review, home: Directory) -> tuple[Schedule, ...]:
+def read_schedules(context: LoadContext, directory: Directory) -> tuple[Schedule, ...]:
     schedules, names = [], set()
-    for stem, document in documents_in(review, home):
+    for stem, document in documents_in(context, directory):
         fields, body = document.fields, document.body
         name = (fields.text("name") or "").strip() or stem
         expression = fields.required_text("cron", 'write one such as "0 9 * * MON-FRI"')

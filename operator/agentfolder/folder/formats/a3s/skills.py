@@ -4,29 +4,31 @@ import posixpath
 from collections.abc import Iterator
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext, LoadContext
 from agentfolder.folder.definition import Skill
 from agentfolder.folder.files import SKILL_FILE, Directory
 from agentfolder.folder.formats.a3s.documents import read_with_frontmatter
 from agentfolder.folder.formats.loader import warn_of_empty_skill
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import FileReview, Review
-from agentfolder.folder.syntax.text import opening
+from agentfolder.folder.syntax.text import file_start
 
 _KINDS = (None, "instruction", "persona", "tool", "agent")
 
 
-def read_skills(review: Review, root: Directory, more: tuple[str, ...]) -> tuple[Skill, ...]:
-    homes = dict.fromkeys(posixpath.normpath(path) for path in ("skills", *more))
-    places = {
+def read_skills(
+    context: LoadContext, root: Directory, extra_paths: tuple[str, ...]
+) -> tuple[Skill, ...]:
+    search_paths = dict.fromkeys(posixpath.normpath(path) for path in ("skills", *extra_paths))
+    files = {
         directory.path_of(name): (directory, name)
-        for home in homes
-        for directory, name in _skill_files(root.below(home), in_skill=False)
+        for path in search_paths
+        for directory, name in _skill_files(root.below(path), in_skill=False)
     }
     skills: dict[str, Skill] = {}
-    for path, (directory, name) in places.items():
-        file = FileReview(review, path, skipped_on_error=True)
+    for path, (directory, name) in files.items():
+        file = FileContext(context, path, skipped_on_error=True)
         if name == SKILL_FILE:
-            review.usage.paths.add(directory.path)
+            context.used_files.paths.add(directory.path)
         if skill := _skill(file, directory, name):
             if skill.name in skills:
                 message = f"replaces an earlier skill called {quoted(skill.name)}; rename one"
@@ -43,11 +45,11 @@ def _skill_files(directory: Directory, *, in_skill: bool) -> Iterator[tuple[Dire
             yield from _skill_files(directory.directories[name], in_skill=in_skill)
         elif name.endswith(".md"):
             may_be_notes = name != SKILL_FILE and (in_skill or name.lower() == "readme.md")
-            if not may_be_notes or opening(directory.files[name]).lstrip().startswith("---"):
+            if not may_be_notes or file_start(directory.files[name]).lstrip().startswith("---"):
                 yield directory, name
 
 
-def _skill(file: FileReview, directory: Directory, file_name: str) -> Skill | None:
+def _skill(file: FileContext, directory: Directory, file_name: str) -> Skill | None:
     if (document := read_with_frontmatter(file, directory.files[file_name])) is None:
         return None
     fields, has_directory = document.fields, file_name == SKILL_FILE

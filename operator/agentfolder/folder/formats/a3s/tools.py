@@ -5,16 +5,16 @@ import re
 
 from agentfolder.folder.checks.script_source import source_problem
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import HttpTransport, McpServer, ScriptTool, StdioTransport
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.a3s.documents import documents_in
-from agentfolder.folder.formats.transports import Dialect, TransportReader
+from agentfolder.folder.formats.transports import McpDialect, TransportReader
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import Review
-from agentfolder.folder.syntax.fields import Fields, Item
+from agentfolder.folder.syntax.fields import Fields, LocatedText
 from agentfolder.folder.syntax.markdown import MarkdownDocument
 from agentfolder.folder.syntax.nodes import NodeKind
-from agentfolder.folder.syntax.templates import plain
+from agentfolder.folder.syntax.templates import braces_only
 
 BUILTIN_TOOLS = ("read", "write", "edit", "ls", "glob", "grep", "bash")
 _NEVER_IN_SCRIPTS = ("program", "parallel_task")
@@ -22,19 +22,25 @@ _UPSTREAM_ONLY = (
     *("patch", "git", "web_fetch", "web_search", "batch", "task", "generate_object"),
     *("Skill", "search_skills"),
 )
-_TAKEN = (*BUILTIN_TOOLS, *_NEVER_IN_SCRIPTS, *_UPSTREAM_ONLY, "load_skill", "read_skill_file")
+_RESERVED_NAMES = (
+    *BUILTIN_TOOLS,
+    *_NEVER_IN_SCRIPTS,
+    *_UPSTREAM_ONLY,
+    "load_skill",
+    "read_skill_file",
+)
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
-_DIALECT = Dialect(plain)
+_DIALECT = McpDialect(braces_only)
 _LONGEST_MS = 600_000
 
 
 def read_tools(
-    review: Review, root: Directory
+    context: LoadContext, root: Directory
 ) -> tuple[tuple[McpServer, ...], tuple[ScriptTool, ...]]:
     servers: list[McpServer | None] = []
     scripts: list[ScriptTool] = []
     names: set[str] = set()
-    for stem, document in documents_in(review, root.below("tools")):
+    for stem, document in documents_in(context, root.below("tools")):
         fields = document.fields
         kind = fields.required_text("kind", "set it to mcp or script")
         if kind == "mcp":
@@ -89,7 +95,9 @@ def _transport(tool: Fields, name: str) -> StdioTransport | HttpTransport | None
     if kind in ("streamable-http", "streamable_http", "http"):
         url, headers = fields.required_text("url", f"{kind} needs one"), fields.text_map("headers")
         # A value that is written as a YAML block ends in a line break.
-        headers = {name: Item(text.rstrip("\n"), line) for name, (text, line) in headers.items()}
+        headers = {
+            name: LocatedText(text.rstrip("\n"), line) for name, (text, line) in headers.items()
+        }
         if url and enabled:
             return reader.http(url, headers)._replace(legacy_sse=kind == "http")
     elif kind:
@@ -99,7 +107,7 @@ def _transport(tool: Fields, name: str) -> StdioTransport | HttpTransport | None
 
 def _script(document: MarkdownDocument, name: str, root: Directory) -> ScriptTool:
     fields = document.fields
-    if name in _TAKEN:
+    if name in _RESERVED_NAMES:
         message = f"{quoted(name)} is the name of a built-in tool; rename the script"
         fields.file.error(FolderCode.DUPLICATE_NAME, fields.line("name"), message)
     description = (fields.text("description") or "").strip() or document.body.text.strip()
@@ -134,13 +142,13 @@ def _script_path(fields: Fields) -> str:
 
 def _bundled_source(fields: Fields, root: Directory, path: str) -> bytes | None:
     source = root.content(path)
-    fields.file.review.usage.paths.add(path)
+    fields.file.context.used_files.paths.add(path)
     if source is None:
         fix = f"add {quoted(path)} to the folder, unless the workspace will hold it"
         fields.file.no_effect(fields.line("path"), "a script tool without its file", fix)
     elif problem := source_problem(source):
         message = f"every call of the script will fail, as it {problem}; rewrite it"
-        fields.file.review.at(path).warn(FolderCode.TOOL_UNAVAILABLE, None, message)
+        fields.file.context.at(path).warn(FolderCode.TOOL_UNAVAILABLE, None, message)
     return source
 
 

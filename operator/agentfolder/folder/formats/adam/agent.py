@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from agentfolder.folder.checks.file_kinds import FileKind, is_repository_file, kind_of
 from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import Card, Definition, RemoteAgent
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.adam.frontmatter import (
     AgentFrontmatter,
     check_model_alias,
-    read_settings,
+    read_frontmatter,
 )
 from agentfolder.folder.formats.adam.later_versions import (
     check_commands,
@@ -29,9 +30,8 @@ from agentfolder.folder.formats.adam.remote import read_remote
 from agentfolder.folder.formats.adam.skills import read_skills, select_skills, skill_tools
 from agentfolder.folder.formats.adam.tools import BUILTIN_TOOLS, select_tools
 from agentfolder.folder.formats.agent_files import INSTRUCTIONS
-from agentfolder.folder.formats.loader import Loaded, report_missing, warn_of_misnamed_markdown
+from agentfolder.folder.formats.loader import LoadedAgent, report_missing, warn_of_misnamed_markdown
 from agentfolder.folder.messages import listed, quoted
-from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.syntax.templates import literal
@@ -54,46 +54,48 @@ LAYOUT = Layout(
 )
 
 
-def load_root(review: Review, directory: Directory, directory_name: str | None = None) -> Loaded:
+def load_root(
+    context: LoadContext, directory: Directory, directory_name: str | None = None
+) -> LoadedAgent:
     """`directory_name` is given for `agents/<name>/`, where it names the agent."""
-    _check_entries(review, directory, is_root=True)
-    check_commands(review, directory.below("commands"))
-    check_modes(review, directory.below("modes"))
+    _check_entries(context, directory, is_root=True)
+    check_commands(context, directory.below("commands"))
+    check_modes(context, directory.below("modes"))
     name, definition = "", None
-    if document := _instructions(review, directory):
+    if document := _instructions(context, directory):
         name = _root_name(document.fields, directory_name)
-        settings = read_settings(document.fields)
-        card = _card(document.fields, settings, name)
+        frontmatter = read_frontmatter(document.fields)
+        card = _card(document.fields, frontmatter, name)
         for key in ("a2a", "auth"):
             if key in document.fields:
                 document.fields.error(
                     FolderCode.MISPLACED_KEY, key, "is only for a subagent; remove it"
                 )
-        definition = _assemble(document, settings, directory, name, card, is_root=True)
+        definition = _definition(document, frontmatter, directory, name, card, is_root=True)
     else:
-        _check_without_instructions(review, directory)
-    if home := directory.directories.get("schedules"):
+        _check_without_instructions(context, directory)
+    if found := directory.directories.get("schedules"):
         from agentfolder.folder.formats.adam.schedules import read_schedules  # most have none
 
-        schedules = read_schedules(review, home, name)
+        schedules = read_schedules(context, found, name)
         definition = definition and definition._replace(schedules=schedules)
-    return Loaded(name, definition)
+    return LoadedAgent(name, definition)
 
 
-def _check_entries(review: Review, directory: Directory, *, is_root: bool) -> None:
+def _check_entries(context: LoadContext, directory: Directory, *, is_root: bool) -> None:
     directories = _DIRECTORIES + _ROOT_DIRECTORIES * is_root
-    review.usage.homes.add(directory.path)
+    context.used_files.agent_directories.add(directory.path)
     for name in directories:
-        warn_of_misnamed_markdown(review, directory.below(name))
-    stand_in = directory.lookalike(INSTRUCTIONS)  # the error for the missing file names it
+        warn_of_misnamed_markdown(context, directory.below(name))
+    misspelt = directory.similar_file(INSTRUCTIONS)  # the error for the missing file names it
     for name in entries_of(directory):
         is_file = name in directory.files
-        if name in (_FILES if is_file else directories) or name == stand_in:
+        if name in (_FILES if is_file else directories) or name == misspelt:
             continue
         if is_file and is_repository_file(name):
             continue
         inside = [path for path, _ in directory.below(name).walk()]
-        entry = review.at(directory.path_of(name))
+        entry = context.at(directory.path_of(name))
         if name in _FILES or name in directories:
             fix = f"it must be a {'directory' if is_file else 'file'}"
         elif name in _ROOT_DIRECTORIES:
@@ -106,15 +108,15 @@ def _check_entries(review: Review, directory: Directory, *, is_root: bool) -> No
         entry.warn(FolderCode.FILE_IGNORED, None, f"{quoted(name)} is ignored{contents}; {fix}")
 
 
-def _instructions(review: Review, directory: Directory) -> MarkdownDocument | None:
+def _instructions(context: LoadContext, directory: Directory) -> MarkdownDocument | None:
     if INSTRUCTIONS not in directory.files:
-        report_missing(review, directory, INSTRUCTIONS, directory.lookalike(INSTRUCTIONS))
+        report_missing(context, directory, INSTRUCTIONS, directory.similar_file(INSTRUCTIONS))
         return None
-    return _agent_file(review, directory, INSTRUCTIONS)
+    return _agent_file(context, directory, INSTRUCTIONS)
 
 
-def _agent_file(review: Review, directory: Directory, name: str) -> MarkdownDocument | None:
-    file = review.at(directory.path_of(name))
+def _agent_file(context: LoadContext, directory: Directory, name: str) -> MarkdownDocument | None:
+    file = context.at(directory.path_of(name))
     document = read_document(file, directory.files[name])
     if document and document.near_miss:
         message = f"the agent has no name or description: {document.near_miss}"
@@ -123,11 +125,11 @@ def _agent_file(review: Review, directory: Directory, name: str) -> MarkdownDocu
     return document
 
 
-def _check_without_instructions(review: Review, directory: Directory) -> None:
+def _check_without_instructions(context: LoadContext, directory: Directory) -> None:
     """The files beside an unreadable `instructions.md` have findings of their own."""
-    read_servers(review, directory)
-    read_skills(review, directory.below("skills"))
-    _subagents(review, directory.below("subagents"), set(), of_root=False)
+    read_servers(context, directory)
+    read_skills(context, directory.below("skills"))
+    _subagents(context, directory.below("subagents"), set(), of_root=False)
 
 
 def _root_name(fields: Fields, directory_name: str | None) -> str:
@@ -145,19 +147,19 @@ def _root_name(fields: Fields, directory_name: str | None) -> str:
     return name
 
 
-def _card(fields: Fields, settings: AgentFrontmatter, name: str) -> Card:
-    source = settings.card if "description" in settings.card else fields
+def _card(fields: Fields, frontmatter: AgentFrontmatter, name: str) -> Card:
+    source = frontmatter.card if "description" in frontmatter.card else fields
     if source is not fields or fields.is_wrong("card"):
         fields.text("description")
     description = ""
     if not fields.is_wrong("card"):
         description = source.required_text("description", "the agent's card needs one")
-    return Card(settings.card.word("name") or name, description, settings.card_skills)
+    return Card(frontmatter.card.word("name") or name, description, frontmatter.card_skills)
 
 
-def _assemble(
+def _definition(
     document: MarkdownDocument,
-    settings: AgentFrontmatter,
+    frontmatter: AgentFrontmatter,
     directory: Directory,
     name: str,
     card: Card,
@@ -165,26 +167,28 @@ def _assemble(
     is_root: bool,
 ) -> Definition:
     fields = document.fields
-    file, review = fields.file, fields.file.review
-    check_model_alias(fields, settings.model)
+    file, context = fields.file, fields.file.context
+    check_model_alias(fields, frontmatter.model)
     parts = directory.below("instructions")
-    prompt = read_prompt(file, document.body, parts, settings.variables, body_required=not is_root)
-    servers = read_servers(review, directory)
-    tools = select_tools(fields, settings.tools, servers, is_root=is_root)
+    prompt = read_prompt(
+        file, document.body, parts, frontmatter.variables, body_required=not is_root
+    )
+    servers = read_servers(context, directory)
+    tools = select_tools(fields, frontmatter.tools, servers, is_root=is_root)
     skills = select_skills(
         file,
-        read_skills(review, directory.below("skills")),
-        settings.skills,
-        settings.preload_skills,
+        read_skills(context, directory.below("skills")),
+        frontmatter.skills,
+        frontmatter.preload_skills,
     )
     taken = set() if fields.is_wrong("tools") else skill_tools(skills) | tools.names
-    subagents = _subagents(review, directory.below("subagents"), taken, of_root=is_root)
+    subagents = _subagents(context, directory.below("subagents"), taken, of_root=is_root)
     return Definition(
         name,
         card,
         literal(prompt),
-        model_alias=settings.model,
-        limits=settings.limits,
+        model_alias=frontmatter.model,
+        limits=frontmatter.limits,
         builtin_tools=tuple(tool for tool in BUILTIN_TOOLS if tool in tools.names),
         tool_selection=tools.patterns,
         tool_selection_place=(file.path, fields.line("tools")),
@@ -196,10 +200,10 @@ def _assemble(
 
 
 def _subagents(
-    review: Review, home: Directory, parent_tools: set[str], *, of_root: bool
+    context: LoadContext, subagents_directory: Directory, parent_tools: set[str], *, of_root: bool
 ) -> list[Definition | RemoteAgent]:
     agents: dict[str, Definition | RemoteAgent] = {}
-    for document, path_name, directory in _subagent_documents(review, home):
+    for document, path_name, directory in _subagent_documents(context, subagents_directory):
         file, line = document.fields.file, document.fields.node.key_lines.get("name")
         agent = _subagent(document, path_name, directory)
         if agent.name in agents or agent.name in parent_tools:
@@ -213,17 +217,19 @@ def _subagents(
 
 
 def _subagent_documents(
-    review: Review, home: Directory
+    context: LoadContext, subagents_directory: Directory
 ) -> Iterator[tuple[MarkdownDocument, str, Directory | None]]:
     """Each readable subagent, with the name that its path gives and any directory of its own."""
-    for entry in entries_of(home):
-        if directory := home.directories.get(entry):
-            _check_entries(review, directory, is_root=False)
-            if document := _instructions(review, directory):
+    for entry in entries_of(subagents_directory):
+        if directory := subagents_directory.directories.get(entry):
+            _check_entries(context, directory, is_root=False)
+            if document := _instructions(context, directory):
                 yield document, entry, directory
             else:
-                _check_without_instructions(review, directory)
-        elif is_markdown_file(home, entry) and (document := _agent_file(review, home, entry)):
+                _check_without_instructions(context, directory)
+        elif is_markdown_file(subagents_directory, entry) and (
+            document := _agent_file(context, subagents_directory, entry)
+        ):
             yield document, entry.removesuffix(".md").removesuffix(".agent"), None
 
 
@@ -233,18 +239,18 @@ def _subagent(
     fields = document.fields
     name = _subagent_name(fields, path_name)
     description = fields.required_text("description", "say when its parent should call it")
-    settings = read_settings(fields)
+    frontmatter = read_frontmatter(fields)
     if "card" in fields:
         fields.warn(FolderCode.MISPLACED_KEY, "card", "is ignored in a subagent; remove it")
     if "a2a" in fields:
         if directory:
             message = "is only for a flat subagent; move this file to subagents/<name>.md"
             fields.error(FolderCode.MISPLACED_KEY, "a2a", message)
-        return read_remote(document, settings, name, description)
+        return read_remote(document, frontmatter, name, description)
     if "auth" in fields:
         fields.error(FolderCode.MISPLACED_KEY, "auth", 'needs "a2a"; add that, or remove this')
     card = Card(name, description)
-    return _assemble(document, settings, directory or Directory(), name, card, is_root=False)
+    return _definition(document, frontmatter, directory or Directory(), name, card, is_root=False)
 
 
 def _subagent_name(fields: Fields, path_name: str) -> str:

@@ -11,9 +11,9 @@ from agentfolder.folder.formats.adam.later_versions import (
     check_later_keys,
     note_later_keys,
 )
-from agentfolder.folder.formats.adam.names import SECRET_KEYS, squashed
+from agentfolder.folder.formats.adam.names import SECRET_KEYS, normalized_key
 from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX
-from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, integer_in
+from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, LocatedText, integer_in
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import VARIABLE_NAME, VARIABLE_NAME_RULE
 
@@ -44,18 +44,18 @@ _CARD_SKILL_TEXTS = ("id", "name", "description")
 class AgentFrontmatter(NamedTuple):
     model: str | None
     """None inherits."""
-    tools: list[Item] | None
-    skills: list[Item] | None
+    tools: list[LocatedText] | None
+    skills: list[LocatedText] | None
     """None selects all."""
-    preload_skills: list[Item]
+    preload_skills: list[LocatedText]
     limits: RunLimits
-    variables: dict[str, Item | None] | None
+    variables: dict[str, LocatedText | None] | None
     """A value is None where it is in error, and so is the whole."""
     card: Fields
     card_skills: tuple[CardSkill, ...]
 
 
-def read_settings(fields: Fields) -> AgentFrontmatter:
+def read_frontmatter(fields: Fields) -> AgentFrontmatter:
     _check_keys(fields)
     check_later_keys(fields)
     fields.section("metadata")
@@ -86,7 +86,7 @@ def check_model_alias(fields: Fields, alias: str | None) -> None:
 
 def _check_keys(fields: Fields) -> None:
     for key in fields:
-        if squashed(key) in (*SECRET_KEYS, "baseurl"):
+        if normalized_key(key) in (*SECRET_KEYS, "baseurl"):
             fix = "set the model's address and key on the Agent (spec.model)"
             fields.error(
                 FolderCode.SECRET_IN_FILE, key, f"does not belong in a file; remove it and {fix}"
@@ -147,9 +147,9 @@ def _limits(fields: Fields) -> RunLimits:
     )
 
 
-def _variables(fields: Fields) -> dict[str, Item | None] | None:
+def _variables(fields: Fields) -> dict[str, LocatedText | None] | None:
     section = fields.section("vars")
-    variables: dict[str, Item | None] = {}
+    variables: dict[str, LocatedText | None] = {}
     for name, node in section.node.entries.items():
         variables[name] = None
         if not VARIABLE_NAME.fullmatch(name):
@@ -159,7 +159,7 @@ def _variables(fields: Fields) -> dict[str, Item | None] | None:
         elif (text := _variable_text(node)) is None:
             section.wrong_type(name, "text in quotes, a finite number, true or false")
         else:
-            variables[name] = Item(text, section.line(name))
+            variables[name] = LocatedText(text, section.line(name))
     return None if fields.is_wrong("vars") else variables
 
 

@@ -1,6 +1,7 @@
 """What later versions of adam added, and neither runtime is sure to act on."""
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext, LoadContext
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.adam.names import (
     AGENT_NAME,
@@ -9,7 +10,6 @@ from agentfolder.folder.formats.adam.names import (
     is_markdown_file,
 )
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.syntax.nodes import NodeKind
@@ -25,20 +25,24 @@ _MAX_FILE_KIB = 40
 _MAX_COMMAND_BODY_KIB = 32
 
 
-def note_later(file: FileReview, line: int | None, what: str, *, served: bool = False) -> None:
-    """`served` is for what the built-in runtime implements."""
+def note_later_feature(
+    file: FileContext, line: int | None, what: str, *, implemented: bool = False
+) -> None:
+    """`implemented` is for what the built-in runtime implements."""
     file.adam_may_differ(line, f"{what} works only in later versions of the adam image")
-    if not served:
+    if not implemented:
         file.no_effect(line, what)
 
 
-def note_later_keys(fields: Fields, *keys: str, served: bool = False) -> None:
+def note_later_keys(fields: Fields, *keys: str, implemented: bool = False) -> None:
     for key in keys:
         if key in fields:
-            note_later(fields.file, fields.line(key), fields.label(key), served=served)
+            note_later_feature(
+                fields.file, fields.line(key), fields.label(key), implemented=implemented
+            )
 
 
-def warn_of_reserved(file: FileReview, line: int | None, name: str) -> None:
+def warn_of_reserved(file: FileContext, line: int | None, name: str) -> None:
     message = f"later versions of adam reserve the name {quoted(name)}; choose another"
     file.warn(FolderCode.RESERVED_NAME, line, message)
 
@@ -56,8 +60,8 @@ def check_later_keys(fields: Fields) -> None:
         )
 
 
-def check_commands(review: Review, directory: Directory) -> None:
-    for document in _documents(review, directory, _MAX_COMMANDS):
+def check_commands(context: LoadContext, directory: Directory) -> None:
+    for document in _documents(context, directory, _MAX_COMMANDS):
         file, (body, line) = document.fields.file, document.body
         _check_length(document.fields, "argument-hint", 100)
         if not body:
@@ -72,8 +76,8 @@ def check_commands(review: Review, directory: Directory) -> None:
             file.error(FolderCode.SHELL_IN_COMMAND, line + body.count("\n", 0, shell), message)
 
 
-def check_modes(review: Review, directory: Directory) -> None:
-    modes = [document.fields for document in _documents(review, directory, _MAX_MODES)]
+def check_modes(context: LoadContext, directory: Directory) -> None:
+    modes = [document.fields for document in _documents(context, directory, _MAX_MODES)]
     for fields in modes:
         _check_length(fields, "title", 60)
         fields.names("tools")
@@ -89,24 +93,24 @@ def check_modes(review: Review, directory: Directory) -> None:
     )
     if modes and all_read and not defaults:
         message = "no mode is the default; set default: true in one"
-        review.at(directory.path).error(FolderCode.MISSING_KEY, None, message)
+        context.at(directory.path).error(FolderCode.MISSING_KEY, None, message)
 
 
 def _files(directory: Directory) -> list[str]:
     return [name for name in entries_of(directory) if is_markdown_file(directory, name)]
 
 
-def _documents(review: Review, directory: Directory, most: int) -> list[MarkdownDocument]:
+def _documents(context: LoadContext, directory: Directory, most: int) -> list[MarkdownDocument]:
     """The files of `commands/` or `modes/`, checked for what the two have in common."""
     names = _files(directory)
     if names:
-        note_later(review.at(directory.path), None, "this directory")
+        note_later_feature(context.at(directory.path), None, "this directory")
     if len(names) > most:
         message = f"there are {len(names)} files; keep at most {most}"
-        review.at(directory.path).error(FolderCode.INVALID_VALUE, None, message)
+        context.at(directory.path).error(FolderCode.INVALID_VALUE, None, message)
     documents = []
     for name in names:
-        file = review.at(directory.path_of(name))
+        file = context.at(directory.path_of(name))
         if not AGENT_NAME.fullmatch(name.removesuffix(".md")):
             file.error(
                 FolderCode.INVALID_NAME, None, f"the file's name is invalid; {AGENT_NAME_RULE}"

@@ -4,43 +4,43 @@ import re
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.adam.later_versions import note_later_keys, warn_of_reserved
-from agentfolder.folder.formats.adam.names import SECRET_KEYS, squashed
-from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
+from agentfolder.folder.formats.adam.names import SECRET_KEYS, normalized_key
+from agentfolder.folder.formats.transports import McpDialect, TransportReader, server_sections
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields, json_fields
 from agentfolder.folder.syntax.templates import with_defaults
 
-_DIALECT = Dialect(with_defaults)
+_DIALECT = McpDialect(with_defaults)
 _WORD = re.compile(r"[A-Za-z0-9_-]+")
 _TOOL = re.compile(r"[A-Za-z0-9-][A-Za-z0-9_.-]*")
 _KEYWORD_SERVER = re.compile(r"[a-z0-9]+(_[a-z0-9]+)*")
 LONGEST_NAME = 64
 _SCHEMES = ("http://", "https://")
-_SERVED_LATER_KEYS = ("optional", "timeoutSecs", "connectTimeoutSecs")
+_IMPLEMENTED_LATER_KEYS = ("optional", "timeoutSecs", "connectTimeoutSecs")
 _LATER_FLAGS = ("files", "instructions", "prompts", "parallel")
 _KEYS = (
     *("type", "command", "url", "args", "tools", "env", "headers", "when"),
-    *_SERVED_LATER_KEYS,
+    *_IMPLEMENTED_LATER_KEYS,
     *_LATER_FLAGS,
 )
 
 
-class Servers(NamedTuple):
+class DeclaredServers(NamedTuple):
     valid: tuple[McpServer, ...]
     tools: dict[str, tuple[str, ...] | None] | None
     """Each server's allow-list, valid or not. None when the file cannot be read."""
 
 
-def read_servers(review: Review, directory: Directory) -> Servers:
+def read_servers(context: LoadContext, directory: Directory) -> DeclaredServers:
     if "mcp.json" not in directory.files:
-        return Servers((), {})
-    top = json_fields(review.at(directory.path_of("mcp.json")), directory.files["mcp.json"])
+        return DeclaredServers((), {})
+    top = json_fields(context.at(directory.path_of("mcp.json")), directory.files["mcp.json"])
     if top is None:
-        return Servers((), None)
+        return DeclaredServers((), None)
     top.warn_of_unknown(("mcpServers",))
     _check_repeats_and_nulls(top, ("mcpServers",), ("mcpServers",))
     servers, tools = [], dict[str, tuple[str, ...] | None]()
@@ -50,7 +50,7 @@ def read_servers(review: Review, directory: Directory) -> Servers:
         tools[name] = _allow_list(fields, name)
         if server := _server(fields, name, line, tools[name]):
             servers.append(server)
-    return Servers(tuple(servers), None if top.is_wrong("mcpServers") else tools)
+    return DeclaredServers(tuple(servers), None if top.is_wrong("mcpServers") else tools)
 
 
 def _check_repeats_and_nulls(fields: Fields, known: tuple[str, ...], maps: tuple[str, ...]) -> None:
@@ -82,12 +82,12 @@ def _check_name(fields: Fields, name: str, line: int) -> None:
 def _check_keys(fields: Fields) -> None:
     _check_repeats_and_nulls(fields, _KEYS, ("args", "env", "headers"))
     for key in fields:
-        if squashed(key) in (*SECRET_KEYS, "accesstoken"):
+        if normalized_key(key) in (*SECRET_KEYS, "accesstoken"):
             fix = "pass it as ${NAME} in headers or env"
             fields.error(FolderCode.SECRET_IN_FILE, key, f"does not belong in a file; {fix}")
         elif key not in _KEYS:
             fields.unknown(key, _KEYS)
-    note_later_keys(fields, *_SERVED_LATER_KEYS, served=True)
+    note_later_keys(fields, *_IMPLEMENTED_LATER_KEYS, implemented=True)
     note_later_keys(fields, *_LATER_FLAGS, "when")
     for key in _LATER_FLAGS:
         fields.boolean(key)

@@ -9,7 +9,7 @@ AGENT_NAME_RULE = "use up to 64 of a-z, 0-9, _ and -, with a letter or digit fir
 SECRET_KEYS = ("apikey", "token", "secret", "password")
 
 
-def squashed(key: str) -> str:
+def normalized_key(key: str) -> str:
     return key.lower().replace("_", "").replace("-", "")
 
 

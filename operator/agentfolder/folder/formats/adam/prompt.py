@@ -3,13 +3,13 @@
 import re
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.adam.names import is_markdown_file, is_skipped
 from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.limits import MAX_FOLDER_BYTES
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import FileReview
-from agentfolder.folder.syntax.fields import Item
+from agentfolder.folder.syntax.fields import LocatedText
 from agentfolder.folder.syntax.markdown import Body, body_of
 from agentfolder.folder.syntax.templates import VARIABLE_NAME
 from agentfolder.folder.syntax.text import decode, is_blank
@@ -21,10 +21,10 @@ _ESCAPE = "or {{{{ for literal braces"
 
 
 def read_prompt(
-    file: FileReview,
+    file: FileContext,
     body: Body,
     parts: Directory,
-    variables: dict[str, Item | None] | None,
+    variables: dict[str, LocatedText | None] | None,
     *,
     body_required: bool,
 ) -> str:
@@ -32,7 +32,7 @@ def read_prompt(
     all_read = True
     for name in parts.names():
         if is_markdown_file(parts, name) and (name.lower() == "readme.md" or not is_skipped(name)):
-            part = file.review.at(parts.path_of(name))
+            part = file.context.at(parts.path_of(name))
             text = decode(part, parts.files[name])
             all_read &= text is not None
             pieces.append((part, body_of(text or "")))
@@ -45,23 +45,23 @@ def read_prompt(
     if sum(len(piece.text) + 2 for _, piece in pieces) - 2 > _LONG_PROMPT:
         message = f"the prompt is over {_LONG_PROMPT:,} characters; move detail into skills"
         file.warn(FolderCode.LONG_PROMPT, None, message)
-    filler = _Filler(variables)
+    filler = _PlaceholderFiller(variables)
     prompt = "\n\n".join(filler.fill(source, piece) for source, piece in pieces)
     filler.check_variables(file, all_read=all_read)
     # Invisible characters, or vars that hold only space. After an error, text is missing anyway.
-    if is_blank(prompt) and not file.review.log.has_errors:
+    if is_blank(prompt) and not file.context.log.has_errors:
         report_empty_prompt(file, body.line)
     return prompt
 
 
-class _Filler:
-    def __init__(self, variables: dict[str, Item | None] | None) -> None:
+class _PlaceholderFiller:
+    def __init__(self, variables: dict[str, LocatedText | None] | None) -> None:
         self._variables = variables or {}
         self._variables_known = variables is not None
         self._used: set[str] = set()
         self._scanned_all = True
 
-    def fill(self, file: FileReview, body: Body) -> str:
+    def fill(self, file: FileContext, body: Body) -> str:
         text, line = body
         output: list[str] = []
         taken = counted = 0
@@ -70,12 +70,12 @@ class _Filler:
             value = self._value(file, line, found)
             output += text[taken : found.start()], value
             counted, taken = found.span()
-            if file.is_full or not _is_affordable(file, line, value):
+            if file.is_full or not _spend_prompt_budget(file, line, value):
                 self._scanned_all = False
                 return ""
         return "".join(output) + text[taken:]
 
-    def check_variables(self, file: FileReview, *, all_read: bool) -> None:
+    def check_variables(self, file: FileContext, *, all_read: bool) -> None:
         for name, value in self._variables.items():
             if value and name in self._used and not value.text:
                 message = f"var {quoted(name)} is used but empty; give it a value"
@@ -84,7 +84,7 @@ class _Filler:
                 message = f"var {quoted(name)} is never used; put it in the prompt, or remove it"
                 file.error(FolderCode.UNUSED_VAR, value.line, message)
 
-    def _value(self, file: FileReview, line: int, found: re.Match[str]) -> str:
+    def _value(self, file: FileContext, line: int, found: re.Match[str]) -> str:
         inside, unclosed = found.groups()
         if inside is None and unclosed is None:
             return "{" * (len(found[0]) // 2)
@@ -106,13 +106,13 @@ class _Filler:
         return value.text if value else ""
 
 
-def _is_affordable(file: FileReview, line: int, value: str) -> bool:
+def _spend_prompt_budget(file: FileContext, line: int, value: str) -> bool:
     """A long var in many placeholders would fill all memory."""
-    review = file.review
-    if review.prompt_characters_left < 0 or not file.affords(line):
+    context = file.context
+    if context.prompt_characters_left < 0 or not file.spend_budget(line):
         return False
-    review.prompt_characters_left -= len(value)
-    if review.prompt_characters_left < 0:
+    context.prompt_characters_left -= len(value)
+    if context.prompt_characters_left < 0:
         message = f"vars expand the prompts past {MAX_FOLDER_BYTES >> 20} MiB; shorten them"
         file.error(FolderCode.TOO_COMPLEX, line, message)
-    return review.prompt_characters_left >= 0
+    return context.prompt_characters_left >= 0

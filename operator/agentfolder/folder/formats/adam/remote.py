@@ -15,11 +15,11 @@ _LOCAL_KEYS = ("tools", "model", "skills", "preload_skills", "limits", "maxTurns
 
 
 def read_remote(
-    document: MarkdownDocument, settings: AgentFrontmatter, name: str, description: str
+    document: MarkdownDocument, frontmatter: AgentFrontmatter, name: str, description: str
 ) -> RemoteAgent:
     fields = document.fields
     file, line, owner = fields.file, fields.line("a2a"), f"subagent {quoted(name)}"
-    for key in (*_LOCAL_KEYS, "vars") if settings.variables else _LOCAL_KEYS:
+    for key in (*_LOCAL_KEYS, "vars") if frontmatter.variables else _LOCAL_KEYS:
         if key in fields:
             fields.warn(
                 FolderCode.MISPLACED_KEY, key, "is ignored for a remote subagent; remove it"
@@ -30,9 +30,9 @@ def read_remote(
             FolderCode.INVALID_REFERENCE, "a2a", "takes no variables; write the URL in full"
         )
     if not fields.is_wrong("a2a"):
-        needs_before = len(file.review.permissions)
+        needs_before = len(file.context.permissions)
         check_url(file, line, f"a2a {owner}", literal(url), Permission.INSECURE_REMOTES)
-        if len(file.review.permissions) > needs_before:
+        if len(file.context.permissions) > needs_before:
             file.adam_may_differ(line, "early adam images refuse a remote subagent over plain http")
     description = "\n\n".join(filter(None, (description, document.body.text)))
     return RemoteAgent(name, description, file.path, line, url, _token_variable(fields, owner))
@@ -48,5 +48,5 @@ def _token_variable(fields: Fields, owner: str) -> str | None:
         return None
     file, line = fields.file, fields.line("auth")
     need = VariableNeed(name, file.path, line, owner, may_be_empty=False, is_token=True)
-    file.review.variables.append(need)
+    file.context.variables.append(need)
     return name

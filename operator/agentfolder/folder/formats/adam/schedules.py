@@ -4,13 +4,13 @@ import re
 from datetime import datetime
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import Schedule
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.adam.names import is_skipped
 from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import Review
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.syntax.text import is_blank
@@ -18,18 +18,18 @@ from agentfolder.folder.syntax.text import is_blank
 _TIMINGS = ("cron", "at", "after")
 _CRON_LAYOUT = (cron.MINUTE, cron.HOUR, cron.DAY, cron.MONTH, cron.WEEKDAY_FROM_0)
 _ZONE = re.compile(r"[A-Za-z0-9/_+-]{1,64}")
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d)?(Z|[-+]\d\d:\d\d)?", re.ASCII)
+_DATE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d)?(Z|[-+]\d\d:\d\d)?", re.ASCII)
 _DURATION = re.compile("".join(f"(?:([0-9]{{1,9}}){unit})?" for unit in "dhms"))
 _UNIT_SECONDS = (86_400, 3_600, 60, 1)
 _LONGEST_DAYS = 366
 
 
-def read_schedules(review: Review, home: Directory, agent: str) -> tuple[Schedule, ...]:
+def read_schedules(context: LoadContext, directory: Directory, agent: str) -> tuple[Schedule, ...]:
     schedules = []
-    for path, content in sorted(home.walk()):
+    for path, content in sorted(directory.walk()):
         if not path.endswith(".md") or any(map(is_skipped, path.split("/"))):
             continue
-        file = review.at(home.path_of(path))
+        file = context.at(directory.path_of(path))
         file.adam_may_differ(None, "early adam images run no schedule, and refuse one without cron")
         document = read_document(file, content)
         if document and (schedule := _schedule(document, path.removesuffix(".md"), agent)):
@@ -60,7 +60,7 @@ def _schedule(document: MarkdownDocument, name: str, agent: str) -> Schedule | N
         name,
         body.text,
         cron=_cron(fields),
-        at=_moment(fields),
+        at=_date_time(fields),
         after_seconds=_delay(fields),
         timezone=_zone(fields),
     )
@@ -73,11 +73,11 @@ def _cron(fields: Fields) -> str | None:
     return cron.read_cron(fields, text, [_CRON_LAYOUT], either_day=True)
 
 
-def _moment(fields: Fields) -> str | None:
+def _date_time(fields: Fields) -> str | None:
     if (text := fields.text("at")) is None:
         return None
     try:
-        if _MOMENT.fullmatch(text := text.strip()) and datetime.fromisoformat(text):
+        if _DATE_TIME.fullmatch(text := text.strip()) and datetime.fromisoformat(text):
             return text
     except ValueError:
         pass

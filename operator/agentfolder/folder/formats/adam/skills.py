@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext, LoadContext
 from agentfolder.folder.definition import Skill
 from agentfolder.folder.files import SKILL_FILE, Directory
 from agentfolder.folder.formats.adam.names import entries_of, is_markdown_file
 from agentfolder.folder.formats.loader import warn_of_empty_skill, warn_of_misspelling
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import FileReview, Review
-from agentfolder.folder.syntax.fields import Fields, Item
+from agentfolder.folder.syntax.fields import Fields, LocatedText
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 
 _NAME = re.compile(r"(?=.{1,64}\Z)[a-z0-9]+(-[a-z0-9]+)*")
@@ -18,21 +18,21 @@ _MAX_RESOURCE_BYTES = 1024 * 1024
 _MAX_RESOURCE_DEPTH = 8
 
 
-def read_skills(review: Review, home: Directory) -> dict[str, Skill]:
+def read_skills(context: LoadContext, parent: Directory) -> dict[str, Skill]:
     """Skills in error are there too, so that selecting one is no second error."""
     skills: dict[str, Skill] = {}
-    for entry in entries_of(home):
-        directory = home.below(entry)
+    for entry in entries_of(parent):
+        directory = parent.below(entry)
         if SKILL_FILE in directory.files:
-            file = review.at(directory.path_of(SKILL_FILE))
+            file = context.at(directory.path_of(SKILL_FILE))
             skill = _skill(file, entry, directory.files[SKILL_FILE], is_flat=False)
-            review.usage.paths.add(directory.path)
+            context.used_files.paths.add(directory.path)
             skill = skill._replace(resources=_resources(file, directory))
-        elif is_markdown_file(home, entry):
-            file = review.at(home.path_of(entry))
-            skill = _skill(file, entry.removesuffix(".md"), home.files[entry], is_flat=True)
+        elif is_markdown_file(parent, entry):
+            file = context.at(parent.path_of(entry))
+            skill = _skill(file, entry.removesuffix(".md"), parent.files[entry], is_flat=True)
         else:
-            warn_of_misspelling(review, directory, SKILL_FILE)
+            warn_of_misspelling(context, directory, SKILL_FILE)
             continue
         if skill.name in skills:
             message = f"skill {quoted(skill.name)} is defined twice; keep the file or the directory"
@@ -42,7 +42,10 @@ def read_skills(review: Review, home: Directory) -> dict[str, Skill]:
 
 
 def select_skills(
-    file: FileReview, skills: Mapping[str, Skill], chosen: list[Item] | None, preload: list[Item]
+    file: FileContext,
+    skills: Mapping[str, Skill],
+    chosen: list[LocatedText] | None,
+    preload: list[LocatedText],
 ) -> tuple[Skill, ...]:
     for name, line in (*(chosen or ()), *preload):
         if name not in skills:
@@ -67,7 +70,7 @@ def skill_tools(skills: tuple[Skill, ...]) -> set[str]:
     return {tool for tool, is_needed in needed.items() if is_needed}
 
 
-def _skill(file: FileReview, name: str, content: bytes, *, is_flat: bool) -> Skill:
+def _skill(file: FileContext, name: str, content: bytes, *, is_flat: bool) -> Skill:
     if (document := read_document(file, content)) is None:
         return Skill(name, "", "")
     if is_flat and not document.has_frontmatter:
@@ -123,14 +126,14 @@ def _check_name(fields: Fields, path_name: str, *, required: bool) -> None:
         )
 
 
-def _resources(file: FileReview, directory: Directory) -> dict[str, bytes]:
+def _resources(file: FileContext, directory: Directory) -> dict[str, bytes]:
     resources = {}
     for path, content in directory.skill_resources().items():
         if "/." in f"/{path}":
             continue
         if path.count("/") > _MAX_RESOURCE_DEPTH:
             message = f"ignored, as it is over {_MAX_RESOURCE_DEPTH} directories deep; move it up"
-            file.review.at(directory.path_of(path)).warn(FolderCode.FILE_IGNORED, None, message)
+            file.context.at(directory.path_of(path)).warn(FolderCode.FILE_IGNORED, None, message)
         else:
             resources[path] = content
     if sum(map(len, resources.values())) > _MAX_RESOURCE_BYTES:

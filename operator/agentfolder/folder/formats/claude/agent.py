@@ -5,6 +5,7 @@ import re
 from agentfolder.folder.checks.file_kinds import FileKind
 from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext, LoadContext
 from agentfolder.folder.definition import (
     Definition,
     HttpTransport,
@@ -16,14 +17,13 @@ from agentfolder.folder.definition import (
 from agentfolder.folder.files import SKILL_FILE, Directory
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.agent_files import claude_agents, claude_prompt
-from agentfolder.folder.formats.loader import Loaded, Request
-from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
+from agentfolder.folder.formats.loader import LoadedAgent, LoadRequest
+from agentfolder.folder.formats.transports import McpDialect, TransportReader, server_sections
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.review import FileReview, Review
 from agentfolder.folder.syntax.fields import Fields, json_fields
 from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.loose_yaml import loose_value
-from agentfolder.folder.syntax.templates import literal, plain
+from agentfolder.folder.syntax.templates import braces_only, literal
 from agentfolder.folder.syntax.text import decode, has_cr_line_ends
 
 _PROMPT = "AGENTS.md"
@@ -32,7 +32,7 @@ _NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 _NAME_RULE = "name the directory with a-z, 0-9 and -, with no - first"
 _LIMITS = RunLimits(10, max_tool_calls=None, max_output_tokens=16_000, max_history_tokens=None)
 _MAX_KNOWLEDGE_KIB = 256
-_DIALECT = Dialect(plain, empty_is_unset=True)
+_DIALECT = McpDialect(braces_only, empty_is_unset=True)
 _SERVER_KEYS = ("type", "url", "headers", "command", "args", "env", "allowedTools")
 _KNOWLEDGE_TOOLS = ("list_files", "read_file", "search_files")
 _SKILL_TOOLS = ("load_skill", "read_skill_file")
@@ -49,62 +49,66 @@ LAYOUT = Layout(
 )
 
 
-def load(request: Request) -> Loaded:
-    review, candidates = request.review, claude_agents(request.root)
+def load(request: LoadRequest) -> LoadedAgent:
+    context, candidates = request.context, claude_agents(request.root)
     if not candidates:
-        return loader.only_agent(request, _agent(review, request.root, request.default_name))
+        return loader.only_agent(request, _agent(context, request.root, request.default_name))
     names = [n for n, found in candidates.items() if _NAME.fullmatch(n) and _PROMPT in found.files]
     for name, directory in candidates.items():
         # A directory that is no agent is passed over, unless that leaves none.
         if _PROMPT not in directory.files:
             report = loader.warn_of_no_agent if names else loader.report_missing
-            report(review, directory, _PROMPT, claude_prompt(directory))
+            report(context, directory, _PROMPT, claude_prompt(directory))
         elif not _NAME.fullmatch(name):
-            place = review.at(directory.path)
+            place = context.at(directory.path)
             message = f"{quoted(name)} is no agent's name; {_NAME_RULE}"
             (place.warn if names else place.error)(FolderCode.INVALID_NAME, None, message)
     if not names:
-        return Loaded()
-    review.usage.paths.update(candidates[n].path for n in names if request.entry not in (None, n))
-    home = candidates[names[0]].path.rpartition("/")[0]
-    return loader.load_entry(request, home, names, lambda n: _agent(review, candidates[n], n))
+        return LoadedAgent()
+    context.used_files.paths.update(
+        candidates[n].path for n in names if request.entry not in (None, n)
+    )
+    parent = candidates[names[0]].path.rpartition("/")[0]
+    return loader.load_entry(request, parent, names, lambda n: _agent(context, candidates[n], n))
 
 
-def _agent(review: Review, directory: Directory, name: str) -> Loaded:
-    review.usage.homes.add(directory.path)
-    knowledge = _knowledge(review, directory)
-    skills = _skills(review, directory.below(".claude/skills"))
+def _agent(context: LoadContext, directory: Directory, name: str) -> LoadedAgent:
+    context.used_files.agent_directories.add(directory.path)
+    knowledge = _knowledge(context, directory)
+    skills = _skills(context, directory.below(".claude/skills"))
     own_tools = _KNOWLEDGE_TOOLS * (knowledge is not None) + _SKILL_TOOLS * bool(skills)
     definition = Definition(
         name,
         loader.plain_card(name),
-        literal(_prompt(review, directory)),
+        literal(_prompt(context, directory)),
         limits=_LIMITS,
         skills=skills,
         skill_argument="name",
         knowledge=knowledge,
-        mcp_servers=_servers(review, directory, set(own_tools)),
+        mcp_servers=_servers(context, directory, set(own_tools)),
     )
-    return Loaded(name, definition)
+    return LoadedAgent(name, definition)
 
 
-def _prompt(review: Review, directory: Directory) -> str:
+def _prompt(context: LoadContext, directory: Directory) -> str:
     if _PROMPT not in directory.files:
-        loader.report_missing(review, directory, _PROMPT, claude_prompt(directory))
+        loader.report_missing(context, directory, _PROMPT, claude_prompt(directory))
         return ""
-    return loader.read_plain_prompt(review.at(directory.path_of(_PROMPT)), directory.files[_PROMPT])
+    return loader.read_plain_prompt(
+        context.at(directory.path_of(_PROMPT)), directory.files[_PROMPT]
+    )
 
 
-def _knowledge(review: Review, directory: Directory) -> dict[str, bytes] | None:
-    _warn_of_other_case(review, directory, "knowledge")
-    if not (home := directory.directories.get("knowledge")):
+def _knowledge(context: LoadContext, directory: Directory) -> dict[str, bytes] | None:
+    _warn_of_other_case(context, directory, "knowledge")
+    if not (parent := directory.directories.get("knowledge")):
         return None
-    review.usage.paths.add(home.path)
-    files = dict(home.walk())
+    context.used_files.paths.add(parent.path)
+    files = dict(parent.walk())
     for path, content in files.items():
         if "/." in f"/{path}":
             continue
-        file = FileReview(review, home.path_of(path), skipped_on_error=True)
+        file = FileContext(context, parent.path_of(path), skipped_on_error=True)
         if len(content) > _MAX_KNOWLEDGE_KIB * 1024:
             message = f"it is over {_MAX_KNOWLEDGE_KIB} KiB, too large to read or search; split it"
             file.error(FolderCode.FILE_TOO_LARGE, None, message)
@@ -113,21 +117,21 @@ def _knowledge(review: Review, directory: Directory) -> dict[str, bytes] | None:
     return files
 
 
-def _warn_of_other_case(review: Review, directory: Directory, wanted: str) -> None:
+def _warn_of_other_case(context: LoadContext, directory: Directory, wanted: str) -> None:
     for name in directory.directories:
         if name != wanted and name.lower() == wanted:
             message = f"{quoted(name)} is ignored; rename it to exactly {wanted} (case counts)"
-            review.at(directory.path_of(name)).warn(FolderCode.FILE_IGNORED, None, message)
+            context.at(directory.path_of(name)).warn(FolderCode.FILE_IGNORED, None, message)
 
 
-def _skills(review: Review, home: Directory) -> tuple[Skill, ...]:
+def _skills(context: LoadContext, parent: Directory) -> tuple[Skill, ...]:
     skills = []
-    for name, directory in sorted(home.directories.items()):
-        file = review.at(directory.path_of(SKILL_FILE))
+    for name, directory in sorted(parent.directories.items()):
+        file = context.at(directory.path_of(SKILL_FILE))
         if SKILL_FILE not in directory.files:
-            loader.warn_of_misspelling(review, directory, SKILL_FILE)
+            loader.warn_of_misspelling(context, directory, SKILL_FILE)
             continue
-        review.usage.paths.add(directory.path)
+        context.used_files.paths.add(directory.path)
         if not _NAME.fullmatch(name):
             file.warn(
                 FolderCode.INVALID_NAME, None, f"skill {quoted(name)} is ignored; {_NAME_RULE}"
@@ -137,7 +141,7 @@ def _skills(review: Review, home: Directory) -> tuple[Skill, ...]:
     return tuple(skills)
 
 
-def _description(file: FileReview, text: str) -> str:
+def _description(file: FileContext, text: str) -> str:
     """Upstream parses no YAML, so frontmatter that is not valid YAML works there and must here."""
     description, line = loose_value(text, "description") or ("", 1)
     if not description:
@@ -150,14 +154,14 @@ def _description(file: FileReview, text: str) -> str:
     return description
 
 
-def _servers(review: Review, directory: Directory, taken: set[str]) -> tuple[McpServer, ...]:
+def _servers(context: LoadContext, directory: Directory, taken: set[str]) -> tuple[McpServer, ...]:
     if _MCP_FILE not in directory.files:
         if "mcp.json" in directory.files:
             message = f"ignored in this format; rename it to {_MCP_FILE}"
-            review.at(directory.path_of("mcp.json")).warn(FolderCode.FILE_IGNORED, None, message)
-        loader.warn_of_misspelling(review, directory, _MCP_FILE)
+            context.at(directory.path_of("mcp.json")).warn(FolderCode.FILE_IGNORED, None, message)
+        loader.warn_of_misspelling(context, directory, _MCP_FILE)
         return ()
-    file = review.at(directory.path_of(_MCP_FILE))
+    file = context.at(directory.path_of(_MCP_FILE))
     if (top := json_fields(file, directory.files[_MCP_FILE])) is None:
         return ()
     top.warn_of_unknown(("mcpServers",))

@@ -4,16 +4,16 @@ import re
 
 from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.formats.loader import (
-    Loaded,
-    Request,
+    LoadedAgent,
+    LoadRequest,
     only_agent,
     report_missing,
     warn_of_misspelling,
 )
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.requirements import VariableNeed
-from agentfolder.folder.review import FileReview
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import yaml_fields
 from agentfolder.folder.syntax.text import decode
@@ -24,24 +24,24 @@ _API_VERSION = "component.gibson.zeroroot.ai/v1"
 _NAME = re.compile(r"[a-z][a-z0-9-]{0,61}[a-z0-9]")
 _NAME_IN_CODE = re.compile(rb'\bsdk\.WithName\("([^"\\\n]{0,200})"\)')
 _ONTOLOGY_KEYS = ("version", "prefixes", "hierarchies", "equivalences", "ifps")
-_FOR_THE_AUTHORS = ("AGENTS.md", "CLAUDE.md", ".claude")
+_DEVELOPER_FILES = ("AGENTS.md", "CLAUDE.md", ".claude")
 
 LAYOUT = Layout("gibson", {})
 
 
-def load(request: Request) -> Loaded:
-    files, review = request.root.files, request.review
-    sign = next((name for name in (_COMPONENT, "go.mod", "AGENTS.md") if name in files), None)
-    if sign is None:
-        report_missing(review, request.root, f"{_COMPONENT} or go.mod", None)
-    need = VariableNeed("GIBSON_URL", sign or ".", None, "a Gibson agent", may_be_empty=False)
-    review.variables.append(need)
-    review.usage.paths.update(_FOR_THE_AUTHORS)
+def load(request: LoadRequest) -> LoadedAgent:
+    files, context = request.root.files, request.context
+    main_file = next((name for name in (_COMPONENT, "go.mod", "AGENTS.md") if name in files), None)
+    if main_file is None:
+        report_missing(context, request.root, f"{_COMPONENT} or go.mod", None)
+    need = VariableNeed("GIBSON_URL", main_file or ".", None, "a Gibson agent", may_be_empty=False)
+    context.variables.append(need)
+    context.used_files.paths.update(_DEVELOPER_FILES)
     for name in (_COMPONENT, _ONTOLOGY):
-        warn_of_misspelling(review, request.root, name)
+        warn_of_misspelling(context, request.root, name)
         if (short := name.replace(".yaml", ".yml")) in files:
             message = f"{quoted(short)} is ignored; rename it to exactly {name}"
-            review.at(short).warn(FolderCode.FILE_IGNORED, None, message)
+            context.at(short).warn(FolderCode.FILE_IGNORED, None, message)
     if ontology := _yaml_file(request, _ONTOLOGY):
         ontology.warn_of_unknown(_ONTOLOGY_KEYS)
     if _COMPONENT in files:
@@ -49,13 +49,13 @@ def load(request: Request) -> Loaded:
         name = _component_name(component) if component else ""
     else:
         name = _name_in_code(request)
-    return only_agent(request, Loaded(name))
+    return only_agent(request, LoadedAgent(name))
 
 
-def _yaml_file(request: Request, path: str) -> Fields | None:
+def _yaml_file(request: LoadRequest, path: str) -> Fields | None:
     if path not in request.root.files:
         return None
-    file = request.review.at(path)
+    file = request.context.at(path)
     text = decode(file, request.root.files[path])
     return None if text is None else yaml_fields(file, text)
 
@@ -71,19 +71,19 @@ def _component_name(fields: Fields) -> str:
         )
     metadata = fields.section("metadata")
     name = "" if fields.is_wrong("metadata") else metadata.required_text("name", "set it")
-    return name and _checked(fields.file, metadata.line("name"), name)
+    return name and _valid_name(fields.file, metadata.line("name"), name)
 
 
-def _name_in_code(request: Request) -> str:
+def _name_in_code(request: LoadRequest) -> str:
     """Newer scaffolds have no component file."""
     source = request.root.files.get("main.go", b"")
     if not (call := _NAME_IN_CODE.search(source)):
         return request.default_name
     line = source.count(b"\n", 0, call.start()) + 1
-    return _checked(request.review.at("main.go"), line, call[1].decode(errors="replace"))
+    return _valid_name(request.context.at("main.go"), line, call[1].decode(errors="replace"))
 
 
-def _checked(file: FileReview, line: int, name: str) -> str:
+def _valid_name(file: FileContext, line: int, name: str) -> str:
     if _NAME.fullmatch(name):
         return name
     rule = "use 2 to 63 of a-z, 0-9 and -, with a letter first and no - last"

@@ -8,24 +8,24 @@ from typing import Any
 from agentfolder.folder.checks.file_kinds import FileKind, kind_of
 from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.context import FileContext
 from agentfolder.folder.definition import Definition, HookEvent, McpServer, RunLimits
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.agent_files import json_agents, ollie_agents
-from agentfolder.folder.formats.loader import Loaded, Request
-from agentfolder.folder.formats.transports import Dialect, TransportReader, server_sections
+from agentfolder.folder.formats.loader import LoadedAgent, LoadRequest
+from agentfolder.folder.formats.transports import McpDialect, TransportReader, server_sections
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.review import FileReview
-from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, Item, json_fields
+from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, LocatedText, json_fields
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import Template, literal, shell_style
 from agentfolder.folder.syntax.text import is_blank
 
 _DEFAULT_AGENT = "default"
 _SHELL_TOOL = "execute_code"
-_DIALECT = Dialect(shell_style, expands_command=False, reference_start="$", has_headers=False)
+_DIALECT = McpDialect(shell_style, expands_command=False, reference_start="$", has_headers=False)
 _LIKE_JSON = (".jsonc", ".json5", ".yaml", ".yml", ".toml")
 _LONGEST_PATH = 4096
 _LOOKS_LIKE_FILE = re.compile(r"\S+\.(md|txt)")
@@ -68,57 +68,59 @@ LAYOUT = Layout(
 )
 
 
-def load(request: Request) -> Loaded:
+def load(request: LoadRequest) -> LoadedAgent:
     paths = ollie_agents(request.root)
     if not paths:
         found = next(iter(request.root.misnamed(".json")), None)
-        loader.report_missing(request.review, request.root, "<name>.json", found)
-        return Loaded()
+        loader.report_missing(request.context, request.root, "<name>.json", found)
+        return LoadedAgent()
     if request.entry is None and _DEFAULT_AGENT in paths:
         request = request._replace(entry=_DEFAULT_AGENT)
-    home = posixpath.dirname(next(iter(paths.values())))
-    _note_usage(request, paths.values())
-    _warn_of_other_agent_files(request, home)
-    return loader.load_entry(request, home, paths, lambda name: _agent(request, name, paths[name]))
+    agents_path = posixpath.dirname(next(iter(paths.values())))
+    _note_used_files(request, paths.values())
+    _warn_of_other_agent_files(request, agents_path)
+    return loader.load_entry(
+        request, agents_path, paths, lambda name: _agent(request, name, paths[name])
+    )
 
 
-def _note_usage(request: Request, agent_paths: Collection[str]) -> None:
+def _note_used_files(request: LoadRequest, agent_paths: Collection[str]) -> None:
     """A file that any agent's prompt or command names is in use, whichever agent is chosen."""
-    usage = request.review.usage
-    usage.homes.add("")
-    usage.paths.update(agent_paths)
+    used_files = request.context.used_files
+    used_files.agent_directories.add("")
+    used_files.paths.update(agent_paths)
     for path in agent_paths:
         text = (request.root.content(path) or b"").decode(errors="replace")
         for name, directory in _directory_variables(request.root, path).items():
             text = re.sub(rf"\$\{{?{name}\}}?", f"./{directory}", text)
         named = (found.rstrip(".") for found in _PATH_IN_TEXT.findall(text))
-        usage.note_command(" ".join(f"{each} agents/{each}" for each in named))
+        used_files.note_command(" ".join(f"{each} agents/{each}" for each in named))
 
 
-def _warn_of_other_agent_files(request: Request, home: str) -> None:
+def _warn_of_other_agent_files(request: LoadRequest, agents_path: str) -> None:
     """JSON files that `agents/` hides, and agents with the wrong extension."""
     root = request.root
-    directory = root.below(home) if home else root
+    directory = root.below(agents_path) if agents_path else root
     paths = [directory.path_of(name) for name in directory.misnamed(".json")]
-    if home:
+    if agents_path:
         paths += (path for path in json_agents(root).values() if kind_of(path) is None)
-        paths += (f"{home}/{name}" for name in directory.files if name.endswith(_LIKE_JSON))
+        paths += (f"{agents_path}/{name}" for name in directory.files if name.endswith(_LIKE_JSON))
     for path in paths:
-        if not request.review.usage.covers(path):
-            place = posixpath.join(home, "<name>.json")
+        if not request.context.used_files.covers(path):
+            place = posixpath.join(agents_path, "<name>.json")
             message = f"ignored, as the agents here are {place}; move or rename it (case counts)"
-            request.review.at(path).warn(FolderCode.FILE_IGNORED, None, message)
+            request.context.at(path).warn(FolderCode.FILE_IGNORED, None, message)
 
 
-def _agent(request: Request, name: str, path: str) -> Loaded:
-    file = request.review.at(path)
+def _agent(request: LoadRequest, name: str, path: str) -> LoadedAgent:
+    file = request.context.at(path)
     if not name.isprintable():
         file.error(
             FolderCode.INVALID_NAME, None, "the file's name holds a control character; rename it"
         )
         name = ""
     if (fields := json_fields(file, request.root.content(path) or b"")) is None:
-        return Loaded(name)
+        return LoadedAgent(name)
     fields.warn_of_unknown(_KEYS)
     directories = _directory_variables(request.root, path)
     prompt, commands = _prompt(fields, request.root, directories)
@@ -144,7 +146,7 @@ def _agent(request: Request, name: str, path: str) -> Loaded:
         hook_variable_prefix="OLLIE_",
         directory_variables=directories,
     )
-    return Loaded(name, definition)
+    return LoadedAgent(name, definition)
 
 
 def _directory_variables(root: Directory, agent_path: str) -> dict[str, str]:
@@ -165,16 +167,16 @@ def _prompt(
     if node is None or node.kind is not NodeKind.TEXT:
         return Template(), _commands(fields, fields.text_or_texts("prompt"), "the prompt")
     text = node.text.strip()
-    template = shell_style(text) if fields.file.affords(line, text.count("$")) else Template()
+    template = shell_style(text) if fields.file.spend_budget(line, text.count("$")) else Template()
     if "\n" in text:
         return template, ()
     if text.startswith("!"):
-        return Template(), _commands(fields, [Item(text[1:], line)], "the prompt")
+        return Template(), _commands(fields, [LocatedText(text[1:], line)], "the prompt")
     if len(text) <= _LONGEST_PATH and all(name in directories for name, _ in template.references):
         path = posixpath.normpath(template.expand(directories))
         for candidate in (path, f"{directories['OLLIE_AGENTS_PATH']}/{path}"):
             if (content := root.content(candidate)) is not None:
-                return _prompt_file(fields.file.review.at(candidate), content), ()
+                return _prompt_file(fields.file.context.at(candidate), content), ()
     if len(text) <= _LONGEST_PATH and _LOOKS_LIKE_FILE.fullmatch(text):
         message = "names no file of the folder, so it is taken as the prompt's text; add the file"
         fields.warn(FolderCode.FILE_MISSING, "prompt", message)
@@ -189,16 +191,18 @@ def _is_emptied(prompt: Node) -> bool:
     )
 
 
-def _prompt_file(file: FileReview, content: bytes) -> Template:
-    if not file.affords(1, len(content) // CHARACTERS_PER_VALUE):  # every agent may name it
+def _prompt_file(file: FileContext, content: bytes) -> Template:
+    if not file.spend_budget(1, len(content) // CHARACTERS_PER_VALUE):  # every agent may name it
         return Template()
     return literal(loader.read_plain_prompt(file, content))
 
 
-def _commands(fields: Fields, items: list[Item] | None, owner: str) -> tuple[str, ...]:
+def _commands(fields: Fields, items: list[LocatedText] | None, owner: str) -> tuple[str, ...]:
     commands = [item for item in items or () if item.text.strip()]
     if commands:
-        fields.file.needs(Permission.SHELL, commands[0].line, f"{owner} runs a shell command")
+        fields.file.needs_permission(
+            Permission.SHELL, commands[0].line, f"{owner} runs a shell command"
+        )
     for text, line in commands:
         if "\0" in text:
             fields.file.error(

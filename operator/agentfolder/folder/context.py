@@ -17,7 +17,7 @@ from agentfolder.folder.requirements import (
 )
 
 
-class Review:
+class LoadContext:
     def __init__(self, *, is_snapshot: bool = False) -> None:
         self.is_snapshot = is_snapshot
         self.log = FindingLog()
@@ -26,15 +26,15 @@ class Review:
         self.variables: list[VariableNeed] = []
         self.model_variables: list[VariableNeed] = []
         self.header_variables: list[HeaderVariable] = []
-        self.usage = UsedFiles()
+        self.used_files = UsedFiles()
         self.suggester = Suggester()
-        # Allowances for the whole folder, so that many small files cannot add up to a hang.
+        # Budgets for the whole folder, so that many small files cannot add up to a hang.
         self.values_left = limits.MAX_VALUES
         self.pattern_checks_left = limits.MAX_PATTERN_CHECKS
         self.prompt_characters_left = limits.MAX_FOLDER_BYTES
 
-    def at(self, path: str) -> "FileReview":
-        return FileReview(self, path)
+    def at(self, path: str) -> "FileContext":
+        return FileContext(self, path)
 
     def requirements(self, *, names_model: bool, own_image: bool) -> Requirements:
         return Requirements(
@@ -52,11 +52,11 @@ class Review:
         )
 
 
-class FileReview:
+class FileContext:
     """The review, as seen from one file or directory."""
 
-    def __init__(self, review: Review, path: str, *, skipped_on_error: bool = False) -> None:
-        self.review = review
+    def __init__(self, context: LoadContext, path: str, *, skipped_on_error: bool = False) -> None:
+        self.context = context
         self.path = shown_path(path)
         self.failed = False
         self._full_path = path
@@ -65,7 +65,7 @@ class FileReview:
     @property
     def is_full(self) -> bool:
         """Further errors would not be listed, so a long scan can stop."""
-        return self.review.log.is_full(Severity.ERROR, self.path)
+        return self.context.log.is_full(Severity.ERROR, self.path)
 
     def error(self, code: FolderCode, line: int | None, message: str) -> None:
         self.failed = True
@@ -76,45 +76,45 @@ class FileReview:
 
     def error_unless_snapshot(self, code: FolderCode, line: int | None, message: str) -> None:
         """For a rule that 0.1.0 did not enforce. It never refuses a folder that already serves."""
-        (self.warn if self.review.is_snapshot else self.error)(code, line, message)
+        (self.warn if self.context.is_snapshot else self.error)(code, line, message)
 
     def warn(self, code: FolderCode, line: int | None, message: str) -> None:
         self._add(Severity.WARNING, code, line, message)
 
     def note_read(self) -> None:
-        self.review.usage.paths.add(self._full_path)
+        self.context.used_files.paths.add(self._full_path)
 
-    def affords(self, line: int, values: int = 1) -> bool:
+    def spend_budget(self, line: int, values: int = 1) -> bool:
         """Draws on the folder's allowance. Only the file that uses it up gets the error."""
-        if self.review.values_left < 0:
+        if self.context.values_left < 0:
             return False
-        self.review.values_left -= values
-        if self.review.values_left < 0:
+        self.context.values_left -= values
+        if self.context.values_left < 0:
             excess = f"{limits.MAX_VALUES:,} settings, placeholders and references"
             message = f"the folder holds more than {excess}; remove some"
             self._add(Severity.ERROR, FolderCode.TOO_COMPLEX, line, message)
-        return self.review.values_left >= 0
+        return self.context.values_left >= 0
 
     def suggest(self, wanted: str, candidates: Iterable[str], otherwise: str) -> str:
         """The fix for a name that is not known."""
-        closest = self.review.suggester.closest(wanted, candidates)
+        closest = self.context.suggester.closest(wanted, candidates)
         return otherwise if closest is None else f"did you mean {quoted(closest)}?"
 
-    def needs(self, permission: Permission, line: int | None, reason: str) -> None:
-        self.review.permissions.append(PermissionNeed(permission, self.path, line, reason))
+    def needs_permission(self, permission: Permission, line: int | None, reason: str) -> None:
+        self.context.permissions.append(PermissionNeed(permission, self.path, line, reason))
 
     def no_effect(self, line: int | None, what: str, fix: str = "it can be removed") -> None:
         message = f"{what} has no effect in the built-in runtime; {fix}"
-        log = self.review.runtime_logs[Runtime.BUILTIN]
+        log = self.context.runtime_logs[Runtime.BUILTIN]
         log.add(Severity.WARNING, FolderCode.NO_EFFECT, self.path, line, message)
 
     def adam_may_differ(self, line: int | None, message: str) -> None:
-        log = self.review.runtime_logs[Runtime.ADAM]
+        log = self.context.runtime_logs[Runtime.ADAM]
         message = f"{message}; check the image's version, or use runtime.type builtin"
         log.add(Severity.WARNING, FolderCode.RUNTIME_MAY_DIFFER, self.path, line, message)
 
     def adam_refuses(self, line: int | None, message: str) -> None:
-        log = self.review.runtime_logs[Runtime.ADAM]
+        log = self.context.runtime_logs[Runtime.ADAM]
         message = f"{message}; use runtime.type builtin"
         log.add(Severity.ERROR, FolderCode.RUNTIME_UNSUPPORTED, self.path, line, message)
 
@@ -122,4 +122,4 @@ class FileReview:
         # Curly quotes can only have come in with a quoted name, which they then explain.
         if CURLY_QUOTES.search(message):
             message = f"{message} ({CURLY_QUOTES_FIX})"
-        self.review.log.add(severity, code, self.path, line, message)
+        self.context.log.add(severity, code, self.path, line, message)
