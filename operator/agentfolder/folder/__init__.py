@@ -1,1 +1,4 @@
-"""Judge a folder of files: findings, requirements and a definition. Nothing in it is run."""
+"""The validator: a folder's files in; findings, requirements and a definition out.
+
+Start at `loading.load`. Nothing in a folder is ever run.
+"""

@@ -1,4 +1,4 @@
-"""What a loader gathers as it goes through a folder: findings and requirements."""
+"""The state of one load: the findings and requirements so far, and the budgets that are left."""
 
 from collections.abc import Iterable
 
@@ -18,6 +18,8 @@ from agentfolder.folder.requirements import (
 
 
 class LoadContext:
+    """What a loader collects as it reads a folder."""
+
     def __init__(self, *, is_snapshot: bool = False) -> None:
         self.is_snapshot = is_snapshot
         self.log = FindingLog()
@@ -34,6 +36,7 @@ class LoadContext:
         self.prompt_characters_left = limits.MAX_FOLDER_BYTES
 
     def at(self, path: str) -> "FileContext":
+        """The context of one file or directory; `.` is the folder itself."""
         return FileContext(self, path)
 
     def requirements(self, *, names_model: bool, own_image: bool) -> Requirements:
@@ -53,7 +56,7 @@ class LoadContext:
 
 
 class FileContext:
-    """The review, as seen from one file or directory."""
+    """Reports findings and requirements for one file or directory of the folder."""
 
     def __init__(self, context: LoadContext, path: str, *, skipped_on_error: bool = False) -> None:
         self.context = context
@@ -64,7 +67,7 @@ class FileContext:
 
     @property
     def is_full(self) -> bool:
-        """Further errors would not be listed, so a long scan can stop."""
+        """Whether further errors would go unlisted, so that a long scan can stop."""
         return self.context.log.is_full(Severity.ERROR, self.path)
 
     def error(self, code: FolderCode, line: int | None, message: str) -> None:
@@ -75,7 +78,10 @@ class FileContext:
             self._add(Severity.ERROR, code, line, message)
 
     def error_unless_snapshot(self, code: FolderCode, line: int | None, message: str) -> None:
-        """For a rule that 0.1.0 did not enforce. It never refuses a folder that already serves."""
+        """An error, but only a warning in a snapshot.
+
+        It is for a rule that 0.1.0 did not enforce, which must not stop a folder that serves.
+        """
         (self.warn if self.context.is_snapshot else self.error)(code, line, message)
 
     def warn(self, code: FolderCode, line: int | None, message: str) -> None:
@@ -85,7 +91,10 @@ class FileContext:
         self.context.used_files.paths.add(self._full_path)
 
     def spend_budget(self, line: int, values: int = 1) -> bool:
-        """Draws on the folder's allowance. Only the file that uses it up gets the error."""
+        """Counts values against `MAX_VALUES`, and says whether the folder is still within it.
+
+        Only the file that uses the budget up gets the error.
+        """
         if self.context.values_left < 0:
             return False
         self.context.values_left -= values
@@ -104,16 +113,19 @@ class FileContext:
         self.context.permissions.append(PermissionNeed(permission, self.path, line, reason))
 
     def no_effect(self, line: int | None, what: str, fix: str = "it can be removed") -> None:
+        """A warning that applies only when the built-in runtime runs the folder."""
         message = f"{what} has no effect in the built-in runtime; {fix}"
         log = self.context.runtime_logs[Runtime.BUILTIN]
         log.add(Severity.WARNING, FolderCode.NO_EFFECT, self.path, line, message)
 
     def adam_may_differ(self, line: int | None, message: str) -> None:
+        """A warning that applies only when the adam image runs the folder."""
         log = self.context.runtime_logs[Runtime.ADAM]
         message = f"{message}; check the image's version, or use runtime.type builtin"
         log.add(Severity.WARNING, FolderCode.RUNTIME_MAY_DIFFER, self.path, line, message)
 
     def adam_refuses(self, line: int | None, message: str) -> None:
+        """An error that applies only when the adam image runs the folder."""
         log = self.context.runtime_logs[Runtime.ADAM]
         message = f"{message}; use runtime.type builtin"
         log.add(Severity.ERROR, FolderCode.RUNTIME_UNSUPPORTED, self.path, line, message)

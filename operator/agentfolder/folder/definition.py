@@ -19,13 +19,15 @@ class CardSkill(NamedTuple):
 
 
 class Card(NamedTuple):
+    """What the agent's A2A card says of it."""
+
     name: str
     description: str
     skills: tuple[CardSkill, ...] = ()
 
 
 class RunLimits(NamedTuple):
-    """None is no limit."""
+    """The limits of one run. None is no limit."""
 
     max_turns: int | None = 50
     max_tool_calls: int | None = 200
@@ -89,6 +91,8 @@ class McpServer(NamedTuple):
 
 
 class ScriptTool(NamedTuple):
+    """A tool that runs a JavaScript file."""
+
     name: str
     description: str
     script: str
@@ -102,6 +106,8 @@ class ScriptTool(NamedTuple):
 
 
 class RemoteAgent(NamedTuple):
+    """A subagent that is another A2A server."""
+
     name: str
     description: str
     path: str
@@ -111,7 +117,7 @@ class RemoteAgent(NamedTuple):
 
 
 class Schedule(NamedTuple):
-    """Has exactly one of `cron`, `at` and `after_seconds`."""
+    """A prompt that runs at set times. It has exactly one of `cron`, `at` and `after_seconds`."""
 
     name: str
     prompt: str
@@ -129,6 +135,8 @@ class Schedule(NamedTuple):
 
 
 class HookEvent(StrEnum):
+    """The points in a run at which a hook's commands can run."""
+
     AGENT_SPAWN = "agentSpawn"
     PRE_TURN = "preTurn"
     POST_TURN = "postTurn"
@@ -140,6 +148,8 @@ class HookEvent(StrEnum):
 
 
 class Definition(NamedTuple):
+    """An agent or subagent, whatever format it was read from."""
+
     name: str
     card: Card
     """For a subagent, the description is that of its tool."""

@@ -31,7 +31,7 @@ class _TooLargeError(Exception):
 
 
 def read_directory(path: Path) -> tuple[Folder, list[Finding]]:
-    """Follows links, of which a ConfigMap mount is made, but never out of `path`."""
+    """Reads the files. It follows links, as in a ConfigMap mount, but never out of `path`."""
     reader = _Reader(os.path.realpath(path))
     try:
         reader.read()
@@ -48,7 +48,10 @@ def load_directory(
     default_name: str | None = None,
     is_snapshot: bool = False,
 ) -> tuple[Folder, Report]:
-    """Without `default_name`, an agent whose files hold no name is named for its directory."""
+    """Reads and loads a folder.
+
+    Without `default_name`, an agent whose files hold no name is named for its directory.
+    """
     folder, findings = read_directory(path)
     name = default_name or os.path.basename(os.path.abspath(path))
     if not name or not name.isprintable():
@@ -98,7 +101,7 @@ class _Reader:
         return sorted(name for name in names if not (name.startswith("..") or _is_left_out(name)))
 
     def _warn_if_users_file(self, path: str, real_parent: str) -> None:
-        """Of the names that are left out, some are a user's own work."""
+        """Warns of a name that is left out although a user probably wrote the file."""
         name = path.rpartition("/")[2]
         if _ENV_VALUES.fullmatch(name) and os.path.isfile(os.path.join(real_parent, name)):
             message = "left out: a .env file is never read; pass its values through a Secret"

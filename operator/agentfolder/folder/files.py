@@ -8,12 +8,14 @@ SKILL_FILE = "SKILL.md"
 
 
 class Folder(NamedTuple):
+    """A folder's files by path."""
+
     files: Mapping[str, bytes]
     """By relative path, with `/` between segments."""
     executable: frozenset[str] = frozenset()
 
     def digest(self) -> str:
-        """Covers every path, byte and executable bit. Agents store it: it must never change."""
+        """A hash of every path, byte and executable bit. Agents store it: it must never change."""
         digest = hashlib.sha256(b"agentfolder/1\n")
         for path in sorted(self.files):
             mode = b"x" if path in self.executable else b"-"
@@ -24,6 +26,8 @@ class Folder(NamedTuple):
 
 
 class Directory:
+    """One directory of a folder, with everything below it."""
+
     def __init__(self, path: str = "") -> None:
         self.path = path
         self.files: dict[str, bytes] = {}

@@ -58,6 +58,8 @@ def shown_path(path: str) -> str:
 
 
 class FindingLog:
+    """Collects findings, with printable paths and only so many for each file."""
+
     def __init__(self) -> None:
         self.findings: list[Finding] = []
         self.has_errors = False

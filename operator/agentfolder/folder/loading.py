@@ -1,4 +1,4 @@
-"""The validator's one entrance, for a laptop, the operator and a pod alike."""
+"""Load a folder: the validator's entry point for the command line, the operator and the pod."""
 
 from importlib import import_module
 
@@ -22,28 +22,27 @@ def load(
     default_name: str = "agent",
     is_snapshot: bool = False,
 ) -> Report:
-    """Whatever the files hold, the answer is findings and never an exception.
+    """Validates a folder. Whatever the files hold, the answer is findings and never an exception.
 
-    `is_snapshot` is for a folder that an operator has accepted, perhaps under an earlier release.
-    Errors that came with later releases are warnings for it.
+    `format` is a name in `FORMATS`, or None to detect it. `is_snapshot` is for a folder that an
+    operator has accepted, perhaps under an earlier release: errors that came with later releases
+    are warnings for it.
     """
     path_findings = check_paths(folder)
     root = Directory.of(visible_files(folder))
     format = format or detect(root)
+    table_entry = FORMATS[format] if format else None
     context = LoadContext(is_snapshot=is_snapshot)
     for finding in path_findings:
         context.log.add(*finding)
     loaded = LoadedAgent()
     if all(finding.code != FolderCode.FOLDER_TOO_LARGE for finding in path_findings):
-        loaded = _load_as(
-            FORMATS[format] if format else None,
-            LoadRequest(root, context, entry or None, default_name),
-        )
+        loaded = _load_as(table_entry, LoadRequest(root, context, entry or None, default_name))
     findings = context.log.findings
     definition = loaded.definition
     requirements = context.requirements(
         names_model=definition is not None and definition.model is not None,
-        own_image=format is not None and FORMATS[format].own_image,
+        own_image=table_entry is not None and table_entry.own_image,
     )
     if errors_in(findings):
         definition = None

@@ -10,11 +10,12 @@ CODE_FENCE_FIX = "remove the Markdown code fence (```) around the file"
 _NAME_LENGTH = 80
 _LISTED_NAMES = 8
 _VALUE_AFTER_NAME = re.compile("(?<=[:=]).+", re.DOTALL)
-_LONGEST_NAME = 128
+_LONGEST_NAME_TO_CORRECT = 128
 _MAX_COMPARISONS = 1_000_000
 
 
 def printable(text: str, length: int) -> str:
+    """The text cut to `length`, with unprintable characters escaped."""
     shown = text[:length]
     if not shown.isprintable():
         shown = "".join(
@@ -24,12 +25,13 @@ def printable(text: str, length: int) -> str:
 
 
 def quoted(name: str) -> str:
-    """What follows a `:` or `=` is dropped: a mistyped pair or a URL could hold a secret."""
+    """A name in quotes, cut at `:` or `=`, since a mistyped pair or URL could hold a secret."""
     bare = _VALUE_AFTER_NAME.sub("...", name[: _NAME_LENGTH + 1], count=1)
     return f'"{printable(bare, _NAME_LENGTH)}"'
 
 
 def listed(names: Iterable[str]) -> str:
+    """The first few names, quoted, with commas between them."""
     shown: list[str] = []
     for name in names:
         if len(shown) == _LISTED_NAMES:
@@ -39,13 +41,16 @@ def listed(names: Iterable[str]) -> str:
 
 
 class Suggester:
-    """Falls silent once it has done a fixed amount of work, so that huge lists stay cheap."""
+    """Finds the known name that is closest to a misspelt one.
+
+    It stops suggesting after a fixed amount of work, so that huge lists stay cheap.
+    """
 
     def __init__(self) -> None:
         self._comparisons_left = _MAX_COMPARISONS
 
     def closest(self, wanted: str, candidates: Iterable[str]) -> str | None:
-        if len(wanted) > _LONGEST_NAME:
+        if len(wanted) > _LONGEST_NAME_TO_CORRECT:
             return None
         limit = min(max(len(wanted) // 3, 1), 3)
         best, best_score = None, limit + 1

@@ -1,4 +1,4 @@
-"""Everything that loading a folder yields."""
+"""The result of loading a folder."""
 
 from typing import NamedTuple
 

@@ -12,11 +12,15 @@ from agentfolder.folder.permissions import Permission
 
 
 class Runtime(StrEnum):
+    """The server that runs a folder: the value of `spec.runtime.type`."""
+
     BUILTIN = "builtin"
     ADAM = "adam"
 
 
 class PermissionNeed(NamedTuple):
+    """A place in the folder that needs a permission."""
+
     permission: Permission
     path: str
     line: int | None
@@ -25,6 +29,8 @@ class PermissionNeed(NamedTuple):
 
 
 class VariableNeed(NamedTuple):
+    """A place in the folder that needs an environment variable."""
+
     name: str
     path: str
     line: int | None
@@ -65,7 +71,10 @@ class HeaderVariable(NamedTuple):
     after: str
 
     def problem(self, environment: Mapping[str, str | None]) -> str | None:
-        """A blank value is a `VariableNeed`'s problem, or else its default's."""
+        """What is wrong with the header once the variable is filled in.
+
+        A blank value is a `VariableNeed`'s problem, or else its default's.
+        """
         value = environment.get(self.name) or ""
         return value_problem(self.before + value + self.after) if value.strip() else None
 

@@ -1,3 +1,5 @@
+"""The a3s format: `agent.acl`, tools and skills."""
+
 import pytest
 
 from agentfolder.folder.context import LoadContext

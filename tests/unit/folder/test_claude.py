@@ -1,3 +1,5 @@
+"""The claude format."""
+
 import pytest
 
 from agentfolder.folder.definition import RunLimits, Skill

@@ -1,3 +1,5 @@
+"""Which format a folder is taken for, and which of its agents is loaded."""
+
 import subprocess
 import sys
 

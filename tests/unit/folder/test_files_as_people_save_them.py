@@ -1,3 +1,5 @@
+"""Encodings, line endings, file names and pasted text, as editors leave them."""
+
 import pytest
 
 from tests.support.inputs.folder_reports import HEAD, adam, markdown, report_of

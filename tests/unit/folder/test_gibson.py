@@ -1,3 +1,5 @@
+"""The gibson format."""
+
 import pytest
 
 from tests.support.inputs.folder_reports import found_in, report_of

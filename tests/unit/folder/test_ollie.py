@@ -1,3 +1,5 @@
+"""The ollie format."""
+
 import pytest
 
 from tests.support.inputs.folder_reports import definition_of, found_in, permissions_of, report_of

@@ -1,3 +1,5 @@
+"""A folder's paths and size."""
+
 import pytest
 
 from agentfolder.folder import limits

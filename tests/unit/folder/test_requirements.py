@@ -1,3 +1,5 @@
+"""What a folder needs from the Agent, and the findings when it is missing."""
+
 import pytest
 
 from agentfolder.folder.permissions import Permission

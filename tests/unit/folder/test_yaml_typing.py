@@ -1,3 +1,5 @@
+"""How YAML is read, with and without libyaml."""
+
 import pytest
 import yaml
 

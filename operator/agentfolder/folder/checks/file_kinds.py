@@ -5,7 +5,7 @@ from enum import StrEnum
 
 
 class FileKind(StrEnum):
-    """Spelled as messages name it."""
+    """A purpose that a file can have, spelled as messages name it."""
 
     PROMPT = "prompt files"
     SERVERS = "MCP servers"
@@ -91,7 +91,10 @@ def is_document(path: str) -> bool:
 
 
 def kind_of(path: str) -> FileKind | None:
-    """`path` starts at an agent's directory or a project's. None if no agent would read it."""
+    """What a file seems to be for; None if no agent would read it.
+
+    `path` starts at an agent's directory or a project's.
+    """
     *parents, name = path.lower().split("/")
     is_hidden = bool(parents) and parents[0] in _AGENT_TOOL_DIRECTORIES | _EDITOR_DIRECTORIES
     owner = parents.pop(0) if is_hidden else None

@@ -1,4 +1,4 @@
-"""What keeps the value of an HTTP header from working. No answer quotes the value."""
+"""Checks of an HTTP header's value, as written or once filled in. None quotes the value."""
 
 import re
 import unicodedata
@@ -25,7 +25,10 @@ def lacks_credential(value: str) -> bool:
 
 
 def value_problem(value: str) -> str | None:
-    """A predicate with its fix. Space at either end is never sent, so a final newline is fine."""
+    """What is wrong and the fix, as words to follow the header's name.
+
+    Space at either end is never sent, so a final newline is fine.
+    """
     if lacks_credential(value):
         return "has no credential after its scheme; add the token"
     if CONTROL_BUT_TAB.search(value.strip()):
@@ -39,7 +42,7 @@ def value_problem(value: str) -> str | None:
 
 
 def _described(character: str) -> str:
-    """Spaces, invisible characters and quotes come with pasting. Others may be part of a secret."""
+    """Names a character that comes with pasting. Any other may be part of a secret."""
     if unicodedata.category(character) in ("Zs", "Zl", "Zp", "Cf", "Pi", "Pf"):
         return f"U+{ord(character):04X} ({unicodedata.name(character).lower()})"
     return "a character"

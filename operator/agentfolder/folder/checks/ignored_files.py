@@ -52,7 +52,7 @@ class _IgnoredFile(NamedTuple):
 
 
 def warn_of_ignored_files(context: LoadContext, root: Directory, layout: Layout) -> None:
-    """For a folder without errors. With one, a loader may have stopped before it read a file."""
+    """Reports unread files. Only for a folder without errors, as a loader may stop at one."""
     groups: dict[tuple[str, FileKind, str], list[str]] = defaultdict(list)
     for path, kind, agent_directory, group in _ignored(context, root):
         groups[group, kind, agent_directory].append(path)

@@ -1,4 +1,4 @@
-"""The rules for an MCP server's headers, as a folder writes them."""
+"""Findings and requirements for the HTTP headers that a folder sets for an MCP server."""
 
 import re
 from collections.abc import Iterator

@@ -18,7 +18,7 @@ def is_env_file(name: str) -> bool:
 
 
 def is_utf8(path: str) -> bool:
-    """Python spells the bytes of any other name with surrogates."""
+    """Whether the name on disk is UTF-8. Python spells any other bytes with surrogates."""
     return path.isascii() or not any("\ud800" <= character <= "\udfff" for character in path)
 
 

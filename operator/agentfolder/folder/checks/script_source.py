@@ -1,4 +1,4 @@
-"""What the source of a script tool may be, whether it is in the folder or in the workspace."""
+"""The check of a script tool's source, whether it is in the folder or in the workspace."""
 
 _MAX_KIB = 128
 # The engine offers no way out with or without these. Refusing them keeps scripts portable.
@@ -6,7 +6,7 @@ _FORBIDDEN = ("import ", "import(", "eval(", "Function(", "Worker(", "WebSocket"
 
 
 def source_problem(source: bytes) -> str | None:
-    """A predicate, such as `is larger than 128 KiB`."""
+    """What is wrong, as words such as `is larger than 128 KiB`."""
     if len(source) > _MAX_KIB * 1024:
         return f"is larger than {_MAX_KIB} KiB"
     for word in _FORBIDDEN:

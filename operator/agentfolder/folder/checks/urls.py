@@ -1,4 +1,4 @@
-"""Judge a URL by its text alone."""
+"""Checks of a URL that need only its text."""
 
 import re
 from ipaddress import ip_address

@@ -9,6 +9,8 @@ _MOST_WORDS = 50_000  # keeps a huge folder cheap; past it, a file may get a nee
 
 
 class UsedFiles:
+    """The paths that a loader has used, so that the rest can be reported as ignored."""
+
     def __init__(self) -> None:
         self.agent_directories: set[str] = set()
         """The directory of each agent and subagent; empty for the folder itself."""
@@ -19,6 +21,7 @@ class UsedFiles:
         self._words_left = _MOST_WORDS
 
     def note_command(self, text: str) -> None:
+        """Notes every word of a command that could be a path."""
         for found in _PATH.finditer(text):
             if self._words_left == 0:
                 return

@@ -18,6 +18,8 @@ _DAYS_IN_MONTH = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 
 
 class CronField(NamedTuple):
+    """One field of a cron expression, and the values that it takes."""
+
     title: str
     low: int
     high: int
@@ -39,7 +41,7 @@ YEAR = CronField("year", 1970, 2099)
 def read_cron(
     fields: Fields, expression: str, layouts: list[tuple[CronField, ...]], *, either_day: bool
 ) -> str | None:
-    """None when it is invalid, or names a day that never comes."""
+    """The expression as croniter takes it; None if it is invalid, or its day never comes."""
     try:
         values = _parse(expression, layouts)
     except ValueError as problem:

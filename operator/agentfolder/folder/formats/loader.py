@@ -13,13 +13,19 @@ from agentfolder.folder.syntax.text import decode, is_blank
 
 
 class LoadRequest(NamedTuple):
+    """The argument of a format's `load`."""
+
     root: Directory
     context: LoadContext
     entry: str | None
+    """Which agent to load, where the folder has several."""
     default_name: str
+    """For an agent whose files hold no name."""
 
 
 class LoadedAgent(NamedTuple):
+    """The result of a format's `load`."""
+
     name: str = ""
     definition: Definition | None = None
     """As far as it could be read. It is dropped when there are errors."""
@@ -59,14 +65,14 @@ def check_entry(request: LoadRequest, agents_path: str, names: Collection[str]) 
 
 
 def only_agent(request: LoadRequest, loaded: LoadedAgent) -> LoadedAgent:
-    """For a layout that holds one agent, which `entry` may name."""
+    """Checks that `entry`, if it is given, names the one agent of the folder."""
     if loaded.name:
         check_entry(request, ".", [loaded.name])
     return loaded
 
 
 def plain_card(name: str) -> Card:
-    """For a format with no description. The card is public, so none is taken from the prompt."""
+    """The card for a format with no description. It is public, so it takes none from the prompt."""
     return Card(name, f"The {name} agent.")
 
 
@@ -103,13 +109,13 @@ def report_missing(
 def warn_of_no_agent(
     context: LoadContext, directory: Directory, wanted: str, found: str | None
 ) -> None:
-    """For one of several agents' directories, which is passed over."""
+    """Warns that one of several agents' directories is skipped, as it lacks `wanted`."""
     message = f"ignored, as it has no {wanted}; {rename_or_add(found)}"
     context.at(directory.path).warn(FolderCode.FILE_IGNORED, None, message)
 
 
 def warn_of_misspelling(context: LoadContext, directory: Directory, wanted: str) -> None:
-    """For a file that may be absent, and so would be missed in silence."""
+    """Warns of a misspelling of an optional file, which would otherwise go unnoticed."""
     found = directory.similar_file(wanted)
     if found and found != wanted:
         message = f"{quoted(found)} is ignored; rename it to exactly {wanted} (case counts)"

@@ -21,6 +21,8 @@ _LOGIN = re.compile(r"[A-Za-z]+://([^/?#]*)@")
 
 
 class McpDialect(NamedTuple):
+    """How one format writes an MCP server."""
+
     syntax: ReferenceSyntax
     empty_is_unset: bool = False
     """Otherwise only a header needs its variable to have a value."""
@@ -45,6 +47,8 @@ def _has_entries(node: Node | None) -> bool:
 
 
 class TransportReader:
+    """Builds one server's transport, and reports its findings and requirements."""
+
     def __init__(
         self, fields: Fields, name: str, dialect: McpDialect, optional: bool = False
     ) -> None:
@@ -98,7 +102,10 @@ class TransportReader:
         )
 
     def _check_credentials_in(self, url: str, line: int) -> None:
-        """No part of the URL is shown: a `?` in a password would make a name of its rest."""
+        """Warns of a literal credential in the URL.
+
+        No part of the URL is shown: a `?` in a password would make a name of its rest.
+        """
         if (login := _LOGIN.match(url)) and self._is_literal(login[1]):
             self._warn_of_secret(line, "the login in the URL")
         query = url.partition("#")[0].partition("?")[2]

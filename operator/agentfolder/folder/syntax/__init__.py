@@ -1,1 +1,1 @@
-"""From bytes to values that know their lines. No message here quotes the source text."""
+"""Parsers from bytes to values with line numbers. No message here quotes the source text."""

@@ -17,6 +17,8 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9_]{0,39}|0[xob][0-9a-f_]{1,64})", re.IG
 
 
 class LocatedText(NamedTuple):
+    """Text, and the line of the file that it is on."""
+
     text: str
     line: int
 
@@ -43,7 +45,10 @@ def json_fields(file: FileContext, content: bytes) -> "Fields | None":
 
 
 class Fields:
-    """Null is absent. Unless `strict`, any scalar is text and quoted digits are a number."""
+    """The keys of one YAML or JSON map, with a reader for each type.
+
+    Null is absent. Unless `strict`, any scalar is text and quoted digits are a number.
+    """
 
     def __init__(self, file: FileContext, node: Node, *, strict: bool, prefix: str = "") -> None:
         self.file = file
@@ -63,7 +68,7 @@ class Fields:
         return None if node is None or node.kind is NodeKind.NULL else node
 
     def line(self, key: str) -> int:
-        """Of the key, or else of the map that lacks it."""
+        """The line of the key, or else of the map that lacks it."""
         return self.node.key_lines.get(key, self.node.line)
 
     def label(self, key: str) -> str:
@@ -140,7 +145,7 @@ class Fields:
         return number
 
     def number(self, key: str) -> float | None:
-        """For JSON, whose numbers Python reads as they are."""
+        """A finite number. Only for JSON, whose numbers Python reads as they are."""
         if (node := self.value(key)) is None:
             return None
         if node.kind is NodeKind.NUMBER and math.isfinite(number := float(node.text)):

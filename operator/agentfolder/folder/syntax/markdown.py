@@ -12,12 +12,16 @@ from agentfolder.folder.syntax.yaml_nodes import parse_yaml
 
 
 class Body(NamedTuple):
+    """The text below a file's frontmatter."""
+
     text: str
     line: int
     """Where `text` starts in the file."""
 
 
 class MarkdownDocument(NamedTuple):
+    """A Markdown file's parsed frontmatter and its body."""
+
     fields: Fields
     body: Body
     has_frontmatter: bool
@@ -35,7 +39,10 @@ def body_of(text: str, line: int = 1) -> Body:
 def read_document(
     file: FileContext, content: bytes, *, leading_space: bool = False
 ) -> MarkdownDocument | None:
-    """None when the frontmatter cannot be read. `leading_space` may stand before it."""
+    """Parses a file; None when the frontmatter cannot be read.
+
+    With `leading_space`, white space may stand before the frontmatter.
+    """
     if (text := decode(file, content)) is None:
         return None
     start = len(text) - len(text.lstrip()) if leading_space else 0

@@ -21,6 +21,8 @@ class NodeKind(Enum):
 
 
 class Node:
+    """A parsed value and its line."""
+
     __slots__ = ("entries", "items", "key_lines", "kind", "line", "repeats", "text")
 
     entries: dict[str, "Node"]
@@ -50,6 +52,8 @@ class Node:
 
 
 class ParseError(Exception):
+    """A syntax error, which `run_parser` turns into a finding."""
+
     def __init__(self, code: FolderCode, line: int, message: str) -> None:
         self.code, self.line, self.message = code, line, message
 
@@ -64,7 +68,7 @@ def too_deep(line: int) -> ParseError:
 
 
 def count_values(file: FileContext, line: int, depth: int, values: int = 1) -> None:
-    """Parsers call this for each value, with the number of collections that are then open."""
+    """Enforces the limits on nesting and on values. `depth` is the number of open collections."""
     if depth > MAX_NESTING:
         raise too_deep(line)
     if not file.spend_budget(line, values):

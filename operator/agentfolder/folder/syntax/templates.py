@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 VARIABLE_NAME_RULE = "use letters, digits and _, with no digit first"
-_PLAIN = re.compile(r"\$\{([A-Za-z0-9_]++)\}")
+_BRACES_ONLY = re.compile(r"\$\{([A-Za-z0-9_]++)\}")
 _SHELL = re.compile(rf"\$(?:\{{({VARIABLE_NAME.pattern}+)\}}|({VARIABLE_NAME.pattern}))")
 
 
@@ -17,6 +17,8 @@ class VariableReference(NamedTuple):
 
 
 class Template(NamedTuple):
+    """Literal text and variable references, in order."""
+
     parts: tuple[str | VariableReference, ...] = ()
 
     @property
@@ -24,7 +26,10 @@ class Template(NamedTuple):
         return [part for part in self.parts if isinstance(part, VariableReference)]
 
     def expand(self, environment: Mapping[str, str]) -> str:
-        """A variable without value or default gives nothing; requirements refuse that earlier."""
+        """The text with its variables filled in.
+
+        A variable without value or default gives nothing; requirements refuse that earlier.
+        """
         return "".join(
             part if isinstance(part, str) else environment.get(part.name) or part.default or ""
             for part in self.parts
@@ -54,7 +59,7 @@ def with_defaults(text: str) -> Template:
 
 def braces_only(text: str) -> Template:
     """`${NAME}` alone."""
-    return _split(_PLAIN, text)
+    return _split(_BRACES_ONLY, text)
 
 
 def shell_style(text: str) -> Template:

@@ -1,4 +1,4 @@
-"""From bytes to text."""
+"""Decode a file's bytes as text."""
 
 import codecs
 import unicodedata

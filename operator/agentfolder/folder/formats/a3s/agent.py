@@ -1,4 +1,4 @@
-"""Put an a3s folder together."""
+"""Load an a3s folder: its role, `agent.acl`, tools, skills and schedules."""
 
 from agentfolder.folder.checks.file_kinds import FileKind
 from agentfolder.folder.checks.ignored_files import Layout

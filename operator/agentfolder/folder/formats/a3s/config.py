@@ -35,7 +35,7 @@ class AclConfig(NamedTuple):
 
 
 def read_config(file: FileContext, root: Block) -> AclConfig | None:
-    """None for a folder of the 9.1 generation, whose other files follow other rules too."""
+    """The settings; None for A3S 9.1, whose other files follow other rules too."""
     if block := next((block for block in root.blocks if block.name in _BLOCKS_OF_9_1), None):
         message = (
             f"the {block.name} block belongs to the 9.1 generation of A3S, which is not served; "

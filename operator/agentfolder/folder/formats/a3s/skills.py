@@ -38,7 +38,7 @@ def read_skills(
 
 
 def _skill_files(directory: Directory, *, in_skill: bool) -> Iterator[tuple[Directory, str]]:
-    """A README, or a skill's own notes, need not try to be a skill."""
+    """Each file that should be a skill. A README or a skill's notes count only with frontmatter."""
     in_skill = in_skill or SKILL_FILE in directory.files
     for name in directory.names():
         if name in directory.directories:

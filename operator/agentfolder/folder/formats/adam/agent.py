@@ -57,7 +57,7 @@ LAYOUT = Layout(
 def load_root(
     context: LoadContext, directory: Directory, directory_name: str | None = None
 ) -> LoadedAgent:
-    """`directory_name` is given for `agents/<name>/`, where it names the agent."""
+    """Loads the root agent. In `agents/<name>/`, `directory_name` is its name."""
     _check_entries(context, directory, is_root=True)
     check_commands(context, directory.below("commands"))
     check_modes(context, directory.below("modes"))
@@ -126,7 +126,7 @@ def _agent_file(context: LoadContext, directory: Directory, name: str) -> Markdo
 
 
 def _check_without_instructions(context: LoadContext, directory: Directory) -> None:
-    """The files beside an unreadable `instructions.md` have findings of their own."""
+    """Checks the files beside an unreadable `instructions.md`, which have their own findings."""
     read_servers(context, directory)
     read_skills(context, directory.below("skills"))
     _subagents(context, directory.below("subagents"), set(), of_root=False)

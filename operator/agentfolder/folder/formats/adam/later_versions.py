@@ -1,4 +1,7 @@
-"""What later versions of adam added, and neither runtime is sure to act on."""
+"""Checks of what later versions of adam added: more keys, `commands/` and `modes/`.
+
+Neither runtime is sure to act on these.
+"""
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext, LoadContext
@@ -28,7 +31,7 @@ _MAX_COMMAND_BODY_KIB = 32
 def note_later_feature(
     file: FileContext, line: int | None, what: str, *, implemented: bool = False
 ) -> None:
-    """`implemented` is for what the built-in runtime implements."""
+    """Warns for each runtime that may ignore a feature. `implemented` means the built-in has it."""
     file.adam_may_differ(line, f"{what} works only in later versions of the adam image")
     if not implemented:
         file.no_effect(line, what)

@@ -1,4 +1,4 @@
-"""What adam lets things be called, and which names it passes over."""
+"""adam's rules for names, and the file names that it skips."""
 
 import re
 

@@ -107,7 +107,7 @@ class _PlaceholderFiller:
 
 
 def _spend_prompt_budget(file: FileContext, line: int, value: str) -> bool:
-    """A long var in many placeholders would fill all memory."""
+    """Whether the value still fits the budget. A long var in many places would fill all memory."""
     context = file.context
     if context.prompt_characters_left < 0 or not file.spend_budget(line):
         return False

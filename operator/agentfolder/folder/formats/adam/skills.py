@@ -19,7 +19,7 @@ _MAX_RESOURCE_DEPTH = 8
 
 
 def read_skills(context: LoadContext, parent: Directory) -> dict[str, Skill]:
-    """Skills in error are there too, so that selecting one is no second error."""
+    """The skills by name. It includes those in error, so selecting one is no second error."""
     skills: dict[str, Skill] = {}
     for entry in entries_of(parent):
         directory = parent.below(entry)

@@ -1,4 +1,4 @@
-"""Hold an agent's `tools` against what it could have."""
+"""Check an agent's `tools` list against its built-in and MCP tools."""
 
 import re
 from typing import NamedTuple
@@ -64,6 +64,8 @@ def _is_well_formed(item: str) -> bool:
 
 
 class _ToolCatalog:
+    """The tools that an agent could have, as far as its files tell."""
+
     def __init__(self, file: FileContext, servers: DeclaredServers) -> None:
         self._file = file
         self._servers_known = servers.tools is not None
@@ -124,7 +126,7 @@ class _ToolCatalog:
 
 
 def _matches(name: str, head: str, middle: list[str], tail: str) -> bool:
-    """Takes each piece at its first place, so that nothing is ever tried twice."""
+    """Matches a pattern split at `*`. Each piece takes its first place, so nothing backtracks."""
     position, end = len(head), len(name) - len(tail)
     if position > end or not name.startswith(head) or not name.endswith(tail):
         return False

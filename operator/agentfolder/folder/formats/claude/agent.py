@@ -142,7 +142,7 @@ def _skills(context: LoadContext, parent: Directory) -> tuple[Skill, ...]:
 
 
 def _description(file: FileContext, text: str) -> str:
-    """Upstream parses no YAML, so frontmatter that is not valid YAML works there and must here."""
+    """A skill's description, also from frontmatter that is not valid YAML, as upstream reads it."""
     description, line = loose_value(text, "description") or ("", 1)
     if not description:
         fix = 'write "description: when to use it"'

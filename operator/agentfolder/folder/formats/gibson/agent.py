@@ -75,7 +75,7 @@ def _component_name(fields: Fields) -> str:
 
 
 def _name_in_code(request: LoadRequest) -> str:
-    """Newer scaffolds have no component file."""
+    """The name that `main.go` sets, as newer scaffolds have no component file."""
     source = request.root.files.get("main.go", b"")
     if not (call := _NAME_IN_CODE.search(source)):
         return request.default_name

@@ -85,7 +85,7 @@ def load(request: LoadRequest) -> LoadedAgent:
 
 
 def _note_used_files(request: LoadRequest, agent_paths: Collection[str]) -> None:
-    """A file that any agent's prompt or command names is in use, whichever agent is chosen."""
+    """Notes each file that any agent's prompt or command names, whichever agent is chosen."""
     used_files = request.context.used_files
     used_files.agent_directories.add("")
     used_files.paths.update(agent_paths)
@@ -150,7 +150,7 @@ def _agent(request: LoadRequest, name: str, path: str) -> LoadedAgent:
 
 
 def _directory_variables(root: Directory, agent_path: str) -> dict[str, str]:
-    """The folder stands for ollie's configuration directory."""
+    """The `OLLIE_*_PATH` variables, with the folder as ollie's configuration directory."""
     variables = {"OLLIE_CFG_PATH": ".", "OLLIE_AGENTS_PATH": posixpath.dirname(agent_path) or "."}
     for name in ("prompts", "tools", "skills"):
         if name in root.directories:

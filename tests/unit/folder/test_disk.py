@@ -1,3 +1,5 @@
+"""Reading a folder from disk."""
+
 import os
 
 import pytest
