@@ -17,10 +17,10 @@ from a2a.types import Artifact, Part, TaskState
 from google.protobuf.json_format import ParseDict
 
 from agentfolder.server.a2a_messages import answer_artifact
-from agentfolder.server.boot.arguments import Arguments
-from agentfolder.server.boot.service import running
+from agentfolder.server.boot.command_line import ServeArguments
+from agentfolder.server.boot.lifecycle import running
 from agentfolder.server.boot.startup import prepare
-from agentfolder.server.runs.feed import Chunk
+from agentfolder.server.runs.broadcaster import Chunk
 from agentfolder.server.runs.run import Outcome, Run
 
 FILE = {"filename": "output.txt", "mediaType": "text/plain"}
@@ -70,7 +70,7 @@ async def serve(state: Path) -> None:
     defaults = {"LISTEN_ADDR": "127.0.0.1:9999", "A2A_BEARER_TOKENS": "secret"}
     fixed = {"MODEL": "none", "MODEL_BASE_URL": "http://localhost/", "XDG_STATE_HOME": str(state)}
     async with running(
-        prepare({**defaults, **os.environ, **fixed}, Arguments(folder)), execute
+        prepare({**defaults, **os.environ, **fixed}, ServeArguments(folder)), execute
     ) as listening:
         print(listening.url, flush=True)
         await asyncio.Event().wait()

@@ -47,7 +47,7 @@ async def test_a_failed_run_ends_with_its_reason(environment, model):
             assert await ask(agent) == [{"error": word, "agent": "helper"}]
 
 
-async def test_a_question_is_text_and_leaves_nothing_parked(environment):
+async def test_a_question_is_text_and_leaves_no_task_waiting(environment):
     async with serve(environment()) as agent:
         question, last = await ask(agent, prompt='/call ask_user {"question": "Sure?"}')
         assert [state_of(task) for task in await agent.tasks()] == ["CANCELED"]

@@ -1,4 +1,4 @@
-"""Messages, the history of a context, and questions that park a task."""
+"""Messages, the history of a context, and questions that make a task wait for input."""
 
 import asyncio
 
@@ -68,7 +68,7 @@ async def test_a_failed_run_leaves_the_history_as_it_was(environment, model):
     assert [turn.text for turn in model.requests[-1].messages] == ["a", "fine", "c"]
 
 
-async def test_questions_park_the_task_until_each_is_answered(environment, database_url, model):
+async def test_the_task_waits_until_each_question_is_answered(environment, database_url, model):
     async with serve(environment(DATABASE_URL=database_url, WORKERS=1)) as agent:
         task = await agent.send(f'{ASK}\n/call ask_user {{"question": "Which size?"}}')
         assert (state_of(task), status_of(task)) == ("INPUT_REQUIRED", "Which colour?")

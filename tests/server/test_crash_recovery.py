@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from agentfolder.server.boot import service
+from agentfolder.server.boot import lifecycle
 from hack.scripted_model import Blocked, follow_directives, in_turn
 from tests.support.mcp.recording_server import note, recording_server
 from tests.support.server.agent_servers import (
@@ -102,7 +102,7 @@ async def test_sigterm_finishes_the_step_and_leaves_the_rest(environment, model,
     assert recorder.notes == ["slow a", "b"]
 
 
-async def test_callers_that_outwait_the_grace_learn_where_their_task_stands(
+async def test_callers_that_outwait_the_grace_period_learn_where_their_task_stands(
     environment, model, monkeypatch
 ):
     async def streaming(agent):
@@ -115,7 +115,7 @@ async def test_callers_that_outwait_the_grace_learn_where_their_task_stands(
         finally:
             slow.release()
 
-    monkeypatch.setattr(service, "GRACE_SECONDS", 0.1)
+    monkeypatch.setattr(lifecycle, "GRACE_SECONDS", 0.1)
     model.script = in_turn(slow := Blocked("At last."))
     async with serve(environment()) as agent:
         waiting = asyncio.create_task(callers(agent))
@@ -129,7 +129,7 @@ async def test_callers_that_outwait_the_grace_learn_where_their_task_stands(
     assert len(model.requests) == 3
 
 
-async def test_a_parked_run_survives_an_edit_of_the_folder(environment, model):
+async def test_a_run_that_waits_for_input_survives_an_edit_of_the_folder(environment, model):
     async with serve(environment()) as agent:
         task = await agent.send('/call ask_user {"question": "Sure?"}')
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.startup import prepare
 from agentfolder.server.codes import StartupError
 
@@ -18,7 +18,10 @@ def test_a_pod_starts_on_its_snapshot(environment, caplog):
 
 def test_any_other_folder_is_refused(environment):
     named = environment(EMPTIED, AGENT_FORMAT="a3s")
-    for arguments in ((environment(EMPTIED),), (named, Arguments(Path(named["ADAM_AGENT_DIR"])))):
+    for arguments in (
+        (environment(EMPTIED),),
+        (named, ServeArguments(Path(named["ADAM_AGENT_DIR"]))),
+    ):
         with pytest.raises(StartupError) as failure:
             prepare(*arguments)
         assert [finding.code for finding in failure.value.findings] == ["EmptyPrompt"]

@@ -1,4 +1,4 @@
-"""`agentfolder serve` as a process: its log, exit codes and last words."""
+"""`agentfolder serve` as a process: its log, exit codes and termination log."""
 
 import json
 import signal
@@ -28,7 +28,7 @@ def closed_port():
         yield unused.getsockname()[1]
 
 
-async def test_a_folder_named_by_hand_is_served_and_left_untouched(tmp_path, model):
+async def test_a_folder_on_the_command_line_is_served_and_left_untouched(tmp_path, model):
     folder = write_folder(tmp_path / "agent", {"instructions.md": instructions("colour: red")})
     variables = {"MODEL": "m", "MODEL_BASE_URL": model.url, "HOME": str(tmp_path)}
     with ServerProcess(variables | {"LISTEN_ADDR": "127.0.0.1:0"}, tmp_path, folder) as server:
@@ -58,7 +58,7 @@ async def test_a_folder_named_by_hand_is_served_and_left_untouched(tmp_path, mod
     assert list(listening["fields"]) == ["message", "addr", "role", "workers", "worker_id"]
 
 
-async def last_words(variables, tmp_path):
+async def exit_and_findings(variables, tmp_path):
     termination_log = tmp_path / "termination-log"
     with ServerProcess(variables | {"AGENT_TERMINATION_LOG": termination_log}, tmp_path) as server:
         code = await server.exit_code()
@@ -69,7 +69,7 @@ async def last_words(variables, tmp_path):
 
 async def test_bad_files_exit_78_with_their_findings(environment, tmp_path):
     variables = environment({"instructions.md": instructions("tools: [ask_usr]")})
-    code, logged, (finding,) = await last_words(variables, tmp_path)
+    code, logged, (finding,) = await exit_and_findings(variables, tmp_path)
 
     assert code == 78
     assert f"\n  - instructions.md:4: error: {finding.pop('message')}" in logged
@@ -88,7 +88,7 @@ async def test_a_subagents_mcp_server_that_is_down_exits_69(environment, tmp_pat
         "subagents/clerk/instructions.md": instructions(name="clerk"),
         "subagents/clerk/mcp.json": {"mcpServers": {"docs": server}},
     }
-    code, _, (finding,) = await last_words(environment(files), tmp_path)
+    code, _, (finding,) = await exit_and_findings(environment(files), tmp_path)
     assert (code, finding["code"]) == (69, "McpUnavailable")
 
 

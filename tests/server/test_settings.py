@@ -1,4 +1,4 @@
-"""The environment contract."""
+"""The server's variables: their defaults, and the values that it refuses."""
 
 import json
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from agentfolder.folder.findings import error, warning
-from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.logs import termination_report
 from agentfolder.server.boot.startup import prepare
 from agentfolder.server.codes import StartupError
@@ -24,7 +24,7 @@ NO_MODEL = dict.fromkeys(["MODEL", "MODEL_BASE_URL", "MODEL_API_KEY"])
 
 def problems(variables, directory=None):
     with pytest.raises(StartupError) as failure:
-        prepare(variables, Arguments(directory))
+        prepare(variables, ServeArguments(directory))
     assert failure.value.exit_code == 78
     return failure.value.findings
 
@@ -125,15 +125,17 @@ def test_split_roles_need_postgresql(environment):
     assert "PostgreSQL" in finding.message
 
 
-def test_a_folder_named_by_hand_needs_only_the_model(environment, tmp_path):
+def test_a_folder_on_the_command_line_needs_only_the_model(environment, tmp_path):
     folder = Path(environment()["ADAM_AGENT_DIR"])
     variables = {"MODEL": "m", "MODEL_BASE_URL": "http://localhost/v1", "HOME": str(tmp_path)}
-    settings = prepare(variables, Arguments(folder)).settings
+    settings = prepare(variables, ServeArguments(folder)).settings
     assert (str(settings.listen), settings.api.ui) == ("127.0.0.1:8080", True)
     assert settings.database.is_relative_to(tmp_path / ".local/state/agentfolder")
-    assert settings.api.tokens != prepare(variables, Arguments(folder)).settings.api.tokens
+    assert settings.api.tokens != prepare(variables, ServeArguments(folder)).settings.api.tokens
 
-    with_token = prepare(variables | {"A2A_BEARER_TOKENS": "chosen"}, Arguments(folder)).settings
+    with_token = prepare(
+        variables | {"A2A_BEARER_TOKENS": "chosen"}, ServeArguments(folder)
+    ).settings
     assert (str(with_token.listen), with_token.api.ui) == ("0.0.0.0:8080", False)
 
     inside = problems(variables | {"HOME": str(folder)}, folder)

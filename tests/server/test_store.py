@@ -73,21 +73,21 @@ async def test_only_the_latest_claim_may_write(database_url):
     async with opened(database_url) as database:
         await database.transact(tasks.submit, CALLER, task := new_task(user_message("Go")))
         (stale,) = await database.transact(leases.claim, "helper", "same", 1, -1000)
-        await database.transact(leases.record, stale.lease, "first", "{}", task)
+        await database.transact(leases.record_step, stale.lease, "first", "{}", task)
         (fresh,) = await database.transact(leases.claim, "helper", "same", 1, 60_000)
         assert fresh.steps == {"first": "{}"}
 
         task.status.state = TaskState.TASK_STATE_COMPLETED
         with pytest.raises(leases.RunLeaseLostError):
-            await database.transact(leases.record, stale.lease, "second", "{}", task)
+            await database.transact(leases.record_step, stale.lease, "second", "{}", task)
         with pytest.raises(leases.RunLeaseLostError):
-            await database.transact(leases.settle, stale, task, "[]")
+            await database.transact(leases.record_outcome, stale, task, "[]")
         await database.transact(leases.release, stale.lease)
         assert await database.transact(leases.claim, "helper", "other", 1, 60_000) == []
 
         await database.transact(tasks.cancel, CALLER, task.id)
         with pytest.raises(leases.RunLeaseLostError):
-            await database.transact(leases.settle, fresh, task, "[]")
+            await database.transact(leases.record_outcome, fresh, task, "[]")
 
 
 async def test_old_finished_runs_expire_with_their_conversations(environment, database_url):

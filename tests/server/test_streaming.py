@@ -5,7 +5,7 @@ import asyncio
 from a2a.types import TaskState
 
 from agentfolder.server.a2a_messages import answer_artifact
-from agentfolder.server.runs.feed import Chunk
+from agentfolder.server.runs.broadcaster import Chunk
 from agentfolder.server.runs.run import Outcome
 from hack.scripted_model import Blocked, Call, Endless, Say, in_turn
 from tests.support.server.agent_servers import answer_of, message, serve, until
@@ -53,7 +53,7 @@ async def test_the_answer_replaces_what_was_said_before_a_tool_call(environment,
     assert states == ["TASK_STATE_WORKING", "TASK_STATE_COMPLETED"]
 
 
-async def test_a_late_subscriber_catches_up_and_a_wrong_draft_is_corrected(environment):
+async def test_a_late_subscriber_catches_up_and_wrong_chunks_are_corrected(environment):
     written, finish = asyncio.Event(), asyncio.Event()
 
     async def executor(run):

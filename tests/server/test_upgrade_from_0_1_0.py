@@ -133,7 +133,7 @@ async def test_a_conversation_goes_on_over_the_other_api(upgraded, model, api):
     assert "Thinking of" not in json.dumps(request.body)
 
 
-async def test_a_parked_run_takes_its_answer(upgraded, model):
+async def test_a_run_that_waits_for_input_takes_its_answer(upgraded, model):
     async with upgraded() as agent:
         parked = await task_in(agent, "parked")
         assert state_of(parked) == "INPUT_REQUIRED"

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from agentfolder.server.boot.arguments import as_variables
+from agentfolder.server.boot.command_line import as_variables
 from tests.support.cli.command_line import run
 from tests.support.server.agent_servers import ServerProcess, answer_of, instructions, serve
 

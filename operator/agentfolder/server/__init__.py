@@ -1,4 +1,4 @@
-"""The built-in agent server."""
+"""The built-in agent server. `boot` builds the other packages and runs them."""
 
 import os
 

@@ -13,7 +13,7 @@ from agentfolder.typedefs import Json
 ANSWER = "answer"
 """The id and name of the artifact that holds the agent's answer."""
 
-_UNCARRIABLE = (DecodeError, ParseError, SerializeToJsonError, OverflowError, ValueError)
+_SERIALIZATION_ERRORS = (DecodeError, ParseError, SerializeToJsonError, OverflowError, ValueError)
 
 
 def user_message(text: str, context_id: str = "") -> Message:
@@ -44,20 +44,20 @@ def answer_artifact(text: str) -> Artifact:
 
 
 def ui_artifact(screen: Json) -> Artifact | None:
-    """None for data that A2A cannot carry."""
+    """The artifact for an A2UI screen, or None if its data cannot be serialized."""
     try:
         part = ParseDict({"data": screen, "mediaType": "application/a2ui+json"}, Part())
         artifact = Artifact(artifact_id=str(uuid4()), name="ui", parts=[part])
-    except _UNCARRIABLE:
+    except _SERIALIZATION_ERRORS:
         return None
-    return artifact if can_carry(artifacts=[artifact]) else None
+    return artifact if is_serializable(artifacts=[artifact]) else None
 
 
-def can_carry(*, history: Sequence[Message] = (), artifacts: Sequence[Artifact] = ()) -> bool:
+def is_serializable(*, history: Sequence[Message] = (), artifacts: Sequence[Artifact] = ()) -> bool:
     """Whether every reply can hold these. Protobuf refuses deep nesting, and JSON infinities."""
     try:
         MessageToDict(ListTasksResponse(tasks=[Task(history=history, artifacts=artifacts)]))
-    except _UNCARRIABLE:
+    except _SERIALIZATION_ERRORS:
         return False
     return True
 
@@ -72,4 +72,5 @@ def data_of(part: Part) -> str:
 
 
 def state_name(state: int) -> str:
+    """A task's state as the store, logs and metrics spell it, such as `input_required`."""
     return str(TaskState.Name(state)).removeprefix("TASK_STATE_").lower()

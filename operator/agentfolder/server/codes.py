@@ -37,6 +37,8 @@ class ServerCode(StrEnum):
 
 
 class ExitCode(IntEnum):
+    """The process's exit codes, from sysexits.h."""
+
     UNAVAILABLE = 69
     INTERNAL = 70
     OS_ERROR = 71
@@ -45,6 +47,8 @@ class ExitCode(IntEnum):
 
 
 class StartupError(Exception):
+    """The server cannot start: it reports the findings and exits with the code."""
+
     def __init__(self, exit_code: ExitCode, *findings: Finding) -> None:
         super().__init__("\n".join(map(str, findings)))
         self.exit_code = exit_code

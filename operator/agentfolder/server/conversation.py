@@ -1,4 +1,4 @@
-"""What passes between the run loop, a model and the tools, free of any provider's wire format.
+"""Messages, tool calls and model replies, in a form that is the same for every provider.
 
 Runs store these as JSON, which earlier and later releases read: add only fields with defaults.
 """
@@ -30,7 +30,7 @@ class ToolCall(BaseModel, frozen=True):
     """What `Redactor.restore` needs to undo the masks in `arguments`, if there are any."""
 
     def parsed_arguments(self) -> Json:
-        """Raises ValueError, with a clause for the model."""
+        """The arguments as a JSON object. Raises ValueError, with a clause for the model."""
         try:
             value = json.loads(self.arguments.strip() or "{}")
             # Python also reads NaN, infinity and half a surrogate pair, which nothing can pass on.
@@ -46,7 +46,7 @@ class ToolResult(BaseModel, frozen=True):
     text: str
     is_error: bool = False
     question: bool = False
-    """`text` is for the user: the run parks, and their next message becomes the result."""
+    """`text` is for the user: the run waits, and their next message becomes the result."""
     ui: Json | None = None
     """Sent to the client as the artifact `ui`."""
     files_read: tuple[str, ...] = ()
@@ -65,7 +65,7 @@ class Part(BaseModel, frozen=True):
 
 
 class ProviderData(BaseModel, frozen=True):
-    """What a provider wants back with a message that it wrote, and no other provider may get."""
+    """Provider-specific fields of a response. They are sent back to that provider alone."""
 
     version: int
     api: str
@@ -97,7 +97,7 @@ class Message(BaseModel, frozen=True):
 
 
 def _from_reasoning_blocks(blocks: list[Json]) -> ProviderData:
-    """Release 0.1.0 stored reasoning in the wire format of either API."""
+    """Convert the reasoning that release 0.1.0 stored, in the wire format of either API."""
     parts = tuple(
         Part(
             kind="reasoning",
@@ -124,9 +124,11 @@ class TokenUsage(BaseModel, frozen=True):
 
 
 class Reply(BaseModel, frozen=True):
+    """A model's response to one request."""
+
     message: Message
     stop: str
-    """`end_turn`, `tool_use`, `max_tokens`, or the provider's word for another reason."""
+    """`end_turn`, `tool_use`, `max_tokens`, or the provider's name for another reason."""
     usage: TokenUsage = TokenUsage()
     model: str = ""
     """As the provider names it, which behind a gateway's alias may be the real model."""

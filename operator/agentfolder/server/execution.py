@@ -1,4 +1,4 @@
-"""What the process lends to tools, hooks and models."""
+"""The environment in which tools, hooks and model clients run."""
 
 import ssl
 from collections.abc import Mapping
@@ -11,6 +11,8 @@ from agentfolder.server.redaction import Redactor
 
 @dataclass(frozen=True)
 class ExecutionEnvironment:
+    """The variables, permissions, directories and TLS trust that a worker gives an agent."""
+
     environment: Mapping[str, str]
     """The whole environment, for a folder's `${VAR}` references."""
     shell_environment: Mapping[str, str]

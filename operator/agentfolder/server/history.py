@@ -1,4 +1,4 @@
-"""Keep a conversation within its size. Tokens are estimated, since each model counts its own."""
+"""Shorten a conversation to a token limit. Tokens are estimated: each model counts its own."""
 
 from collections.abc import Sequence
 
@@ -44,7 +44,7 @@ def latest_round(messages: Sequence[Message]) -> int:
 
 
 def shortened(messages: Sequence[Message], max_tokens: int | None) -> list[Message]:
-    """Give up, as needed: old tool results, the oldest exchanges, the ends of new results."""
+    """Drop, as needed: old tool results, the oldest exchanges, the ends of new results."""
     return _cut_results(_without_old(messages, max_tokens), max_tokens)
 
 
@@ -63,11 +63,11 @@ def fitted(messages: Sequence[Message], max_tokens: int) -> list[Message]:
         return kept[prompt:]
     question, call, results = kept[prompt], kept[latest], kept[latest + 1 :]
     if excess([question, call], max_tokens // 2):
-        call = _only_names(call)
+        call = _without_arguments(call)
     return _cut_results([question, call, *results], max_tokens)
 
 
-def _only_names(message: Message) -> Message:
+def _without_arguments(message: Message) -> Message:
     calls = tuple(call.model_copy(update={"arguments": "{}"}) for call in message.tool_calls)
     return Message(role="assistant", tool_calls=calls)
 
@@ -81,15 +81,15 @@ def _without_old(messages: Sequence[Message], max_tokens: int | None) -> list[Me
             kept[index] = kept[index].model_copy(update={"text": REMOVED})
             over -= saved
     start = 0
-    for index in _exchanges(kept):
+    for index in _exchange_starts(kept):
         if over > 0:
             over -= sum(map(_size, kept[start:index]))
             start = index
     return kept[start:]
 
 
-def _exchanges(messages: Sequence[Message]) -> list[int]:
-    """Where the user speaks after the agent."""
+def _exchange_starts(messages: Sequence[Message]) -> list[int]:
+    """The index of each user message that follows the agent's."""
     roles = [message.role for message in messages]
     return [i for i in range(1, len(roles)) if roles[i] == "user" and roles[i - 1] != "user"]
 

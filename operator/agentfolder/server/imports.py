@@ -23,7 +23,7 @@ _LAZY = re.compile(r"(anthropic|openai)\.types\b")
 
 
 def trim_imports() -> None:
-    """It affects only what is imported afterwards."""
+    """Install the hooks. They affect only what is imported afterwards."""
     if _Finder not in sys.meta_path:
         sys.meta_path.insert(0, _Finder)
 
@@ -42,7 +42,7 @@ class _Finder:
 
 
 class _Placeholder(Loader):
-    """Gives a module in which every name is an empty class."""
+    """A loader of modules in which every name is an empty class."""
 
     def exec_module(self, module: ModuleType) -> None:
         def empty_class(name: str) -> type:
@@ -54,24 +54,24 @@ class _Placeholder(Loader):
 
 
 class _LazyPackage(SourceFileLoader):
-    """Gives a package that imports each name on first use, if re-exporting is all that it does."""
+    """A loader that makes a package import each name on first use, if it only re-exports."""
 
     def exec_module(self, module: ModuleType) -> None:
         statements = ast.parse(self.get_data(self.path)).body
         imports = [each for each in statements if isinstance(each, ast.ImportFrom) and each.module]
-        homes = {
+        origins = {
             alias.asname or alias.name: (f"{'.' * each.level}{each.module}", alias.name)
             for each in imports
             for alias in each.names
         }
-        if len(imports) < len(statements) or "*" in homes:
+        if len(imports) < len(statements) or "*" in origins:
             return super().exec_module(module)
 
         def imported(name: str) -> object:
-            if name not in homes:
+            if name not in origins:
                 raise AttributeError(name)
-            home, original = homes[name]
-            return getattr(importlib.import_module(home, module.__name__), original)
+            origin, original = origins[name]
+            return getattr(importlib.import_module(origin, module.__name__), original)
 
         vars(module)["__getattr__"] = imported
         return None

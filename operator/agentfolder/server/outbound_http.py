@@ -12,7 +12,7 @@ NEVER_PROXIED: dict[str, None] = dict.fromkeys(
 
 
 def http_url(text: str) -> httpx2.URL | None:
-    """None unless it is an http or https URL that can be dialled."""
+    """The parsed URL, or None unless it is http or https with a usable host and port."""
     with suppress(httpx2.InvalidURL, ValueError):
         url = httpx2.URL(text)
         good_port = url.port is None or 0 < url.port < 2**16
@@ -26,7 +26,7 @@ BodyFilter = Callable[[httpx2.Response], AsyncIterator[bytes]]
 
 
 def filter_body(response: httpx2.Response, body_filter: BodyFilter) -> None:
-    """Have a response's body be what the filter makes of the original, which it gets unread."""
+    """Replace a response's body by the filter's output. The filter gets the original unread."""
     source = httpx2.Response(
         response.status_code,
         headers=response.headers.copy(),
@@ -50,7 +50,7 @@ class _FilteredStream(httpx2.AsyncByteStream):
 
 
 def limit_size(response: httpx2.Response, max_bytes: int, too_large: Exception) -> None:
-    """Have reading raise the exception past so many bytes, counted after decompression."""
+    """Make reading the body raise `too_large` past `max_bytes`, counted after decompression."""
 
     async def limited(source: httpx2.Response) -> AsyncIterator[bytes]:
         size = 0

@@ -11,10 +11,12 @@ SHORTEST_SECRET = 6
 
 
 class Redactor:
+    """Replaces each known secret in a text by a mask."""
+
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         values = {value for secret in secrets if len(value := secret.strip()) >= SHORTEST_SECRET}
         self._secrets = sorted(values, key=lambda value: (-len(value), value))
-        self._openings = {secret[:length] for secret in values for length in (1, 2)}
+        self._prefixes = {secret[:length] for secret in values for length in (1, 2)}
         self._pattern = re.compile("|".join(map(re.escape, self._secrets))) if values else None
 
     def __call__(self, text: str) -> str:
@@ -49,7 +51,7 @@ class Redactor:
         return "".join(p + known[each] for p, each in zip(pieces, references, strict=True)) + last
 
     def _reference(self, value: str) -> str:
-        """Keyed with all the secrets, so that it confirms no guess at one."""
+        """An id of a secret. It is keyed with all the secrets, so it confirms no guess at one."""
         key = ascii(self._secrets).encode()
         return hmac.digest(key, ascii(value).encode(), "sha256").hex()[:16]
 
@@ -65,6 +67,6 @@ class Redactor:
         return self(text[:cut]), text[cut:]
 
     def _begins_secret(self, text: str) -> bool:
-        return text[:2] in self._openings and any(
+        return text[:2] in self._prefixes and any(
             secret.startswith(text) for secret in self._secrets
         )

@@ -22,7 +22,9 @@ class ShellResult(NamedTuple):
     stderr: str
 
 
-class Capture(asyncio.SubprocessProtocol):
+class OutputCapture(asyncio.SubprocessProtocol):
+    """Collects a subprocess's standard output and error, each up to MAX_OUTPUT_BYTES."""
+
     def __init__(self) -> None:
         self.exited = asyncio.Event()
         self.drained = asyncio.Event()
@@ -51,10 +53,19 @@ class Capture(asyncio.SubprocessProtocol):
 async def run_shell(
     command: str, *, cwd: Path, environment: Mapping[str, str], timeout: float, stdin: bytes = b""
 ) -> ShellResult:
-    """A timeout or cancellation kills the process group. After a normal exit it may live on."""
+    """Run a command with /bin/sh.
+
+    A timeout or cancellation kills the process group. After a normal exit it may live on.
+    """
     starting = asyncio.create_task(
         asyncio.get_running_loop().subprocess_exec(
-            Capture, "/bin/sh", "-c", command, cwd=cwd, env=environment, start_new_session=True
+            OutputCapture,
+            "/bin/sh",
+            "-c",
+            command,
+            cwd=cwd,
+            env=environment,
+            start_new_session=True,
         )
     )
     try:
@@ -73,7 +84,7 @@ async def run_shell(
         if not pipe.is_closing():
             pipe.write(stdin)
             pipe.close()
-        in_time = await _happens(capture.exited, timeout)
+        in_time = await _wait_for(capture.exited, timeout)
     finally:
         await _finish(transport, capture, kill=not in_time)
         if pipe.get_write_buffer_size():
@@ -82,18 +93,20 @@ async def run_shell(
     return ShellResult(128 - code if code and code < 0 else code, capture.text(1), capture.text(2))
 
 
-async def _finish(transport: asyncio.SubprocessTransport, capture: Capture, *, kill: bool) -> None:
+async def _finish(
+    transport: asyncio.SubprocessTransport, capture: OutputCapture, *, kill: bool
+) -> None:
     try:
         if kill:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(transport.get_pid(), signal.SIGKILL)
-            await _happens(capture.exited, LINGER_SECONDS)
-        await _happens(capture.drained, LINGER_SECONDS)
+            await _wait_for(capture.exited, LINGER_SECONDS)
+        await _wait_for(capture.drained, LINGER_SECONDS)
     finally:
         transport.close()
 
 
-async def _happens(event: asyncio.Event, seconds: float) -> bool:
+async def _wait_for(event: asyncio.Event, seconds: float) -> bool:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

@@ -11,11 +11,13 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 from agentfolder import __version__
 
-SECONDS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900)
+DURATION_BUCKETS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900)
 COLLECTOR_VARIABLES = ("OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")
 
 
 class Telemetry:
+    """The server's Prometheus metrics and its OpenTelemetry tracer."""
+
     def __init__(self, tracer: trace.Tracer) -> None:
         self._tracer = tracer
         self.registry = CollectorRegistry()
@@ -34,7 +36,7 @@ class Telemetry:
 
     def _histogram(self, name: str, text: str) -> Histogram:
         name = f"agentfolder_{name}_duration_seconds"
-        return Histogram(name, text, buckets=SECONDS, registry=self.registry)
+        return Histogram(name, text, buckets=DURATION_BUCKETS, registry=self.registry)
 
     @contextmanager
     def run(self, agent: str, task: Task, traceparent: str) -> Iterator[None]:
@@ -47,7 +49,7 @@ class Telemetry:
     def span(
         self, operation: str, subject: str, parent: Context | None = None
     ) -> Iterator[trace.Span]:
-        """Spans hold names and numbers, never the text of a message or of an error."""
+        """Open a span. It holds names and numbers, never the text of a message or of an error."""
         with self._tracer.start_as_current_span(
             f"{operation} {subject}",
             parent,

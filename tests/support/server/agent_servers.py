@@ -18,8 +18,8 @@ from pathlib import Path
 import httpx
 
 from agentfolder.api.model import ModelSpec
-from agentfolder.server.boot.arguments import Arguments
-from agentfolder.server.boot.service import running
+from agentfolder.server.boot.command_line import ServeArguments
+from agentfolder.server.boot.lifecycle import running
 from agentfolder.server.boot.startup import prepare
 
 TOKEN = "first-token-0123456789"
@@ -153,12 +153,12 @@ async def serve(environment, *, executor=None, model=(), ready_marker=None, **de
 
     `model` is that section of an Agent's spec.
     """
-    setup = prepare(
-        environment, Arguments(None, ModelSpec.model_validate(dict(model)), ready_marker)
+    config = prepare(
+        environment, ServeArguments(None, ModelSpec.model_validate(dict(model)), ready_marker)
     )
-    setup = setup._replace(definition=setup.definition._replace(**definition_changes))
+    config = config._replace(definition=config.definition._replace(**definition_changes))
     failure = None
-    async with running(setup, executor) as listening:
+    async with running(config, executor) as listening:
         client = AgentClient(listening.url)
         client.metrics_url = listening.metrics_url
         try:

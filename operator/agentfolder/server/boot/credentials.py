@@ -28,6 +28,7 @@ PR_SET_DUMPABLE = 4
 
 
 def redactor(definition: Definition, environment: Mapping[str, str], *known: str) -> Redactor:
+    """A Redactor for the known secrets, and for every other value that looks like one."""
     referenced = (environment.get(name, "") for name in _credential_variables(definition))
     named = (value for name, value in environment.items() if SURELY_SECRET.search(name))
     in_urls = (secret for value in environment.values() for secret in _url_secrets(value))
@@ -37,7 +38,7 @@ def redactor(definition: Definition, environment: Mapping[str, str], *known: str
 
 
 def shell_environment(definition: Definition, environment: Mapping[str, str]) -> dict[str, str]:
-    """Also without other variables that hold a copy, as OPENAI_API_KEY often does."""
+    """Commands' environment: without the server's secrets, or copies as in OPENAI_API_KEY."""
     own = {s for s in _own_secrets(definition, environment) if len(s) >= SHORTEST_SECRET}
     hidden = set(_key_variables(definition))
     return {
@@ -84,14 +85,18 @@ def _url_secrets(value: str) -> list[str]:
 def _credential_variables(definition: Definition) -> Iterator[str]:
     yield from filter(None, (remote.token_variable for remote in definition.remote_agents))
     for server in definition.mcp_servers:
-        for template, surely in _templates(server):
-            yield from (r.name for r in template.references if surely or SECRET_NAME.search(r.name))
+        for template, is_credential in _templates(server):
+            names = (reference.name for reference in template.references)
+            yield from (name for name in names if is_credential or SECRET_NAME.search(name))
     for subagent in definition.subagents:
         yield from _credential_variables(subagent)
 
 
 def _templates(server: McpServer) -> list[tuple[Template, bool]]:
-    """Each with whether its place makes it a credential. Masking a plain path would garble text."""
+    """An MCP server's templates, each with whether its position makes it a credential.
+
+    The others may be plain paths, and masking those would garble text.
+    """
     transport = server.transport
     if isinstance(transport, HttpTransport):
         return [(transport.url, False), *((value, True) for value in transport.headers.values())]

@@ -1,4 +1,4 @@
-"""Which model a worker calls, and how: from the variables, `--values` and the folder."""
+"""Read the model's settings from the variables, `--values` and the folder."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,7 +8,7 @@ from urllib.parse import quote
 from agentfolder.api.model import ModelApi, ModelSpec, PricesSpec
 from agentfolder.folder.definition import Definition, FolderModel
 from agentfolder.folder.report import Report
-from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.conversation import TokenUsage
 from agentfolder.server.loop.settings import ModelSettings
@@ -19,13 +19,14 @@ APIS: dict[str, ModelApi] = {api: api for api in get_args(ModelApi)}
 
 
 def read_model_settings(
-    variables: Variables, arguments: Arguments, report: Report, *, has_budget: bool
+    variables: Variables, arguments: ServeArguments, report: Report, *, has_budget: bool
 ) -> ModelSettings:
     definition, spec = report.definition, arguments.model
     if variables.text("MODEL") or not report.requirements.names_model:
-        name, endpoint = _given_model(variables, arguments.by_hand)
+        name, endpoint = _model_from_variables(variables, arguments.is_local)
     else:
-        name, endpoint = _folder_model(variables, spec, definition.model if definition else None)
+        own = definition.model if definition else None
+        name, endpoint = _model_from_folder(variables, spec, own)
     # In a cluster the operator has filled these in.
     agent = quote(definition.name) if definition else ""
     headers = {
@@ -47,17 +48,17 @@ def read_model_settings(
     return settings
 
 
-def _given_model(variables: Variables, by_hand: bool) -> tuple[str, ModelEndpoint]:
+def _model_from_variables(variables: Variables, is_local: bool) -> tuple[str, ModelEndpoint]:
     model = variables.require("MODEL", "the name of the model")
     variables.require("MODEL_BASE_URL", "the model's URL, like https://llm.example.com/v1")
     key = variables.text("MODEL_API_KEY")
-    if not by_hand and "MODEL_API_KEY" not in variables.environment:
+    if not is_local and "MODEL_API_KEY" not in variables.environment:
         variables.refuse("MODEL_API_KEY", "is not set; set it, to nothing if no key is needed")
     api = variables.choice("MODEL_API", APIS, APIS["openai"])
     return model, ModelEndpoint(api, variables.url("MODEL_BASE_URL"), key)
 
 
-def _folder_model(
+def _model_from_folder(
     variables: Variables, spec: ModelSpec, own: FolderModel | None
 ) -> tuple[str, ModelEndpoint]:
     if own is None:  # The folder has errors, so the server will not start.
@@ -81,8 +82,9 @@ def _variable_prices(variables: Variables) -> Prices | None:
         return None
     for name in names[:2]:
         variables.require(name, "the dollars for a million tokens, which the cost of a run needs")
-    reading, writing = (variables.number(name, 0, 0.0) for name in names[:2])
-    return Prices(reading, writing, *(variables.number(name, 0, reading) for name in names[2:]))
+    input_price, output_price = (variables.number(name, 0, 0.0) for name in names[:2])
+    cached = (variables.number(name, 0, input_price) for name in names[2:])
+    return Prices(input_price, output_price, *cached)
 
 
 def _require_listed_prices(variables: Variables, settings: ModelSettings, root: Definition) -> None:

@@ -1,4 +1,4 @@
-"""The server as a process: signals, exit codes and its last words."""
+"""The server as a process: signals, exit codes and the report of a failure."""
 
 import asyncio
 import gc
@@ -12,11 +12,11 @@ from pathlib import Path
 
 from agentfolder.api.model import ModelSpec
 from agentfolder.folder.findings import error
-from agentfolder.server.boot.arguments import Arguments, as_variables
+from agentfolder.server.boot.command_line import ServeArguments, as_variables
 from agentfolder.server.boot.credentials import hide_process
+from agentfolder.server.boot.lifecycle import running
 from agentfolder.server.boot.logs import start_logging, termination_report
-from agentfolder.server.boot.service import running
-from agentfolder.server.boot.startup import Setup, prepare
+from agentfolder.server.boot.startup import ServerConfig, prepare
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.redaction import Redactor
 from agentfolder.typedefs import Json
@@ -27,36 +27,36 @@ log = logging.getLogger(__name__)
 
 
 def main(directory: Path | None, values: Json, ready_marker: Path | None) -> int:
-    """`values` is a valid, partial Agent spec."""
+    """Serve until a signal, and return the exit code. `values` is a valid, partial Agent spec."""
     hide_process()
     variables, skipped = as_variables(values)
     os.environ.update(variables)  # Libraries read some from there, such as a proxy's address.
-    lines = start_logging(os.environ.get("RUST_LOG", ""))
+    formatter = start_logging(os.environ.get("RUST_LOG", ""))
     for field in skipped:
         log.warning("--values: %s needs a cluster, so it is skipped", field)
     model = ModelSpec.model_validate(values.get("model", {}))
     try:
-        setup = prepare(dict(os.environ), Arguments(directory, model, ready_marker))
-        lines.redact = setup.redact
-        asyncio.run(_serve_until_signalled(setup))
+        config = prepare(dict(os.environ), ServeArguments(directory, model, ready_marker))
+        formatter.redact = config.redact
+        asyncio.run(_serve_until_signalled(config))
     except Exception as problem:
         failure = next(_startup_errors(problem), None) or _internal_fault(problem)
-        _report(failure, lines.redact, by_hand=directory is not None)
+        _report(failure, formatter.redact, is_local=directory is not None)
         return failure.exit_code
     log.info("stopped")
     return 0
 
 
-async def _serve_until_signalled(setup: Setup) -> None:
+async def _serve_until_signalled(config: ServerConfig) -> None:
     started, stop = asyncio.Event(), asyncio.Event()
 
     async def serve() -> None:
-        async with running(setup) as listening:
+        async with running(config) as listening:
             # What start-up made lives for good: spare the collector from walking it under load.
             gc.freeze()
             gc.enable()
             started.set()
-            _show_token(setup, listening.url)
+            _show_token(config, listening.url)
             await stop.wait()
             log.info("stopping")
 
@@ -72,14 +72,14 @@ async def _serve_until_signalled(setup: Setup) -> None:
         await server
 
 
-def _show_token(setup: Setup, url: str) -> None:
-    if (api := setup.settings.api) and api.token_generated:
+def _show_token(config: ServerConfig, url: str) -> None:
+    if (api := config.settings.api) and api.token_generated:
         chat = f"Chat:   {url}ui/\n" if api.ui else ""
         print(f"\nAgent:  {url}\n{chat}Token:  {api.tokens[0]}\n", file=sys.stderr, flush=True)
 
 
 def _startup_errors(problem: BaseException) -> Iterator[StartupError]:
-    """Task groups wrap whatever passes through them."""
+    """The StartupErrors in an exception, which task groups may have wrapped."""
     if isinstance(problem, StartupError):
         yield problem
     elif isinstance(problem, BaseExceptionGroup):
@@ -93,12 +93,12 @@ def _internal_fault(problem: Exception) -> StartupError:
     return StartupError(ExitCode.INTERNAL, error(ServerCode.INTERNAL_FAULT, ".", None, message))
 
 
-def _report(failure: StartupError, redact: Redactor, *, by_hand: bool) -> None:
+def _report(failure: StartupError, redact: Redactor, *, is_local: bool) -> None:
     findings = [finding._replace(message=redact(finding.message)) for finding in failure.findings]
     listing = "".join(f"\n  - {finding}" for finding in findings)
     fields = {"code": int(failure.exit_code), "error": f"the agent cannot run:{listing}"}
     log.error("adam-agent failed", extra=fields)
-    if by_hand:
+    if is_local:
         print(*findings, sep="\n", file=sys.stderr)
     if path := os.environ.get("AGENT_TERMINATION_LOG", "").strip():
         try:

@@ -1,4 +1,4 @@
-"""The environment contract. A role reads, and so checks, only the variables that it uses."""
+"""Read the server's settings from its variables. A role checks only those that it uses."""
 
 import hashlib
 import re
@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Report
-from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.model_settings import read_model_settings
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.loop.settings import LoopLimits, ModelSettings
@@ -21,12 +21,16 @@ from agentfolder.server.web.listener import ListenAddress
 
 
 class Role(StrEnum):
+    """Which half of the server a process runs: the API, the workers or both."""
+
     ALL = "all"
     CONTROL_PLANE = "control-plane"
     WORKER = "worker"
 
 
 class WorkerSettings(NamedTuple):
+    """The settings of a process that executes runs."""
+
     runs: RunSettings
     granted: frozenset[Permission]
     workspace: Path
@@ -36,6 +40,8 @@ class WorkerSettings(NamedTuple):
 
 @dataclass(frozen=True)
 class ServerSettings:
+    """All settings. `api` or `worker` is None if the role lacks that half."""
+
     role: Role
     listen: ListenAddress
     metrics: ListenAddress | None
@@ -47,19 +53,19 @@ class ServerSettings:
 
 
 def read_settings(
-    variables: Variables, arguments: Arguments, folder: Path, report: Report
+    variables: Variables, arguments: ServeArguments, folder: Path, report: Report
 ) -> ServerSettings:
     role = variables.choice("ROLE", {role.value: role for role in Role}, Role.ALL)
     state = _state_directory(variables, folder)
-    api = None if role is Role.WORKER else _api(variables, arguments.by_hand)
+    api = None if role is Role.WORKER else _api(variables, arguments.is_local)
     worker = None if role is Role.CONTROL_PLANE else _worker(variables, arguments, report, state)
     database = _database(variables, state)
     if isinstance(database, Path):
-        _keep_out(variables, "DATABASE_URL", database, folder)
+        _require_outside(variables, "DATABASE_URL", database, folder)
         if role is not Role.ALL:
             variables.refuse("DATABASE_URL", f"must name a PostgreSQL database when ROLE is {role}")
     if worker:
-        _keep_out(variables, "AGENT_WORKSPACE", worker.workspace, folder)
+        _require_outside(variables, "AGENT_WORKSPACE", worker.workspace, folder)
     host = "127.0.0.1" if api and api.token_generated else "0.0.0.0"
     return ServerSettings(
         role=role,
@@ -79,7 +85,7 @@ def _state_directory(variables: Variables, folder: Path) -> Path:
     return base / "agentfolder" / f"{folder.name[:50]}-{digest}"
 
 
-def _keep_out(variables: Variables, name: str, path: Path, folder: Path) -> None:
+def _require_outside(variables: Variables, name: str, path: Path, folder: Path) -> None:
     if path.resolve().is_relative_to(folder.resolve()):
         variables.refuse(name, "would have the server write into the agent's folder; set it apart")
 
@@ -104,9 +110,9 @@ def _beyond_host(url: str) -> str:
     return parts.path + parts.fragment + ("" if parts.path else parts.query)
 
 
-def _api(variables: Variables, by_hand: bool) -> ApiSettings:
-    generated = by_hand and not variables.text("A2A_BEARER_TOKENS")
-    if not by_hand:
+def _api(variables: Variables, is_local: bool) -> ApiSettings:
+    generated = is_local and not variables.text("A2A_BEARER_TOKENS")
+    if not is_local:
         variables.require("PUBLIC_URL", "the URL at which callers reach this agent")
     return ApiSettings(
         tokens=(secrets.token_urlsafe(24),) if generated else _tokens(variables),
@@ -131,7 +137,7 @@ def _tokens(variables: Variables) -> tuple[str, ...]:
 
 
 def _worker(
-    variables: Variables, arguments: Arguments, report: Report, state: Path
+    variables: Variables, arguments: ServeArguments, report: Report, state: Path
 ) -> WorkerSettings:
     budget = variables.number("AGENT_MAX_BUDGET_USD", 0, None)
     what = "1 to 128 letters, digits, dots, hyphens and underscores, not starting with a dot"

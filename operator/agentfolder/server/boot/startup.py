@@ -15,7 +15,7 @@ from agentfolder.folder.formats.registry import FORMATS
 from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Runtime
 from agentfolder.server.boot import credentials
-from agentfolder.server.boot.arguments import Arguments
+from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.settings import ServerSettings, WorkerSettings, read_settings
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
@@ -28,29 +28,33 @@ ADAM_ONLY = re.compile(
     r"|MODEL_(ALIASES_FILE|AUTH|CONTEXT_WINDOW|ECHO_REASONING|EXTRA_BODY)"
     r"|(MCP|THREAD_TOOLS)_MAX_CALL_SECS|MAX_PARALLEL_TOOL_CALLS"
 )
-NO_ARGUMENTS = Arguments()
+NO_ARGUMENTS = ServeArguments()
 
 log = logging.getLogger(__name__)
 
 
-class Setup(NamedTuple):
+class ServerConfig(NamedTuple):
+    """The validated settings and folder that a server runs with."""
+
     settings: ServerSettings
     definition: Definition
     environment: Mapping[str, str]
     redact: Redactor
     execution: ExecutionEnvironment | None
-    """For a role with workers."""
+    """None for a role without workers."""
 
 
-def prepare(environment: Mapping[str, str], arguments: Arguments = NO_ARGUMENTS) -> Setup:
-    """Raises StartupError."""
+def prepare(
+    environment: Mapping[str, str], arguments: ServeArguments = NO_ARGUMENTS
+) -> ServerConfig:
+    """Load and check the folder and the settings. Raises StartupError with every finding."""
     variables = Variables(environment)
-    folder, report = _load(variables, arguments.directory)
+    folder, report = _load_folder(variables, arguments.directory)
     settings = read_settings(variables, arguments, folder, report)
     worker = settings.worker
     tls = _tls(variables) if worker else None
-    unmet = _unmet(report, worker, variables)
-    findings = in_order([*variables.problems, *_ignored(variables), *report.findings, *unmet])
+    unmet = _unmet_requirements(report, worker, variables)
+    findings = in_order([*variables.problems, *_adam_only(variables), *report.findings, *unmet])
     definition = report.definition
     if errors_in(findings) or definition is None:
         raise StartupError(ExitCode.CONFIGURATION, *findings)
@@ -64,21 +68,21 @@ def prepare(environment: Mapping[str, str], arguments: Arguments = NO_ARGUMENTS)
     key = worker.model.endpoint.api_key if worker else ""
     redact = credentials.redactor(definition, environment, key, *tokens)
     if not (worker and tls):
-        return Setup(settings, definition, environment, redact, None)
-    lent = {**environment, **_directory_variables(definition, folder)}
+        return ServerConfig(settings, definition, environment, redact, None)
+    with_directories = {**environment, **_directory_variables(definition, folder)}
     execution = ExecutionEnvironment(
-        environment=lent,
-        shell_environment=credentials.shell_environment(definition, lent),
+        environment=with_directories,
+        shell_environment=credentials.shell_environment(definition, with_directories),
         granted=worker.granted,
         folder=folder,
-        workspace=_made(worker.workspace),
+        workspace=_create_workspace(worker.workspace),
         tls=tls,
         redact=redact,
     )
-    return Setup(settings, definition, environment, redact, execution)
+    return ServerConfig(settings, definition, environment, redact, execution)
 
 
-def _load(variables: Variables, directory: Path | None) -> tuple[Path, Report]:
+def _load_folder(variables: Variables, directory: Path | None) -> tuple[Path, Report]:
     chosen = variables.choice("AGENT_FORMAT", {name: name for name in FORMATS}, None)
     given = str(directory or variables.require("ADAM_AGENT_DIR", "the agent's folder"))
     folder = Path(given).resolve()
@@ -99,7 +103,7 @@ def _load(variables: Variables, directory: Path | None) -> tuple[Path, Report]:
     return Path("/nonexistent"), Report(None, "", "", ())
 
 
-def _ignored(variables: Variables) -> list[Finding]:
+def _adam_only(variables: Variables) -> list[Finding]:
     message = "has no effect in the built-in server; remove it, or run adam-agent"
     return [
         warning(FolderCode.NO_EFFECT, name, None, f"{name} {message}")
@@ -108,7 +112,9 @@ def _ignored(variables: Variables) -> list[Finding]:
     ]
 
 
-def _unmet(report: Report, worker: WorkerSettings | None, variables: Variables) -> list[Finding]:
+def _unmet_requirements(
+    report: Report, worker: WorkerSettings | None, variables: Variables
+) -> list[Finding]:
     if report.requirements.own_image:
         message = "this folder is a compiled program; build its image and run that"
         return [error(ServerCode.NOT_SERVABLE, ".", None, message)]
@@ -123,7 +129,10 @@ def _unmet(report: Report, worker: WorkerSettings | None, variables: Variables) 
 
 
 def _directory_variables(definition: Definition, folder: Path) -> dict[str, str]:
-    """Commands start in the folder, whatever the server's own PWD is, and a pod has none."""
+    """PWD and the folder's own directory variables, as absolute paths.
+
+    Commands start in the folder, whatever the server's own PWD is, and a pod has none.
+    """
     directories = {"PWD": ".", **definition.directory_variables}
     return {name: str(folder / path) for name, path in directories.items()}
 
@@ -138,7 +147,7 @@ def _tls(variables: Variables) -> ssl.SSLContext:
     return context
 
 
-def _made(workspace: Path) -> Path:
+def _create_workspace(workspace: Path) -> Path:
     try:
         workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as problem:

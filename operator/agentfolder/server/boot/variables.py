@@ -14,14 +14,17 @@ Default = TypeVar("Default")
 
 
 class Variables:
-    """A blank value counts as unset. A bad one is noted in `problems` and gives the default."""
+    """A typed reader of environment variables.
+
+    A blank value counts as unset. A bad one is noted in `problems` and gives the default.
+    """
 
     def __init__(self, environment: Mapping[str, str]) -> None:
         self.environment = environment
         self.problems: list[Finding] = []
 
-    def refuse(self, name: str, complaint: str) -> None:
-        self.problems.append(error(ServerCode.SETTING_INVALID, name, None, f"{name} {complaint}"))
+    def refuse(self, name: str, problem: str) -> None:
+        self.problems.append(error(ServerCode.SETTING_INVALID, name, None, f"{name} {problem}"))
 
     def text(self, name: str) -> str:
         return self.environment.get(name, "").strip()
@@ -47,13 +50,13 @@ class Variables:
     def flag(self, name: str, default: bool = False) -> bool:
         return self.choice(name, {"true": True, "false": False, "1": True, "0": False}, default)
 
-    def integer(self, name: str, least: int, default: Default) -> int | Default:
-        what = f"a whole number from {least} to a billion"
-        return self.parsed(name, lambda text: int(_between(int(text), least, 1e9)), what, default)
+    def integer(self, name: str, minimum: int, default: Default) -> int | Default:
+        what = f"a whole number from {minimum} to a billion"
+        return self.parsed(name, lambda text: int(_between(int(text), minimum, 1e9)), what, default)
 
-    def number(self, name: str, least: float, default: Default) -> float | Default:
-        what = f"a number from {least:g} to a billion"
-        return self.parsed(name, lambda text: _between(float(text), least, 1e9), what, default)
+    def number(self, name: str, minimum: float, default: Default) -> float | Default:
+        what = f"a number from {minimum:g} to a billion"
+        return self.parsed(name, lambda text: _between(float(text), minimum, 1e9), what, default)
 
     def address(self, name: str, default: Default) -> ListenAddress | Default:
         return self.parsed(name, _address, "an IP address and a port, like 0.0.0.0:8080", default)
@@ -62,8 +65,8 @@ class Variables:
         return self.parsed(name, _http_url, "an http:// or https:// URL", "")
 
 
-def _between(number: float, least: float, most: float) -> float:
-    if not least <= number <= most:
+def _between(number: float, minimum: float, maximum: float) -> float:
+    if not minimum <= number <= maximum:
         raise ValueError
     return number
 

@@ -1,4 +1,4 @@
-"""What outlives a run: each agent with its tools, and what all of them share."""
+"""An agent that is ready to run."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -7,22 +7,12 @@ from agentfolder.folder.definition import Definition
 from agentfolder.server.conversation import ToolSpec
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.hooks import Hooks, prompt_from_commands
-from agentfolder.server.models import ModelClient
-from agentfolder.server.models.price_tables import Prices
-from agentfolder.server.telemetry import Telemetry
 from agentfolder.server.tools import Toolbox, subagent_spec
 
 
-class Services(NamedTuple):
-    model: ModelClient
-    execution: ExecutionEnvironment
-    telemetry: Telemetry
-    prices: Prices | None
-    """None leaves it to the price tables."""
-    budget: float | None
-
-
 class RunnableAgent(NamedTuple):
+    """An agent's definition with its open tools, hooks and subagents. All runs share it."""
+
     definition: Definition
     model: str
     generation: Mapping[str, Any]

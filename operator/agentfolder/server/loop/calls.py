@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import NamedTuple
 
 from a2a.types import Role
 from google.protobuf.json_format import MessageToDict
@@ -9,19 +10,31 @@ from opentelemetry.trace import StatusCode
 
 from agentfolder.server.a2a_messages import agent_message, ui_artifact
 from agentfolder.server.conversation import ProviderData, Reply, ToolCall, ToolResult
-from agentfolder.server.loop.agent import Services
-from agentfolder.server.loop.endings import TurnFailedError
-from agentfolder.server.models import ModelError, ModelRequest
-from agentfolder.server.models.price_tables import listed_cost
+from agentfolder.server.execution import ExecutionEnvironment
+from agentfolder.server.loop.errors import TurnFailedError
+from agentfolder.server.models import ModelClient, ModelError, ModelRequest
+from agentfolder.server.models.price_tables import Prices, listed_cost
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.runs.feed import Chunk
+from agentfolder.server.runs.broadcaster import Chunk
 from agentfolder.server.runs.run import Run
 from agentfolder.server.runs.usage import RunUsage
+from agentfolder.server.telemetry import Telemetry
 from agentfolder.server.tools import CallContext
 from agentfolder.typedefs import Json
 
 
-class Draft:
+class LoopDependencies(NamedTuple):
+    """The clients and settings that all runs of a process share."""
+
+    model: ModelClient
+    execution: ExecutionEnvironment
+    telemetry: Telemetry
+    prices: Prices | None
+    """None leaves it to the price tables."""
+    budget: float | None
+
+
+class RedactingStream:
     """Streams one response, holding back what may be the start of a secret."""
 
     def __init__(self, run: Run, redact: Redactor) -> None:
@@ -43,14 +56,16 @@ class Draft:
             self._first = False
 
 
-class Calls:
-    def __init__(self, run: Run, services: Services) -> None:
-        self.run = run
-        self.services = services
-        self._redact = services.execution.redact
-        self._tally = RunUsage.of(run.task)
+class MeteredCalls:
+    """Makes a run's model and tool calls, and records their usage, metrics and spans."""
 
-    def context(self) -> CallContext:
+    def __init__(self, run: Run, deps: LoopDependencies) -> None:
+        self.run = run
+        self.deps = deps
+        self._redact = deps.execution.redact
+        self._usage = RunUsage.of(run.task)
+
+    def tool_context(self) -> CallContext:
         metadata: Json = {}
         for message in self.run.task.history:
             if message.role == Role.ROLE_USER:
@@ -58,37 +73,40 @@ class Calls:
         return CallContext(metadata)
 
     def check_budget(self) -> None:
-        """Only before new work: a final answer may overshoot, and a replay spends nothing."""
-        budget = self.services.budget
-        if budget is not None and self._tally.cost >= budget:
+        """Fail the turn if the run has spent its budget.
+
+        Call it only before new work: a final answer may overshoot, and a replay is free.
+        """
+        budget = self.deps.budget
+        if budget is not None and self._usage.cost >= budget:
             message = f"The run reached its budget of ${budget:g} (AGENT_MAX_BUDGET_USD)."
             raise TurnFailedError("error_max_budget_usd", message)
 
-    async def model(
+    async def call_model(
         self,
         request: ModelRequest,
         may_retry: Callable[[ModelError], Awaitable[bool]],
         *,
-        aloud: bool,
+        to_caller: bool,
     ) -> Reply:
-        """What is said `aloud` streams to the caller and joins the task's history."""
+        """Call the model. With `to_caller`, its text is streamed and joins the task's history."""
         self.check_budget()
-        telemetry, draft = self.services.telemetry, Draft(self.run, self._redact)
-        count = partial(self._count, request.model)
+        telemetry, stream = self.deps.telemetry, RedactingStream(self.run, self._redact)
+        record_usage = partial(self._record_usage, request.model)
         with telemetry.span("chat", request.model) as span, telemetry.model_seconds.time():
             try:
-                on_text = draft.write if aloud else None
-                reply = await self.services.model.complete(request, on_text, may_retry, count)
+                on_text = stream.write if to_caller else None
+                reply = await self.deps.model.complete(request, on_text, may_retry, record_usage)
             except ModelError as problem:
                 span.set_status(StatusCode.ERROR, problem.kind)
                 telemetry.model_calls.labels(request.model, "error").inc()
                 raise TurnFailedError("failed", str(problem)) from problem
             span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input)
             span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output)
-        draft.finish()
-        count(reply)
+        stream.finish()
+        record_usage(reply)
         reply = self._redacted(reply, {tool.name for tool in request.tools})
-        if aloud and reply.message.text.strip():
+        if to_caller and reply.message.text.strip():
             self.run.task.history.append(agent_message(self.run.task, reply.message.text))
         return reply
 
@@ -99,19 +117,19 @@ class Calls:
             None if arguments is None else ToolCall(id=call.id, name=call.name, arguments=arguments)
         )
 
-    async def tool(self, label: str, call: Callable[[], Awaitable[ToolResult]]) -> ToolResult:
+    async def call_tool(self, label: str, call: Callable[[], Awaitable[ToolResult]]) -> ToolResult:
         self.check_budget()
-        telemetry = self.services.telemetry
+        telemetry = self.deps.telemetry
         with telemetry.span("execute_tool", label) as span, telemetry.tool_seconds.time():
-            result = self._shown(await call())
+            result = self._attach_ui(await call())
             if result.is_error:
                 span.set_status(StatusCode.ERROR)
         telemetry.tool_calls.labels(label, "error" if result.is_error else "success").inc()
-        self._tally.files_read += result.files_read
-        self._tally.write_to(self.run.task)
+        self._usage.files_read += result.files_read
+        self._usage.write_to(self.run.task)
         return result
 
-    def _shown(self, result: ToolResult) -> ToolResult:
+    def _attach_ui(self, result: ToolResult) -> ToolResult:
         if result.ui is None:
             return result
         if (artifact := ui_artifact(result.ui)) is None:
@@ -120,22 +138,22 @@ class Calls:
         self.run.task.artifacts.append(artifact)
         return result
 
-    def _count(self, model: str, reply: Reply) -> None:
-        self.services.telemetry.model_calls.labels(model, "success").inc()
+    def _record_usage(self, model: str, reply: Reply) -> None:
+        self.deps.telemetry.model_calls.labels(model, "success").inc()
         for kind, count in reply.usage.model_dump().items():
-            self.services.telemetry.tokens.labels(model, kind).inc(count)
-            self._tally.tokens += count
-        self._tally.cost += self._cost(model, reply)
-        self._tally.write_to(self.run.task)
+            self.deps.telemetry.tokens.labels(model, kind).inc(count)
+            self._usage.tokens += count
+        self._usage.cost += self._cost(model, reply)
+        self._usage.write_to(self.run.task)
 
     def _cost(self, model: str, reply: Reply) -> float:
-        if prices := self.services.prices:
+        if prices := self.deps.prices:
             return prices.of(reply.usage)
-        url = self.services.model.endpoint.url
+        url = self.deps.model.endpoint.url
         return listed_cost((model, reply.model), url, reply.usage) or 0
 
     def _redacted(self, reply: Reply, tool_names: set[str]) -> Reply:
-        """All that the model wrote is stored, so all but our own tools' names is redacted."""
+        """The reply as it may be stored: all is redacted but the names of our own tools."""
         redact, message = self._redact, reply.message
         calls = tuple(
             ToolCall(

@@ -32,6 +32,8 @@ class HookResult(BaseModel, frozen=True):
 
 
 class Hooks:
+    """Runs an agent's hook commands for an event."""
+
     def __init__(
         self,
         definition: Definition,
@@ -62,7 +64,7 @@ class Hooks:
         return HookResult(text=_joined(outputs), all_succeeded=len(outputs) == len(commands))
 
     def _variables(self, payload: Mapping[str, str]) -> dict[str, str]:
-        """Standard input has each value whole; a variable holds as much of it as it can."""
+        """The payload as variables, each cut to fit. Standard input has every value whole."""
         prefix = self._definition.hook_variable_prefix
         return {
             prefix + key.upper(): value.replace("\0", "")
@@ -73,7 +75,7 @@ class Hooks:
 
 
 async def prompt_from_commands(commands: Sequence[str], execution: ExecutionEnvironment) -> str:
-    """Empty if any command fails: half a prompt may say the opposite of the whole."""
+    """The commands' output, or nothing if one fails: half a prompt may mean the opposite."""
     if not commands or not _allowed(execution, "The prompt's command"):
         return ""
     outputs = []

@@ -17,22 +17,23 @@ log = logging.getLogger(__name__)
 # Time for a local server to load its model, well within a pod's startup probe.
 CHECK_SECONDS = 60
 # What OpenAI and many others take. Some servers have no limit, so only a refusal is an error.
-USUAL_MOST_TOOLS = 128
+USUAL_MAX_TOOLS = 128
 
 
 async def check_models(model: ModelClient, root: RunnableAgent, settings: ModelSettings) -> None:
-    """Raises StartupError."""
+    """Try each model, and each long list of tools, with a tiny call. Raises StartupError."""
     once = replace(model, attempts=1, timeout_seconds=min(model.timeout_seconds, CHECK_SECONDS))
     agents = list(_with_subagents(root))
     if settings.check:
         marker = settings.ready_marker
         names = dict.fromkeys(agent.model for agent in agents)
-        problems = await asyncio.gather(*(_problem(once, _tiny_request(name)) for name in names))
+        problems = await asyncio.gather(*(_error_from(once, _tiny_request(name)) for name in names))
         for name, problem in zip(names, problems, strict=True):
             if problem:
-                _judge(name, problem, was_ready=bool(marker and marker.exists()))
-    crowded = [agent for agent in agents if len(agent.tools()) > USUAL_MOST_TOOLS]
-    if findings := list(filter(None, await asyncio.gather(*(_too_many(once, a) for a in crowded)))):
+                _warn_or_raise(name, problem, was_ready=bool(marker and marker.exists()))
+    with_many_tools = [agent for agent in agents if len(agent.tools()) > USUAL_MAX_TOOLS]
+    results = await asyncio.gather(*(_check_tool_count(once, a) for a in with_many_tools))
+    if findings := list(filter(None, results)):
         raise StartupError(ExitCode.CONFIGURATION, *findings)
 
 
@@ -46,7 +47,7 @@ def _tiny_request(model: str) -> ModelRequest:
     return ModelRequest(model, "", [Message(role="user", text="Say OK.")], max_output_tokens=16)
 
 
-async def _problem(model: ModelClient, request: ModelRequest) -> ModelError | None:
+async def _error_from(model: ModelClient, request: ModelRequest) -> ModelError | None:
     try:
         await model.complete(request)
     except ModelError as problem:
@@ -55,11 +56,15 @@ async def _problem(model: ModelClient, request: ModelRequest) -> ModelError | No
     return None
 
 
-def _judge(name: str, problem: ModelError, *, was_ready: bool) -> None:
-    """What may pass with time stops only a pod whose template has yet to prove itself."""
+def _warn_or_raise(name: str, problem: ModelError, *, was_ready: bool) -> None:
+    """Report a failed check.
+
+    A retryable answer is only a warning. So is no answer, or a spent quota, once a pod with this
+    template has been Ready.
+    """
     message = f'the model "{name}" failed its check. {problem}'
-    may_pass = not problem.answered or problem.spent_quota
-    if (problem.answered and problem.retryable) or (was_ready and may_pass):
+    may_be_temporary = not problem.answered or problem.spent_quota
+    if (problem.answered and problem.retryable) or (was_ready and may_be_temporary):
         log.warning("%s The server starts all the same.", message)
     elif problem.answered:
         finding = error(ServerCode.MODEL_REJECTED, "MODEL", None, message)
@@ -69,19 +74,17 @@ def _judge(name: str, problem: ModelError, *, was_ready: bool) -> None:
         raise StartupError(ExitCode.UNAVAILABLE, finding)
 
 
-async def _too_many(model: ModelClient, agent: RunnableAgent) -> Finding | None:
+async def _check_tool_count(model: ModelClient, agent: RunnableAgent) -> Finding | None:
     tools, request = agent.tools(), _tiny_request(agent.model)
-    problem = await _problem(model, request._replace(tools=tools))
+    problem = await _error_from(model, request._replace(tools=tools))
     if problem is None:
         return None
     count = f'"{agent.definition.name}" has {len(tools)} tools'
     advice = "list those that it needs, or move servers into subagents"
-    if problem.retryable or not problem.answered or await _problem(model, request):
-        log.warning("%s, and many models take %d at most; %s", count, USUAL_MOST_TOOLS, advice)
+    if problem.retryable or not problem.answered or await _error_from(model, request):
+        log.warning("%s, and many models take %d at most; %s", count, USUAL_MAX_TOOLS, advice)
         return None
-    message = (
-        f"{count}, which its model refuses (many take {USUAL_MOST_TOOLS}); {advice}. {problem}"
-    )
+    message = f"{count}, which its model refuses (many take {USUAL_MAX_TOOLS}); {advice}. {problem}"
     servers = agent.definition.mcp_servers
     place = (servers[0].path, servers[0].line) if servers else (".", None)
     return error(ServerCode.TOO_MANY_TOOLS, *place, message)

@@ -19,6 +19,8 @@ class LoopLimits(NamedTuple):
 
 
 class ModelSettings(NamedTuple):
+    """Which model the loop calls, and how."""
+
     name: str
     endpoint: ModelEndpoint
     timeout_seconds: float

@@ -1,4 +1,4 @@
-"""A claimed run, as an executor sees it."""
+"""A claimed run, and the interface of the executor that works on it."""
 
 import asyncio
 import json
@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from agentfolder.server.a2a_messages import agent_message
 from agentfolder.server.conversation import Message, decode_conversation, encode_conversation
-from agentfolder.server.runs.feed import Chunk, Progress
+from agentfolder.server.runs.broadcaster import Chunk, RunProgress
 from agentfolder.server.runs.usage import RunUsage
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
@@ -23,33 +23,38 @@ RETRY_SECONDS = 0.5
 
 
 class HandoverError(Exception):
-    """The server is stopping, and leaves the next step to another."""
+    """The server is stopping, and leaves the run's next step to another worker."""
 
 
 class Outcome(NamedTuple):
+    """How an executor's work on a run ended."""
+
     state: TaskState
-    """Terminal, or one that parks the task until its caller sends another message."""
+    """Terminal, or interrupted: the task then waits for its caller's next message."""
     message: str = ""
     conversation: Sequence[Message] | None = None
     """What the conversation's next run starts from. None leaves it as it was."""
     error: str = "failed"
-    """Why a run failed, as a word for programs."""
+    """The machine-readable reason of a failure."""
 
 
 class Run:
-    """After a crash or an answer, an executor starts over and finished steps give their results."""
+    """A task that a worker has claimed, with the journal of its finished steps.
+
+    After a crash or a user's answer the executor starts over, and finished steps are replayed.
+    """
 
     def __init__(
         self,
         claim: ClaimedRun,
         database: Database,
-        progress: Progress,
+        progress: RunProgress,
         stopping: asyncio.Event,
         lease_seconds: float,
     ) -> None:
         self.task = Task()
         """Changes are stored with the next step that finishes, or with the outcome."""
-        self.task.CopyFrom(claim.snapshot.task)
+        self.task.CopyFrom(claim.stored.task)
         self._claim = claim
         self._database = database
         self._progress = progress
@@ -60,24 +65,24 @@ class Run:
         return decode_conversation(self._claim.conversation)
 
     async def step(
-        self, name: str, kind: type[Result], work: Callable[[], Awaitable[Result]]
+        self, name: str, result_type: type[Result], work: Callable[[], Awaitable[Result]]
     ) -> Result:
         """Do the work unless the journal has it. Names and results are part of the schema."""
         if (recorded := self._claim.steps.get(name)) is not None:
-            return kind.model_validate(json.loads(recorded))
+            return result_type.model_validate(json.loads(recorded))
         if self._stopping.is_set():
             raise HandoverError
         result = await work()
         values = name, json.dumps(result.model_dump(exclude_defaults=True)), self.task
         await self._store(
-            lambda: self._database.transact(leases.record, self._claim.lease, *values)
+            lambda: self._database.transact(leases.record_step, self._claim.lease, *values)
         )
         return result
 
     def stream(self, chunk: Chunk) -> None:
         self._progress.write(chunk)
 
-    async def settle(self, outcome: Outcome) -> None:
+    async def record_outcome(self, outcome: Outcome) -> None:
         self.task.status.state = outcome.state
         if outcome.state == TaskState.TASK_STATE_FAILED:
             RunUsage(error=outcome.error).write_to(self.task)
@@ -85,13 +90,14 @@ class Run:
             self.task.status.message.CopyFrom(agent_message(self.task, outcome.message))
             if outcome.state == TaskState.TASK_STATE_INPUT_REQUIRED:
                 self.task.history.append(self.task.status.message)
-        stored = None if outcome.conversation is None else encode_conversation(outcome.conversation)
+        messages = outcome.conversation
+        encoded = None if messages is None else encode_conversation(messages)
         await self._store(
-            lambda: self._database.transact(leases.settle, self._claim, self.task, stored)
+            lambda: self._database.transact(leases.record_outcome, self._claim, self.task, encoded)
         )
 
     async def _store(self, write: Callable[[], Awaitable[StoredTask]]) -> None:
-        """Outlast a short outage of the database, so that finished work is not lost to it."""
+        """Write, retrying through a short outage of the database so as to lose no work."""
         deadline = time.monotonic() + self._lease_seconds
         while True:
             try:

@@ -16,15 +16,15 @@ from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.records import Caller
 
 # Sleeping in pieces notices a clock that was set, or a machine that was suspended.
-LONGEST_SLEEP = 30
+MAX_SLEEP_SECONDS = 30
 # A recurring tick that could not be fired for this long is dropped.
-LATEST_SECONDS = 60
+MAX_LAG_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
 
 def next_tick(schedule: Schedule, after: float) -> float | None:
-    """Of a recurring schedule, in seconds since the epoch."""
+    """A recurring schedule's next tick, in seconds since the epoch."""
     start = datetime.fromtimestamp(after, ZoneInfo(schedule.timezone))
     times = croniter(
         schedule.cron or "", start, day_or=schedule.either_day, second_at_beginning=True
@@ -36,7 +36,7 @@ def next_tick(schedule: Schedule, after: float) -> float | None:
 
 
 def only_tick(schedule: Schedule, first_stored: float) -> float | None:
-    """Of an `at` or `after` schedule. A time that had passed before it was stored never comes."""
+    """The tick of an `at` or `after` schedule. None if it had passed when that was stored."""
     if schedule.at is None:
         return first_stored + (schedule.after_seconds or 0)
     moment = datetime.fromisoformat(schedule.at)
@@ -44,7 +44,9 @@ def only_tick(schedule: Schedule, first_stored: float) -> float | None:
     return tick if tick >= first_stored else None
 
 
-class Clock:
+class ScheduleTimer:
+    """Waits for each tick of one schedule, and queues its task."""
+
     def __init__(
         self, schedule: Schedule, caller: Caller, database: Database, wake: Callable[[], None]
     ) -> None:
@@ -54,21 +56,21 @@ class Clock:
         self._wake = wake
         self._started = time.time()
 
-    async def keep(self) -> None:
+    async def run(self) -> None:
         fields = {"schedule": self._schedule.name}
         while True:
             try:
-                await (self._recur() if self._schedule.cron else self._fire_once())
+                await (self._fire_repeatedly() if self._schedule.cron else self._fire_once())
             except DatabaseError as problem:
                 log.warning("schedule waits for the database", extra=fields | {"error": problem})
                 await asyncio.sleep(1)
             else:
                 return log.info("schedule has no further tick", extra=fields)
 
-    async def _recur(self) -> None:
-        while tick := next_tick(self._schedule, max(self._started, time.time() - LATEST_SECONDS)):
+    async def _fire_repeatedly(self) -> None:
+        while tick := next_tick(self._schedule, max(self._started, time.time() - MAX_LAG_SECONDS)):
             await _sleep_until(tick)
-            if time.time() - tick <= LATEST_SECONDS:
+            if time.time() - tick <= MAX_LAG_SECONDS:
                 await self._fire(tick)
             self._started = max(tick, time.time())
 
@@ -91,4 +93,4 @@ class Clock:
 
 async def _sleep_until(moment: float) -> None:
     while (left := moment - time.time()) > 0:
-        await asyncio.sleep(min(left, LONGEST_SLEEP))
+        await asyncio.sleep(min(left, MAX_SLEEP_SECONDS))

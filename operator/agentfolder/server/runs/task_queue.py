@@ -1,4 +1,4 @@
-"""Where every way in hands over its tasks, and follows them."""
+"""The durable queue of tasks, as the HTTP handlers use it."""
 
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
@@ -11,27 +11,29 @@ from agentfolder.server import conversation
 from agentfolder.server.a2a_messages import new_task
 from agentfolder.server.conversation import encode_conversation
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.runs.feed import Chunk, Feed
+from agentfolder.server.runs.broadcaster import Chunk, TaskBroadcaster
 from agentfolder.server.runs.workers import RunWorkers
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import Database
 from agentfolder.server.store.records import Caller, StoredTask
 from agentfolder.server.telemetry import Telemetry
 
-SETTLED = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
+TERMINAL_OR_INTERRUPTED = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
 
 
 class TaskQueue:
+    """Submits, cancels and follows tasks. It wakes this process's workers, if there are any."""
+
     def __init__(
         self,
         database: Database,
-        feed: Feed,
+        broadcaster: TaskBroadcaster,
         workers: RunWorkers | None,
         telemetry: Telemetry,
         redact: Redactor,
     ) -> None:
         self.database = database
-        self._feed = feed
+        self._broadcaster = broadcaster
         self._workers = workers
         self._telemetry = telemetry
         self._redact = redact
@@ -47,31 +49,31 @@ class TaskQueue:
         """Start a task, or answer the one that the message names."""
         message = self._redacted(message)
         if message.task_id:
-            snapshot = await self.database.transact(tasks.answer, caller, message)
+            stored = await self.database.transact(tasks.answer, caller, message)
         else:
             earlier = [m.model_copy(update={"text": self._redact(m.text)}) for m in history]
-            snapshot = await self.database.transact(
+            stored = await self.database.transact(
                 tasks.submit, caller, new_task(message), encode_conversation(earlier), traceparent
             )
-        self._feed.publish(snapshot)
+        self._broadcaster.publish(stored)
         if self._workers:
             self._workers.wake()
-        return snapshot
+        return stored
 
     async def cancel(self, caller: Caller, task_id: str) -> Task:
-        snapshot = await self.database.transact(tasks.cancel, caller, task_id)
-        self._feed.publish(snapshot)
+        stored = await self.database.transact(tasks.cancel, caller, task_id)
+        self._broadcaster.publish(stored)
         self._telemetry.runs.labels("canceled").inc()
         if self._workers:
             self._workers.interrupt(task_id)
-        return snapshot.task
+        return stored.task
 
-    async def follow(self, since: StoredTask, *, drafts: bool) -> AsyncGenerator[Task | Chunk]:
-        """What happens next, until the task ends or waits for an answer, or the server stops."""
-        async with aclosing(self._feed.watch(since, drafts=drafts)) as changes:
+    async def follow(self, since: StoredTask, *, chunks: bool) -> AsyncGenerator[Task | Chunk]:
+        """Yield the task's changes until it ends or waits for input, or the server stops."""
+        async with aclosing(self._broadcaster.watch(since, chunks=chunks)) as changes:
             async for change in changes:
                 yield change
-                if isinstance(change, Task) and change.status.state in SETTLED:
+                if isinstance(change, Task) and change.status.state in TERMINAL_OR_INTERRUPTED:
                     return
 
     def _redacted(self, message: Message) -> Message:

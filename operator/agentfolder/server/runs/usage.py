@@ -13,7 +13,7 @@ class RunUsage(BaseModel):
     """In dollars; nothing for a model whose prices are unknown."""
     files_read: list[str] = Field(default=[], alias="filesRead")
     error: str = ""
-    """Why the run failed, as a word for programs."""
+    """The machine-readable reason of a failure."""
 
     @classmethod
     def of(cls, task: Task) -> Self:

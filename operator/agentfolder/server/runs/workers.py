@@ -11,20 +11,20 @@ from a2a.types import TaskState
 from a2a.utils.constants import TERMINAL_TASK_STATES
 
 from agentfolder.server.a2a_messages import state_name
-from agentfolder.server.runs.chores import repeat
-from agentfolder.server.runs.feed import Feed
+from agentfolder.server.runs.broadcaster import TaskBroadcaster
+from agentfolder.server.runs.periodic import repeat
 from agentfolder.server.runs.run import Executor, HandoverError, Outcome, Run
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import ClaimedRun, RunLease, RunLeaseLostError
-from agentfolder.server.store.records import now
+from agentfolder.server.store.records import now_ms
 from agentfolder.server.telemetry import Telemetry
 
 # Work that this process queues wakes it at once; polling finds the rest.
 POLL_SECONDS = 0.5
 RENEWALS_PER_LEASE = 4
 # A run that takes its worker down, by exhausting memory say, must not do so for ever.
-MOST_ATTEMPTS = 5
+MAX_ATTEMPTS = 5
 
 log = logging.getLogger(__name__)
 
@@ -37,20 +37,22 @@ class RunSettings(NamedTuple):
 
 
 class RunWorkers:
+    """This process's workers: one asyncio task for each claimed run, up to a limit."""
+
     def __init__(
         self,
         agent: str,
         settings: RunSettings,
         executor: Executor,
         database: Database,
-        feed: Feed,
+        broadcaster: TaskBroadcaster,
         telemetry: Telemetry,
     ) -> None:
         self._agent = agent
         self._settings = settings
         self._executor = executor
         self._database = database
-        self._feed = feed
+        self._broadcaster = broadcaster
         self._telemetry = telemetry
         # Two processes may be given one WORKER_ID.
         self._holder = f"{settings.worker_id}/{secrets.token_hex(4)}"
@@ -64,9 +66,11 @@ class RunWorkers:
         self._stopping = asyncio.Event()
 
     async def work(self) -> None:
-        """Runs until cancelled, which abandons the steps in flight: `drain` first."""
+        """Claim and execute runs until cancelled. That abandons steps in flight: `drain` first."""
         async with asyncio.TaskGroup() as self._group:
-            await repeat(self._tend, min(POLL_SECONDS, self._renewal_seconds), self._wake)
+            await repeat(
+                self._renew_and_claim, min(POLL_SECONDS, self._renewal_seconds), self._wake
+            )
 
     async def drain(self) -> None:
         """Let each run finish its step, and leave the rest of it to another worker."""
@@ -85,7 +89,7 @@ class RunWorkers:
                 job.cancel()
         self.wake()
 
-    async def _tend(self) -> None:
+    async def _renew_and_claim(self) -> None:
         """Renewing comes first, or after an outage this worker would take over its own runs."""
         if (moment := time.monotonic()) - self._renewed_at >= self._renewal_seconds:
             await self._renew()
@@ -100,12 +104,12 @@ class RunWorkers:
             for claim in await self._database.transact(
                 leases.claim, self._agent, self._holder, free, self._lease_ms
             ):
-                job = self._group.create_task(self._see_through(claim))
+                job = self._group.create_task(self._process(claim))
                 self._jobs.add(job)
                 self._executing[claim.lease] = job
-                job.add_done_callback(self._free)
+                job.add_done_callback(self._on_job_done)
 
-    def _free(self, job: asyncio.Task[None]) -> None:
+    def _on_job_done(self, job: asyncio.Task[None]) -> None:
         self._jobs.discard(job)
         self.wake()
 
@@ -117,13 +121,13 @@ class RunWorkers:
                 if job := self._executing.pop(lost, None):
                     job.cancel()
 
-    async def _see_through(self, claim: ClaimedRun) -> None:
-        fields = {"task": claim.lease.id, "context": claim.snapshot.task.context_id}
-        with self._feed.working_on(claim.snapshot) as progress:
+    async def _process(self, claim: ClaimedRun) -> None:
+        fields = {"task": claim.lease.id, "context": claim.stored.task.context_id}
+        with self._broadcaster.working_on(claim.stored) as progress:
             run = Run(claim, self._database, progress, self._stopping, self._settings.lease_seconds)
             try:
                 outcome = await self._execute(claim, run)
-                await run.settle(outcome)
+                await run.record_outcome(outcome)
             except HandoverError:
                 log.info("run handed over", extra=fields)
                 with suppress(DatabaseError):  # The lease then lapses by itself.
@@ -139,8 +143,8 @@ class RunWorkers:
 
     async def _execute(self, claim: ClaimedRun, run: Run) -> Outcome:
         try:
-            if claim.attempts > MOST_ATTEMPTS:
-                message = f"The run was cut off {MOST_ATTEMPTS} times at one step, and is given up."
+            if claim.attempts > MAX_ATTEMPTS:
+                message = f"The run was cut off {MAX_ATTEMPTS} times at one step, and is given up."
                 return Outcome(TaskState.TASK_STATE_FAILED, message)
             with self._telemetry.run(self._agent, run.task, claim.traceparent):
                 return await self._executor(run)
@@ -162,4 +166,4 @@ class RunWorkers:
             log.info(f"run {state}", extra=fields)
         if outcome.state in TERMINAL_TASK_STATES:
             self._telemetry.runs.labels(state).inc()
-            self._telemetry.run_seconds.observe((now() - claim.created_at) / 1000)
+            self._telemetry.run_seconds.observe((now_ms() - claim.created_at) / 1000)

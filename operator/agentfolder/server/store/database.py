@@ -37,10 +37,12 @@ log = logging.getLogger(__name__)
 
 
 class DatabaseError(Exception):
-    """The database did not do it, for now. The text is for the log, not for callers."""
+    """A transaction failed, and may succeed later. The text is for the log, not for callers."""
 
 
 class Database:
+    """An open SQLite or PostgreSQL database, which runs functions as transactions."""
+
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
 
@@ -59,7 +61,7 @@ class Database:
 
 
 def execute(connection: Connection, sql: str, /, **values: Any) -> CursorResult[Any]:
-    """A list among the values fills an `IN :name`."""
+    """Execute a statement. A list among the values fills an `IN :name`."""
     lists = tuple(name for name, value in values.items() if isinstance(value, list))
     return connection.execute(_statement(sql, lists), values)
 
@@ -89,7 +91,10 @@ def _unavailable(code: ServerCode, message: str) -> StartupError:
 
 @asynccontextmanager
 async def _sqlite(path: Path, lock_seconds: float) -> AsyncIterator[Runner]:
-    """One thread runs whole transactions: SQLite has one writer, and a hop a statement is slow."""
+    """Open a SQLite file, with one thread that runs whole transactions.
+
+    SQLite has one writer, and a switch of threads for each statement is slow.
+    """
 
     def connect() -> sqlite3.Connection:
         connection = sqlite3.connect(
@@ -115,7 +120,7 @@ async def _sqlite(path: Path, lock_seconds: float) -> AsyncIterator[Runner]:
 
 
 async def _acquire(lock: IO[str], seconds: float) -> None:
-    """Wait, because a deleted pod overlaps its replacement."""
+    """Lock the file, waiting for it because a deleted pod overlaps its replacement."""
     for attempt in range(int(seconds * 10) + 1):
         try:
             return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

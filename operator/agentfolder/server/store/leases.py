@@ -1,7 +1,7 @@
-"""Transactions of workers: claim a run, keep it, journal its steps and let it go.
+"""Transactions of workers: claim a run, renew its lease, journal its steps and release it.
 
-Each claim, answer and cancellation raises the run's fence. A write names the fence of its claim, so
-a worker that lost the run, and does not know it yet, changes nothing.
+Each claim, answer and cancellation raises the run's fence, which is a fencing token. A write names
+the fence of its claim, so a worker that lost the run, and does not know it yet, changes nothing.
 """
 
 from collections import defaultdict
@@ -21,7 +21,7 @@ from agentfolder.server.store.records import (
     as_stored,
     decode,
     encode,
-    now,
+    now_ms,
 )
 from agentfolder.server.store.tasks import drop_journal
 
@@ -38,11 +38,14 @@ class RunLease(NamedTuple):
 
 
 class ClaimedRun(NamedTuple):
+    """A run as a worker claimed it, with all that it needs to resume."""
+
     lease: RunLease
     caller: Caller
-    snapshot: StoredTask
+    stored: StoredTask
     conversation: str
     steps: dict[str, str]
+    """The journal: each finished step's result, by the step's name."""
     attempts: int
     """Claims since the run last made progress, this one included."""
     created_at: int
@@ -50,7 +53,7 @@ class ClaimedRun(NamedTuple):
 
 
 def claim(
-    connection: Connection, agent: str, holder: str, most: int, lease_ms: int
+    connection: Connection, agent: str, holder: str, limit: int, lease_ms: int
 ) -> list[ClaimedRun]:
     """Take the oldest runs that nobody holds and that are next in their conversation."""
     skip_locked = "FOR UPDATE OF run SKIP LOCKED" if connection.dialect.name == "postgresql" else ""
@@ -64,8 +67,8 @@ def claim(
             AND ahead.place < run.place)
         ORDER BY updated_at LIMIT :most {skip_locked}""",
         agent=agent,
-        now=now(),
-        most=most,
+        now=now_ms(),
+        most=limit,
     )
     ids = list(due.scalars())
     return _take(connection, ids, holder, lease_ms) if ids else []
@@ -83,8 +86,8 @@ def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
             AND its.context_id = agentfolder_runs.context_id) AS messages""",
         ids=ids,
         holder=holder,
-        now=now(),
-        until=now() + lease_ms,
+        now=now_ms(),
+        until=now_ms() + lease_ms,
     ).all()
     steps: dict[str, dict[str, str]] = defaultdict(dict)
     if resumed := [row.id for row in rows if row.fence > 1]:
@@ -107,19 +110,19 @@ def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
 
 
 def renew(connection: Connection, ids: list[str], holder: str, lease_ms: int) -> set[RunLease]:
-    """Returns the leases that still stand."""
+    """Extend the holder's leases, and return those that it still has."""
     rows = execute(
         connection,
         """UPDATE agentfolder_runs SET lease_until = :until
         WHERE id IN :ids AND holder = :holder AND state = 'working' RETURNING id, fence""",
         ids=ids,
         holder=holder,
-        until=now() + lease_ms,
+        until=now_ms() + lease_ms,
     )
     return {RunLease(row.id, row.fence) for row in rows}
 
 
-def record(
+def record_step(
     connection: Connection, lease: RunLease, name: str, result: str, task: Task
 ) -> StoredTask:
     """Journal a finished step, together with what it did to the task."""
@@ -143,10 +146,10 @@ def record(
     return as_stored(task, row)
 
 
-def settle(
+def record_outcome(
     connection: Connection, claim: ClaimedRun, task: Task, conversation: str | None
 ) -> StoredTask:
-    """Finish or park the run, as its task's status says."""
+    """End the run or leave it waiting for input, as its task's status says."""
     row = execute(
         connection,
         f"""UPDATE agentfolder_runs
@@ -156,7 +159,7 @@ def settle(
         **claim.lease._asdict(),
         state=state_name(task.status.state),
         task=encode(task),
-        now=now(),
+        now=now_ms(),
     ).one_or_none()
     if row is None:
         raise RunLeaseLostError
@@ -170,7 +173,7 @@ def settle(
             **claim.caller._asdict(),
             context=task.context_id,
             messages=conversation,
-            now=now(),
+            now=now_ms(),
         )
     return as_stored(task, row)
 
@@ -180,6 +183,6 @@ def release(connection: Connection, lease: RunLease) -> None:
     execute(connection, sql, **lease._asdict())
 
 
-def break_all(connection: Connection) -> None:
-    """For a process that has the database to itself, and so knows every holder to be dead."""
+def expire_all(connection: Connection) -> None:
+    """Expire every lease. For a process that has the database to itself: all holders are dead."""
     execute(connection, "UPDATE agentfolder_runs SET lease_until = 0 WHERE state = 'working'")

@@ -13,7 +13,7 @@ from contextlib import asynccontextmanager
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
 
 KEPT_CONNECTIONS = 2
-MOST_CONNECTIONS = 5
+MAX_CONNECTIONS = 5
 SHRINK_SECONDS = 1.0
 RETRY_SECONDS = 0.5
 WAIT_SECONDS = 60
@@ -26,12 +26,12 @@ class Pool:
         self._idle: list[AsyncConnection] = []
         self._waiters: deque[asyncio.Future[AsyncConnection]] = deque()
         self._wanted = asyncio.Event()
-        self._most_in_use = 0
+        self._peak_in_use = 0
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[AsyncConnection]:
         connection = self._idle.pop() if self._idle else await self._wait()
-        self._most_in_use = max(self._most_in_use, self._size - len(self._idle))
+        self._peak_in_use = max(self._peak_in_use, self._size - len(self._idle))
         try:
             yield connection
         finally:
@@ -49,15 +49,15 @@ class Pool:
         """Open one connection at a time while callers wait. Runs until cancelled."""
         while await self._wanted.wait():
             self._wanted.clear()
-            while self._waiters and self._size < MOST_CONNECTIONS:
+            while self._waiters and self._size < MAX_CONNECTIONS:
                 await self._open()
 
     async def shrink(self) -> None:
         """Close the connections that were not needed lately. Runs until cancelled."""
         while True:
-            self._most_in_use = self._size - len(self._idle)
+            self._peak_in_use = self._size - len(self._idle)
             await asyncio.sleep(SHRINK_SECONDS)
-            await self.close_idle(keep=max(KEPT_CONNECTIONS, self._most_in_use))
+            await self.close_idle(keep=max(KEPT_CONNECTIONS, self._peak_in_use))
 
     async def _wait(self) -> AsyncConnection:
         waiter: asyncio.Future[AsyncConnection] = asyncio.get_running_loop().create_future()

@@ -53,7 +53,10 @@ class TimedConnection(psycopg.AsyncConnection[Any]):
 async def open_postgresql(
     url: str, seconds: int
 ) -> AsyncIterator[Callable[[Work], Awaitable[Any]]]:
-    """`seconds` limits each statement, and each attempt to connect unless the URL does."""
+    """Open a pool, and yield a function that runs a transaction on it.
+
+    `seconds` limits each statement, and each attempt to connect unless the URL does.
+    """
     try:
         parameters, settings = parse_url(url)
     except ValueError as problem:
@@ -116,7 +119,7 @@ def _begin_statement(settings: dict[str, str], seconds: int) -> str:
 
 
 def _locate_system_authorities() -> None:
-    """psycopg's wheel brings its own OpenSSL, which looks in a directory that no system has."""
+    """Point OpenSSL at the system's CAs: psycopg's own copy looks where no system has them."""
     paths = ssl.get_default_verify_paths()
     found = {paths.openssl_cafile_env: paths.cafile, paths.openssl_capath_env: paths.capath}
     if not any(map(os.environ.get, found)):
@@ -125,7 +128,10 @@ def _locate_system_authorities() -> None:
 
 @contextmanager
 def _with_private_key(parameters: dict[str, str]) -> Iterator[dict[str, Any]]:
-    """libpq refuses a client key that others may read, which is how Kubernetes mounts a Secret."""
+    """The parameters, with a private copy of the client key if others may read it.
+
+    libpq refuses such a key, which is how Kubernetes mounts a Secret.
+    """
     key = parameters.get("sslkey") or os.environ.get("PGSSLKEY")
     if not key or not Path(key).is_file() or not Path(key).stat().st_mode & 0o077:
         yield parameters

@@ -27,7 +27,7 @@ class PostgresqlUrl(NamedTuple):
 
 
 def parse_url(url: str) -> PostgresqlUrl:
-    """Raises a ValueError that quotes no part of the URL."""
+    """Split the URL. Raises a ValueError that quotes no part of it."""
     if "%00" in url:
         raise ValueError("it holds %00, at which libpq would cut a value short")
     parts = urlsplit(url)

@@ -1,4 +1,4 @@
-"""A run's row as the rest of the server sees it."""
+"""Convert between the rows of runs and A2A tasks."""
 
 import json
 import time
@@ -12,11 +12,11 @@ ACTIVE = "('submitted', 'working')"
 FINISHED = "('completed', 'failed', 'canceled', 'rejected')"
 STATUS = "state, updated_at, revision"
 # More than protobuf can copy, so that whatever was stored can be read.
-DEEPEST = 200
+MAX_DEPTH = 200
 
 
 class Caller(NamedTuple):
-    """Whose tasks and conversations these are."""
+    """The owner of tasks and conversations: one bearer token of one agent."""
 
     agent: str
     owner: str
@@ -28,7 +28,7 @@ class StoredTask(NamedTuple):
     """Grows with every change of the task."""
 
 
-def now() -> int:
+def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
@@ -37,12 +37,12 @@ def encode(task: Task) -> str:
 
 
 def decode(row: Row[Any]) -> StoredTask:
-    task = Parse(row.task, Task(), ignore_unknown_fields=True, max_recursion_depth=DEEPEST)
+    task = Parse(row.task, Task(), ignore_unknown_fields=True, max_recursion_depth=MAX_DEPTH)
     return as_stored(task, row)
 
 
 def as_stored(task: Task, row: Row[Any]) -> StoredTask:
-    """The STATUS columns rule over the task's own, so that a claim need not rewrite the task."""
+    """A copy of the task with the row's STATUS columns, so that a claim need not rewrite it."""
     stored = Task()
     stored.CopyFrom(task)
     stored.status.state = TaskState.Value(f"TASK_STATE_{row.state.upper()}")

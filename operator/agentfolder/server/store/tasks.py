@@ -23,7 +23,7 @@ from agentfolder.server.store.records import (
     as_stored,
     decode,
     encode,
-    now,
+    now_ms,
 )
 
 OWNED = "agent = :agent AND owner = :owner"
@@ -47,13 +47,16 @@ def submit(
         place=place,
         task=encode(task),
         trace=traceparent,
-        now=now(),
+        now=now_ms(),
     ).one()
     return as_stored(task, row)
 
 
 def _next_place(connection: Connection, caller: Caller, context: str, history: str = "[]") -> int:
-    """The row stays locked until the commit, so places become visible in order."""
+    """The next position in a conversation's queue of runs.
+
+    The row stays locked until the commit, so places become visible in order.
+    """
     place: int = execute(
         connection,
         """INSERT INTO agentfolder_conversations AS old
@@ -65,13 +68,13 @@ def _next_place(connection: Connection, caller: Caller, context: str, history: s
         **caller._asdict(),
         context=context,
         history=history,
-        now=now(),
+        now=now_ms(),
     ).scalar_one()
     return place
 
 
 def answer(connection: Connection, caller: Caller, message: Message) -> StoredTask:
-    """Queue a parked task again, with the message that it waits for."""
+    """Add the caller's message to a task that waits for input, and queue it again."""
     task = _lock(connection, caller, message.task_id)
     if message.context_id not in ("", task.context_id):
         raise InvalidParamsError("The task belongs to another context. Leave contextId out.")
@@ -117,7 +120,7 @@ def _change_state(connection: Connection, task: Task, state: int) -> StoredTask:
         WHERE id = :id RETURNING {STATUS}""",
         state=state_name(state),
         task=encode(task),
-        now=now(),
+        now=now_ms(),
         id=task.id,
     ).one()
     return as_stored(task, row)
@@ -135,7 +138,7 @@ def _one(connection: Connection, sql: str, caller: Caller, task_id: str) -> Stor
     return decode(row)
 
 
-def page(
+def list_page(
     connection: Connection,
     caller: Caller,
     query: ListTasksRequest,

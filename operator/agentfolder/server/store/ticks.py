@@ -4,15 +4,16 @@ from a2a.types import Task
 from sqlalchemy import Connection
 
 from agentfolder.server.store.database import execute
-from agentfolder.server.store.records import ACTIVE, Caller, now
+from agentfolder.server.store.records import ACTIVE, Caller, now_ms
 from agentfolder.server.store.tasks import submit
 
 OF_SCHEDULE = "ticks.agent = :agent AND ticks.schedule = :schedule"
 # Far longer than any replica is late for a tick.
-REMEMBERED_MS = 3_600_000
+RETENTION_MS = 3_600_000
 
 
 def first_stored(connection: Connection, agent: str, schedule: str) -> int:
+    """When the schedule was first stored. The first call stores it."""
     created_at: int = execute(
         connection,
         """INSERT INTO agentfolder_schedules AS old (agent, name, created_at)
@@ -20,7 +21,7 @@ def first_stored(connection: Connection, agent: str, schedule: str) -> int:
         ON CONFLICT (agent, name) DO UPDATE SET created_at = old.created_at RETURNING created_at""",
         agent=agent,
         name=schedule,
-        now=now(),
+        now=now_ms(),
     ).scalar_one()
     return created_at
 
@@ -44,6 +45,6 @@ def fire(connection: Connection, caller: Caller, schedule: str, tick: int, task:
         connection,
         f"DELETE FROM agentfolder_ticks AS ticks WHERE {OF_SCHEDULE} AND tick < :before",
         **values,
-        before=tick - REMEMBERED_MS,
+        before=tick - RETENTION_MS,
     )
     return True

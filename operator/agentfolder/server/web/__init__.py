@@ -1,1 +1,1 @@
-"""What the server offers over HTTP."""
+"""The HTTP interface: A2A, /api/agents, the chat page and the probes."""

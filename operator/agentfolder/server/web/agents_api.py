@@ -17,7 +17,7 @@ from starlette.routing import Route
 
 from agentfolder.server.a2a_messages import text_of, user_message
 from agentfolder.server.conversation import Message
-from agentfolder.server.runs.task_queue import SETTLED, TaskQueue
+from agentfolder.server.runs.task_queue import TERMINAL_OR_INTERRUPTED, TaskQueue
 from agentfolder.server.runs.usage import RunUsage
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.records import Caller, StoredTask
@@ -29,20 +29,24 @@ class HistoryMessage(BaseModel):
     content: Annotated[str, StringConstraints(max_length=8000)]
 
 
-class Question(BaseModel):
+class PromptRequest(BaseModel):
+    """The body of a POST."""
+
     agent: str
     prompt: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
     history: list[HistoryMessage] = Field([], max_length=20)
 
     def conversation(self) -> list[Message]:
-        said = (Message(role=t.role, text=t.content) for t in self.history if t.content.strip())
-        return list(itertools.dropwhile(lambda message: message.role != "user", said))
+        messages = (Message(role=t.role, text=t.content) for t in self.history if t.content.strip())
+        return list(itertools.dropwhile(lambda message: message.role != "user", messages))
 
 
 class AgentsApi:
-    def __init__(self, agent: str, desk: TaskQueue) -> None:
+    """The route's handler: GET lists the agent, and POST streams its answer to a prompt."""
+
+    def __init__(self, agent: str, queue: TaskQueue) -> None:
         self._agent = agent
-        self._desk = desk
+        self._queue = queue
 
     def routes(self) -> list[Route]:
         return [Route("/api/agents", self._respond, methods=["GET", "POST"])]
@@ -54,27 +58,25 @@ class AgentsApi:
         if request.method != "POST":
             return JSONResponse({"agents": [self._agent]})
         with suppress(ValidationError):
-            question = Question.model_validate_json(await request.body())
-            if question.agent == self._agent:
-                return await self._ask(Caller(self._agent, request.user.username), question)
+            body = PromptRequest.model_validate_json(await request.body())
+            if body.agent == self._agent:
+                return await self._ask(Caller(self._agent, request.user.username), body)
         return JSONResponse({"error": "invalid request"}, 400)
 
-    async def _ask(self, caller: Caller, question: Question) -> Response:
+    async def _ask(self, caller: Caller, body: PromptRequest) -> Response:
         try:
-            snapshot = await self._desk.send(
-                caller, user_message(question.prompt), history=question.conversation()
+            stored = await self._queue.send(
+                caller, user_message(body.prompt), history=body.conversation()
             )
         except DatabaseError:
             return JSONResponse({"error": "unavailable"}, 503)
-        events = (
-            json.dumps(e, separators=(",", ":")) async for e in self._events(caller, snapshot)
-        )
+        events = (json.dumps(e, separators=(",", ":")) async for e in self._events(caller, stored))
         headers = {"Cache-Control": "no-cache, no-transform"}
         return EventSourceResponse(events, headers=headers, sep="\n")
 
     async def _events(self, caller: Caller, since: StoredTask) -> AsyncIterator[Json]:
         started, task = time.monotonic(), since.task
-        async with aclosing(self._desk.follow(since, drafts=False)) as changes:
+        async with aclosing(self._queue.follow(since, chunks=False)) as changes:
             async for change in changes:
                 if isinstance(change, Task):
                     for message in change.history[len(task.history) :]:
@@ -84,20 +86,20 @@ class AgentsApi:
         if task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
             # The answer will come as the prompt of another request.
             with suppress(TaskNotCancelableError, DatabaseError):
-                await self._desk.cancel(caller, task.id)
-        yield self._ending(task, round((time.monotonic() - started) * 1000))
+                await self._queue.cancel(caller, task.id)
+        yield self._final_event(task, round((time.monotonic() - started) * 1000))
 
-    def _ending(self, task: Task, duration_ms: int) -> Json:
-        tally = RunUsage.of(task)
-        well = TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED
-        if task.status.state not in SETTLED:
+    def _final_event(self, task: Task, duration_ms: int) -> Json:
+        usage = RunUsage.of(task)
+        succeeded = TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED
+        if task.status.state not in TERMINAL_OR_INTERRUPTED:
             return {"error": "unavailable", "agent": self._agent}
-        if task.status.state not in well:
-            return {"error": tally.error or "failed", "agent": self._agent}
+        if task.status.state not in succeeded:
+            return {"error": usage.error or "failed", "agent": self._agent}
         metadata = {
-            "cost": tally.cost,
+            "cost": usage.cost,
             "duration_ms": duration_ms,
-            "filesRead": tally.files_read,
-            "tokens": tally.tokens,
+            "filesRead": usage.files_read,
+            "tokens": usage.tokens,
         }
         return {"done": True, "agent": self._agent, "metadata": metadata}

@@ -1,4 +1,4 @@
-"""The routes of the main port."""
+"""The ASGI application of the main port: its routes and their settings."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -21,7 +21,7 @@ from agentfolder.server.web import ui
 from agentfolder.server.web.agents_api import AgentsApi
 from agentfolder.server.web.auth import BearerAuth
 from agentfolder.server.web.card import agent_card
-from agentfolder.server.web.handler import Handler
+from agentfolder.server.web.handler import A2aHandler
 
 READY_SECONDS = 2
 CARD_CACHING = "public, max-age=60"
@@ -29,6 +29,8 @@ CARD_CACHING = "public, max-age=60"
 
 @dataclass(frozen=True)
 class ApiSettings:
+    """The settings of a process that takes requests."""
+
     tokens: tuple[str, ...] = field(repr=False)
     token_generated: bool
     public_url: str
@@ -38,10 +40,10 @@ class ApiSettings:
 
 
 def application(
-    definition: Definition, api: ApiSettings | None, desk: TaskQueue, local_url: str
+    definition: Definition, api: ApiSettings | None, queue: TaskQueue, local_url: str
 ) -> ASGIApp:
-    """Without `api`, as for the role `worker`, it has only the probes."""
-    public = _probes(desk.database)
+    """Build the application. Without `api`, as in the role `worker`, it has only the probes."""
+    public = _probes(queue.database)
     if api is None:
         return Starlette(routes=public)
     card = agent_card(definition, api.public_url or local_url)
@@ -49,8 +51,8 @@ def application(
     public += ui.routes() if api.ui else []
     agent = definition.name
     private = [
-        Route("/", _json_rpc(Handler(agent, desk)), methods=["POST"]),
-        *AgentsApi(agent, desk).routes(),
+        Route("/", _json_rpc(A2aHandler(agent, queue)), methods=["POST"]),
+        *AgentsApi(agent, queue).routes(),
     ]
     app = Starlette(routes=[*private, *public], max_body_size=api.max_request_bytes)
     return BearerAuth(app, api.tokens, {route.path for route in public})
@@ -70,7 +72,7 @@ def _probes(database: Database) -> list[Route]:
     return [Route("/healthz", healthy), Route("/readyz", ready)]
 
 
-def _json_rpc(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+def _json_rpc(handler: A2aHandler) -> Callable[[Request], Awaitable[Response]]:
     dispatcher = JsonRpcDispatcher(handler, enable_v0_3_compat=True)
 
     async def respond(request: Request) -> Response:
@@ -80,7 +82,7 @@ def _json_rpc(handler: Handler) -> Callable[[Request], Awaitable[Response]]:
             return JSONResponse(build_error_response(None, refusal))
         try:
             return await dispatcher.handle_requests(request)
-        except UnicodeEncodeError:  # A response repeats the id, which JSON lets be half a pair.
+        except UnicodeEncodeError:  # A response repeats the id, which may be a lone surrogate.
             invalid = InvalidRequestError("The request is not valid Unicode.")
             return JSONResponse(build_error_response(None, invalid))
 

@@ -1,4 +1,4 @@
-"""Bearer tokens. Whatever is not listed as public needs one, unknown paths included."""
+"""Bearer authentication. Every path that is not public needs a token, even an unknown one."""
 
 import hashlib
 import hmac
@@ -20,6 +20,8 @@ UNAUTHORIZED = {
 
 
 class BearerAuth:
+    """ASGI middleware that checks the token, and sets the request's user to its owner."""
+
     def __init__(self, app: ASGIApp, tokens: Sequence[str], public: Collection[str]) -> None:
         self._app = app
         self._digests = [_digest(token) for token in tokens]
@@ -43,5 +45,5 @@ class BearerAuth:
 
 
 def _digest(token: str) -> bytes:
-    """Digests have one length, so comparing them does not even tell a token's length."""
+    """A token's hash. Hashes have one length, so comparing them hides even a token's length."""
     return hashlib.sha256(token.encode()).digest()

@@ -38,28 +38,30 @@ from a2a.utils.task import (
     validate_page_size,
 )
 
-from agentfolder.server.a2a_messages import can_carry, text_of
+from agentfolder.server.a2a_messages import is_serializable, text_of
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.records import Caller, StoredTask
 from agentfolder.server.web.events import TaskEventStream
 
-LONGEST_ID = 256
+MAX_ID_LENGTH = 256
 
 log = logging.getLogger(__name__)
 
 
-class Handler(RequestHandler):
-    def __init__(self, agent: str, desk: TaskQueue) -> None:
+class A2aHandler(RequestHandler):
+    """The A2A SDK's request handler, on top of the task queue."""
+
+    def __init__(self, agent: str, queue: TaskQueue) -> None:
         self._agent = agent
-        self._desk = desk
+        self._queue = queue
 
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Task:
-        snapshot = await self._send(params, context)
-        task = snapshot.task
+        stored = await self._send(params, context)
+        task = stored.task
         if not params.configuration.return_immediately:
-            async for change in self._desk.follow(snapshot, drafts=False):
+            async for change in self._queue.follow(stored, chunks=False):
                 if isinstance(change, Task):
                     task = change
         return apply_history_length(task, params.configuration)
@@ -67,19 +69,19 @@ class Handler(RequestHandler):
     async def on_message_send_stream(
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        snapshot = await self._send(params, context)
-        yield apply_history_length(snapshot.task, params.configuration)
-        async for event in self._events(snapshot):
+        stored = await self._send(params, context)
+        yield apply_history_length(stored.task, params.configuration)
+        async for event in self._events(stored):
             yield event
 
     async def on_subscribe_to_task(
         self, params: SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        snapshot = await self._get(params.id, context)
-        if snapshot.task.status.state in TERMINAL_TASK_STATES:
+        stored = await self._get(params.id, context)
+        if stored.task.status.state in TERMINAL_TASK_STATES:
             raise UnsupportedOperationError("The task has ended. Get it instead.")
-        yield snapshot.task
-        async for event in self._events(snapshot):
+        yield stored.task
+        async for event in self._events(stored):
             yield event
 
     async def on_get_task(self, params: GetTaskRequest, context: ServerCallContext) -> Task:
@@ -87,8 +89,8 @@ class Handler(RequestHandler):
         return apply_history_length((await self._get(params.id, context)).task, params)
 
     async def on_cancel_task(self, params: CancelTaskRequest, context: ServerCallContext) -> Task:
-        with _shielded():
-            return await self._desk.cancel(self._caller(context), _task_id(params.id))
+        with _hiding_internal_errors():
+            return await self._queue.cancel(self._caller(context), _task_id(params.id))
 
     async def on_list_tasks(
         self, params: ListTasksRequest, context: ServerCallContext
@@ -99,9 +101,9 @@ class Handler(RequestHandler):
         _check_ids(params.context_id)
         if params.status not in TaskState.values():
             raise InvalidParamsError("status is not a state of a task.")
-        with _shielded():
-            found, total = await self._desk.database.transact(
-                tasks.page, self._caller(context), params, _cursor(params.page_token), size + 1
+        with _hiding_internal_errors():
+            found, total = await self._queue.database.transact(
+                tasks.list_page, self._caller(context), params, _cursor(params.page_token), size + 1
             )
         return ListTasksResponse(
             tasks=[apply_history_length(task, params) for task in found[:size]],
@@ -127,28 +129,28 @@ class Handler(RequestHandler):
         return Caller(self._agent, context.user.user_name)
 
     async def _get(self, task_id: str, context: ServerCallContext) -> StoredTask:
-        with _shielded():
+        with _hiding_internal_errors():
             caller = self._caller(context)
-            return await self._desk.database.transact(tasks.get, caller, _task_id(task_id))
+            return await self._queue.database.transact(tasks.get, caller, _task_id(task_id))
 
     async def _send(self, params: SendMessageRequest, context: ServerCallContext) -> StoredTask:
         _check_request(params)
-        traceparent = context.state["headers"].get("traceparent", "")[:LONGEST_ID]
-        with _shielded():
+        traceparent = context.state["headers"].get("traceparent", "")[:MAX_ID_LENGTH]
+        with _hiding_internal_errors():
             caller = self._caller(context)
-            return await self._desk.send(caller, params.message, traceparent=traceparent)
+            return await self._queue.send(caller, params.message, traceparent=traceparent)
 
     async def _events(self, since: StoredTask) -> AsyncGenerator[Event]:
-        narrator = TaskEventStream(since.task)
-        async with aclosing(self._desk.follow(since, drafts=True)) as changes:
+        stream = TaskEventStream(since.task)
+        async with aclosing(self._queue.follow(since, chunks=True)) as changes:
             async for change in changes:
-                for event in narrator.events(change):
+                for event in stream.events(change):
                     yield event
 
 
 @contextmanager
-def _shielded() -> Iterator[None]:
-    """The SDK would send an exception's text to the caller."""
+def _hiding_internal_errors() -> Iterator[None]:
+    """Log an unexpected exception and raise a plain one: the SDK sends its text to the caller."""
     try:
         yield
     except A2AError:
@@ -172,15 +174,15 @@ def _check_request(params: SendMessageRequest) -> None:
         raise InvalidParamsError("The message's role must be that of the user.")
     if any(part.WhichOneof("content") in ("raw", "url") for part in message.parts):
         raise ContentTypeNotSupportedError("This agent reads text and data parts, but no files.")
-    if not can_carry(history=[message]):
+    if not is_serializable(history=[message]):
         raise InvalidParamsError("The message is nested too deeply, or a number is not finite.")
     if not text_of(message).strip():
         raise InvalidParamsError("The message is empty.")
 
 
 def _check_ids(*ids: str) -> None:
-    if any(len(id) > LONGEST_ID or not id.isprintable() for id in ids):
-        raise InvalidParamsError(f"An id is at most {LONGEST_ID} printable characters.")
+    if any(len(id) > MAX_ID_LENGTH or not id.isprintable() for id in ids):
+        raise InvalidParamsError(f"An id is at most {MAX_ID_LENGTH} printable characters.")
 
 
 def _task_id(task_id: str) -> str:

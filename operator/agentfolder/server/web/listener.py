@@ -14,8 +14,8 @@ from agentfolder.folder.findings import error
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 
 GRACE_SECONDS = 10
-# For the responses that end with the grace. What is open after that is cut off.
-FAREWELL_SECONDS = 2
+# Time after the grace period to send the last responses. Then connections are cut.
+FLUSH_SECONDS = 2
 # Longer than proxies keep an idle connection, so that they close it first.
 KEEP_ALIVE_SECONDS = 75
 
@@ -30,19 +30,19 @@ class ListenAddress(NamedTuple):
 
 def listen(address: ListenAddress, variable: str) -> socket.socket:
     try:
-        port = _bind(address)
+        sock = _bind(address)
     except OSError as problem:
         reason = str(problem.strerror).partition(" (")[0]
         message = f"cannot listen on {address} ({reason}); free it, or change {variable}"
         finding = error(ServerCode.ADDRESS_UNAVAILABLE, variable, None, message)
         raise StartupError(ExitCode.OS_ERROR, finding) from problem
     # Connections inherit it. asyncio sets it only on sockets that it made itself.
-    port.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return port
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return sock
 
 
 def _bind(address: ListenAddress) -> socket.socket:
-    """0.0.0.0 and [::] both mean every address, so one pod template suits any cluster."""
+    """Bind a socket. 0.0.0.0 and [::] both mean every address, so it works in any cluster."""
     if not ipaddress.ip_address(address.host).is_unspecified:
         family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
         return socket.create_server(address, family=family)
@@ -51,12 +51,12 @@ def _bind(address: ListenAddress) -> socket.socket:
     return socket.create_server(("", address.port))
 
 
-def address_of(port: socket.socket) -> ListenAddress:
-    return ListenAddress(*port.getsockname()[:2])
+def address_of(sock: socket.socket) -> ListenAddress:
+    return ListenAddress(*sock.getsockname()[:2])
 
 
-def local_url(port: socket.socket) -> str:
-    address = address_of(port)
+def local_url(sock: socket.socket) -> str:
+    address = address_of(sock)
     if ipaddress.ip_address(address.host).is_unspecified:
         address = address._replace(host="localhost")
     return f"http://{address}/"
@@ -65,13 +65,13 @@ def local_url(port: socket.socket) -> str:
 class _Server(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
-        """The process has more to stop than this, so it handles them."""
+        """Leave signals to the process, which has more to stop than this server."""
         yield
 
 
 @asynccontextmanager
-async def serving(app: ASGIApp, port: socket.socket) -> AsyncIterator[None]:
-    """When the block ends, open connections get their grace."""
+async def serving(app: ASGIApp, sock: socket.socket) -> AsyncIterator[None]:
+    """Serve until the block ends. Open connections then get a grace period."""
     config = uvicorn.Config(
         app,
         interface="asgi3",
@@ -81,10 +81,10 @@ async def serving(app: ASGIApp, port: socket.socket) -> AsyncIterator[None]:
         access_log=False,
         server_header=False,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
-        timeout_graceful_shutdown=GRACE_SECONDS + FAREWELL_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS + FLUSH_SECONDS,
     )
     server = _Server(config)
     async with asyncio.TaskGroup() as group:
-        group.create_task(server.serve([port]))
+        group.create_task(server.serve([sock]))
         yield
         server.should_exit = True

@@ -1,4 +1,4 @@
-"""What `serve` is given on its command line, such as the partial Agent spec of `--values`."""
+"""The arguments of `serve`, and the variables that the Agent spec of `--values` sets."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +8,7 @@ from agentfolder.api.agent import OPERATOR_VARIABLES
 from agentfolder.api.model import ModelSpec
 from agentfolder.typedefs import Json
 
-# The operator makes variables of these too, from what only a cluster holds.
+# Fields that refer to other objects, so only the operator can make variables of them.
 _REFERENCES = ("a2a.tokensSecretRef", "caBundle", "database", "folder", "model.apiKeySecretRef")
 _VARIABLES = {
     field: name for name, field in OPERATOR_VARIABLES.items() if field and field not in _REFERENCES
@@ -16,14 +16,14 @@ _VARIABLES = {
 _SECTIONS = {field.partition(".")[0] for field in _VARIABLES if "." in field}
 
 
-class Arguments(NamedTuple):
+class ServeArguments(NamedTuple):
     directory: Path | None = None
     model: ModelSpec = ModelSpec()
     ready_marker: Path | None = None
 
     @property
-    def by_hand(self) -> bool:
-        """A folder was named, so more has a default than in a pod."""
+    def is_local(self) -> bool:
+        """Whether the command line names the folder. More settings then have a default."""
         return self.directory is not None
 
 

@@ -1,4 +1,4 @@
-"""Background work that goes on through outages of the database."""
+"""Periodic background jobs, which go on through outages of the database."""
 
 import asyncio
 import logging
@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import Database, DatabaseError
-from agentfolder.server.store.records import now
+from agentfolder.server.store.records import now_ms
 
 DAY_MS = 86_400_000
 
@@ -15,15 +15,15 @@ log = logging.getLogger(__name__)
 
 
 async def repeat(
-    chore: Callable[[], Awaitable[None]], seconds: float, wake: asyncio.Event | None = None
+    job: Callable[[], Awaitable[None]], seconds: float, wake: asyncio.Event | None = None
 ) -> None:
-    """Do the chore now, then every so many seconds and whenever woken."""
+    """Run the job now, then every so many seconds and whenever woken."""
     wake = wake or asyncio.Event()
     failing = False
     while True:
         wake.clear()
         try:
-            await chore()
+            await job()
             failing = False
         except DatabaseError as problem:
             if not failing:
@@ -35,5 +35,5 @@ async def repeat(
 
 
 async def expire_runs(database: Database, agent: str, days: int) -> None:
-    while await database.transact(tasks.expire, agent, max(0, now() - days * DAY_MS)):
+    while await database.transact(tasks.expire, agent, max(0, now_ms() - days * DAY_MS)):
         pass
