@@ -85,13 +85,13 @@ class Reader:
         ):
             return known
 
-        configmaps, bulk = await self._configmaps(key, names)
-        if not bulk.is_too_large:
+        configmaps, size = await self._configmaps(key, names)
+        if not size.is_too_large:
             # What was read counts, since the watch can be ahead of a read or behind it.
             read = map(configmaps.get, names)
             versions = [body["metadata"]["resourceVersion"] if body else None for body in read]
-        bulk = bulk.plus({"kind": "ConfigMap", "data": agent.spec.folder.files})
-        folder = await self._run_check(bulk, lambda: check_folder(agent, configmaps))
+        size = size.plus({"kind": "ConfigMap", "data": agent.spec.folder.files})
+        folder = await self._run_check(size, lambda: check_folder(agent, configmaps))
         return FolderRead((spec, versions), folder)
 
     def remember(self, key: Key, folder_read: FolderRead, live: Mapping[Key, Json]) -> None:
@@ -103,25 +103,25 @@ class Reader:
         self, agent: Agent, snapshot: str, live: Mapping[Key, Json]
     ) -> CheckedFolder | None:
         names = [key.name for key in snapshot_parts(live, snapshot)]
-        configmaps, bulk = await self._configmaps(Key(AGENT, agent.namespace, agent.name), names)
-        return await self._run_check(bulk, lambda: check_snapshot(agent, [*configmaps.values()]))
+        configmaps, size = await self._configmaps(Key(AGENT, agent.namespace, agent.name), names)
+        return await self._run_check(size, lambda: check_snapshot(agent, [*configmaps.values()]))
 
     async def _configmaps(self, agent: Key, names: list[str]) -> tuple[dict[str, Json], FolderSize]:
         found: dict[str, Json] = {}
-        bulk = FolderSize()
+        size = FolderSize()
         for name in names:
-            if bulk.is_too_large:
+            if size.is_too_large:
                 break
-            if bulk.total_bytes > _LARGE_BYTES:
+            if size.total_bytes > _LARGE_BYTES:
                 self._limiter.enter(agent)
             key = Key(CONFIG_MAP, agent.namespace, name)
             if body := found.get(name) or await self._client.get(key):
                 found[name] = body
-                bulk = bulk.plus(body)
-        return found, bulk
+                size = size.plus(body)
+        return found, size
 
-    async def _run_check(self, bulk: FolderSize, check: Callable[[], Result]) -> Result:
-        if bulk.total_bytes <= _CHECKED_INLINE.total_bytes and bulk.files <= _CHECKED_INLINE.files:
+    async def _run_check(self, size: FolderSize, check: Callable[[], Result]) -> Result:
+        if size.total_bytes <= _CHECKED_INLINE.total_bytes and size.files <= _CHECKED_INLINE.files:
             return check()
         return await asyncio.get_running_loop().run_in_executor(self._threads, check)
 
