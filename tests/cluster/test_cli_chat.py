@@ -8,7 +8,7 @@ import pytest
 from hack.scripted_model import Call, ScriptedModel, in_turn
 from tests.support.cli.command_line import run
 from tests.support.cli.example_manifests import FOLDERS
-from tests.support.cli.forwarding_kubelet import NODE, forwarding_kubelet
+from tests.support.cluster.forwarding_kubelet import NODE, forwarding_kubelet
 from tests.support.inputs.manifests import agent, key_ref, secret
 from tests.support.server.agent_servers import OTHER_TOKEN, TOKEN, serve, server_environment
 
