@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP, EVENT
 from agentfolder.folder.files import Folder
-from agentfolder.plan.agent import Policy
+from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.configmaps import SERVER_SIDE_BYTES, to_configmaps
 from agentfolder.plan.drift import MANAGER
 from agentfolder.plan.planning import Plan, render
@@ -45,7 +45,7 @@ def edit(namespace: str, configmap: Json) -> Request:
 
 
 def plan_for(agent: Json, configmaps: list[Json]) -> Plan:
-    found = preview(agent, configmaps, Policy())
+    found = preview(agent, configmaps, OperatorSettings())
     if found.plan is None or not found.objects:
         raise WorkNotDoneError(f"the Agent has errors: {found.findings}")
     return found.plan

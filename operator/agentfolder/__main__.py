@@ -1,3 +1,5 @@
+"""The entry point of `python -m agentfolder`."""
+
 from agentfolder.cli.main import main
 
 main()

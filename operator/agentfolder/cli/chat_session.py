@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 
 from agentfolder.a2a_client.reply import ACTIVE_STATES, COMPLETED, INPUT_REQUIRED, A2aReply
-from agentfolder.cli.a2a import A2aClient
+from agentfolder.cli.chat_client import A2aClient
 from agentfolder.cli.errors import CommandError
 from agentfolder.cli.output.terminal import one_line, printable, styled
 from agentfolder.typedefs import Json

@@ -23,7 +23,7 @@ from agentfolder.controller.kube.resources import Kind
 from agentfolder.controller.kube.watches import Watches
 from agentfolder.controller.metrics import LEADER, StatusCollector
 from agentfolder.controller.workers import ReconcileWorkers
-from agentfolder.plan.agent import Policy
+from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.drift import MANAGER
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ _START_ATTEMPTS = 5
 
 @dataclass(frozen=True)
 class Election:
-    """The Lease that the replicas compete for."""
+    """The settings of leader election: the Lease's namespace, name and duration."""
 
     namespace: str
     name: str
@@ -45,7 +45,7 @@ class Election:
 class Options:
     """The operator's settings, from its command line."""
 
-    policy: Policy
+    settings: OperatorSettings
     namespaces: tuple[str, ...]
     """Empty is the whole cluster."""
     election: Election | None
@@ -74,7 +74,7 @@ async def operate(options: Options) -> int:
             stack.push_async_callback(lease.release)
             client = Client(session, connection.server, MANAGER, before_write=lease.check)
         cache = new_cache()
-        workers = ReconcileWorkers(client, cache, options.policy, watched)
+        workers = ReconcileWorkers(client, cache, options.settings, watched)
         watches = Watches(
             connection,
             cache,

@@ -22,7 +22,7 @@ from agentfolder.controller.metrics import ACTIVE_WORKERS, PASS_SECONDS, PASSES,
 from agentfolder.controller.queue import WorkQueue
 from agentfolder.controller.reconcile.limiter import LimitReachedError
 from agentfolder.controller.reconcile.reconciler import Reconciler
-from agentfolder.plan.agent import Policy
+from agentfolder.plan.agent import OperatorSettings
 
 logger = logging.getLogger(__name__)
 
@@ -35,11 +35,11 @@ class ReconcileWorkers:
     """The queue and its workers. A pass that fails is retried, and holds up no other Agent."""
 
     def __init__(
-        self, client: Client, cache: Cache, policy: Policy, watched: Collection[Kind]
+        self, client: Client, cache: Cache, settings: OperatorSettings, watched: Collection[Kind]
     ) -> None:
         self._cache = cache
         self._queue: WorkQueue[Key] = WorkQueue()
-        self._reconciler = Reconciler(client, cache, policy, watched, enqueue=self._queue.add)
+        self._reconciler = Reconciler(client, cache, settings, watched, enqueue=self._queue.add)
         self._retries: Counter[Key] = Counter()
         self._running = self._was_standby = False
         self._reconciled: set[Key] = set()

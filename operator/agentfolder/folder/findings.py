@@ -17,6 +17,8 @@ class Severity(StrEnum):
 
 
 class Finding(NamedTuple):
+    """One error or warning, with its code and place."""
+
     severity: Severity
     code: str
     path: str

@@ -1,4 +1,4 @@
-"""What a folder needs from whatever runs it. The operator and the server check it alike."""
+"""A folder's requirements: permissions and variables. The operator and the server check them."""
 
 from collections.abc import Collection, Mapping
 from enum import StrEnum
@@ -80,6 +80,8 @@ class HeaderVariable(NamedTuple):
 
 
 class Requirements(NamedTuple):
+    """All that a folder needs from its Agent."""
+
     permissions: tuple[PermissionNeed, ...] = ()
     variables: tuple[VariableNeed, ...] = ()
     model_variables: tuple[VariableNeed, ...] = ()

@@ -18,7 +18,7 @@ _ALTERNATIVES = (("database", "storage"), ("ingress", "gateway"))
 
 
 @dataclass(frozen=True)
-class Policy:
+class OperatorSettings:
     """The operator's settings that apply to every Agent: profiles and images."""
 
     profiles: Mapping[str, Profile] = field(default_factory=lambda: load_profiles(None))
@@ -34,7 +34,7 @@ class Policy:
 
 @dataclass(frozen=True)
 class Agent:
-    """An Agent resource, parsed, with its profile and the operator's policy."""
+    """An Agent resource, parsed, with its profile and the operator's settings."""
 
     name: str
     namespace: str
@@ -46,17 +46,17 @@ class Agent:
     """The spec in effect: `own_spec` merged over the profile's defaults."""
     profile: Profile | None
     """None when it is unknown."""
-    policy: Policy
+    operator_settings: OperatorSettings
 
     @property
     def granted(self) -> set[Permission]:
         return granted_by(self.spec)
 
 
-def resolve(manifest: Json, policy: Policy) -> Agent:
+def resolve(manifest: Json, settings: OperatorSettings) -> Agent:
     """Parse a manifest that fits the schema, and apply its profile's defaults."""
     own_spec = AgentSpec.model_validate(without_nulls(manifest["spec"]))
-    profile = policy.profiles.get(own_spec.profile)
+    profile = settings.profiles.get(own_spec.profile)
     metadata = manifest["metadata"]
     return Agent(
         name=metadata["name"],
@@ -67,7 +67,7 @@ def resolve(manifest: Json, policy: Policy) -> Agent:
         if profile and profile.defaults.model_fields_set
         else own_spec,
         profile=profile,
-        policy=policy,
+        operator_settings=settings,
     )
 
 

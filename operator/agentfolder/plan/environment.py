@@ -186,7 +186,9 @@ def _operator_variables(workload: Workload, entry: str) -> Iterator[Variable]:
 def _server_literals(workload: Workload, entry: str) -> dict[str, str]:
     agent, granted = workload.agent, workload.agent.granted
     # The built-in server takes 0.0.0.0 for both families. Upstream's must be told which.
-    host = "[::]" if workload.program is Program.ADAM and agent.policy.ipv6 else "0.0.0.0"
+    host = (
+        "[::]" if workload.program is Program.ADAM and agent.operator_settings.ipv6 else "0.0.0.0"
+    )
     literals = {
         "ADAM_AGENT_DIR": names.FOLDER_PATH,
         "HOME": names.TMP_PATH,

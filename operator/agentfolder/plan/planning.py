@@ -9,8 +9,8 @@ from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.folder import CheckedFolder
 from agentfolder.plan.checks.launchers import missing_launchers
 from agentfolder.plan.checks.limits import violations
-from agentfolder.plan.checks.needs import unmet_needs
 from agentfolder.plan.checks.references import SourceData, sources_of
+from agentfolder.plan.checks.requirements import unmet_requirements
 from agentfolder.plan.environment import Environment
 from agentfolder.plan.objects.claim import claim
 from agentfolder.plan.objects.deployment import deployment
@@ -71,7 +71,7 @@ def make_plan(agent: Agent, folder: CheckedFolder, source_data: SourceData) -> P
     found = (
         *problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, environment.names))),
         *folder.problems,
-        *unmet_needs(workload, environment, source_data),
+        *unmet_requirements(workload, environment, source_data),
         *problems(Reason.REQUIREMENTS_NOT_MET, in_order(launchers)),
     )
     blocker = first_error(found)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from agentfolder.api.schema import check_manifest
 from agentfolder.folder.findings import Finding, error, in_order
-from agentfolder.plan.agent import Policy, resolve
+from agentfolder.plan.agent import OperatorSettings, resolve
 from agentfolder.plan.checks.folder import check_folder
-from agentfolder.plan.checks.needs import first_run_warnings
 from agentfolder.plan.checks.references import Source, SourceData, data_of, sources_of
+from agentfolder.plan.checks.requirements import first_run_warnings
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.planning import Plan, make_plan, render
 from agentfolder.typedefs import Json
@@ -26,11 +26,11 @@ class Preview(NamedTuple):
     """None when the API server would refuse the Agent."""
 
 
-def preview(manifest: Json, others: Iterable[Json], policy: Policy) -> Preview:
+def preview(manifest: Json, others: Iterable[Json], settings: OperatorSettings) -> Preview:
     """Plan one Agent. `others` are well-formed ConfigMaps and Secrets in its namespace."""
     if refused := schema_findings(manifest):
         return Preview(refused)
-    agent = resolve(manifest, policy)
+    agent = resolve(manifest, settings)
     given = {Source(other["kind"], other["metadata"]["name"]): other for other in others}
     configmaps = {source.name: body for source, body in given.items() if source.kind == "ConfigMap"}
     sources = sources_of(agent.spec)

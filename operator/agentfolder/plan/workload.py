@@ -1,4 +1,4 @@
-"""What kind of pods an Agent and its folder make: which program, which store, which model."""
+"""The workload: which program, store and model an Agent's pods use."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -71,8 +71,8 @@ class Workload:
             # A profile's image pins the agent server, which is not this program.
             return self.agent.own_spec.runtime.image
         if self.runs_tools_image:
-            return self.agent.policy.tools_image
-        default = ADAM_IMAGE if self.program is Program.ADAM else self.agent.policy.image
+            return self.agent.operator_settings.tools_image
+        default = ADAM_IMAGE if self.program is Program.ADAM else self.agent.operator_settings.image
         return self.agent.spec.runtime.image or default
 
     @property
@@ -83,7 +83,11 @@ class Workload:
     @property
     def runs_tools_image(self) -> bool:
         starts_processes = not self.agent.granted.isdisjoint(_STARTS_PROCESSES)
-        return self.runs_our_image and starts_processes and bool(self.agent.policy.tools_image)
+        return (
+            self.runs_our_image
+            and starts_processes
+            and bool(self.agent.operator_settings.tools_image)
+        )
 
     @property
     def store(self) -> Store:

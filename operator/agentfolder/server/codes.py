@@ -1,4 +1,4 @@
-"""Why the server cannot start: finding codes, exit codes and the error that carries them."""
+"""The causes of a failed start: finding codes, exit codes and the error that carries them."""
 
 from enum import IntEnum, StrEnum
 

@@ -7,7 +7,7 @@ from a2a.types import Part, TaskState
 from google.protobuf.json_format import ParseDict
 
 from agentfolder.a2a_client.reply import A2aReply
-from agentfolder.cli import a2a
+from agentfolder.cli import chat_client
 from agentfolder.folder.definition import RemoteAgent
 from hack.scripted_model import Call, Say, in_turn
 from tests.support.cli.command_line import run
@@ -111,7 +111,7 @@ REPLIES = {
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(a2a, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(chat_client, "POLL_SECONDS", 0.01)
 
 
 def subagent(tmp_path, address):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from agentfolder.plan.agent import Policy
+from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.configmaps import values_of
 from agentfolder.plan.names import LAST_GOOD, agent_of, annotation
 from agentfolder.plan.planning import render
@@ -150,7 +150,7 @@ def _agent_differences(agent, inputs, live):
 def _preview(agent, spec, inputs):
     metadata = {key: agent["metadata"][key] for key in ("name", "namespace", "uid")}
     manifest = {"apiVersion": KINDS["Agent"].api_version, "kind": "Agent", "metadata": metadata}
-    return preview(manifest | {"spec": spec}, inputs, Policy())
+    return preview(manifest | {"spec": spec}, inputs, OperatorSettings())
 
 
 def _object_differences(previewed, live):

@@ -1,12 +1,14 @@
 """Plan an Agent without a cluster, as `render` does, and read the findings and objects."""
 
 from agentfolder.api.profile import load_profiles
-from agentfolder.plan.agent import Policy
+from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.preview import preview as preview_manifests
 
 
 def preview(manifest, *others, **default_profile):
-    return preview_manifests(manifest, others, Policy(load_profiles({"default": default_profile})))
+    return preview_manifests(
+        manifest, others, OperatorSettings(load_profiles({"default": default_profile}))
+    )
 
 
 def errors(result):

@@ -7,7 +7,7 @@ from agentfolder.controller.caching import new_cache
 from agentfolder.controller.kube.client import ApiError, ConflictError
 from agentfolder.controller.kube.resources import Key, of_kind
 from agentfolder.controller.reconcile.reconciler import Reconciler
-from agentfolder.plan.agent import Policy
+from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.names import LAST_GOOD, SNAPSHOT
 from tests.support.cluster.memory_client import MemoryClient
 from tests.support.inputs.manifests import BROKEN, agent, configmap, from_configmaps, instructions
@@ -28,7 +28,9 @@ class Cluster:
     def restart(self):
         self._cache = new_cache()
         watched = kinds.ALWAYS_WATCHED
-        self._reconciler = Reconciler(self.client, self._cache, Policy(), watched, lambda _: None)
+        self._reconciler = Reconciler(
+            self.client, self._cache, OperatorSettings(), watched, lambda _: None
+        )
 
     def edit_folder(self, text):
         self.client.put(configmap("files", {"instructions.md": text}))

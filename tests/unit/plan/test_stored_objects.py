@@ -7,14 +7,14 @@ import pytest
 import yaml
 
 from agentfolder.api.profile import load_profiles
-from agentfolder.plan.agent import Policy, resolve
+from agentfolder.plan.agent import OperatorSettings, resolve
 from agentfolder.plan.checks.folder import check_snapshot
 from agentfolder.plan.planning import render
 from agentfolder.plan.preview import preview
 
 # The Agent, the ConfigMap and the Secret, then the objects that release 0.1.0 made of them.
 STORED = Path(__file__).with_name("release-0.1.0.yaml")
-POLICY = Policy(image="registry.example.com/agentfolder:0.1.0")
+POLICY = OperatorSettings(image="registry.example.com/agentfolder:0.1.0")
 GENERATED = {"token": b"made-up-token", "fingerprintKey": b"made-up-key"}
 AGENT, FILES, SECRET, *OBJECTS = yaml.safe_load_all(STORED.read_text())
 KINDS = yaml.safe_load(STORED.with_name("release-0.1.0-deployments.yaml").read_text())
@@ -42,7 +42,7 @@ def test_the_same_inputs_render_the_same_objects():
 
 @pytest.mark.parametrize("case", KINDS["cases"], ids=lambda case: case["agent"]["metadata"]["name"])
 def test_an_agent_that_names_its_image_keeps_its_deployment(case):
-    policy = Policy(load_profiles(KINDS["profiles"]), "newer", tools_image="tools")
+    policy = OperatorSettings(load_profiles(KINDS["profiles"]), "newer", tools_image="tools")
 
     objects = render(preview(case["agent"], KINDS["others"], policy).plan, GENERATED)
 

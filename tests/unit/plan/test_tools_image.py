@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from agentfolder.api.profile import load_profiles
-from agentfolder.plan.agent import Policy
+from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.preview import preview
 from tests.support.cli.command_line import run
 from tests.support.inputs.manifests import agent, container_of, from_secret, instructions, mcp_json
@@ -15,7 +15,7 @@ STDIO = {"mcp": {"allowStdio": True}}
 
 def planned(manifest, tools=None, **defaults):
     profiles = load_profiles({"default": {"defaults": defaults, "limits": {"locked": []}}})
-    return preview(manifest, [], Policy(profiles, "slim", tools_image=tools))
+    return preview(manifest, [], OperatorSettings(profiles, "slim", tools_image=tools))
 
 
 def starting(command, server=None, **spec):

@@ -2,7 +2,7 @@
 
 import base64
 
-from agentfolder.cli.a2a import A2aClient
+from agentfolder.cli.chat_client import A2aClient
 from agentfolder.cli.cluster.client import Cluster
 from agentfolder.cli.errors import CommandError
 from agentfolder.plan.names import HTTP_PORT

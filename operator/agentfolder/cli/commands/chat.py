@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import click
 
-from agentfolder.cli.a2a import A2aClient
+from agentfolder.cli.chat_client import A2aClient
 from agentfolder.cli.chat_session import ChatSession, TaskFailedError
 from agentfolder.cli.errors import CommandError
 from agentfolder.cli.options import cluster_options

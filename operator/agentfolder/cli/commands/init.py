@@ -1,4 +1,4 @@
-"""`agentfolder init`."""
+"""`agentfolder init`: write a small working folder."""
 
 import os
 import shlex

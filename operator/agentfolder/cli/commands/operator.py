@@ -14,7 +14,7 @@ from agentfolder.api.profile import Profile, ProfileError, load_profiles
 from agentfolder.controller.kube.connection import CannotStartError
 from agentfolder.controller.logs import start_logging
 from agentfolder.controller.process import Election, Options, operate
-from agentfolder.plan.agent import DEFAULT_IMAGE, Policy
+from agentfolder.plan.agent import DEFAULT_IMAGE, OperatorSettings
 
 
 def _namespaces(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -129,7 +129,7 @@ def command(
     # In a pod, the API server's Service has an address of the cluster's first family.
     ipv6 = ":" in os.environ.get("KUBERNETES_SERVICE_HOST", "")
     options = Options(
-        policy=Policy(profiles, agent_image, refused, tools_image, ipv6),
+        settings=OperatorSettings(profiles, agent_image, refused, tools_image, ipv6),
         namespaces=namespaces,
         election=Election(lease_namespace, lease_name, lease_seconds) if leader_elect else None,
         listen=listen,

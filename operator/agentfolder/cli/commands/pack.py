@@ -18,7 +18,7 @@ from agentfolder.cli.manifests.yaml_output import print_documents
 from agentfolder.cli.options import FOLDER, folder_options
 from agentfolder.cli.output import reporting
 from agentfolder.cli.output.terminal import note
-from agentfolder.cli.validation import ValidationResult, validate_directory
+from agentfolder.cli.results import ValidationResult, validate_directory
 from agentfolder.folder.requirements import Runtime
 from agentfolder.plan.agent import value_at
 from agentfolder.plan.configmaps import needs_server_side

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 from agentfolder.cli.options import FOLDER, folder_options, manifest_options
 from agentfolder.cli.output import reporting
 from agentfolder.cli.output.terminal import is_terminal
-from agentfolder.cli.validation import ValidationResult, validate_directory
+from agentfolder.cli.results import ValidationResult, validate_directory
 from agentfolder.folder.requirements import Runtime
 
 

@@ -13,11 +13,11 @@ from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.reading import read_manifests
 from agentfolder.cli.manifests.yaml_input import YamlDocument, read_map
 from agentfolder.cli.output.terminal import note
-from agentfolder.cli.validation import FileLocation, ValidationResult
+from agentfolder.cli.results import FileLocation, ValidationResult
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding
 from agentfolder.folder.report import Report
-from agentfolder.plan.agent import DEFAULT_IMAGE, Policy, value_at
+from agentfolder.plan.agent import DEFAULT_IMAGE, OperatorSettings, value_at
 from agentfolder.plan.configmaps import entries_of, from_configmaps
 from agentfolder.plan.preview import preview
 from agentfolder.typedefs import Json
@@ -45,7 +45,7 @@ def validate_manifests(
     image: str = DEFAULT_IMAGE,
 ) -> list[ValidatedAgent]:
     chart_values = read_map(profiles) if profiles else {}
-    policy = Policy(
+    settings = OperatorSettings(
         _profiles_in(chart_values, profiles),
         image,
         tools_image=tools_image or _tools_image_in(chart_values),
@@ -57,7 +57,7 @@ def validate_manifests(
             f"found no Agent in {named}; for an agent's folder, use validate without -f"
         )
     return [
-        _validate_agent(agent, manifests.sources_for(agent), policy) for agent in manifests.agents
+        _validate_agent(agent, manifests.sources_for(agent), settings) for agent in manifests.agents
     ]
 
 
@@ -85,9 +85,9 @@ def _profiles_in(given: Json, file: str | None) -> dict[str, Profile]:
 
 
 def _validate_agent(
-    agent: YamlDocument, others: list[YamlDocument], policy: Policy
+    agent: YamlDocument, others: list[YamlDocument], settings: OperatorSettings
 ) -> ValidatedAgent:
-    planned = preview(agent.value, (other.value for other in others), policy)
+    planned = preview(agent.value, (other.value for other in others), settings)
     report = planned.plan.folder.report if planned.plan else None
     folder, origins = _folder_of(agent, others) if report else (Folder({}), {})
     metadata = agent.value["metadata"]

@@ -1,1 +1,1 @@
-"""What commands print: findings, source excerpts and hints."""
+"""The commands' output: findings, source excerpts and hints."""

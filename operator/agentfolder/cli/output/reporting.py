@@ -8,7 +8,7 @@ import click
 
 from agentfolder.cli.output.excerpts import excerpt, headline
 from agentfolder.cli.output.terminal import counted, one_line, styled
-from agentfolder.cli.validation import ValidationResult
+from agentfolder.cli.results import ValidationResult
 from agentfolder.folder.findings import Finding, errors_in
 
 

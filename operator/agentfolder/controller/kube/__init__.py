@@ -1,1 +1,1 @@
-"""What any Kubernetes operator needs: a client, a cache, watches and a Lease. It knows no Agent."""
+"""Kubernetes plumbing for any operator: a client, a cache, watches and a Lease."""

@@ -38,7 +38,7 @@ class Change:
 
 
 class Cache:
-    """Objects by key. It keeps what `trim` leaves of an owned one, and of others the version."""
+    """A cache of watched objects: a trimmed copy of each owned one, and the version of others."""
 
     def __init__(
         self, owner_of: Callable[[Kind, Json], Key | None], trim: Callable[[Kind, Json], Json]

@@ -28,7 +28,7 @@ class LeaseLostError(Exception):
 
 
 class Lease:
-    """One replica's part in the election.
+    """A Lease that this replica acquires and renews in order to lead.
 
     Expiry is judged by how long this process has seen no renewal, never by another's clock.
     """

@@ -79,10 +79,8 @@ class Reader:
         spec = (agent.uid, short_hash(agent.spec.folder.as_json()))
         versions = [str(entry.version) if entry else None for entry in entries]
         known, stored = self._folders.get(key, (None, None))
-        if known and (known.inputs, stored) == (
-            (spec, versions),
-            _snapshot_versions(known.folder, live),
-        ):
+        is_unchanged = known is not None and known.inputs == (spec, versions)
+        if known and is_unchanged and stored == _snapshot_versions(known.folder, live):
             return known
 
         configmaps, size = await self._configmaps(key, names)

@@ -16,7 +16,7 @@ from agentfolder.controller.reconcile.events import post_event
 from agentfolder.controller.reconcile.reader import Reader, key_for
 from agentfolder.controller.reconcile.relations import Index, RunStores
 from agentfolder.controller.reconcile.steps import PassSteps
-from agentfolder.plan.agent import Agent, Policy, resolve
+from agentfolder.plan.agent import Agent, OperatorSettings, resolve
 from agentfolder.plan.checks.references import sources_of
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.planning import Plan
@@ -32,11 +32,11 @@ class Reconciler:
         self,
         client: Client,
         cache: Cache,
-        policy: Policy,
+        settings: OperatorSettings,
         watched: Collection[Kind],
         enqueue: Callable[[Key], None],
     ) -> None:
-        self._client, self._cache, self._policy = client, cache, policy
+        self._client, self._cache, self._settings = client, cache, settings
         self._watched, self._enqueue = watched, enqueue
         self._reader = Reader(client, cache, enqueue)
         self.references: Index[Key] = Index()
@@ -46,7 +46,7 @@ class Reconciler:
         """Index what an Agent refers to before its first pass, so that an edit need not wait."""
         if manifest := self._cache.get(key):
             with suppress(ValidationError):  # Its pass reports that.
-                self._index_references(key, resolve(manifest, self._policy))
+                self._index_references(key, resolve(manifest, self._settings))
 
     async def reconcile(self, key: Key, *, reread: bool) -> bool:
         """Run one pass. Returns whether to poll, as the Agent waits for something unwatched.
@@ -65,7 +65,7 @@ class Reconciler:
             self._forget(key)
             return False
         try:
-            agent = resolve(manifest, self._policy)
+            agent = resolve(manifest, self._settings)
         except ValidationError:
             if not (findings := schema_findings(manifest)):
                 raise
@@ -128,4 +128,4 @@ class Reconciler:
     def _forget(self, key: Key) -> None:
         self._reader.forget(key)
         self.references.point(key, ())
-        self.run_stores.is_shared(key, None)
+        self.run_stores.forget(key)

@@ -52,6 +52,9 @@ class RunStores:
         while self._unsure and not self._unseen:
             self._enqueue(self._unsure.pop())
 
+    def forget(self, agent: Key) -> None:
+        self.is_shared(agent, None)
+
     def is_shared(self, agent: Key, store: str | None, *, was_shared: bool = False) -> bool:
         """Record the Agent's store, and say whether another uses it. None is a private store."""
         targets = [hashlib.sha256(store.encode()).digest()] if store else []

@@ -1,4 +1,4 @@
-"""What a file's path suggests that it is for, in any format or agent tool."""
+"""Classification of a file by its path, as a prompt, a skill and so on, in any format or tool."""
 
 import re
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Which files of a folder its agent uses, as a loader notes them."""
+"""The record of which files a loader has read, so that the others can be reported."""
 
 import posixpath
 import re

@@ -1,4 +1,4 @@
-"""Where a folder keeps its agents, for the formats whose detection and loader both look there."""
+"""Functions that find a folder's agent files, shared by detection and the loaders."""
 
 from agentfolder.folder.files import Directory
 

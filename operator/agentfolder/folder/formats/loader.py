@@ -1,4 +1,4 @@
-"""What each format's `load` takes and gives, and the steps that they all share."""
+"""The interface of a format's loader, and the steps that all loaders share."""
 
 from collections.abc import Callable, Collection
 from typing import NamedTuple

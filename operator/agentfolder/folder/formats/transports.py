@@ -1,4 +1,4 @@
-"""How an MCP server is reached: the rules and requirements that all formats share."""
+"""The transports of MCP servers: the rules and requirements that all formats share."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""One value of frontmatter that need not be valid YAML, as skills in the wild are written."""
+"""A lenient reader of one frontmatter value, for skills that are not valid YAML."""
 
 import re
 from itertools import takewhile

@@ -36,12 +36,12 @@ def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Fi
     `variable_names` are all that the Agent's container gets, those of `envFrom` included.
     """
     agent = workload.agent
-    if agent.namespace == agent.policy.refused_namespace:
+    if agent.namespace == agent.operator_settings.refused_namespace:
         message = "Agents may not run in the operator's own namespace; use another"
         yield error(AgentCode.NAMESPACE_NOT_ALLOWED, "metadata.namespace", None, message)
     yield from _reserved_names(workload)
     if agent.profile is None:
-        known = ", ".join(sorted(agent.policy.profiles))
+        known = ", ".join(sorted(agent.operator_settings.profiles))
         message = f'there is no profile "{agent.own_spec.profile}"; choose one of: {known}'
         yield error(AgentCode.PROFILE_UNKNOWN, "spec.profile", None, message)
         return

@@ -1,4 +1,4 @@
-"""What a Deployment says about its rollout, and which snapshots are still needed."""
+"""The state of a Deployment's rollout, and the snapshots that are still needed."""
 
 from collections.abc import Iterable
 

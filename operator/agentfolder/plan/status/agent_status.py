@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agentfolder.api.status import MAX_FINDINGS
 from agentfolder.folder.findings import Finding, Severity, errors_in, in_order, warning
 from agentfolder.plan.checks.folder import CheckedFolder
-from agentfolder.plan.checks.needs import first_run_warnings
+from agentfolder.plan.checks.requirements import first_run_warnings
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import annotation, labels_for, selector_of
 from agentfolder.plan.planning import Plan

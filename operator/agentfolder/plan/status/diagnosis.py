@@ -1,4 +1,4 @@
-"""Why the newest pods do not run, read from the state of the Deployment and its pods.
+"""The diagnosis of why the newest pods do not run, from the Deployment's and pods' state.
 
 Messages leave out pod names and restart counts, so that a crash loop writes status once.
 """

@@ -31,17 +31,17 @@ def main(directory: Path | None, values: Json, ready_marker: Path | None) -> int
     hide_process()
     variables, skipped = as_variables(values)
     os.environ.update(variables)  # Libraries read some from there, such as a proxy's address.
-    formatter = start_logging(os.environ.get("RUST_LOG", ""))
+    log_layout = start_logging(os.environ.get("RUST_LOG", ""))
     for field in skipped:
         log.warning("--values: %s needs a cluster, so it is skipped", field)
     model = ModelSpec.model_validate(values.get("model", {}))
     try:
         config = prepare(dict(os.environ), ServeArguments(directory, model, ready_marker))
-        formatter.redact = config.redact
+        log_layout.redact = config.redact
         asyncio.run(_serve_until_signalled(config))
     except Exception as problem:
         failure = next(_startup_errors(problem), None) or _internal_fault(problem)
-        _report(failure, formatter.redact, is_local=directory is not None)
+        _report(failure, log_layout.redact, is_local=directory is not None)
         return failure.exit_code
     log.info("stopped")
     return 0

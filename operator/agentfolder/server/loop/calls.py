@@ -17,7 +17,7 @@ from agentfolder.server.models.price_tables import Prices, listed_cost
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.broadcaster import Chunk
 from agentfolder.server.runs.run import Run
-from agentfolder.server.runs.usage import RunUsage
+from agentfolder.server.runs.task_metadata import TaskMetadata
 from agentfolder.server.telemetry import Telemetry
 from agentfolder.server.tools import CallContext
 from agentfolder.typedefs import Json
@@ -63,7 +63,7 @@ class MeteredCalls:
         self.run = run
         self.deps = deps
         self._redact = deps.execution.redact
-        self._usage = RunUsage.of(run.task)
+        self._metadata = TaskMetadata.of(run.task)
 
     def tool_context(self) -> CallContext:
         metadata: Json = {}
@@ -78,7 +78,7 @@ class MeteredCalls:
         Call it only before new work: a final answer may overshoot, and a replay is free.
         """
         budget = self.deps.budget
-        if budget is not None and self._usage.cost >= budget:
+        if budget is not None and self._metadata.cost >= budget:
             message = f"The run reached its budget of ${budget:g} (AGENT_MAX_BUDGET_USD)."
             raise TurnFailedError("error_max_budget_usd", message)
 
@@ -125,8 +125,8 @@ class MeteredCalls:
             if result.is_error:
                 span.set_status(StatusCode.ERROR)
         telemetry.tool_calls.labels(label, "error" if result.is_error else "success").inc()
-        self._usage.files_read += result.files_read
-        self._usage.write_to(self.run.task)
+        self._metadata.files_read += result.files_read
+        self._metadata.write_to(self.run.task)
         return result
 
     def _attach_ui(self, result: ToolResult) -> ToolResult:
@@ -142,9 +142,9 @@ class MeteredCalls:
         self.deps.telemetry.model_calls.labels(model, "success").inc()
         for kind, count in reply.usage.model_dump().items():
             self.deps.telemetry.tokens.labels(model, kind).inc(count)
-            self._usage.tokens += count
-        self._usage.cost += self._cost(model, reply)
-        self._usage.write_to(self.run.task)
+            self._metadata.tokens += count
+        self._metadata.cost += self._cost(model, reply)
+        self._metadata.write_to(self.run.task)
 
     def _cost(self, model: str, reply: Reply) -> float:
         if prices := self.deps.prices:

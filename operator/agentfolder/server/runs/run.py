@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from agentfolder.server.a2a_messages import agent_message
 from agentfolder.server.conversation import Message, decode_conversation, encode_conversation
 from agentfolder.server.runs.broadcaster import Chunk, RunProgress
-from agentfolder.server.runs.usage import RunUsage
+from agentfolder.server.runs.task_metadata import TaskMetadata
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import ClaimedRun
@@ -85,7 +85,7 @@ class Run:
     async def record_outcome(self, outcome: Outcome) -> None:
         self.task.status.state = outcome.state
         if outcome.state == TaskState.TASK_STATE_FAILED:
-            RunUsage(error=outcome.error).write_to(self.task)
+            TaskMetadata(error=outcome.error).write_to(self.task)
         if outcome.message:
             self.task.status.message.CopyFrom(agent_message(self.task, outcome.message))
             if outcome.state == TaskState.TASK_STATE_INPUT_REQUIRED:

@@ -33,6 +33,8 @@ class RunLeaseLostError(Exception):
 
 
 class RunLease(NamedTuple):
+    """A worker's hold on one run."""
+
     id: str
     fence: int
 

@@ -23,6 +23,8 @@ class Caller(NamedTuple):
 
 
 class StoredTask(NamedTuple):
+    """An A2A task as the database holds it."""
+
     task: Task
     revision: int
     """Grows with every change of the task."""

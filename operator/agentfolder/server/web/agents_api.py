@@ -17,8 +17,8 @@ from starlette.routing import Route
 
 from agentfolder.server.a2a_messages import text_of, user_message
 from agentfolder.server.conversation import Message
+from agentfolder.server.runs.task_metadata import TaskMetadata
 from agentfolder.server.runs.task_queue import TERMINAL_OR_INTERRUPTED, TaskQueue
-from agentfolder.server.runs.usage import RunUsage
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.records import Caller, StoredTask
 from agentfolder.typedefs import Json
@@ -90,16 +90,16 @@ class AgentsApi:
         yield self._final_event(task, round((time.monotonic() - started) * 1000))
 
     def _final_event(self, task: Task, duration_ms: int) -> Json:
-        usage = RunUsage.of(task)
+        metadata = TaskMetadata.of(task)
         succeeded = TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED
         if task.status.state not in TERMINAL_OR_INTERRUPTED:
             return {"error": "unavailable", "agent": self._agent}
         if task.status.state not in succeeded:
-            return {"error": usage.error or "failed", "agent": self._agent}
-        metadata = {
-            "cost": usage.cost,
+            return {"error": metadata.error or "failed", "agent": self._agent}
+        summary = {
+            "cost": metadata.cost,
             "duration_ms": duration_ms,
-            "filesRead": usage.files_read,
-            "tokens": usage.tokens,
+            "filesRead": metadata.files_read,
+            "tokens": metadata.tokens,
         }
-        return {"done": True, "agent": self._agent, "metadata": metadata}
+        return {"done": True, "agent": self._agent, "metadata": summary}

@@ -1,4 +1,4 @@
-"""What `agent.acl` says: the model, the limits, and where else skills are."""
+"""The settings in `agent.acl`: the model, the limits, and where else skills are."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

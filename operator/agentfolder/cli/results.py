@@ -1,4 +1,4 @@
-"""The result of validating a folder or an Agent, and the validation of a directory."""
+"""The result of validating a directory or an Agent, as the commands show it."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a run has used so far, subagents included. It is kept as the task's metadata."""
+"""A task's metadata: what its run has used so far, subagents included, and why it failed."""
 
 from typing import Self
 
@@ -7,7 +7,7 @@ from google.protobuf.json_format import MessageToDict
 from pydantic import BaseModel, Field
 
 
-class RunUsage(BaseModel):
+class TaskMetadata(BaseModel):
     tokens: int = 0
     cost: float = 0
     """In dollars; nothing for a model whose prices are unknown."""

@@ -40,7 +40,7 @@ _IGNORED_FIELDS = {
 }
 
 
-def unmet_needs(
+def unmet_requirements(
     workload: Workload, environment: Environment, source_data: SourceData
 ) -> list[Problem]:
     """What the Agent lacks. Missing objects and keys come first: they may only be late."""
