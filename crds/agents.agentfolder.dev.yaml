@@ -238,11 +238,159 @@ spec:
                   ui:
                     description: Serve the built-in server's chat page at /ui.
                     type: boolean
+                  callers:
+                    description: Who else may call, by name. Adding or removing one restarts no pod.
+                    items:
+                      properties:
+                        name:
+                          description: The caller's name, which owns its runs and appears in the audit
+                            log.
+                          maxLength: 63
+                          pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
+                        admin:
+                          description: The caller sees every run in full, and may approve any call.
+                          type: boolean
+                        serviceAccount:
+                          properties:
+                            namespace:
+                              description: The ServiceAccount's namespace.
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                              type: string
+                            name:
+                              description: Its name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                          required:
+                          - namespace
+                          - name
+                          type: object
+                          description: A ServiceAccount, whose token must have the audience agentfolder.dev/<namespace>/<name>
+                            of this Agent.
+                        oidc:
+                          properties:
+                            issuer:
+                              description: The issuer, exactly as its tokens give it in iss.
+                              maxLength: 2048
+                              pattern: ^https?://[-._a-zA-Z0-9:\[\]]+([/?][!-~]*)?$
+                              type: string
+                            audience:
+                              description: What a token's aud must hold.
+                              maxLength: 512
+                              minLength: 1
+                              type: string
+                            groups:
+                              items:
+                                maxLength: 512
+                                minLength: 1
+                                type: string
+                              maxItems: 64
+                              minItems: 1
+                              type: array
+                              description: 'A token''s groups must hold one of these. Omitted: every subject
+                                of the issuer is let in.'
+                          required:
+                          - issuer
+                          - audience
+                          type: object
+                          description: The subjects of an OpenID Connect issuer, each of which is a caller
+                            of its own.
+                        tokenSecretRef:
+                          properties:
+                            name:
+                              description: The name of the object, in the Agent's namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                              type: string
+                            key:
+                              description: The key whose value is used.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                          required:
+                          - name
+                          - key
+                          type: object
+                          description: The Secret key that holds the caller's bearer token.
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of tokenSecretRef, serviceAccount and oidc
+                        rule: '[has(self.tokenSecretRef), has(self.serviceAccount), has(self.oidc)].exists_one(h,
+                          h)'
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  steps:
+                    enum:
+                    - none
+                    - names
+                    - full
+                    type: string
+                    description: 'What a caller sees of its runs'' tool calls: none, their names, or in
+                      full with arguments and results. Omitted: names with ui, else none.'
                   allowInsecureRemotes:
                     description: Let the folder call remote subagents over plain http (A2A_ALLOW_INSECURE_REMOTES).
                     type: boolean
                 type: object
                 description: How the agent is called, and how it calls others.
+              tools:
+                properties:
+                  ask:
+                    description: Tools whose every call waits for a person's approval, in subagents and
+                      scripts too. Each is a name that the model sees, or a glob such as shop__refund*.
+                    items:
+                      maxLength: 256
+                      pattern: ^[!-~]+$
+                      type: string
+                    maxItems: 256
+                    type: array
+                  deny:
+                    description: Tools that are not offered, and are refused if called. This wins over
+                      ask.
+                    items:
+                      maxLength: 256
+                      pattern: ^[!-~]+$
+                      type: string
+                    maxItems: 256
+                    type: array
+                  approvers:
+                    items:
+                      maxLength: 63
+                      pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
+                    maxItems: 256
+                    type: array
+                    description: 'The names in a2a.callers that may approve, beside admins. Omitted: the
+                      run''s own caller.'
+                type: object
+                description: Which tools need a person's approval, and which are refused.
+              budget:
+                properties:
+                  dailyTokens:
+                    maximum: 9007199254740991
+                    minimum: 0
+                    type: integer
+                    description: The most tokens that all runs may use in a UTC day, over all replicas.
+                  dailyTokensPerCaller:
+                    maximum: 9007199254740991
+                    minimum: 0
+                    type: integer
+                    description: The same for the runs of each caller.
+                  dailyUSD:
+                    maximum: 1000000000.0
+                    minimum: 0
+                    type: number
+                    description: The most dollars that all runs may cost in a UTC day. The model's prices
+                      must be known.
+                type: object
+                description: Limits on a day's spend. Past one, messages are refused until the next UTC
+                  day.
               env:
                 description: Variables, as on a container, such as those that the folder names with ${VAR}.
                   Names that the operator sets are refused.

@@ -12,12 +12,12 @@ from agentfolder.server.a2a_messages import new_task, user_message
 from agentfolder.server.codes import StartupError
 from agentfolder.server.store import leases, tasks
 from agentfolder.server.store.database import open_database
-from agentfolder.server.store.records import Caller
+from agentfolder.server.store.records import Owner
 from agentfolder.server.store.schema import MIGRATIONS
 from tests.support.server.agent_servers import answer_of, serve, until
 from tests.support.server.stored_runs import load_dump, sql
 
-CALLER = Caller("helper", "0")
+CALLER = Owner("helper", "0")
 
 
 async def load_version_1(url):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from agentfolder.api.base import HttpUrl, Label, ObjectName, Port, Rule, StrictModel, Word, matching
+from agentfolder.api.callers import CallerSpec, Digest
 from agentfolder.api.core import (
     EnvFromList,
     EnvVar,
@@ -19,6 +20,7 @@ from agentfolder.api.core import (
     Volume,
     VolumeMount,
 )
+from agentfolder.api.guards import BudgetSpec, ToolsSpec
 from agentfolder.api.model import ModelSpec
 from agentfolder.api.permissions import with_permissions
 from agentfolder.folder.formats.registry import FORMATS
@@ -51,7 +53,7 @@ OPERATOR_VARIABLES = {
     **{permission.variable: permission.value for permission in Permission},
 }
 
-Digest = Annotated[str, matching("sha256:[0-9a-f]{64}", "sha256: and 64 hexadecimal digits")]
+StepDetail = Literal["none", "names", "full"]
 RequestTimeout = Annotated[
     str, matching("(unset|([0-9]{1,5}(h|m|s|ms)){1,4})", "a duration such as 30m or 0s, or unset")
 ]
@@ -111,6 +113,11 @@ class A2aSpec(StrictModel):
     """The address on the agent's card. Omitted: from expose, else the Service's."""
     ui: bool = False
     """Serve the built-in server's chat page at /ui."""
+    callers: ListByName[CallerSpec] = Field(default_factory=list)
+    """Who else may call, by name. Adding or removing one restarts no pod."""
+    steps: StepDetail | None = None
+    """What a caller sees of its runs' tool calls: none, their names, or in full with arguments
+    and results. Omitted: names with ui, else none."""
 
 
 class DatabaseSpec(StrictModel):
@@ -229,6 +236,10 @@ class DefaultableSpec(StrictModel):
     """What the folder's MCP servers may do. Everything is off unless turned on."""
     a2a: A2aSpec = Field(default_factory=A2aSpec, alias="a2a")
     """How the agent is called, and how it calls others."""
+    tools: ToolsSpec = Field(default_factory=ToolsSpec)
+    """Which tools need a person's approval, and which are refused."""
+    budget: BudgetSpec = Field(default_factory=BudgetSpec)
+    """Limits on a day's spend. Past one, messages are refused until the next UTC day."""
     env: ListByName[AgentEnvVar] = Field(default_factory=list)
     """Variables, as on a container, such as those that the folder names with ${VAR}. Names
     that the operator sets are refused."""

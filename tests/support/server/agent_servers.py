@@ -17,7 +17,6 @@ from pathlib import Path
 
 import httpx
 
-from agentfolder.api.model import ModelSpec
 from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.lifecycle import running
 from agentfolder.server.boot.startup import prepare
@@ -148,14 +147,22 @@ def _result(response):
 
 
 @asynccontextmanager
-async def serve(environment, *, executor=None, model=(), ready_marker=None, **definition_changes):
+async def serve(
+    environment,
+    *,
+    executor=None,
+    model=(),
+    values=(),
+    ready_marker=None,
+    callers_file=None,
+    **definition_changes,
+):
     """A server in this process, whose client also has its `metrics_url`.
 
-    `model` is that section of an Agent's spec.
+    `model` is that section of an Agent's spec, and `values` holds its other sections.
     """
-    config = prepare(
-        environment, ServeArguments(None, ModelSpec.model_validate(dict(model)), ready_marker)
-    )
+    arguments = ServeArguments(ready_marker=ready_marker, callers_file=callers_file)
+    config = prepare(environment, arguments.with_values({"model": dict(model), **dict(values)}))
     config = config._replace(definition=config.definition._replace(**definition_changes))
     failure = None
     async with running(config, executor) as listening:

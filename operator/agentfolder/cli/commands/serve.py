@@ -33,7 +33,15 @@ SERVER_LIBRARIES = ("a2a", "mcp", "openai", "pydantic_ai", "sqlalchemy", "uvicor
     type=click.Path(path_type=Path),
     help="While FILE exists, model.check lets the server start during the model's outage.",
 )
-def command(directory: Path | None, values: str | None, ready_marker: Path | None) -> None:
+@click.option(
+    "--callers",
+    metavar="FILE",
+    type=click.Path(path_type=Path),
+    help="Named callers, as the operator writes them. Changes to FILE need no restart.",
+)
+def command(
+    directory: Path | None, values: str | None, ready_marker: Path | None, callers: Path | None
+) -> None:
     """Run a folder as an agent server, which speaks A2A.
 
     With DIR it needs only MODEL, MODEL_BASE_URL and, if the model wants one, MODEL_API_KEY. It
@@ -59,9 +67,10 @@ def command(directory: Path | None, values: str | None, ready_marker: Path | Non
     spec = _spec_in(values) if values else {}
     # Imports make much and drop little. The server collects again once it has started.
     gc.disable()
+    from agentfolder.server.boot.command_line import ServeArguments
     from agentfolder.server.boot.process import main
 
-    sys.exit(main(directory, spec, ready_marker))
+    sys.exit(main(ServeArguments(directory, ready_marker=ready_marker, callers_file=callers), spec))
 
 
 def _spec_in(file: str) -> Json:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from agentfolder.api.agent import OPERATOR_VARIABLES
+from agentfolder.api.agent import OPERATOR_VARIABLES, A2aSpec
+from agentfolder.api.guards import BudgetSpec, ToolsSpec
 from agentfolder.api.model import ModelSpec
 from agentfolder.typedefs import Json
 
@@ -14,12 +15,26 @@ _VARIABLES = {
     field: name for name, field in OPERATOR_VARIABLES.items() if field and field not in _REFERENCES
 }
 _SECTIONS = {field.partition(".")[0] for field in _VARIABLES if "." in field}
+_READ_DIRECTLY = ("a2a.callers", "a2a.steps", "budget", "env", "tools")
 
 
 class ServeArguments(NamedTuple):
     directory: Path | None = None
     model: ModelSpec = ModelSpec()
     ready_marker: Path | None = None
+    callers_file: Path | None = None
+    a2a: A2aSpec = A2aSpec()
+    tools: ToolsSpec = ToolsSpec()
+    budget: BudgetSpec = BudgetSpec()
+
+    def with_values(self, spec: Json) -> Self:
+        """These arguments, with the sections of a valid spec that have no variables."""
+        return self._replace(
+            model=ModelSpec.model_validate(spec.get("model", {})),
+            a2a=A2aSpec.model_validate(spec.get("a2a", {})),
+            tools=ToolsSpec.model_validate(spec.get("tools", {})),
+            budget=BudgetSpec.model_validate(spec.get("budget", {})),
+        )
 
     @property
     def is_local(self) -> bool:
@@ -38,7 +53,7 @@ def as_variables(spec: Json) -> tuple[dict[str, str], list[str]]:
     for field, value in _fields(spec):
         if field in _VARIABLES:
             variables[_VARIABLES[field]] = str(value).lower() if isinstance(value, bool) else value
-        elif field in _REFERENCES or not (field == "env" or field.startswith("model.")):
+        elif field in _REFERENCES or not (field in _READ_DIRECTLY or field.startswith("model.")):
             skipped.append(field)
     return variables, skipped
 

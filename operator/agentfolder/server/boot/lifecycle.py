@@ -20,7 +20,7 @@ from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.runs.workers import RunWorkers
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, open_database
-from agentfolder.server.store.records import Caller
+from agentfolder.server.store.records import Owner
 from agentfolder.server.telemetry import open_telemetry
 from agentfolder.server.web.app import application
 from agentfolder.server.web.auth import FIRST_OWNER
@@ -92,7 +92,7 @@ def _background_jobs(
     if workers:
         yield workers.work()
         for schedule in config.definition.schedules:
-            yield ScheduleTimer(schedule, Caller(agent, FIRST_OWNER), database, workers.wake).run()
+            yield ScheduleTimer(schedule, Owner(agent, FIRST_OWNER), database, workers.wake).run()
 
 
 @asynccontextmanager

@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from agentfolder.api.model import ModelSpec
 from agentfolder.folder.findings import error
 from agentfolder.server.boot.command_line import ServeArguments, as_variables
 from agentfolder.server.boot.credentials import hide_process
@@ -26,7 +25,7 @@ SIGNALS = (signal.SIGTERM, signal.SIGINT)
 log = logging.getLogger(__name__)
 
 
-def main(directory: Path | None, values: Json, ready_marker: Path | None) -> int:
+def main(arguments: ServeArguments, values: Json) -> int:
     """Serve until a signal, and return the exit code. `values` is a valid, partial Agent spec."""
     hide_process()
     variables, skipped = as_variables(values)
@@ -34,14 +33,13 @@ def main(directory: Path | None, values: Json, ready_marker: Path | None) -> int
     log_layout = start_logging(os.environ.get("RUST_LOG", ""))
     for field in skipped:
         log.warning("--values: %s needs a cluster, so it is skipped", field)
-    model = ModelSpec.model_validate(values.get("model", {}))
     try:
-        config = prepare(dict(os.environ), ServeArguments(directory, model, ready_marker))
+        config = prepare(dict(os.environ), arguments.with_values(values))
         log_layout.redact = config.redact
         asyncio.run(_serve_until_signalled(config))
     except Exception as problem:
         failure = next(_startup_errors(problem), None) or _internal_fault(problem)
-        _report(failure, log_layout.redact, is_local=directory is not None)
+        _report(failure, log_layout.redact, is_local=arguments.is_local)
         return failure.exit_code
     log.info("stopped")
     return 0

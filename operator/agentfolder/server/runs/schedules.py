@@ -13,7 +13,7 @@ from agentfolder.folder.definition import Schedule
 from agentfolder.server.a2a_messages import new_task, user_message
 from agentfolder.server.store import ticks
 from agentfolder.server.store.database import Database, DatabaseError
-from agentfolder.server.store.records import Caller
+from agentfolder.server.store.records import Owner
 
 # Sleeping in pieces notices a clock that was set, or a machine that was suspended.
 MAX_SLEEP_SECONDS = 30
@@ -48,7 +48,7 @@ class ScheduleTimer:
     """Waits for each tick of one schedule, and queues its task."""
 
     def __init__(
-        self, schedule: Schedule, caller: Caller, database: Database, wake: Callable[[], None]
+        self, schedule: Schedule, caller: Owner, database: Database, wake: Callable[[], None]
     ) -> None:
         self._schedule = schedule
         self._caller = caller

@@ -15,7 +15,7 @@ from agentfolder.server.runs.broadcaster import Chunk, TaskBroadcaster
 from agentfolder.server.runs.workers import RunWorkers
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import Database
-from agentfolder.server.store.records import Caller, StoredTask
+from agentfolder.server.store.records import Owner, StoredTask
 from agentfolder.server.telemetry import Telemetry
 
 TERMINAL_OR_INTERRUPTED = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
@@ -40,7 +40,7 @@ class TaskQueue:
 
     async def send(
         self,
-        caller: Caller,
+        caller: Owner,
         message: Message,
         *,
         history: Sequence[conversation.Message] = (),
@@ -60,7 +60,7 @@ class TaskQueue:
             self._workers.wake()
         return stored
 
-    async def cancel(self, caller: Caller, task_id: str) -> Task:
+    async def cancel(self, caller: Owner, task_id: str) -> Task:
         stored = await self.database.transact(tasks.cancel, caller, task_id)
         self._broadcaster.publish(stored)
         self._telemetry.runs.labels("canceled").inc()

@@ -16,7 +16,7 @@ from agentfolder.server.store.database import execute
 from agentfolder.server.store.records import (
     ACTIVE,
     STATUS,
-    Caller,
+    Owner,
     StoredTask,
     as_stored,
     decode,
@@ -43,7 +43,7 @@ class ClaimedRun(NamedTuple):
     """A run as a worker claimed it, with all that it needs to resume."""
 
     lease: RunLease
-    caller: Caller
+    caller: Owner
     stored: StoredTask
     conversation: str
     steps: dict[str, str]
@@ -99,7 +99,7 @@ def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
     return [
         ClaimedRun(
             RunLease(row.id, row.fence),
-            Caller(row.agent, row.owner),
+            Owner(row.agent, row.owner),
             decode(row),
             row.messages,
             steps[row.id],

@@ -15,7 +15,7 @@ STATUS = "state, updated_at, revision"
 MAX_DEPTH = 200
 
 
-class Caller(NamedTuple):
+class Owner(NamedTuple):
     """The owner of tasks and conversations: one bearer token of one agent."""
 
     agent: str

@@ -18,7 +18,7 @@ from agentfolder.server.store.database import execute
 from agentfolder.server.store.records import (
     FINISHED,
     STATUS,
-    Caller,
+    Owner,
     StoredTask,
     as_stored,
     decode,
@@ -31,7 +31,7 @@ EXPIRY_BATCH = 1000
 
 
 def submit(
-    connection: Connection, caller: Caller, task: Task, history: str = "[]", traceparent: str = ""
+    connection: Connection, caller: Owner, task: Task, history: str = "[]", traceparent: str = ""
 ) -> StoredTask:
     """Queue a new task. `history` starts its conversation, if that is new too."""
     place = _next_place(connection, caller, task.context_id, history)
@@ -52,7 +52,7 @@ def submit(
     return as_stored(task, row)
 
 
-def _next_place(connection: Connection, caller: Caller, context: str, history: str = "[]") -> int:
+def _next_place(connection: Connection, caller: Owner, context: str, history: str = "[]") -> int:
     """The next position in a conversation's queue of runs.
 
     The row stays locked until the commit, so places become visible in order.
@@ -73,7 +73,7 @@ def _next_place(connection: Connection, caller: Caller, context: str, history: s
     return place
 
 
-def answer(connection: Connection, caller: Caller, message: Message) -> StoredTask:
+def answer(connection: Connection, caller: Owner, message: Message) -> StoredTask:
     """Add the caller's message to a task that waits for input, and queue it again."""
     task = _lock(connection, caller, message.task_id)
     if message.context_id not in ("", task.context_id):
@@ -94,7 +94,7 @@ def answer(connection: Connection, caller: Caller, message: Message) -> StoredTa
     return _change_state(connection, task, TaskState.TASK_STATE_SUBMITTED)
 
 
-def cancel(connection: Connection, caller: Caller, task_id: str) -> StoredTask:
+def cancel(connection: Connection, caller: Owner, task_id: str) -> StoredTask:
     task = _lock(connection, caller, task_id)
     if task.status.state in TERMINAL_TASK_STATES:
         raise TaskNotCancelableError(f"The task is already {state_name(task.status.state)}.")
@@ -106,7 +106,7 @@ def drop_journal(connection: Connection, task_id: str) -> None:
     execute(connection, "DELETE FROM agentfolder_steps WHERE run_id = :id", id=task_id)
 
 
-def _lock(connection: Connection, caller: Caller, task_id: str) -> Task:
+def _lock(connection: Connection, caller: Owner, task_id: str) -> Task:
     sql = f"UPDATE agentfolder_runs SET fence = fence + 1 WHERE id = :id AND {OWNED} RETURNING *"
     return _one(connection, sql, caller, task_id).task
 
@@ -126,12 +126,12 @@ def _change_state(connection: Connection, task: Task, state: int) -> StoredTask:
     return as_stored(task, row)
 
 
-def get(connection: Connection, caller: Caller, task_id: str) -> StoredTask:
+def get(connection: Connection, caller: Owner, task_id: str) -> StoredTask:
     sql = f"SELECT * FROM agentfolder_runs WHERE id = :id AND {OWNED}"
     return _one(connection, sql, caller, task_id)
 
 
-def _one(connection: Connection, sql: str, caller: Caller, task_id: str) -> StoredTask:
+def _one(connection: Connection, sql: str, caller: Owner, task_id: str) -> StoredTask:
     row = execute(connection, sql, **caller._asdict(), id=task_id).one_or_none()
     if row is None:
         raise TaskNotFoundError
@@ -140,7 +140,7 @@ def _one(connection: Connection, sql: str, caller: Caller, task_id: str) -> Stor
 
 def list_page(
     connection: Connection,
-    caller: Caller,
+    caller: Owner,
     query: ListTasksRequest,
     after: ListTasksCursor | None,
     size: int,

@@ -4,7 +4,7 @@ from a2a.types import Task
 from sqlalchemy import Connection
 
 from agentfolder.server.store.database import execute
-from agentfolder.server.store.records import ACTIVE, Caller, now_ms
+from agentfolder.server.store.records import ACTIVE, Owner, now_ms
 from agentfolder.server.store.tasks import submit
 
 OF_SCHEDULE = "ticks.agent = :agent AND ticks.schedule = :schedule"
@@ -26,7 +26,7 @@ def first_stored(connection: Connection, agent: str, schedule: str) -> int:
     return created_at
 
 
-def fire(connection: Connection, caller: Caller, schedule: str, tick: int, task: Task) -> bool:
+def fire(connection: Connection, caller: Owner, schedule: str, tick: int, task: Task) -> bool:
     """Queue the task, unless the tick has been seen or an earlier one's run is still going."""
     values = {"agent": caller.agent, "schedule": schedule, "tick": tick}
     first = execute(

@@ -20,7 +20,7 @@ from agentfolder.server.conversation import Message
 from agentfolder.server.runs.task_metadata import TaskMetadata
 from agentfolder.server.runs.task_queue import TERMINAL_OR_INTERRUPTED, TaskQueue
 from agentfolder.server.store.database import DatabaseError
-from agentfolder.server.store.records import Caller, StoredTask
+from agentfolder.server.store.records import Owner, StoredTask
 from agentfolder.typedefs import Json
 
 
@@ -60,10 +60,10 @@ class AgentsApi:
         with suppress(ValidationError):
             body = PromptRequest.model_validate_json(await request.body())
             if body.agent == self._agent:
-                return await self._ask(Caller(self._agent, request.user.username), body)
+                return await self._ask(Owner(self._agent, request.user.username), body)
         return JSONResponse({"error": "invalid request"}, 400)
 
-    async def _ask(self, caller: Caller, body: PromptRequest) -> Response:
+    async def _ask(self, caller: Owner, body: PromptRequest) -> Response:
         try:
             stored = await self._queue.send(
                 caller, user_message(body.prompt), history=body.conversation()
@@ -74,7 +74,7 @@ class AgentsApi:
         headers = {"Cache-Control": "no-cache, no-transform"}
         return EventSourceResponse(events, headers=headers, sep="\n")
 
-    async def _events(self, caller: Caller, since: StoredTask) -> AsyncIterator[Json]:
+    async def _events(self, caller: Owner, since: StoredTask) -> AsyncIterator[Json]:
         started, task = time.monotonic(), since.task
         async with aclosing(self._queue.follow(since, chunks=False)) as changes:
             async for change in changes:

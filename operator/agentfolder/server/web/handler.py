@@ -42,7 +42,7 @@ from agentfolder.server.a2a_messages import is_serializable, text_of
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store import tasks
 from agentfolder.server.store.database import DatabaseError
-from agentfolder.server.store.records import Caller, StoredTask
+from agentfolder.server.store.records import Owner, StoredTask
 from agentfolder.server.web.events import TaskEventStream
 
 MAX_ID_LENGTH = 256
@@ -125,8 +125,8 @@ class A2aHandler(RequestHandler):
     ) -> NoReturn:
         raise UnsupportedOperationError("This agent has only its public card.")
 
-    def _caller(self, context: ServerCallContext) -> Caller:
-        return Caller(self._agent, context.user.user_name)
+    def _caller(self, context: ServerCallContext) -> Owner:
+        return Owner(self._agent, context.user.user_name)
 
     async def _get(self, task_id: str, context: ServerCallContext) -> StoredTask:
         with _hiding_internal_errors():
