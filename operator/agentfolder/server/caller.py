@@ -8,6 +8,6 @@ class Caller(NamedTuple):
     """The stored owner of the caller's runs and conversations. No other caller ever has it."""
     name: str
     """For people: in the audit line, and in an admin's list of runs."""
-    entry: str = ""
-    """The name in `a2a.callers` that let it in, which `tools.approvers` refers to."""
+    entries: frozenset[str] = frozenset()
+    """The names in `a2a.callers` that let it in, which `tools.approvers` refers to."""
     admin: bool = False

@@ -50,6 +50,9 @@ def as_variables(spec: Json) -> tuple[dict[str, str], list[str]]:
             skipped.append(f"env {entry['name']}")
         else:
             variables[entry["name"]] = entry.get("value", "")
+    for caller in spec.get("a2a", {}).get("callers", ()):
+        if "oidc" not in caller:
+            skipped.append(f"a2a.callers {caller['name']}")
     for field, value in _fields(spec):
         if field in _VARIABLES:
             variables[_VARIABLES[field]] = str(value).lower() if isinstance(value, bool) else value

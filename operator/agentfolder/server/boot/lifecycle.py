@@ -4,13 +4,15 @@ import asyncio
 import logging
 import socket
 from collections.abc import AsyncIterator, Coroutine, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from prometheus_client import make_asgi_app
 
+from agentfolder.server.authentication.authenticator import Authenticator
 from agentfolder.server.boot.startup import ServerConfig
+from agentfolder.server.caller import Caller
 from agentfolder.server.loop.executor import open_executor
 from agentfolder.server.runs.broadcaster import TaskBroadcaster
 from agentfolder.server.runs.periodic import expire_runs, repeat
@@ -22,7 +24,7 @@ from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, open_database
 from agentfolder.server.store.records import Owner
 from agentfolder.server.telemetry import open_telemetry
-from agentfolder.server.web.app import application
+from agentfolder.server.web.app import ApiSettings, application
 from agentfolder.server.web.auth import FIRST_OWNER
 from agentfolder.server.web.listener import GRACE_SECONDS, address_of, listen, local_url, serving
 
@@ -68,8 +70,12 @@ async def running(
         if metrics:
             await stack.enter_async_context(serving(make_asgi_app(telemetry.registry), metrics))
         queue = TaskQueue(database, broadcaster, workers, telemetry, config.redact)
+        api, authenticator = settings.api, None
+        if api:
+            authenticator = await stack.enter_async_context(aclosing(_authenticator(api)))
+        app = application(definition, api, authenticator, queue, local_url(sock))
         # Runs go on while open connections have their grace period, so that callers get answers.
-        async with serving(application(definition, settings.api, queue, local_url(sock)), sock):
+        async with serving(app, sock):
             _announce(config, sock)
             yield Listening(local_url(sock), local_url(metrics) if metrics else None)
             # A caller that waits longer gets its task as it stands, and can follow it elsewhere.
@@ -77,6 +83,13 @@ async def running(
             stack.callback(timer.cancel)
         if workers:
             await workers.drain()
+
+
+def _authenticator(api: ApiSettings) -> Authenticator:
+    tokens: dict[str, Caller] = {}
+    for index, token in enumerate(api.tokens):
+        tokens.setdefault(token, Caller(str(index), f"token#{index}"))
+    return Authenticator(tokens, api.callers)
 
 
 def _background_jobs(

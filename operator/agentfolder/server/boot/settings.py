@@ -3,6 +3,7 @@
 import hashlib
 import re
 import secrets
+import ssl
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Report
+from agentfolder.server.boot.caller_settings import read_caller_settings
 from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.model_settings import read_model_settings
 from agentfolder.server.boot.variables import Variables
@@ -48,6 +50,8 @@ class ServerSettings:
     database: Path | str = field(repr=False)
     """A SQLite file or a PostgreSQL URL."""
     retention_days: int
+    tls: ssl.SSLContext
+    """Trusts the system's authorities and the CA bundle."""
     api: ApiSettings | None
     worker: WorkerSettings | None
 
@@ -57,7 +61,8 @@ def read_settings(
 ) -> ServerSettings:
     role = variables.choice("ROLE", {role.value: role for role in Role}, Role.ALL)
     state = _state_directory(variables, folder)
-    api = None if role is Role.WORKER else _api(variables, arguments.is_local)
+    tls = _tls(variables)
+    api = None if role is Role.WORKER else _api(variables, arguments, tls)
     worker = None if role is Role.CONTROL_PLANE else _worker(variables, arguments, report, state)
     database = _database(variables, state)
     if isinstance(database, Path):
@@ -73,6 +78,7 @@ def read_settings(
         metrics=variables.address("METRICS_ADDR", None),
         database=database,
         retention_days=variables.integer("RUN_RETENTION_DAYS", 0, 90),
+        tls=tls,
         api=api,
         worker=worker,
     )
@@ -110,13 +116,24 @@ def _beyond_host(url: str) -> str:
     return parts.path + parts.fragment + ("" if parts.path else parts.query)
 
 
-def _api(variables: Variables, is_local: bool) -> ApiSettings:
-    generated = is_local and not variables.text("A2A_BEARER_TOKENS")
-    if not is_local:
+def _tls(variables: Variables) -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    if bundle := variables.text("AGENT_CA_BUNDLE"):
+        try:
+            context.load_verify_locations(bundle)
+        except OSError:
+            variables.refuse("AGENT_CA_BUNDLE", "must name a readable file of PEM certificates")
+    return context
+
+
+def _api(variables: Variables, arguments: ServeArguments, tls: ssl.SSLContext) -> ApiSettings:
+    generated = arguments.is_local and not variables.text("A2A_BEARER_TOKENS")
+    if not arguments.is_local:
         variables.require("PUBLIC_URL", "the URL at which callers reach this agent")
     return ApiSettings(
         tokens=(secrets.token_urlsafe(24),) if generated else _tokens(variables),
         token_generated=generated,
+        callers=read_caller_settings(variables, arguments, tls),
         public_url=variables.url("PUBLIC_URL"),
         ui=variables.flag("AGENT_UI", default=generated),
         max_request_bytes=variables.integer("A2A_MAX_REQUEST_BYTES", 1024, 1 << 20),

@@ -2,7 +2,6 @@
 
 import logging
 import re
-import ssl
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +51,6 @@ def prepare(
     folder, report = _load_folder(variables, arguments.directory)
     settings = read_settings(variables, arguments, folder, report)
     worker = settings.worker
-    tls = _tls(variables) if worker else None
     unmet = _unmet_requirements(report, worker, variables)
     findings = in_order([*variables.problems, *_adam_only(variables), *report.findings, *unmet])
     definition = report.definition
@@ -67,7 +65,7 @@ def prepare(
     tokens = settings.api.tokens if settings.api else ()
     key = worker.model.endpoint.api_key if worker else ""
     redact = credentials.redactor(definition, environment, key, *tokens)
-    if not (worker and tls):
+    if not worker:
         return ServerConfig(settings, definition, environment, redact, None)
     with_directories = {**environment, **_directory_variables(definition, folder)}
     execution = ExecutionEnvironment(
@@ -76,7 +74,7 @@ def prepare(
         granted=worker.granted,
         folder=folder,
         workspace=_create_workspace(worker.workspace),
-        tls=tls,
+        tls=settings.tls,
         redact=redact,
     )
     return ServerConfig(settings, definition, environment, redact, execution)
@@ -135,16 +133,6 @@ def _directory_variables(definition: Definition, folder: Path) -> dict[str, str]
     """
     directories = {"PWD": ".", **definition.directory_variables}
     return {name: str(folder / path) for name, path in directories.items()}
-
-
-def _tls(variables: Variables) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    if bundle := variables.text("AGENT_CA_BUNDLE"):
-        try:
-            context.load_verify_locations(bundle)
-        except OSError:
-            variables.refuse("AGENT_CA_BUNDLE", "must name a readable file of PEM certificates")
-    return context
 
 
 def _create_workspace(workspace: Path) -> Path:

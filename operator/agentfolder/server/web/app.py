@@ -5,7 +5,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from a2a.server.request_handlers import build_error_response
-from a2a.server.routes import create_agent_card_routes
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
 from a2a.utils.errors import ContentTypeNotSupportedError, InvalidRequestError
 from starlette.applications import Starlette
@@ -15,16 +14,17 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from agentfolder.folder.definition import Definition
+from agentfolder.server.authentication.authenticator import Authenticator
+from agentfolder.server.authentication.settings import CallerSettings
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.web import ui
 from agentfolder.server.web.agents_api import AgentsApi
 from agentfolder.server.web.auth import BearerAuth
-from agentfolder.server.web.card import agent_card
+from agentfolder.server.web.card import card_routes
 from agentfolder.server.web.handler import A2aHandler
 
 READY_SECONDS = 2
-CARD_CACHING = "public, max-age=60"
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class ApiSettings:
 
     tokens: tuple[str, ...] = field(repr=False)
     token_generated: bool
+    callers: CallerSettings
     public_url: str
     """Empty is the address that the server listens on."""
     ui: bool
@@ -40,14 +41,17 @@ class ApiSettings:
 
 
 def application(
-    definition: Definition, api: ApiSettings | None, queue: TaskQueue, local_url: str
+    definition: Definition,
+    api: ApiSettings | None,
+    authenticator: Authenticator | None,
+    queue: TaskQueue,
+    local_url: str,
 ) -> ASGIApp:
     """Build the application. Without `api`, as in the role `worker`, it has only the probes."""
     public = _probes(queue.database)
-    if api is None:
+    if api is None or authenticator is None:
         return Starlette(routes=public)
-    card = agent_card(definition, api.public_url or local_url)
-    public += create_agent_card_routes(card, cache_control=CARD_CACHING)
+    public += card_routes(definition, api.public_url or local_url, authenticator)
     public += ui.routes() if api.ui else []
     agent = definition.name
     private = [
@@ -55,7 +59,7 @@ def application(
         *AgentsApi(agent, queue).routes(),
     ]
     app = Starlette(routes=[*private, *public], max_body_size=api.max_request_bytes)
-    return BearerAuth(app, api.tokens, {route.path for route in public})
+    return BearerAuth(app, authenticator, {route.path for route in public})
 
 
 def _probes(database: Database) -> list[Route]:

@@ -1,13 +1,14 @@
 """Bearer authentication. Every path that is not public needs a token, even an unknown one."""
 
-import hashlib
-import hmac
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from starlette.authentication import SimpleUser
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
+
+from agentfolder.server.authentication.authenticator import Authenticator
+from agentfolder.server.caller import Caller
 
 FIRST_OWNER = "0"
 """A caller is the position of its token in the list, so that its tasks outlive a rotation."""
@@ -20,30 +21,25 @@ UNAUTHORIZED = {
 
 
 class BearerAuth:
-    """ASGI middleware that checks the token, and sets the request's user to its owner."""
+    """ASGI middleware that checks the token, and sets the request's `auth` to its Caller."""
 
-    def __init__(self, app: ASGIApp, tokens: Sequence[str], public: Collection[str]) -> None:
+    def __init__(self, app: ASGIApp, authenticator: Authenticator, public: Collection[str]) -> None:
         self._app = app
-        self._digests = [_digest(token) for token in tokens]
+        self._authenticator = authenticator
         self._public = public
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         if scope["path"] not in self._public:
-            owner = self._owner(Headers(scope=scope).get("authorization", ""))
-            if owner is None:
-                app = JSONResponse(UNAUTHORIZED, 401, {"WWW-Authenticate": "Bearer"})
+            if caller := await self._caller(Headers(scope=scope).get("authorization", "")):
+                scope["auth"] = caller
+                scope["user"] = SimpleUser(caller.id)
             else:
-                scope["user"] = SimpleUser(owner)
+                app = JSONResponse(UNAUTHORIZED, 401, {"WWW-Authenticate": "Bearer"})
         await app(scope, receive, send)
 
-    def _owner(self, header: str) -> str | None:
+    async def _caller(self, header: str) -> Caller | None:
         scheme, _, token = header.partition(" ")
-        offered = _digest(token.strip())
-        matches = [hmac.compare_digest(offered, digest) for digest in self._digests]
-        return str(matches.index(True)) if any(matches) and scheme.lower() == "bearer" else None
-
-
-def _digest(token: str) -> bytes:
-    """A token's hash. Hashes have one length, so comparing them hides even a token's length."""
-    return hashlib.sha256(token.encode()).digest()
+        if scheme.lower() != "bearer":
+            return None
+        return await self._authenticator.authenticate(token.encode("latin-1"))  # As it was sent.

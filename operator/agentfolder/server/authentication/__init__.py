@@ -1,0 +1,1 @@
+"""Find out which caller a bearer token stands for: a listed token, a named one, or a JWT."""
