@@ -51,6 +51,18 @@ class FolderModel(NamedTuple):
     api_key: Template
 
 
+class AllowedTool(NamedTuple):
+    """The calls that one entry of a skill's list allows."""
+
+    name: str
+    """A glob over tools' own names, in any case."""
+    pattern: str | None = None
+    """For the call's command or path: a glob, or a prefix before `:*`. None allows any call."""
+
+    def __str__(self) -> str:
+        return self.name if self.pattern is None else f"{self.name}({self.pattern})"
+
+
 class Skill(NamedTuple):
     name: str
     description: str
@@ -58,6 +70,8 @@ class Skill(NamedTuple):
     """What `load_skill` returns."""
     resources: Mapping[str, bytes] = NOTHING
     preloaded: bool = False
+    allowed_tools: tuple[AllowedTool, ...] | None = None
+    """What a turn may still call once it has loaded the skill. None sets no limit."""
 
 
 class StdioTransport(NamedTuple):

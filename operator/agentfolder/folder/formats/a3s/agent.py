@@ -8,6 +8,7 @@ from agentfolder.folder.definition import Definition
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.a3s.acl import parse_acl
+from agentfolder.folder.formats.a3s.allowed_tools import AllowedToolsReader
 from agentfolder.folder.formats.a3s.config import AclConfig, read_config
 from agentfolder.folder.formats.a3s.schedules import read_schedules
 from agentfolder.folder.formats.a3s.skills import read_skills
@@ -56,6 +57,7 @@ def load(request: LoadRequest) -> LoadedAgent:
     if (config := _config(context, root)) is None:
         return LoadedAgent(name)
     servers, scripts = read_tools(context, root)
+    allowed_tools = AllowedToolsReader(servers, scripts)
     definition = Definition(
         name,
         loader.plain_card(name),
@@ -64,7 +66,7 @@ def load(request: LoadRequest) -> LoadedAgent:
         generation=config.generation,
         limits=config.limits,
         builtin_tools=BUILTIN_TOOLS,
-        skills=read_skills(context, root, config.skill_directories),
+        skills=read_skills(context, root, config.skill_directories, allowed_tools),
         mcp_servers=servers,
         scripts=scripts,
         schedules=read_schedules(context, root.below("schedules")),

@@ -7,6 +7,7 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext, LoadContext
 from agentfolder.folder.definition import Skill
 from agentfolder.folder.files import SKILL_FILE, Directory
+from agentfolder.folder.formats.a3s.allowed_tools import AllowedToolsReader
 from agentfolder.folder.formats.a3s.documents import read_with_frontmatter
 from agentfolder.folder.formats.loader import warn_of_empty_skill
 from agentfolder.folder.messages import quoted
@@ -16,7 +17,7 @@ _KINDS = (None, "instruction", "persona", "tool", "agent")
 
 
 def read_skills(
-    context: LoadContext, root: Directory, extra_paths: tuple[str, ...]
+    context: LoadContext, root: Directory, extra_paths: tuple[str, ...], tools: AllowedToolsReader
 ) -> tuple[Skill, ...]:
     search_paths = dict.fromkeys(posixpath.normpath(path) for path in ("skills", *extra_paths))
     files = {
@@ -29,7 +30,7 @@ def read_skills(
         file = FileContext(context, path, skipped_on_error=True)
         if name == SKILL_FILE:
             context.used_files.paths.add(directory.path)
-        if skill := _skill(file, directory, name):
+        if skill := _skill(file, directory, name, tools):
             if skill.name in skills:
                 message = f"replaces an earlier skill called {quoted(skill.name)}; rename one"
                 file.warn(FolderCode.DUPLICATE_NAME, None, message)
@@ -49,14 +50,16 @@ def _skill_files(directory: Directory, *, in_skill: bool) -> Iterator[tuple[Dire
                 yield directory, name
 
 
-def _skill(file: FileContext, directory: Directory, file_name: str) -> Skill | None:
+def _skill(
+    file: FileContext, directory: Directory, file_name: str, tools: AllowedToolsReader
+) -> Skill | None:
     if (document := read_with_frontmatter(file, directory.files[file_name])) is None:
         return None
     fields, has_directory = document.fields, file_name == SKILL_FILE
     default = posixpath.basename(directory.path) if has_directory else file_name[: -len(".md")]
     name = (fields.text("name") or "").strip() or default
     description = (fields.text("description") or "").strip()
-    fields.names("allowed-tools")
+    allowed_tools = tools.read(fields)
     fields.texts("tags")
     fields.text("version")
     if fields.word("kind") not in _KINDS:
@@ -67,4 +70,4 @@ def _skill(file: FileContext, directory: Directory, file_name: str) -> Skill | N
         return None
     warn_of_empty_skill(file, document.body.text)
     resources = directory.skill_resources() if has_directory else {}
-    return Skill(name, description, document.body.text, resources)
+    return Skill(name, description, document.body.text, resources, allowed_tools=allowed_tools)

@@ -17,18 +17,13 @@ from agentfolder.folder.syntax.nodes import NodeKind
 from agentfolder.folder.syntax.templates import braces_only
 
 BUILTIN_TOOLS = ("read", "write", "edit", "ls", "glob", "grep", "bash")
+SKILL_TOOLS = ("load_skill", "read_skill_file")
 _NEVER_IN_SCRIPTS = ("program", "parallel_task")
 _UPSTREAM_ONLY = (
     *("patch", "git", "web_fetch", "web_search", "batch", "task", "generate_object"),
     *("Skill", "search_skills"),
 )
-_RESERVED_NAMES = (
-    *BUILTIN_TOOLS,
-    *_NEVER_IN_SCRIPTS,
-    *_UPSTREAM_ONLY,
-    "load_skill",
-    "read_skill_file",
-)
+_RESERVED_NAMES = (*BUILTIN_TOOLS, *SKILL_TOOLS, *_NEVER_IN_SCRIPTS, *_UPSTREAM_ONLY)
 _NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _DIALECT = McpDialect(braces_only)
 _LONGEST_MS = 600_000
