@@ -46,7 +46,7 @@ async def test_it_finds_the_token_and_a_ready_pod_and_answers_a_question(desk, t
             result = await asyncio.to_thread(chat, desk, "Paint it", input="blue\n")
             refusal = await asyncio.to_thread(chat, desk, "Hi", "--token", "wrong", status=1)
 
-    assert result.output == "Which colour?\nPainted it blue.\n"
+    assert result.stdout == "Which colour?\nPainted it blue.\n"
     assert "blue" in model.requests[1].results[0]
     assert set(forwarded) == {("serving", 8080)}
     assert "refused the token" in refusal.stderr

@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from agentfolder.typedefs import Json
 
@@ -20,6 +20,16 @@ TOOL_CALLS = frozenset({"function_call", "function_response"})
 KEY_PREFIX = re.compile(r"^(adk_|kagent_|is_|.*[./])")
 
 
+class WaitingCall(NamedTuple):
+    """A tool call that waits for approval."""
+
+    id: str
+    """The approval's id, which an answer must name."""
+    tool: str
+    arguments: Any
+    """An object, or its JSON as a string where protobuf could not hold it exactly."""
+
+
 class A2aReply:
     """An agent's reply to one message, built up from events or polled tasks."""
 
@@ -33,6 +43,8 @@ class A2aReply:
         """The text of each artifact, by its id."""
         self.status_text = ""
         """The text of the latest status, or of a message that came without a task."""
+        self.approval: WaitingCall | None = None
+        """The call that the task waits with, if it waits for an approval."""
         self._last_message = ""
         self._last_tool_call = ""
         self._thought_artifacts: set[str] = set()
@@ -77,7 +89,10 @@ class A2aReply:
 
     def _add_status(self, status: Json) -> None:
         self.state = str(status.get("state", self.state))
-        self.status_text = self._add_message(status.get("message") or {})
+        message = status.get("message") or {}
+        self.status_text = self._add_message(message)
+        calls = filter(None, map(_waiting_call, message.get("parts") or []))
+        self.approval = next(calls, None) if self.state == INPUT_REQUIRED else None
 
     def _add_message(self, message: Json) -> str:
         if message.get("role") == USER or _metadata_flags(message) & THOUGHTS:
@@ -99,9 +114,12 @@ class A2aReply:
 
     def _extend(self, text: str, holder: Json) -> str:
         """Add the parts of a message or an artifact. Text may arrive cut at any character."""
-        for part in holder.get("parts") or []:
+        parts = holder.get("parts") or []
+        has_text = any("text" in part for part in parts)
+        for part in parts:
             flags = _metadata_flags(part)
-            if flags & THOUGHTS:
+            # The text beside a request for approval already shows its call.
+            if flags & THOUGHTS or (has_text and _waiting_call(part)):
                 continue
             if "text" in part:
                 text += part["text"]
@@ -118,11 +136,23 @@ def data_as_json(data: Any) -> str:
 
     Protobuf knows only floats, and a model would take order 7.0 for a fraction.
     """
-    return json.dumps(json.loads(json.dumps(data), parse_float=_whole_if_exact), ensure_ascii=False)
+    return json.dumps(with_integers(data), ensure_ascii=False)
+
+
+def with_integers(data: Any) -> Any:
+    """A copy of JSON data in which whole numbers are integers."""
+    return json.loads(json.dumps(data), parse_float=_whole_if_exact)
 
 
 def _whole_if_exact(text: str) -> float:
     return int(text.removesuffix(".0")) if text.endswith(".0") else float(text)
+
+
+def _waiting_call(part: Json) -> WaitingCall | None:
+    match part.get("data"):
+        case {"approval": {"id": str(id), "tool": str(tool)} as approval}:
+            return WaitingCall(id, tool, with_integers(approval.get("arguments", {})))
+    return None
 
 
 def _latest_exchange(history: list[Json]) -> list[Json]:

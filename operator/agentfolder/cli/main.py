@@ -15,6 +15,8 @@ SUMMARIES = {
     "render": "Print the objects that the operator would apply.",
     "status": "Show an Agent's conditions and findings.",
     "chat": "Talk to an agent.",
+    "runs": "List an agent's runs, or show one's steps.",
+    "approve": "Approve or refuse a tool call that waits.",
     "serve": "Run a folder as an agent server.",
     "operator": "Run the Kubernetes operator.",
     "completion": "Print a shell completion script.",

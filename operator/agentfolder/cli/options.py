@@ -51,6 +51,21 @@ cluster_options = _option_group(
     ),
 )
 
+
+def agent_options(default_token: str) -> Decorator:
+    """The argument and the flags that say which running agent to call, and as whom."""
+    return _option_group(
+        click.argument("target", metavar="NAME|URL"),
+        click.option(
+            "--token",
+            envvar="AGENTFOLDER_TOKEN",
+            show_envvar=True,
+            help=f"A bearer token. For a NAME, the default is {default_token} in its Secret.",
+        ),
+        cluster_options,
+    )
+
+
 manifest_options = _option_group(
     click.option(
         "-f",

@@ -6,8 +6,8 @@ import pytest
 from a2a.types import Part, TaskState
 from google.protobuf.json_format import ParseDict
 
-from agentfolder.a2a_client.reply import A2aReply
-from agentfolder.cli import chat_client
+from agentfolder.a2a_client.reply import A2aReply, WaitingCall
+from agentfolder.cli.agent import client
 from agentfolder.folder.definition import RemoteAgent
 from hack.scripted_model import Call, Say, in_turn
 from tests.support.cli.command_line import run
@@ -111,7 +111,7 @@ REPLIES = {
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(chat_client, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(client, "POLL_SECONDS", 0.01)
 
 
 def subagent(tmp_path, address):
@@ -169,6 +169,16 @@ async def test_a_request_for_approval_is_shown_without_thoughts(tmp_path):
         assert (await chat(remote.url, status=1)).startswith('{"name": "count"}\n')
 
 
+@pytest.mark.parametrize(("state", "waits"), [("INPUT_REQUIRED", True), ("CANCELED", False)])
+def test_a_waiting_call_is_read_from_its_data_and_not_repeated_in_the_text(state, waits):
+    approval = {"id": "a1", "tool": "refund", "arguments": {"order": 7.0}}
+    message = {"parts": [{"text": "Refund order 7?"}, {"data": {"approval": approval}}]}
+    reply = A2aReply()
+    reply.add_event({"task": {"status": {"state": f"TASK_STATE_{state}", "message": message}}})
+    assert reply.answer == "Refund order 7?"
+    assert reply.approval == (WaitingCall("a1", "refund", {"order": 7}) if waits else None)
+
+
 @pytest.mark.parametrize("rpc_path", ["/", "/rpc"])
 @pytest.mark.parametrize("ending", ["", "/", f"/{CARD}"])
 async def test_an_agent_is_found_under_a_path(tmp_path, rpc_path, ending):
@@ -205,4 +215,4 @@ async def test_chat_prints_each_word_of_the_built_in_server_once(environment, mo
     async with serve(environment()) as agent:
         lines = "Count\nThe top one\nThanks\n"
         result = await asyncio.to_thread(run, "chat", agent.url, "--token", TOKEN, input=lines)
-    assert result.output == "Let me ask.\nWhich shelf?\nSeven are there.\n"
+    assert result.stdout == "Let me ask.\nWhich shelf?\nSeven are there.\n"

@@ -6,14 +6,30 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
-def status(state, text=None):
+def status(state, text=None, **metadata):
     message = {"message": {"parts": [{"text": text}]}} if text else {}
-    update = {"taskId": "t1", "contextId": "c1"}
+    update = {"taskId": "t1", "contextId": "c1", "metadata": metadata}
     return {"statusUpdate": update | {"status": {"state": f"TASK_STATE_{state}", **message}}}
 
 
-def artifact(text, append=False):
-    content = {"artifactId": "a1", "parts": [{"text": text}]}
+def task(state, *parts, id="t1", **metadata):
+    status = {"state": f"TASK_STATE_{state}", "message": {"parts": list(parts)}}
+    return {"id": id, "contextId": "c1", "status": status, "metadata": metadata}
+
+
+def waiting_task(tool="refund", arguments=(), id="a1", **metadata):
+    approval = {"id": id, "tool": tool, "arguments": arguments or {}}
+    return task(
+        "INPUT_REQUIRED", {"text": "Yes or no?"}, {"data": {"approval": approval}}, **metadata
+    )
+
+
+def result(value):
+    return 200, {}, json.dumps({"result": value})
+
+
+def artifact(text, append=False, id="a1"):
+    content = {"artifactId": id, "parts": [{"text": text}]}
     return {"artifactUpdate": {"artifact": content, "append": append}}
 
 

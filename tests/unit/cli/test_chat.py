@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.cli.command_line import run
 from tests.support.cli.scripted_agent import artifact, scripted_agent, status
+from tests.support.cli.terminal import Terminal
 
 ANSWER = [status("WORKING"), artifact("Hel"), artifact("lo", append=True), status("COMPLETED")]
 QUESTION = [status("INPUT_REQUIRED", "Which colour?")]
@@ -113,3 +114,30 @@ def test_a_closed_port_is_explained():
 @pytest.mark.parametrize("url", ["127.0.0.1:8080", "http://me:s3cret@127.0.0.1/"])
 def test_a_malformed_address_is_a_usage_error(url):
     assert "s3cret" not in run("chat", url, "Hi", status=2).stderr
+
+
+@pytest.mark.parametrize("answer", ["Done.", "Let me look.", "Let me look. Done."])
+def test_text_before_a_tool_call_is_a_piece_of_its_own(answer):
+    remark = [artifact("Let me ", id="answer"), status("WORKING", "Let me look.")]
+    with scripted_agent([*remark, artifact(answer, id="answer"), status("COMPLETED")]) as agent:
+        assert run("chat", agent.url, "Hi").output == f"Let me look.\n{answer}\n"
+
+
+def test_a_failed_task_shows_what_it_used():
+    with scripted_agent([status("FAILED", "No.", tokens=1500.0, cost=0.012)]) as agent:
+        result = run("chat", agent.url, "Hi", status=1)
+    assert (result.stdout, result.stderr.splitlines()[0]) == ("", "1500 tokens, $0.0120")
+
+
+@pytest.mark.parametrize("lost", [[], (502, {}, ""), [status("WORKING")]])
+def test_a_message_that_is_typed_again_after_a_lost_reply_keeps_its_id(lost):
+    with (
+        scripted_agent(QUESTION, lost, ANSWER, ANSWER) as agent,
+        Terminal("chat", agent.url) as chat,
+    ):
+        for line in ("Paint it", "blue", "blue", "blue"):
+            chat.answer("> ", line)
+        chat.expect("Hello")
+    _, first, again, new = (request["params"]["message"] for request in agent.requests)
+    assert first == again and first["taskId"] == "t1"
+    assert new["messageId"] != first["messageId"] and "taskId" not in new

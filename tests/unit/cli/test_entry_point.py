@@ -24,7 +24,14 @@ def imported_by(*arguments):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["--help"], ["validate", EXAMPLES / "researcher/agent"], ["chat", "--help"]]
+    "arguments",
+    [
+        ["--help"],
+        ["validate", EXAMPLES / "researcher/agent"],
+        ["chat", "--help"],
+        ["runs", "--help"],
+        ["approve", "--help"],
+    ],
 )
 def test_quick_commands_import_nothing_heavy(arguments):
     assert imported_by(*arguments) & (HEAVY | SERVER) == set()
@@ -51,7 +58,13 @@ def test_there_is_a_completion_script(shell):
 
 @pytest.mark.parametrize(
     ("line", "offered"),
-    [("va", "validate"), ("validate --str", "--strict"), ("init --format cl", "claude")],
+    [
+        ("va", "validate"),
+        ("validate --str", "--strict"),
+        ("init --format cl", "claude"),
+        ("ap", "approve"),
+        ("runs shop --wa", "--waiting"),
+    ],
 )
 def test_commands_flags_and_choices_are_completed(line, offered):
     variables = {

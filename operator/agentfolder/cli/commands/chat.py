@@ -3,69 +3,44 @@
 import importlib
 import sys
 from contextlib import suppress
+from typing import Any
 
 import click
 
-from agentfolder.cli.chat_client import A2aClient
-from agentfolder.cli.chat_session import ChatSession, TaskFailedError
+from agentfolder.cli.agent.chat_session import ChatSession, TaskUnfinishedError
+from agentfolder.cli.agent.client import ReplyLostError, RequestRefusedError
+from agentfolder.cli.agent.target import AgentTarget
 from agentfolder.cli.errors import CommandError
-from agentfolder.cli.options import cluster_options
+from agentfolder.cli.options import agent_options
 from agentfolder.cli.output.terminal import is_terminal, note
 
 
 @click.command("chat")
-@click.argument("target", metavar="NAME|URL")
+@agent_options("the ordinary one")
 @click.argument("words", metavar="[MESSAGE]", nargs=-1)
-@click.option(
-    "--token",
-    envvar="AGENTFOLDER_TOKEN",
-    show_envvar=True,
-    help="The agent's bearer token. For a NAME, the default is the one in its Secret.",
-)
-@cluster_options
-def command(
-    target: str,
-    words: tuple[str, ...],
-    token: str | None,
-    namespace: str | None,
-    context: str | None,
-    kubeconfig: str | None,
-) -> None:
+@click.option("-v", "--verbose", is_flag=True, help="Show each tool call as it starts and ends.")
+def command(words: tuple[str, ...], verbose: bool, **agent: Any) -> None:
     """Talk to an agent: one in the cluster by its NAME, or any A2A 1.0 server by its URL.
 
     With a MESSAGE, print the reply and exit; a MESSAGE of - is read from standard input. Without
     one, each line of input is a message. If the agent asks a question, the next line answers it.
+    A tool call that needs approval is shown and, on a terminal, asked about.
 
     \b
     Examples:
-      agentfolder chat researcher -n agents
+      agentfolder chat researcher -n agents --verbose
       agentfolder chat researcher "What changed in the last release?"
       git diff | agentfolder chat reviewer -
       agentfolder chat http://127.0.0.1:8080/ --token "$TOKEN"
     """
-    if ":" in target:
-        client = A2aClient(_address(target), token)
-    else:
-        # The Kubernetes client takes half a second to import, and a URL does not need it.
-        from agentfolder.cli.cluster.agent_client import agent_client
-        from agentfolder.cli.cluster.client import Cluster
-
-        client = agent_client(Cluster(kubeconfig, context, namespace), target, token)
+    session = ChatSession(AgentTarget(**agent), verbose=verbose)
     if _interactive():
         with suppress(ImportError):
             importlib.import_module("readline")  # gives input() editing and history
     if words:
-        _send_once(ChatSession(client), sys.stdin.read() if words == ("-",) else " ".join(words))
+        _send_once(session, sys.stdin.read() if words == ("-",) else " ".join(words))
     else:
-        _chat_loop(ChatSession(client))
-
-
-def _address(url: str) -> str:
-    if not url.lower().startswith(("http://", "https://")):
-        raise click.BadParameter("a URL starts with http:// or https://", param_hint="NAME|URL")
-    if "@" in url.split("/")[2]:
-        raise click.BadParameter("give the credential with --token", param_hint="NAME|URL")
-    return url
+        _chat_loop(session)
 
 
 def _send_once(session: ChatSession, message: str) -> None:
@@ -85,10 +60,17 @@ def _chat_loop(session: ChatSession) -> None:
     while (line := _next_line()) is not None:
         try:
             session.send(line)
-        except (TaskFailedError, KeyboardInterrupt) as problem:
+        except (
+            TaskUnfinishedError,
+            RequestRefusedError,
+            ReplyLostError,
+            KeyboardInterrupt,
+        ) as problem:
             if not _interactive():
                 raise
-            note(f"Error: {problem}" if isinstance(problem, TaskFailedError) else "Stopped.")
+            note(f"Error: {problem}" if isinstance(problem, CommandError) else "Stopped.")
+            if isinstance(problem, ReplyLostError):
+                note("To ask for the reply again, send the same message.")
 
 
 def _next_line() -> str | None:

@@ -1,4 +1,4 @@
-"""A small A2A 1.0 client on the standard library, so that `chat` needs no extra."""
+"""A small A2A 1.0 client on the standard library, so that the commands need no extra."""
 
 import http.client
 import json
@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from agentfolder.a2a_client.card import CARD_PATH, at_card_origin, card_urls
-from agentfolder.a2a_client.reply import ACTIVE_STATES
+from agentfolder.a2a_client.reply import ACTIVE_STATES, USER
 from agentfolder.cli.errors import CommandError
 from agentfolder.typedefs import Json
 
@@ -21,14 +21,45 @@ MAX_LINE_BYTES = 16 * 1024 * 1024
 POLL_SECONDS = 0.5
 # JSON-RPC's "method not found" and A2A's "unsupported operation".
 UNSUPPORTED_CODES = (-32601, -32004)
+TASK_NOT_FOUND = -32001
+# Small, because an admin gets every step of each task in full.
+PAGE_SIZE = 20
 
 
 class WrongPathError(CommandError):
     """No agent takes messages at this path, so the message has not been delivered."""
 
 
-class UnsupportedMethodError(CommandError):
-    """The agent does not offer the method."""
+class TokenRefusedError(CommandError):
+    """The agent does not know the token."""
+
+
+class ReplyLostError(CommandError):
+    """The connection failed, so the agent may or may not have acted on the request."""
+
+
+class RequestRefusedError(CommandError):
+    """The agent answered with a JSON-RPC error."""
+
+    def __init__(self, code: object, reason: object) -> None:
+        super().__init__(f"the agent refused the request: {reason}")
+        self.code = code
+        self.reason = str(reason)
+
+
+def user_message(part: Json, *, context_id: str | None = None, task_id: str | None) -> Json:
+    message = {"messageId": str(uuid.uuid4()), "role": USER, "parts": [part]}
+    ids = {"contextId": context_id, "taskId": task_id}
+    return message | {key: value for key, value in ids.items() if value}
+
+
+@contextmanager
+def expecting_a2a() -> Iterator[None]:
+    """Explain the exceptions that come from reading JSON of another shape."""
+    try:
+        yield
+    except (AttributeError, TypeError):
+        raise CommandError("the agent's reply is not in the form of A2A 1.0") from None
 
 
 class A2aClient:
@@ -54,43 +85,54 @@ class A2aClient:
             self._opener.add_handler(urllib.request.HTTPHandler())
             self._opener.add_handler(urllib.request.HTTPSHandler())
 
-    def send(self, text: str, *, context_id: str | None, task_id: str | None) -> Iterator[Json]:
-        message = {"messageId": str(uuid.uuid4()), "role": "ROLE_USER", "parts": [{"text": text}]}
-        ids = {"contextId": context_id, "taskId": task_id}
-        message |= {key: value for key, value in ids.items() if value}
-        try:
-            yield from self._deliver({"message": message})
-        except WrongPathError:
-            url = self._url_from_card()
-            if url is None or url == self._url:
-                raise
-            self._url = url
-            yield from self._deliver({"message": message})
-
-    def get(self, task_id: str) -> Json:
-        """The task as it stands, as an event."""
-        return {"task": next(self._call("GetTask", {"id": task_id}), {})}
-
-    def cancel(self, task_id: str) -> None:
-        list(self._call("CancelTask", {"id": task_id}))
-
-    def _deliver(self, params: Json) -> Iterator[Json]:
-        events = self._call("SendStreamingMessage", params)
+    def send(self, message: Json) -> Iterator[Json]:
+        events = self._call("SendStreamingMessage", {"message": message})
         try:
             first = next(events, {})
-        except UnsupportedMethodError:
-            events = self._send_and_poll(params)
+        except RequestRefusedError as refusal:
+            if refusal.code not in UNSUPPORTED_CODES:
+                raise
+            events = self._send_and_poll(message)
         else:
             yield first
         yield from events
 
-    def _send_and_poll(self, params: Json) -> Iterator[Json]:
+    def get(self, task_id: str) -> Json:
+        try:
+            return next(self._call("GetTask", {"id": task_id}), {})
+        except RequestRefusedError as refusal:
+            if refusal.code != TASK_NOT_FOUND:
+                raise
+            raise CommandError(
+                f'no run "{task_id}" that this caller may see; agentfolder runs lists them'
+            ) from None
+
+    def poll(self, task_id: str) -> Json:
+        """The task as it stands after a pause, as an event."""
+        time.sleep(POLL_SECONDS)
+        return {"task": self.get(task_id)}
+
+    def tasks(self, limit: int, state: str | None = None) -> tuple[list[Json], int]:
+        """The latest tasks, without their messages, and how many there are in all."""
+        tasks: list[Json] = []
+        query: Json = {"historyLength": 0} | ({"status": state} if state else {})
+        while True:
+            query["pageSize"] = min(PAGE_SIZE, limit - len(tasks))
+            page = next(self._call("ListTasks", query), {})
+            tasks += page.get("tasks") or []
+            query["pageToken"] = page.get("nextPageToken")
+            if len(tasks) >= limit or not (page.get("tasks") and query["pageToken"]):
+                return tasks[:limit], max(page.get("totalSize", 0), len(tasks))
+
+    def cancel(self, task_id: str) -> None:
+        list(self._call("CancelTask", {"id": task_id}))
+
+    def _send_and_poll(self, message: Json) -> Iterator[Json]:
         # Without waiting, so that Ctrl-C knows which task to cancel.
-        params = params | {"configuration": {"returnImmediately": True}}
+        params = {"message": message, "configuration": {"returnImmediately": True}}
         yield (event := next(self._call("SendMessage", params), {}))
         while event.get("task", {}).get("status", {}).get("state") in ACTIVE_STATES:
-            time.sleep(POLL_SECONDS)
-            yield (event := self.get(event["task"].get("id")))
+            yield (event := self.poll(event["task"].get("id")))
 
     def _url_from_card(self) -> str | None:
         """The path that the card names, at the origin that the user named."""
@@ -104,6 +146,16 @@ class A2aClient:
         return None
 
     def _call(self, method: str, params: Json) -> Iterator[Json]:
+        try:
+            yield from self._post(method, params)
+        except WrongPathError:
+            url = self._url_from_card()
+            if url is None or url == self._url:
+                raise
+            self._url = url
+            yield from self._post(method, params)
+
+    def _post(self, method: str, params: Json) -> Iterator[Json]:
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
         with self._open(self._url, body.encode()) as response:
             lines = iter(lambda: response.readline(MAX_LINE_BYTES), b"")
@@ -123,7 +175,7 @@ class A2aClient:
                 yield response
         except (OSError, ValueError, http.client.HTTPException) as problem:
             cause = getattr(problem, "reason", problem)
-            raise CommandError(
+            raise ReplyLostError(
                 f"the connection to {url} failed: {getattr(cause, 'strerror', None) or cause}"
                 "; check the address and that the agent is running"
             ) from None
@@ -131,11 +183,13 @@ class A2aClient:
     def _check(self, response: http.client.HTTPResponse) -> None:
         if response.status == 401:
             cause = "refused the token" if self._token else "needs a token"
-            raise CommandError(f"the agent {cause}; set AGENTFOLDER_TOKEN or --token")
+            raise TokenRefusedError(f"the agent {cause}; set AGENTFOLDER_TOKEN or --token")
         if location := response.headers.get("Location"):
             raise WrongPathError(
                 f"{self._url} redirects to {location}; use that address if you trust it"
             )
+        if response.status in (502, 503, 504):
+            raise ReplyLostError(f"{self._url} answered HTTP {response.status}; try again")
         if response.status != 200:
             kind = WrongPathError if response.status in (404, 405) else CommandError
             raise kind(f"{self._url} answered HTTP {response.status}; is it an agent's address?")
@@ -149,12 +203,7 @@ class A2aClient:
             case {"result": dict(result)}:
                 return result
             case {"error": {"message": message} as error}:
-                kind = (
-                    UnsupportedMethodError
-                    if error.get("code") in UNSUPPORTED_CODES
-                    else CommandError
-                )
-                raise kind(f"the agent refused the request: {message}")
+                raise RequestRefusedError(error.get("code"), message)
         raise CommandError(f"{self._url} does not speak A2A 1.0; is it an agent's address?")
 
 

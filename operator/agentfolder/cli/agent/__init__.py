@@ -1,0 +1,1 @@
+"""Talking to a running agent over A2A, for `chat`, `runs` and `approve`."""
