@@ -11,6 +11,7 @@ _FILES = {
     "/ui/chat.css": ("chat.css", "text/css"),
     "/ui/chat.js": ("chat.js", "text/javascript"),
     "/ui/a2a.js": ("a2a.js", "text/javascript"),
+    "/ui/calls.js": ("calls.js", "text/javascript"),
 }
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "

@@ -68,15 +68,20 @@ export async function* stream(token, method, params) {
   }
 }
 
-export function userMessage(text, ids) {
+export function userMessage(part, ids) {
   // randomUUID is missing on plain HTTP.
   const messageId = crypto.getRandomValues(new Uint32Array(4)).join("-");
-  return { messageId, role: "ROLE_USER", parts: [{ text }], ...ids };
+  return { messageId, role: "ROLE_USER", parts: [part], ...ids };
 }
 
 export function textOf(content) {
   const partText = (part) => part.text ?? JSON.stringify(part.data ?? part.url, null, 2);
   return (content?.parts ?? []).map(partText).join("");
+}
+
+// A request for approval, or the answer to one.
+export function approvalOf(message) {
+  return message?.parts?.find((part) => part.data?.approval?.id)?.data.approval;
 }
 
 export function stateOf(task) {

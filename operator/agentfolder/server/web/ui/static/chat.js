@@ -1,8 +1,17 @@
 // Whatever the agent says is untrusted, and reaches the page only as text nodes.
 
-import { Unauthorized, call, fetchCard, stateOf, stream, textOf, userMessage } from "./a2a.js";
+import {
+  Unauthorized, approvalOf, call, fetchCard, stateOf, stream, textOf, userMessage,
+} from "./a2a.js";
+import { callText, stepText } from "./calls.js";
 
-const SPEAKERS = { user: "You", agent: "Agent", question: "Question", failure: "Not finished" };
+const SPEAKERS = {
+  user: "You",
+  agent: "Agent",
+  question: "Question",
+  approval: "Call to approve",
+  failure: "Not finished",
+};
 const CONVERSATION_KEY = `conversation:${location.pathname}`;
 const LOST = "The connection was lost. The agent carries on: reload the page to catch up.";
 const page = Object.fromEntries([...document.querySelectorAll("[id]")].map((e) => [e.id, e]));
@@ -10,9 +19,14 @@ const page = Object.fromEntries([...document.querySelectorAll("[id]")].map((e) =
 let token = "";
 let task = null;
 let busy = false;
+// The message whose reply has not begun. If it is sent again it keeps its id, and so runs once.
+let unconfirmed = null;
+const stepLines = new Map();
 
 const isAsking = () => stateOf(task) === "INPUT_REQUIRED";
 const isWorking = () => ["SUBMITTED", "WORKING"].includes(stateOf(task));
+const waitingCall = () => (isAsking() ? approvalOf(task.status.message) : undefined);
+const decisionText = ({ approved }) => (approved ? "Approved." : "Refused.");
 
 function element(tag, ...children) {
   const created = document.createElement(tag);
@@ -23,10 +37,14 @@ function element(tag, ...children) {
 function render() {
   page["sign-in"].hidden = Boolean(token);
   page.composer.hidden = page.restart.hidden = !token;
-  page.send.disabled = page.restart.disabled = busy;
+  page.approve.disabled = page.refuse.disabled = page.restart.disabled = busy;
+  // A typed "yes" names no call, so it could approve one that this page has not shown.
+  page.send.disabled = busy || Boolean(waitingCall());
+  keepingTheEndInView(() => (page.decision.hidden = !token || !waitingCall()));
   page.stop.hidden = !isWorking() && !isAsking();
-  page.prompt.textContent = isAsking() ? "Your answer" : "Message";
+  page.prompt.textContent = isAsking() && !waitingCall() ? "Your answer" : "Message";
   page.status.textContent = busy ? "Working…" : "Enter sends. Shift+Enter starts a new line.";
+  if (waitingCall() && !busy) page.status.textContent = "Approve or refuse the call to go on.";
   // Screen readers wait for the whole answer.
   page.log.ariaBusy = String(busy);
 }
@@ -48,10 +66,32 @@ function addEntry(kind, text) {
   return body;
 }
 
+function showSteps(taskId, metadata) {
+  for (const step of metadata?.steps ?? []) {
+    const key = `${taskId} ${step.id}`;
+    if (!stepLines.get(key)?.isConnected) {
+      stepLines.set(key, Object.assign(element("div"), { className: "step" }));
+      keepingTheEndInView(() => page.log.append(stepLines.get(key)));
+    }
+    keepingTheEndInView(() => (stepLines.get(key).textContent = stepText(step)));
+  }
+}
+
+function showMessage(message, agentKind) {
+  const approval = approvalOf(message);
+  if (message.role === "ROLE_USER") {
+    addEntry("user", approval ? decisionText(approval) : textOf(message));
+  } else if (approval) {
+    addEntry("approval", callText(approval));
+  } else {
+    addEntry(agentKind, textOf(message));
+  }
+}
+
 function showStatus(shown) {
   const note = textOf(shown.status.message);
   const state = stateOf(shown);
-  if (state === "INPUT_REQUIRED") addEntry("question", note);
+  if (state === "INPUT_REQUIRED") showMessage(shown.status.message, "question");
   if (state === "CANCELED") addEntry("failure", "Stopped.");
   if (state === "FAILED" || state === "REJECTED") addEntry("failure", note || "The run failed.");
 }
@@ -59,9 +99,24 @@ function showStatus(shown) {
 function showTask(shown) {
   for (const message of shown.history ?? []) {
     if (message.messageId === shown.status.message?.messageId) continue;
-    addEntry(message.role === "ROLE_USER" ? "user" : "agent", textOf(message));
+    showMessage(message, "agent");
+    // The history does not say when each step ran, so all of them follow its first message.
+    if (message === shown.history[0]) showSteps(shown.id, shown.metadata);
   }
   showStatus(shown);
+}
+
+function showResult(shown) {
+  showSteps(shown.id, shown.metadata);
+  for (const artifact of shown.artifacts ?? []) addEntry("agent", textOf(artifact));
+  showStatus(shown);
+}
+
+// Text before a tool call was streamed as the answer. It keeps its entry, and the answer gets another.
+function endRemark(drafts, text) {
+  const body = drafts.get("answer") ?? addEntry("agent", "");
+  keepingTheEndInView(() => body.replaceChildren(text));
+  drafts.delete("answer");
 }
 
 async function follow(events, onAccepted) {
@@ -71,8 +126,12 @@ async function follow(events, onAccepted) {
       task = accepted;
       sessionStorage.setItem(CONVERSATION_KEY, task.contextId);
       onAccepted?.();
+      // A message that came before, or came too late, gives its task as it stands.
+      if (!isWorking()) showResult(task);
     } else if (statusUpdate) {
       task.status = statusUpdate.status;
+      if (isWorking() && task.status.message) endRemark(drafts, textOf(task.status.message));
+      showSteps(task.id, statusUpdate.metadata);
       showStatus(task);
     } else if (artifactUpdate) {
       const { artifact, append } = artifactUpdate;
@@ -119,12 +178,23 @@ async function connect() {
 
 async function send() {
   const text = page.message.value;
-  if (!text.trim()) return;
+  if (!text.trim() || waitingCall()) return;
   const ids = { contextId: task?.contextId, taskId: isAsking() ? task.id : undefined };
+  if (textOf(unconfirmed) !== text) unconfirmed = userMessage({ text }, ids);
   // The text stays in its box until the agent has it, so a refusal loses nothing.
-  await follow(stream(token, "SendStreamingMessage", { message: userMessage(text, ids) }), () => {
+  await follow(stream(token, "SendStreamingMessage", { message: unconfirmed }), () => {
+    unconfirmed = null;
     page.message.value = page.message.value.replace(text, "");
     addEntry("user", text).scrollIntoView();
+  });
+}
+
+async function decide(approved) {
+  const approval = { id: waitingCall().id, approved };
+  const message = userMessage({ data: { approval } }, { taskId: task.id });
+  await follow(stream(token, "SendStreamingMessage", { message }), () => {
+    if (isWorking()) addEntry("user", decisionText(approval));
+    else page.error.textContent = "That call had already been answered.";
   });
 }
 
@@ -138,7 +208,7 @@ async function stop() {
 
 async function restart() {
   sessionStorage.removeItem(CONVERSATION_KEY);
-  task = null;
+  task = unconfirmed = null;
   page.log.replaceChildren();
 }
 
@@ -159,6 +229,13 @@ function onSubmit(form, work) {
   });
 }
 
+function onDecision(button, approved) {
+  // The second click of a double click could land on the next call.
+  button.addEventListener("click", ({ detail }) => detail > 1 || exclusively(() => decide(approved)));
+}
+
+onDecision(page.approve, true);
+onDecision(page.refuse, false);
 onSubmit(page["sign-in"], connect);
 onSubmit(page.composer, send);
 page.restart.addEventListener("click", () => exclusively(restart));
