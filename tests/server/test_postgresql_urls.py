@@ -11,7 +11,7 @@ import pytest
 
 from agentfolder.server.codes import StartupError
 from agentfolder.server.store.database import execute, open_database
-from agentfolder.server.store.postgresql_url import parse_url
+from agentfolder.server.store.postgresql.url import parse_url
 from tests.support.server.loopback import closed_port
 from tests.support.server.postgresql import PASSWORD
 from tests.support.server.stored_runs import sql

@@ -134,6 +134,6 @@ async def _acquire(lock: IO[str], seconds: float) -> None:
 
 def _postgresql(url: str) -> AbstractAsyncContextManager[Runner]:
     # Imported here, so that a server on SQLite does not hold libpq in its memory.
-    from agentfolder.server.store.postgresql import open_postgresql
+    from agentfolder.server.store.postgresql.connection import open_postgresql
 
     return open_postgresql(url, TIMEOUT_SECONDS)

@@ -21,8 +21,8 @@ from sqlalchemy import Connection, NullPool
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import create_async_engine
 
-from agentfolder.server.store.pool import open_pool
-from agentfolder.server.store.postgresql_url import parse_url
+from agentfolder.server.store.postgresql.pool import open_pool
+from agentfolder.server.store.postgresql.url import parse_url
 
 T = TypeVar("T")
 Work = Callable[[Connection], Any]

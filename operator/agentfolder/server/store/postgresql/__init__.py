@@ -1,0 +1,1 @@
+"""PostgreSQL: its URL, a pool of connections, and transactions on them."""
