@@ -13,15 +13,19 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from a2a.types import Artifact, Part, TaskState
-from google.protobuf.json_format import ParseDict
-
-from agentfolder.server.a2a_messages import answer_artifact
 from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.lifecycle import running
 from agentfolder.server.boot.startup import prepare
-from agentfolder.server.runs.broadcaster import Chunk
+from agentfolder.server.runs.events import (
+    Attached,
+    Chunk,
+    MessageReceived,
+    QuestionAsked,
+    ended,
+    new_id,
+)
 from agentfolder.server.runs.run import Outcome, Run
+from agentfolder.server.store.records import RunState
 
 FILE = {"filename": "output.txt", "mediaType": "text/plain"}
 PARTS = {
@@ -38,29 +42,31 @@ STREAMED = {
     "tck-stream-artifact-text": ["Streamed text content"],
     "tck-stream-artifact-chunked": ["chunk-1 ", "chunk-2"],
 }
-OUTCOMES = {
-    "tck-input-required": Outcome(TaskState.TASK_STATE_INPUT_REQUIRED),
-    "tck-reject-task": Outcome(TaskState.TASK_STATE_REJECTED, "rejected"),
-    "tck-message-response": Outcome(TaskState.TASK_STATE_COMPLETED, "Direct message response"),
-    "": Outcome(TaskState.TASK_STATE_COMPLETED, "Hello from TCK"),
+ENDINGS = {
+    "tck-reject-task": (RunState.REJECTED, "rejected"),
+    "tck-message-response": (RunState.COMPLETED, "Direct message response"),
+    "": (RunState.COMPLETED, "Hello from TCK"),
 }
 # Twice the kit's default timeout for a stream.
 SLOW_SECONDS = 4
 
 
 async def execute(run: Run) -> Outcome:
-    chosen = run.task.history[-1].message_id.startswith
+    chosen = run.record.all(MessageReceived)[-1].id.startswith
+    answer = None
     if prefix := next(filter(chosen, PARTS), None):
-        part = ParseDict(PARTS[prefix], Part())
-        run.task.artifacts.append(Artifact(artifact_id="output", parts=[part]))
+        run.add(Attached(id="output", name="", content=PARTS[prefix]))
     if prefix := next(filter(chosen, STREAMED), None):
         for number, text in enumerate(STREAMED[prefix]):
             run.stream(Chunk(text, first=number == 0))
             await asyncio.sleep(0.05)
-        run.task.artifacts.append(answer_artifact("".join(STREAMED[prefix])))
+        answer = "".join(STREAMED[prefix])
     if chosen("test-resubscribe-message-id"):
         await asyncio.sleep(SLOW_SECONDS)
-    return next(outcome for prefix, outcome in OUTCOMES.items() if chosen(prefix))
+    if chosen("tck-input-required"):
+        return Outcome(QuestionAsked(id=new_id(), step="", text="More?"))
+    end = ended(*ENDINGS[next(filter(chosen, ENDINGS))])
+    return Outcome(end.model_copy(update={"answer": answer}))
 
 
 async def serve(state: Path) -> None:

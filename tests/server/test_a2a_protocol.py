@@ -6,16 +6,15 @@ import httpx
 import pytest
 from a2a.client import A2ACardResolver, ClientConfig, ClientFactory
 from a2a.types import (
-    Artifact,
     CancelTaskRequest,
     GetTaskRequest,
-    Part,
     SendMessageRequest,
     SubscribeToTaskRequest,
     TaskState,
 )
+from google.protobuf.json_format import ParseDict
 
-from agentfolder.server.a2a_messages import user_message
+from agentfolder.server.runs.events import Attached, ended
 from agentfolder.server.runs.run import Outcome
 from hack.scripted_model import Hang, in_turn
 from tests.support.server.agent_servers import (
@@ -28,6 +27,10 @@ from tests.support.server.agent_servers import (
     state_of,
     until,
 )
+
+
+def request():
+    return ParseDict({"message": message("Count")}, SendMessageRequest())
 
 
 async def official_client(agent, version, **config):
@@ -43,14 +46,13 @@ async def official_client(agent, version, **config):
 @pytest.mark.parametrize("version", ["1.0", "0.3"])
 async def test_the_official_client_can_use_every_method(environment, model, version):
     model.script = in_turn("One two three.", "One two three.", Hang())
-    request = SendMessageRequest(message=user_message("Count"))
     async with serve(environment()) as agent:
         blocking = await official_client(agent, version, streaming=False)
-        [whole] = [event.task async for event in blocking.send_message(request)]
+        [whole] = [event.task async for event in blocking.send_message(request())]
         assert whole.artifacts[0].parts[0].text == "One two three."
 
         client = await official_client(agent, version)
-        events = [event async for event in client.send_message(request)]
+        events = [event async for event in client.send_message(request())]
         pieces = [part.text for event in events for part in event.artifact_update.artifact.parts]
         assert "".join(pieces) == "One two three."
         assert events[-1].status_update.status.state == TaskState.TASK_STATE_COMPLETED
@@ -158,10 +160,10 @@ async def test_bad_requests_get_their_codes(environment, database_url):
 
 async def test_an_executor_can_take_the_place_of_the_loop(environment, model):
     async def executor(run):
-        if run.task.history[0].parts[0].text == "break":
+        if run.record.events[0].text == "break":
             raise KeyError("an internal detail")
-        run.task.artifacts.append(Artifact(artifact_id="file", parts=[Part(raw=b"\1")]))
-        return Outcome(TaskState.TASK_STATE_COMPLETED, "Here you are.")
+        run.add(Attached(id="file", name="", content={"raw": "AQ=="}))
+        return Outcome(ended("completed", "Here you are."))
 
     async with serve(environment(), executor=executor) as agent:
         broken, task = await agent.send("break"), await agent.send("Hello")

@@ -81,7 +81,7 @@ async def test_a_kill_at_any_step_repeats_only_that_step(
     asked = Counter((request.prompt, len(request.results)) for request in model.requests)
     repeated = {step: count for step, count in asked.items() if count > 1}
     assert repeated == {(prompts["model"], 1): 2, (f"{note('e')}\nthink", 1): 2}
-    assert await sql(database_url, "SELECT * FROM agentfolder_steps") == []
+    assert await sql(database_url, "SELECT * FROM agentfolder_journal") == []
 
 
 async def test_sigterm_finishes_the_step_and_leaves_the_rest(environment, model, tmp_path):

@@ -148,7 +148,5 @@ async def test_a_format_without_a_limit_stores_no_more_than_the_window(environme
     variables = environment({"AGENTS.md": "Help."}, AGENT_NAME="help")
     async with serve(variables, model={"contextWindow": 2000}) as agent:
         assert answer_of(await converse(agent, *["Go on."] * 12))
-    [(stored,)] = await sql(
-        variables["DATABASE_URL"], "SELECT messages FROM agentfolder_conversations"
-    )
-    assert 4000 < len(stored) < 9000
+    stored = await sql(variables["DATABASE_URL"], "SELECT message FROM agentfolder_messages")
+    assert 4000 < sum(len(message) for (message,) in stored) < 9000

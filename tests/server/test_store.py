@@ -5,19 +5,19 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
-from a2a.types import TaskState
 
 from agentfolder.folder.definition import HookEvent
-from agentfolder.server.a2a_messages import new_task, user_message
 from agentfolder.server.codes import StartupError
-from agentfolder.server.store import leases, tasks
+from agentfolder.server.store import leases, runs
 from agentfolder.server.store.database import open_database
-from agentfolder.server.store.records import Owner
+from agentfolder.server.store.records import Owner, RunState
 from agentfolder.server.store.schema import MIGRATIONS
 from tests.support.server.agent_servers import answer_of, serve, until
 from tests.support.server.stored_runs import load_dump, sql
 
-CALLER = Owner("helper", "0")
+
+def submit(connection, id):
+    return runs.insert(connection, runs.NewRun(id, Owner("helper", "0"), "token#0", id), 1, 0)
 
 
 async def load_version_1(url):
@@ -60,8 +60,8 @@ async def test_replicas_that_start_together_migrate_once_and_share_no_run(postgr
     url = postgresql.new_database()
     async with AsyncExitStack() as stack:
         replicas = await asyncio.gather(*(stack.enter_async_context(opened(url)) for _ in range(4)))
-        for _ in range(20):
-            await replicas[0].transact(tasks.submit, CALLER, new_task(user_message("Go")))
+        for number in range(20):
+            await replicas[0].transact(submit, str(number))
         batches = await asyncio.gather(
             *(each.transact(leases.claim, "helper", "w", 8, 60_000) for each in replicas)
         )
@@ -71,23 +71,22 @@ async def test_replicas_that_start_together_migrate_once_and_share_no_run(postgr
 
 async def test_only_the_latest_claim_may_write(database_url):
     async with opened(database_url) as database:
-        await database.transact(tasks.submit, CALLER, task := new_task(user_message("Go")))
+        row = await database.transact(submit, "run")
         (stale,) = await database.transact(leases.claim, "helper", "same", 1, -1000)
-        await database.transact(leases.record_step, stale.lease, "first", "{}", task)
+        await database.transact(leases.record_step, stale.lease, 0, "first", "{}")
         (fresh,) = await database.transact(leases.claim, "helper", "same", 1, 60_000)
-        assert fresh.steps == {"first": "{}"}
+        assert fresh.journal == {"first": "{}"}
 
-        task.status.state = TaskState.TASK_STATE_COMPLETED
         with pytest.raises(leases.RunLeaseLostError):
-            await database.transact(leases.record_step, stale.lease, "second", "{}", task)
+            await database.transact(leases.record_step, stale.lease, 0, "second", "{}")
         with pytest.raises(leases.RunLeaseLostError):
-            await database.transact(leases.record_outcome, stale, task, "[]")
+            await database.transact(leases.record_outcome, stale.lease, 0, RunState.COMPLETED, "")
         await database.transact(leases.release, stale.lease)
         assert await database.transact(leases.claim, "helper", "other", 1, 60_000) == []
 
-        await database.transact(tasks.cancel, CALLER, task.id)
+        await database.transact(runs.cancel, row, 0)
         with pytest.raises(leases.RunLeaseLostError):
-            await database.transact(leases.record_outcome, fresh, task, "[]")
+            await database.transact(leases.record_outcome, fresh.lease, 0, RunState.COMPLETED, "")
 
 
 async def test_old_finished_runs_expire_with_their_conversations(environment, database_url):

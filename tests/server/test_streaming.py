@@ -2,10 +2,7 @@
 
 import asyncio
 
-from a2a.types import TaskState
-
-from agentfolder.server.a2a_messages import answer_artifact
-from agentfolder.server.runs.broadcaster import Chunk
+from agentfolder.server.runs.events import Chunk, Ended
 from agentfolder.server.runs.run import Outcome
 from hack.scripted_model import Blocked, Call, Endless, Say, in_turn
 from tests.support.server.agent_servers import answer_of, message, serve, until
@@ -61,8 +58,7 @@ async def test_a_late_subscriber_catches_up_and_wrong_chunks_are_corrected(envir
         run.stream(Chunk(" attempt", first=False))
         written.set()
         await finish.wait()
-        run.task.artifacts.append(answer_artifact("The retry's words"))
-        return Outcome(TaskState.TASK_STATE_COMPLETED)
+        return Outcome(Ended(state="completed", answer="The retry's words"))
 
     async with serve(environment(), executor=executor) as agent:
         task = await agent.start("Go")

@@ -4,10 +4,9 @@ Runs store these as JSON, which earlier and later releases read: add only fields
 """
 
 import json
-from collections.abc import Sequence
 from typing import Any, Literal
 
-from pydantic import BaseModel, TypeAdapter, model_validator
+from pydantic import BaseModel, model_validator
 
 from agentfolder.typedefs import Json
 
@@ -50,6 +49,8 @@ class ToolResult(BaseModel, frozen=True):
     ui: Json | None = None
     """Sent to the client as the artifact `ui`."""
     files_read: tuple[str, ...] = ()
+    masked: tuple[str, ...] = ()
+    """As for a call. Only a script's results have it, since a script may pass them on."""
 
 
 class Part(BaseModel, frozen=True):
@@ -134,12 +135,6 @@ class Reply(BaseModel, frozen=True):
     """As the provider names it, which behind a gateway's alias may be the real model."""
 
 
-_CONVERSATION = TypeAdapter(list[Message])
-
-
-def encode_conversation(messages: Sequence[Message]) -> str:
-    return json.dumps([message.model_dump(exclude_defaults=True) for message in messages])
-
-
-def decode_conversation(stored: str) -> list[Message]:
-    return _CONVERSATION.validate_python(json.loads(stored))
+def as_stored(value: BaseModel) -> str:
+    """A model as JSON in ASCII, which can hold any text, even NUL or half a surrogate pair."""
+    return json.dumps(value.model_dump(exclude_defaults=True), separators=(",", ":"))

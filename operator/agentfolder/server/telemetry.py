@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from a2a.types import Task
 from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
@@ -29,7 +28,15 @@ class Telemetry:
         self.tokens = self._counter("tokens", "Tokens that the model reported.", "model", "kind")
         self.tool_calls = self._counter("tool_calls", "Tool calls.", "tool", "result")
         self.tool_seconds = self._histogram("tool_call", "A tool call.")
-        self._active = Gauge("agentfolder_runs_active", "Runs in work.", registry=self.registry)
+        self.cost = self._counter("cost_dollars", "What model calls cost.", "model")
+        self.failures = self._counter("run_failures", "Runs that failed.", "reason")
+        self.refusals = self._counter("refused_messages", "Messages refused at a limit.", "cause")
+        self.queued = self._gauge("runs_queued", "Runs that wait for a worker, on any replica.")
+        self.approvals = self._gauge("approvals_waiting", "Calls that wait, on any replica.")
+        self._active = self._gauge("runs_active", "Runs in work.")
+
+    def _gauge(self, name: str, text: str) -> Gauge:
+        return Gauge(f"agentfolder_{name}", text, registry=self.registry)
 
     def _counter(self, name: str, text: str, *labels: str) -> Counter:
         return Counter(f"agentfolder_{name}_total", text, labels, registry=self.registry)
@@ -39,10 +46,10 @@ class Telemetry:
         return Histogram(name, text, buckets=DURATION_BUCKETS, registry=self.registry)
 
     @contextmanager
-    def run(self, agent: str, task: Task, traceparent: str) -> Iterator[None]:
+    def run(self, agent: str, run_id: str, context_id: str, traceparent: str) -> Iterator[None]:
         parent = TraceContextTextMapPropagator().extract({"traceparent": traceparent})
         with self._active.track_inprogress(), self.span("invoke_agent", agent, parent) as span:
-            span.set_attributes({"a2a.task.id": task.id, "gen_ai.conversation.id": task.context_id})
+            span.set_attributes({"a2a.task.id": run_id, "gen_ai.conversation.id": context_id})
             yield
 
     @contextmanager

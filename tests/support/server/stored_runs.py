@@ -5,7 +5,18 @@ from contextlib import closing
 
 import psycopg
 
-TABLES = ("conversations", "runs", "steps", "schedules", "ticks")
+TABLES = (
+    "conversations",
+    "events",
+    "journal",
+    "messages",
+    "receipts",
+    "runs",
+    "schedules",
+    "spending",
+    "ticks",
+    "tokens",
+)
 
 
 async def sql(url, *statements):

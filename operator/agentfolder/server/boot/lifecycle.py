@@ -5,30 +5,33 @@ import logging
 import socket
 from collections.abc import AsyncIterator, Coroutine, Iterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from prometheus_client import make_asgi_app
 
+from agentfolder.api.callers import token_digest
 from agentfolder.server.authentication.authenticator import Authenticator
 from agentfolder.server.boot.startup import ServerConfig
 from agentfolder.server.caller import Caller
 from agentfolder.server.loop.executor import open_executor
-from agentfolder.server.runs.broadcaster import TaskBroadcaster
-from agentfolder.server.runs.periodic import expire_runs, repeat
+from agentfolder.server.runs.audit import Audit
+from agentfolder.server.runs.broadcaster import RunBroadcaster
+from agentfolder.server.runs.periodic import expire_runs, measure_queue, repeat
 from agentfolder.server.runs.run import Executor
-from agentfolder.server.runs.schedules import ScheduleTimer
+from agentfolder.server.runs.schedules import ScheduleTimer, cancel_unanswered
 from agentfolder.server.runs.task_queue import TaskQueue
-from agentfolder.server.runs.workers import RunWorkers
-from agentfolder.server.store import leases
-from agentfolder.server.store.database import Database, open_database
-from agentfolder.server.store.records import Owner
-from agentfolder.server.telemetry import open_telemetry
-from agentfolder.server.web.app import ApiSettings, application
-from agentfolder.server.web.auth import FIRST_OWNER
+from agentfolder.server.runs.workers import RunServices, RunWorkers
+from agentfolder.server.store import leases, tokens
+from agentfolder.server.store.database import open_database
+from agentfolder.server.telemetry import Telemetry, open_telemetry
+from agentfolder.server.web.app import ApiSettings, application, probes_only
 from agentfolder.server.web.listener import GRACE_SECONDS, address_of, listen, local_url, serving
 
 WATCH_POLL_SECONDS = 0.25
+QUEUE_METRICS_SECONDS = 5
+UNANSWERED_SECONDS = 60
 EXPIRY_SECONDS = 3600
 
 log = logging.getLogger(__name__)
@@ -50,62 +53,75 @@ async def running(
     agent, worker = definition.name, settings.worker
     async with AsyncExitStack() as stack:
         telemetry = stack.enter_context(open_telemetry(agent, config.environment))
-        lock_seconds = worker.runs.lease_seconds if worker else 0
-        database = await stack.enter_async_context(
-            open_database(settings.database, lock_seconds=lock_seconds)
-        )
-        if isinstance(settings.database, Path):
-            await database.transact(leases.expire_all)
-        broadcaster, workers = TaskBroadcaster(database), None
+        # The database comes second. A pod that fails here must not migrate it under the old pods.
         if worker and config.execution:
             executor = executor or await stack.enter_async_context(
                 open_executor(definition, worker.model, worker.limits, config.execution, telemetry)
             )
-            workers = RunWorkers(agent, worker.runs, executor, database, broadcaster, telemetry)
+        services = await stack.enter_async_context(_open_services(config, telemetry))
+        workers = RunWorkers(services, worker.runs, executor) if worker and executor else None
         sock = stack.enter_context(listen(settings.listen, "LISTEN_ADDR"))
         metrics = settings.metrics and stack.enter_context(listen(settings.metrics, "METRICS_ADDR"))
 
-        jobs = _background_jobs(config, database, broadcaster, workers)
+        app = probes_only(services.database)
+        if api := settings.api:
+            authenticator = Authenticator(await _listed_callers(api, services), api.callers)
+            await stack.enter_async_context(aclosing(authenticator))
+            queue = TaskQueue(services, api.rules, workers, config.redact)
+            app = application(definition, api, authenticator, queue, local_url(sock))
+        jobs = _background_jobs(config, services, workers)
         await stack.enter_async_context(_in_background(*jobs))
         if metrics:
             await stack.enter_async_context(serving(make_asgi_app(telemetry.registry), metrics))
-        queue = TaskQueue(database, broadcaster, workers, telemetry, config.redact)
-        api, authenticator = settings.api, None
-        if api:
-            authenticator = await stack.enter_async_context(aclosing(_authenticator(api)))
-        app = application(definition, api, authenticator, queue, local_url(sock))
         # Runs go on while open connections have their grace period, so that callers get answers.
         async with serving(app, sock):
             _announce(config, sock)
             yield Listening(local_url(sock), local_url(metrics) if metrics else None)
             # A caller that waits longer gets its task as it stands, and can follow it elsewhere.
-            timer = asyncio.get_running_loop().call_later(GRACE_SECONDS, broadcaster.close)
+            timer = asyncio.get_running_loop().call_later(GRACE_SECONDS, services.broadcaster.close)
             stack.callback(timer.cancel)
         if workers:
             await workers.drain()
 
 
-def _authenticator(api: ApiSettings) -> Authenticator:
-    tokens: dict[str, Caller] = {}
-    for index, token in enumerate(api.tokens):
-        tokens.setdefault(token, Caller(str(index), f"token#{index}"))
-    return Authenticator(tokens, api.callers)
+@asynccontextmanager
+async def _open_services(config: ServerConfig, telemetry: Telemetry) -> AsyncIterator[RunServices]:
+    address, worker = config.settings.database, config.settings.worker
+    lock_seconds = worker.runs.lease_seconds if worker else 0
+    async with open_database(address, lock_seconds=lock_seconds) as database:
+        if isinstance(address, Path):
+            await database.transact(leases.expire_all)
+        audit = Audit(config.digest, telemetry)
+        agent = config.definition.name
+        yield RunServices(agent, database, RunBroadcaster(database), telemetry, audit)
+
+
+async def _listed_callers(api: ApiSettings, services: RunServices) -> dict[str, Caller]:
+    """The caller of each token in A2A_BEARER_TOKENS, or of the one that the server made up."""
+    if api.token_generated:
+        owner = await services.database.transact(tokens.first_owner, services.agent)
+        return {api.tokens[0]: Caller(owner, f"token#{owner}", admin=True)}
+    digests = {token: token_digest(token.encode()) for token in api.tokens if token}
+    places = [digests.get(token, "") for token in api.tokens]
+    owners = await services.database.transact(tokens.owners_of, services.agent, places)
+    return {token: Caller(owners[d], f"token#{owners[d]}") for token, d in digests.items()}
 
 
 def _background_jobs(
-    config: ServerConfig,
-    database: Database,
-    broadcaster: TaskBroadcaster,
-    workers: RunWorkers | None,
+    config: ServerConfig, services: RunServices, workers: RunWorkers | None
 ) -> Iterator[Coroutine[Any, Any, None]]:
-    agent, days = config.definition.name, config.settings.retention_days
-    yield repeat(broadcaster.poll, WATCH_POLL_SECONDS)
+    agent, database, days = services.agent, services.database, config.settings.retention_days
+    yield repeat(services.broadcaster.poll, WATCH_POLL_SECONDS)
     if days:
-        yield repeat(lambda: expire_runs(database, agent, days), EXPIRY_SECONDS)
+        yield repeat(partial(expire_runs, database, agent, days), EXPIRY_SECONDS)
+    if config.settings.metrics:
+        measure = partial(measure_queue, database, agent, services.telemetry)
+        yield repeat(measure, QUEUE_METRICS_SECONDS)
     if workers:
         yield workers.work()
+        yield repeat(partial(cancel_unanswered, services), UNANSWERED_SECONDS)
         for schedule in config.definition.schedules:
-            yield ScheduleTimer(schedule, Owner(agent, FIRST_OWNER), database, workers.wake).run()
+            yield ScheduleTimer(schedule, services, workers.wake).run()
 
 
 @asynccontextmanager

@@ -19,8 +19,9 @@ APIS: dict[str, ModelApi] = {api: api for api in get_args(ModelApi)}
 
 
 def read_model_settings(
-    variables: Variables, arguments: ServeArguments, report: Report, *, has_budget: bool
+    variables: Variables, arguments: ServeArguments, report: Report, *, priced_for: str | None
 ) -> ModelSettings:
+    """`priced_for` names a setting that cannot do without the models' prices."""
     definition, spec = report.definition, arguments.model
     if variables.text("MODEL") or not report.requirements.names_model:
         name, endpoint = _model_from_variables(variables, arguments.is_local)
@@ -43,8 +44,8 @@ def read_model_settings(
         check=spec.check,
         ready_marker=arguments.ready_marker,
     )
-    if has_budget and settings.prices is None and definition:
-        _require_listed_prices(variables, settings, definition)
+    if priced_for and settings.prices is None and definition:
+        _require_listed_prices(variables, settings, definition, priced_for)
     return settings
 
 
@@ -87,11 +88,13 @@ def _variable_prices(variables: Variables) -> Prices | None:
     return Prices(input_price, output_price, *cached)
 
 
-def _require_listed_prices(variables: Variables, settings: ModelSettings, root: Definition) -> None:
+def _require_listed_prices(
+    variables: Variables, settings: ModelSettings, root: Definition, setting: str
+) -> None:
     names = _model_names(settings, root, settings.name)
     if any(listed_cost([name], settings.endpoint.url, TokenUsage()) is None for name in names):
         what = (
-            "the dollars for a million tokens, or set model.prices: AGENT_MAX_BUDGET_USD needs "
+            f"the dollars for a million tokens, or set model.prices: {setting} needs "
             "them for a model that the price tables do not list"
         )
         for variable in ("MODEL_PRICE_INPUT", "MODEL_PRICE_OUTPUT"):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from agentfolder.api.agent import StepDetail
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Report
 from agentfolder.server.boot.caller_settings import read_caller_settings
@@ -17,6 +18,7 @@ from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.model_settings import read_model_settings
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.loop.settings import LoopLimits, ModelSettings
+from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.workers import RunSettings
 from agentfolder.server.web.app import ApiSettings
 from agentfolder.server.web.listener import ListenAddress
@@ -130,23 +132,36 @@ def _api(variables: Variables, arguments: ServeArguments, tls: ssl.SSLContext) -
     generated = arguments.is_local and not variables.text("A2A_BEARER_TOKENS")
     if not arguments.is_local:
         variables.require("PUBLIC_URL", "the URL at which callers reach this agent")
+    ui = variables.flag("AGENT_UI", default=generated)
     return ApiSettings(
         tokens=(secrets.token_urlsafe(24),) if generated else _tokens(variables),
         token_generated=generated,
         callers=read_caller_settings(variables, arguments, tls),
+        rules=_caller_rules(variables, arguments, has_ui=ui),
         public_url=variables.url("PUBLIC_URL"),
-        ui=variables.flag("AGENT_UI", default=generated),
+        ui=ui,
         max_request_bytes=variables.integer("A2A_MAX_REQUEST_BYTES", 1024, 1 << 20),
     )
 
 
+def _caller_rules(variables: Variables, arguments: ServeArguments, *, has_ui: bool) -> CallerRules:
+    default: StepDetail = "full" if arguments.is_local else "names" if has_ui else "none"
+    approvers = arguments.tools.approvers
+    return CallerRules(
+        steps=arguments.a2a.steps or default,
+        approvers=None if approvers is None else frozenset(approvers),
+        budget=arguments.budget,
+        max_queued_runs=variables.integer("MAX_QUEUED_RUNS", 1, 1000),
+    )
+
+
 def listed_tokens(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(str.strip, text.split(","))))
+    return tuple(map(str.strip, text.split(",")))
 
 
 def _tokens(variables: Variables) -> tuple[str, ...]:
     tokens = listed_tokens(variables.text("A2A_BEARER_TOKENS"))
-    if not tokens:
+    if not any(tokens):
         variables.refuse("A2A_BEARER_TOKENS", "holds no token; set one, or several with commas")
     elif not all(token.isascii() and token.isprintable() for token in tokens):
         variables.refuse("A2A_BEARER_TOKENS", "must be printable ASCII, with commas between tokens")
@@ -157,6 +172,8 @@ def _worker(
     variables: Variables, arguments: ServeArguments, report: Report, state: Path
 ) -> WorkerSettings:
     budget = variables.number("AGENT_MAX_BUDGET_USD", 0, None)
+    budgets = {"AGENT_MAX_BUDGET_USD": budget, "budget.dailyUSD": arguments.budget.daily_usd}
+    priced_for = next((name for name, dollars in budgets.items() if dollars is not None), None)
     what = "1 to 128 letters, digits, dots, hyphens and underscores, not starting with a dot"
     return WorkerSettings(
         runs=RunSettings(
@@ -166,8 +183,10 @@ def _worker(
         ),
         granted=frozenset(each for each in Permission if variables.flag(each.variable)),
         workspace=Path(variables.text("AGENT_WORKSPACE") or state / "workspace").absolute(),
-        model=read_model_settings(variables, arguments, report, has_budget=budget is not None),
-        limits=LoopLimits(variables.integer("AGENT_MAX_TURNS", 1, None), budget),
+        model=read_model_settings(variables, arguments, report, priced_for=priced_for),
+        limits=LoopLimits(
+            variables.integer("AGENT_MAX_TURNS", 1, None), budget, arguments.budget, arguments.tools
+        ),
     )
 
 

@@ -37,6 +37,8 @@ class ServerConfig(NamedTuple):
 
     settings: ServerSettings
     definition: Definition
+    digest: str
+    """Of the folder."""
     environment: Mapping[str, str]
     redact: Redactor
     execution: ExecutionEnvironment | None
@@ -66,7 +68,7 @@ def prepare(
     key = worker.model.endpoint.api_key if worker else ""
     redact = credentials.redactor(definition, environment, key, *tokens)
     if not worker:
-        return ServerConfig(settings, definition, environment, redact, None)
+        return ServerConfig(settings, definition, report.digest, environment, redact, None)
     with_directories = {**environment, **_directory_variables(definition, folder)}
     execution = ExecutionEnvironment(
         environment=with_directories,
@@ -77,7 +79,7 @@ def prepare(
         tls=settings.tls,
         redact=redact,
     )
-    return ServerConfig(settings, definition, environment, redact, execution)
+    return ServerConfig(settings, definition, report.digest, environment, redact, execution)
 
 
 def _load_folder(variables: Variables, directory: Path | None) -> tuple[Path, Report]:

@@ -1,10 +1,11 @@
 """An agent that is ready to run."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from agentfolder.folder.definition import Definition
-from agentfolder.server.conversation import ToolSpec
+from agentfolder.server.conversation import ToolCall, ToolSpec
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.hooks import Hooks, prompt_from_commands
 from agentfolder.server.tools import Toolbox, subagent_spec
@@ -19,11 +20,36 @@ class RunnableAgent(NamedTuple):
     toolbox: Toolbox
     hooks: Hooks
     subagents: Mapping[str, "RunnableAgent"]
+    denied: Collection[str] = ()
+    """The names of the tools that `tools.deny` takes away, as the model would see them."""
+    guarded: Collection[str] = ()
+    """Likewise those that `tools.ask` makes wait for an approval."""
+
+    def matching(self, patterns: Collection[str]) -> set[str]:
+        """The tools that a glob matches, under the name that the model sees or their own."""
+        return {
+            tool.name
+            for tool in self._all_tools()
+            for name in (tool.name, self._own_name(tool.name))
+            if any(fnmatchcase(name, pattern) for pattern in patterns)
+        }
+
+    def and_subagents(self) -> Iterator["RunnableAgent"]:
+        yield self
+        for child in self.subagents.values():
+            yield from child.and_subagents()
 
     def as_tool(self) -> ToolSpec:
         return subagent_spec(self.definition.name, self.definition.card.description)
 
     def tools(self) -> list[ToolSpec]:
+        """The tools on offer."""
+        return [tool for tool in self._all_tools() if tool.name not in self.denied]
+
+    def _own_name(self, name: str) -> str:
+        return self.toolbox.without_aliases(ToolCall(id="", name=name, arguments="{}")).name
+
+    def _all_tools(self) -> list[ToolSpec]:
         return [*self.toolbox.specs, *(child.as_tool() for child in self.subagents.values())]
 
     async def system_prompt(self, execution: ExecutionEnvironment) -> str:

@@ -1,5 +1,8 @@
 """The errors that end a turn without an answer."""
 
+from agentfolder.server.interruption import RunInterruptedError
+from agentfolder.server.runs.events import InputRequest
+
 
 class TurnFailedError(Exception):
     """The model failed, or the turn reached a limit."""
@@ -14,5 +17,9 @@ class TurnRejectedError(Exception):
     """A hook dropped the user's message."""
 
 
-class InputRequiredError(Exception):
-    """A tool asked the user a question, which is the text. The run waits for the answer."""
+class InputRequiredError(RunInterruptedError):
+    """The run must wait for a person: for the answer to a question, or for an approval."""
+
+    def __init__(self, request: InputRequest) -> None:
+        super().__init__(request.kind)
+        self.request = request

@@ -1,28 +1,31 @@
-"""The executor that the workers call: it runs an A2A task as one turn of the root agent."""
+"""The executor that the workers call: it carries out a run as one turn of the root agent."""
 
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from functools import partial
 
-from a2a.types import Role, TaskState
-
+from agentfolder.api.guards import ToolsSpec
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.findings import error
-from agentfolder.server.a2a_messages import answer_artifact, text_of
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.history import shortened
 from agentfolder.server.loop.agent import RunnableAgent
-from agentfolder.server.loop.calls import LoopDependencies, MeteredCalls
 from agentfolder.server.loop.errors import InputRequiredError, TurnFailedError, TurnRejectedError
 from agentfolder.server.loop.hooks import Hooks
+from agentfolder.server.loop.model_calls import LoopDependencies, ModelCalls
 from agentfolder.server.loop.model_check import check_models
 from agentfolder.server.loop.settings import LoopLimits, ModelSettings
 from agentfolder.server.loop.turn import Turn
 from agentfolder.server.models import ModelClient, ModelError, open_model, token_limits
+from agentfolder.server.runs.events import Ended, MessageReceived, ended
 from agentfolder.server.runs.run import Executor, Outcome, Run
+from agentfolder.server.store.records import RunState
 from agentfolder.server.telemetry import Telemetry
 from agentfolder.server.tools import open_toolbox
+
+log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -39,8 +42,10 @@ async def open_executor(
         definition = definition._replace(limits=overridden)
     async with aclosing(_open_model(settings, execution)) as model, AsyncExitStack() as stack:
         root = await _open_agent(stack, definition, settings, settings.name, execution)
+        root = _with_rules(root, limits.tools)
+        _warn_of_unmatched(root, limits.tools)
         await check_models(model, root, settings)
-        deps = LoopDependencies(model, execution, telemetry, settings.prices, limits.budget)
+        deps = LoopDependencies(model, execution, telemetry, settings.prices, limits)
         yield partial(_execute, deps, root)
 
 
@@ -71,20 +76,35 @@ async def _open_agent(
     )
 
 
+def _with_rules(agent: RunnableAgent, rules: ToolsSpec) -> RunnableAgent:
+    subagents = {name: _with_rules(child, rules) for name, child in agent.subagents.items()}
+    return agent._replace(
+        subagents=subagents, denied=agent.matching(rules.deny), guarded=agent.matching(rules.ask)
+    )
+
+
+def _warn_of_unmatched(root: RunnableAgent, rules: ToolsSpec) -> None:
+    """A pattern with a slip in it would leave its tool unguarded, and nobody would know."""
+    for field, patterns in (("tools.ask", rules.ask), ("tools.deny", rules.deny)):
+        for pattern in patterns:
+            if not any(agent.matching([pattern]) for agent in root.and_subagents()):
+                log.warning("pattern matches no tool", extra={"field": field, "pattern": pattern})
+
+
 async def _execute(deps: LoopDependencies, agent: RunnableAgent, run: Run) -> Outcome:
-    prompt, *answers = (text_of(m) for m in run.task.history if m.role == Role.ROLE_USER)
-    turn = Turn(agent, MeteredCalls(run, deps), run.conversation(), answers=iter(answers))
+    conversation = await run.conversation()
+    turn = Turn(agent, ModelCalls(run, deps), conversation.messages)
     try:
-        answer = await turn.run(prompt)
-    except InputRequiredError as question:
-        return Outcome(TaskState.TASK_STATE_INPUT_REQUIRED, str(question))
+        answer = await turn.run(run.record.all(MessageReceived)[0].text)
+    except InputRequiredError as waiting:
+        return Outcome(waiting.request)
     except TurnRejectedError as refusal:
-        return Outcome(TaskState.TASK_STATE_REJECTED, str(refusal))
+        return Outcome(ended(RunState.REJECTED, str(refusal)))
     except TurnFailedError as failure:
-        return Outcome(TaskState.TASK_STATE_FAILED, str(failure), error=failure.reason)
-    run.task.artifacts.append(answer_artifact(answer))
-    conversation = shortened(turn.messages, _stored_tokens(deps, agent))
-    return Outcome(TaskState.TASK_STATE_COMPLETED, conversation=conversation)
+        return Outcome(ended(RunState.FAILED, str(failure), failure.reason))
+    kept = shortened(turn.messages, _stored_tokens(deps, agent))
+    change = conversation.change_to(turn.messages, kept)
+    return Outcome(Ended(state=RunState.COMPLETED, answer=answer), change)
 
 
 def _stored_tokens(deps: LoopDependencies, agent: RunnableAgent) -> int:

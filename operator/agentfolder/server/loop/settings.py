@@ -4,18 +4,21 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agentfolder.api.guards import BudgetSpec, ToolsSpec
 from agentfolder.folder.definition import Definition
 from agentfolder.server.models import ModelEndpoint
 from agentfolder.server.models.price_tables import Prices
 
 
 class LoopLimits(NamedTuple):
-    """The limits that the server's variables put on each run."""
+    """The limits that the server's settings put on each run."""
 
     max_turns: int | None
     """Replaces the root agent's own limit."""
     budget: float | None
-    """In dollars."""
+    """In dollars, for one run."""
+    daily_budget: BudgetSpec
+    tools: ToolsSpec
 
 
 class ModelSettings(NamedTuple):

@@ -4,18 +4,19 @@ Whatever has an effect is a step of the run, named by its position in the turn. 
 from the steps' results alone, so that a replay reaches the same point.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from agentfolder.folder.definition import HookEvent
 from agentfolder.server import history
 from agentfolder.server.conversation import Message, Reply, ToolCall, ToolResult
 from agentfolder.server.loop.agent import RunnableAgent
-from agentfolder.server.loop.calls import MeteredCalls
 from agentfolder.server.loop.errors import InputRequiredError, TurnFailedError, TurnRejectedError
 from agentfolder.server.loop.hooks import HookResult
+from agentfolder.server.loop.model_calls import ModelCalls
+from agentfolder.server.loop.tool_calls import ToolCalls
 from agentfolder.server.models import ModelError, ModelRequest
-from agentfolder.server.tools import BLANK_MESSAGE, check_arguments
+from agentfolder.server.runs.events import MessageReceived, QuestionAsked, new_id
 
 NORMAL_STOPS = ("end_turn", "tool_use")
 MAX_FOLLOW_UPS = 20
@@ -27,18 +28,18 @@ class Turn:
     def __init__(
         self,
         agent: RunnableAgent,
-        calls: MeteredCalls,
+        calls: ModelCalls,
         messages: Sequence[Message] = (),
         *,
-        answers: Iterator[str] | None = None,
         step_prefix: str = "",
     ) -> None:
-        """Start from the messages so far. `answers` are the user's; a subagent has no user."""
+        """Start from the messages so far. A subagent's steps have that of its call as a prefix."""
         self.messages = list(messages)
         self._agent = agent
         self._limits = agent.definition.limits
         self._calls = calls
-        self._answers = answers
+        self._tools = ToolCalls(agent, calls, self._run_subagent)
+        self._is_root = not step_prefix
         self._step_prefix = step_prefix
         self._system: str | None = None
         self._responses = 0
@@ -105,12 +106,11 @@ class Turn:
             self._agent.generation,
             self._limits.output_limit_is_default,
         )
-        is_root = self._answers is not None
-        return await self._calls.call_model(request, self._may_retry, to_caller=is_root)
+        return await self._calls.call_model(request, self._may_retry, to_caller=self._is_root)
 
     async def _may_retry(self, problem: ModelError) -> bool:
         payload = {"model": self._agent.model, "error": str(problem), "error_type": problem.kind}
-        session = self._calls.run.task.context_id
+        session = self._calls.run.record.row.context_id
         hook = await self._agent.hooks.fire(HookEvent.TURN_ERROR, session, **payload)
         return not hook.all_succeeded
 
@@ -167,48 +167,37 @@ class Turn:
             raise TurnFailedError("error_max_tool_calls", message)
 
     async def _use_tool(self, position: str, call: ToolCall) -> tuple[str, bool]:
-        unmasked = self._calls.unmasked(call)
-        unaliased = self._agent.toolbox.without_aliases(unmasked or call)
+        step = f"{self._step_prefix}{position}:tool"
+        unaliased = self._agent.toolbox.without_aliases(self._tools.unmasked(call) or call)
         payload = {"tool": unaliased.name, "args": unaliased.arguments}
         hook = await self._fire_hook(position, HookEvent.PRE_TOOL, **payload)
         if hook.blocked:
-            return hook.text or "A hook refused this call.", True
-        name = f"{self._step_prefix}{position}:tool"
-        # A model can invent any number of names, and each label is a time series.
-        label = call.name if any(t.name == call.name for t in self._agent.tools()) else "unknown"
-        work = partial(self._calls.call_tool, label, partial(self._dispatch, name, unmasked))
-        result = await self._calls.run.step(name, ToolResult, work)
+            refusal = await self._tools.refuse(step, call, hook.text or "A hook refused this call.")
+            return refusal.text, True
+        result = await self._tools.call(step, call)
         if result.question:
-            result = self._user_answer(result.text)
+            result = self._user_answer(step, result.text)
         hook = await self._fire_hook(position, HookEvent.POST_TOOL, **payload, result=result.text)
         text = hook.text if hook.blocked else _joined(result.text, hook.text)
         return text, result.is_error
 
-    async def _dispatch(self, step: str, call: ToolCall | None) -> ToolResult:
-        if call is None:
-            text = "Not run: the arguments held a secret, which was not stored. Call it again."
-            return ToolResult(text=text, is_error=True)
-        subagent = self._agent.subagents.get(call.name)
-        if subagent is None:
-            return await self._agent.toolbox.call(call, self._calls.tool_context())
-        arguments = check_arguments(subagent.as_tool(), call)
-        if isinstance(arguments, ToolResult):
-            return arguments
-        if not arguments["message"].strip():
-            return ToolResult(text=BLANK_MESSAGE, is_error=True)
+    async def _run_subagent(self, subagent: RunnableAgent, step: str, prompt: str) -> ToolResult:
         try:
             turn = Turn(subagent, self._calls, step_prefix=f"{step}/")
-            return ToolResult(text=await turn.run(arguments["message"]))
+            return ToolResult(text=await turn.run(prompt))
         except (TurnFailedError, TurnRejectedError) as failure:
             return ToolResult(text=f"The subagent failed. {failure}", is_error=True)
 
-    def _user_answer(self, question: str) -> ToolResult:
-        if self._answers is None:
+    def _user_answer(self, step: str, question: str) -> ToolResult:
+        if not self._is_root:
             text = "A subagent cannot ask the user. Put the question in your answer."
             return ToolResult(text=text, is_error=True)
-        if (answer := next(self._answers, None)) is None:
-            raise InputRequiredError(question)
-        return ToolResult(text=answer)
+        record = self._calls.run.record
+        asked = {event.id for event in record.all(QuestionAsked) if event.step == step}
+        for message in record.all(MessageReceived):
+            if message.answers in asked:
+                return ToolResult(text=message.text)
+        raise InputRequiredError(QuestionAsked(id=new_id(), step=step, text=question))
 
     async def _fire_spawn_hook(self, position: str) -> None:
         payload = {"agent": self._agent.definition.name, "model": self._agent.model}
@@ -219,7 +208,7 @@ class Turn:
         if not self._agent.definition.hooks.get(event):
             return HookResult()
         run = self._calls.run
-        fire = partial(self._agent.hooks.fire, event, run.task.context_id, **payload)
+        fire = partial(self._agent.hooks.fire, event, run.record.row.context_id, **payload)
         return await run.step(f"{self._step_prefix}{position}:{event}", HookResult, fire)
 
     def _add_user_message(self, text: str) -> None:

@@ -1,66 +1,60 @@
-"""Broadcast the changes of tasks, and the model's text, to the requests that watch them."""
+"""Broadcast the changes of runs, and the model's text, to the requests that watch them."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from a2a.types import Task
+from sqlalchemy import Connection
 
-from agentfolder.server.store import tasks
+from agentfolder.server.runs.events import Chunk
+from agentfolder.server.runs.record import RunRecord, read_newer
+from agentfolder.server.store import runs
 from agentfolder.server.store.database import Database
-from agentfolder.server.store.records import StoredTask
-
-
-class Chunk(NamedTuple):
-    """Text that the model is still writing. It is never stored."""
-
-    text: str
-    first: bool
-    """It starts a new response, which replaces the text so far."""
 
 
 @dataclass
 class RunProgress:
     """The latest state of one run. Watchers read it at their own pace, so none can block it."""
 
-    stored: StoredTask
+    stored: RunRecord
     streamed: list[str] = field(default_factory=list)
     """The chunks of the response that the model is writing."""
+    streamed_after: RunRecord | None = None
+    """The run as it stood when that response began."""
     workers: int = 0
     watchers: dict[asyncio.Event, bool] = field(default_factory=dict)
     """Each with whether it wants chunks."""
 
-    def update(self, stored: StoredTask) -> None:
-        if stored.revision > self.stored.revision:
+    def update(self, stored: RunRecord) -> None:
+        if stored.row.revision > self.stored.row.revision:
             self.stored = stored
             for watcher in self.watchers:
                 watcher.set()
 
     def write(self, chunk: Chunk) -> None:
         if chunk.first:
-            self.streamed = []
+            self.streamed, self.streamed_after = [], self.stored
         self.streamed.append(chunk.text)
         for watcher, wants_chunks in self.watchers.items():
             if wants_chunks:
                 watcher.set()
 
 
-class TaskBroadcaster:
-    """Tells watchers of a task's changes: at once if it runs in this process, else by polling."""
+class RunBroadcaster:
+    """Tells watchers of a run's changes: at once if it runs in this process, else by polling."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._runs: dict[str, RunProgress] = {}
         self._open = True
 
-    def publish(self, stored: StoredTask) -> None:
-        if progress := self._runs.get(stored.task.id):
+    def publish(self, stored: RunRecord) -> None:
+        if progress := self._runs.get(stored.row.id):
             progress.update(stored)
 
     @contextmanager
-    def working_on(self, stored: StoredTask) -> Iterator[RunProgress]:
+    def working_on(self, stored: RunRecord) -> Iterator[RunProgress]:
         progress = self._progress(stored)
         progress.workers += 1
         try:
@@ -69,23 +63,27 @@ class TaskBroadcaster:
             progress.workers -= 1
             self._forget_if_unused(progress)
 
-    async def watch(self, since: StoredTask, *, chunks: bool) -> AsyncGenerator[Task | Chunk]:
-        """Yield the task's later states until `close`. A slow reader skips to the latest."""
+    async def watch(self, since: RunRecord, *, chunks: bool) -> AsyncGenerator[RunRecord | Chunk]:
+        """Yield the run's later states until `close`. A slow reader skips to the latest."""
         progress = self._progress(since)
         changed = asyncio.Event()
         progress.watchers[changed] = chunks
-        revision, streamed, sent = since.revision, progress.streamed, 0
+        revision, streamed, sent = since.row.revision, progress.streamed, 0
         try:
             while True:
                 changed.clear()
                 if streamed is not progress.streamed:
                     streamed, sent = progress.streamed, 0
-                if chunks and sent < len(streamed):
+                earlier = progress.streamed_after
+                if chunks and earlier and revision < earlier.row.revision:
+                    revision = earlier.row.revision
+                    yield earlier
+                elif chunks and sent < len(streamed):
                     chunk, sent = Chunk("".join(streamed[sent:]), first=sent == 0), len(streamed)
                     yield chunk
-                elif revision < progress.stored.revision:
-                    revision = progress.stored.revision
-                    yield progress.stored.task
+                elif revision < progress.stored.row.revision:
+                    revision = progress.stored.row.revision
+                    yield progress.stored
                 elif self._open:
                     await changed.wait()
                 else:
@@ -103,16 +101,20 @@ class TaskBroadcaster:
 
     async def poll(self) -> None:
         """Read the changes of the watched runs that are queued or on other replicas, together."""
-        revisions = {id: run.stored.revision for id, run in self._runs.items() if not run.workers}
-        if revisions:
-            for stored in await self._database.transact(tasks.changed, revisions):
+        if known := {id: run.stored for id, run in self._runs.items() if not run.workers}:
+            for stored in await self._database.transact(_read_changed, known):
                 self.publish(stored)
 
-    def _progress(self, stored: StoredTask) -> RunProgress:
-        progress = self._runs.setdefault(stored.task.id, RunProgress(stored))
+    def _progress(self, stored: RunRecord) -> RunProgress:
+        progress = self._runs.setdefault(stored.row.id, RunProgress(stored))
         progress.update(stored)
         return progress
 
     def _forget_if_unused(self, progress: RunProgress) -> None:
         if not progress.workers and not progress.watchers:
-            del self._runs[progress.stored.task.id]
+            del self._runs[progress.stored.row.id]
+
+
+def _read_changed(connection: Connection, known: dict[str, RunRecord]) -> list[RunRecord]:
+    rows = runs.changed(connection, {id: run.row.revision for id, run in known.items()})
+    return [read_newer(connection, known[row.id], row) for row in rows]

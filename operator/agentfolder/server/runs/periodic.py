@@ -5,11 +5,12 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from agentfolder.server.store import tasks
+from agentfolder.server.store import conversations, runs, spending
 from agentfolder.server.store.database import Database, DatabaseError
-from agentfolder.server.store.records import now_ms
+from agentfolder.server.store.records import DAY_MS, now_ms
+from agentfolder.server.telemetry import Telemetry
 
-DAY_MS = 86_400_000
+EXPIRY_BATCH = 200
 
 log = logging.getLogger(__name__)
 
@@ -35,5 +36,14 @@ async def repeat(
 
 
 async def expire_runs(database: Database, agent: str, days: int) -> None:
-    while await database.transact(tasks.expire, agent, max(0, now_ms() - days * DAY_MS)):
-        pass
+    before = max(0, now_ms() - days * DAY_MS)
+    for expire in (runs.expire, conversations.expire):
+        while await database.transact(expire, agent, before, EXPIRY_BATCH):
+            pass
+    await database.transact(spending.expire, agent, before)
+
+
+async def measure_queue(database: Database, agent: str, telemetry: Telemetry) -> None:
+    queued, approvals = await database.transact(runs.count_waiting, agent)
+    telemetry.queued.set(queued)
+    telemetry.approvals.set(approvals)

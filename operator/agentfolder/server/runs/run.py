@@ -4,107 +4,161 @@ import asyncio
 import json
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import NamedTuple, TypeVar
 
-from a2a.types import Task, TaskState
 from pydantic import BaseModel
+from sqlalchemy import Connection
 
-from agentfolder.server.a2a_messages import agent_message
-from agentfolder.server.conversation import Message, decode_conversation, encode_conversation
-from agentfolder.server.runs.broadcaster import Chunk, RunProgress
-from agentfolder.server.runs.task_metadata import TaskMetadata
-from agentfolder.server.store import leases
+from agentfolder.api.guards import BudgetSpec
+from agentfolder.server.conversation import Message, as_stored
+from agentfolder.server.interruption import RunInterruptedError
+from agentfolder.server.runs.broadcaster import RunProgress
+from agentfolder.server.runs.events import Chunk, Ended, InputRequest, RunEvent
+from agentfolder.server.runs.record import RunRecord, write_events
+from agentfolder.server.runs.rules import check_budget
+from agentfolder.server.store import conversations, leases
+from agentfolder.server.store.conversations import ConversationChange
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import ClaimedRun
-from agentfolder.server.store.records import StoredTask
+from agentfolder.server.store.records import RunRow, RunState
 
 Result = TypeVar("Result", bound=BaseModel)
+T = TypeVar("T")
 RETRY_SECONDS = 0.5
 
 
-class HandoverError(Exception):
+class HandoverError(RunInterruptedError):
     """The server is stopping, and leaves the run's next step to another worker."""
+
+
+class StoreUnavailableError(RunInterruptedError):
+    """The database has been away for so long that the run's lease has lapsed."""
+
+
+class StoredConversation(NamedTuple):
+    first: int
+    """The position of its first message."""
+    messages: Sequence[Message]
+
+    def change_to(self, whole: Sequence[Message], kept: Sequence[Message]) -> ConversationChange:
+        """What to write once a run has made it `whole`, whose end is `kept` in a shortened form.
+
+        A message that stays as it is, which is the same object, is not written again.
+        """
+        stored = dict(enumerate(self.messages, self.first))
+        goes_on = bool(stored) and whole[0] is self.messages[0]
+        first = self.first + (0 if goes_on else len(stored)) + len(whole) - len(kept)
+        changed = (pair for pair in enumerate(kept, first) if stored.get(pair[0]) is not pair[1])
+        return ConversationChange(first, {position: as_stored(m) for position, m in changed})
 
 
 class Outcome(NamedTuple):
     """How an executor's work on a run ended."""
 
-    state: TaskState
-    """Terminal, or interrupted: the task then waits for its caller's next message."""
-    message: str = ""
-    conversation: Sequence[Message] | None = None
-    """What the conversation's next run starts from. None leaves it as it was."""
-    error: str = "failed"
-    """The machine-readable reason of a failure."""
+    event: Ended | InputRequest
+    conversation: ConversationChange | None = None
+
+
+class Worker(NamedTuple):
+    """What a run needs of the worker that has claimed it."""
+
+    database: Database
+    stopping: asyncio.Event
+    lease_seconds: float
+    released: Callable[[], AbstractAsyncContextManager[None]]
+    """While this block lasts, the worker is free for another run."""
 
 
 class Run:
-    """A task that a worker has claimed, with the journal of its finished steps.
+    """A run that a worker has claimed, with its events and the journal of its finished steps.
 
-    After a crash or a user's answer the executor starts over, and finished steps are replayed.
+    After a crash or an answer the executor starts over, and finished steps are replayed.
     """
 
     def __init__(
-        self,
-        claim: ClaimedRun,
-        database: Database,
-        progress: RunProgress,
-        stopping: asyncio.Event,
-        lease_seconds: float,
+        self, claim: ClaimedRun, record: RunRecord, progress: RunProgress, worker: Worker
     ) -> None:
-        self.task = Task()
-        """Changes are stored with the next step that finishes, or with the outcome."""
-        self.task.CopyFrom(claim.stored.task)
-        self._claim = claim
-        self._database = database
+        self.record = record
+        """It includes the events that are not stored yet."""
+        self.without_worker = worker.released
+        self._stored_events = len(record.events)
+        self._lease = claim.lease
+        self._journal = claim.journal
         self._progress = progress
-        self._stopping = stopping
-        self._lease_seconds = lease_seconds
+        self._worker = worker
 
-    def conversation(self) -> list[Message]:
-        return decode_conversation(self._claim.conversation)
+    async def conversation(self) -> StoredConversation:
+        row = self.record.row
+        stored = await self._transact(
+            partial(conversations.read, owner=row.owner, context=row.context_id)
+        )
+        messages = [Message.model_validate(json.loads(text)) for text in stored.values()]
+        return StoredConversation(min(stored, default=0), messages)
+
+    async def check_budget(self, budget: BudgetSpec) -> None:
+        """Raise LimitReachedError if today's budget is spent."""
+        if budget.as_json():
+            await self._transact(partial(check_budget, budget=budget, owner=self.record.row.owner))
 
     async def step(
         self, name: str, result_type: type[Result], work: Callable[[], Awaitable[Result]]
     ) -> Result:
         """Do the work unless the journal has it. Names and results are part of the schema."""
-        if (recorded := self._claim.steps.get(name)) is not None:
+        if (recorded := self._journal.get(name)) is not None:
             return result_type.model_validate(json.loads(recorded))
-        if self._stopping.is_set():
+        if self._worker.stopping.is_set():
             raise HandoverError
         result = await work()
-        values = name, json.dumps(result.model_dump(exclude_defaults=True)), self.task
-        await self._store(
-            lambda: self._database.transact(leases.record_step, self._claim.lease, *values)
-        )
+        await self._store(partial(leases.record_step, name=name, result=as_stored(result)))
         return result
+
+    def add(self, event: RunEvent) -> None:
+        """Add an event, which is stored with the next step that finishes or with the outcome."""
+        self.record = self.record._replace(events=(*self.record.events, event))
+
+    async def add_now(self, event: RunEvent) -> None:
+        """Add an event, and return once it is stored."""
+        self.add(event)
+        await self._store(leases.record_events)
 
     def stream(self, chunk: Chunk) -> None:
         self._progress.write(chunk)
 
     async def record_outcome(self, outcome: Outcome) -> None:
-        self.task.status.state = outcome.state
-        if outcome.state == TaskState.TASK_STATE_FAILED:
-            TaskMetadata(error=outcome.error).write_to(self.task)
-        if outcome.message:
-            self.task.status.message.CopyFrom(agent_message(self.task, outcome.message))
-            if outcome.state == TaskState.TASK_STATE_INPUT_REQUIRED:
-                self.task.history.append(self.task.status.message)
-        messages = outcome.conversation
-        encoded = None if messages is None else encode_conversation(messages)
-        await self._store(
-            lambda: self._database.transact(leases.record_outcome, self._claim, self.task, encoded)
-        )
+        event = outcome.event
+        state = event.state if isinstance(event, Ended) else RunState.INPUT_REQUIRED
+        self.add(event)
+        update = partial(leases.record_outcome, state=state, waits_for=event.kind)
+        await self._store(update, outcome.conversation)
 
-    async def _store(self, write: Callable[[], Awaitable[StoredTask]]) -> None:
-        """Write, retrying through a short outage of the database so as to lose no work."""
-        deadline = time.monotonic() + self._lease_seconds
+    async def _store(
+        self, update: Callable[..., RunRow], conversation: ConversationChange | None = None
+    ) -> None:
+        """Update the run's row under its lease, in one transaction with the new events."""
+        events = self.record.events
+
+        def write(connection: Connection) -> RunRow:
+            row = update(connection, self._lease, len(events))
+            write_events(connection, row, events[self._stored_events :])
+            if conversation:
+                conversations.write(connection, row.owner, row.context_id, conversation)
+            return row
+
+        self.record = RunRecord(await self._transact(write), events)
+        self._stored_events = len(events)
+        self._progress.update(self.record)
+
+    async def _transact(self, work: Callable[[Connection], T]) -> T:
+        """Run a transaction, retrying through a short outage so as to lose no work."""
+        deadline = time.monotonic() + self._worker.lease_seconds
         while True:
             try:
-                return self._progress.update(await write())
-            except DatabaseError:
+                return await self._worker.database.transact(work)
+            except DatabaseError as problem:
                 if time.monotonic() > deadline:
-                    raise
+                    raise StoreUnavailableError(str(problem)) from problem
                 await asyncio.sleep(RETRY_SECONDS)
 
 

@@ -8,12 +8,16 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from croniter import CroniterBadDateError, croniter
+from sqlalchemy import Connection
 
 from agentfolder.folder.definition import Schedule
-from agentfolder.server.a2a_messages import new_task, user_message
-from agentfolder.server.store import ticks
-from agentfolder.server.store.database import Database, DatabaseError
-from agentfolder.server.store.records import Owner
+from agentfolder.server.runs.events import MessageReceived, ended, new_id
+from agentfolder.server.runs.record import RunRecord, read_record
+from agentfolder.server.runs.requests import cancel_run, start_run
+from agentfolder.server.runs.workers import RunServices
+from agentfolder.server.store import runs, ticks, tokens
+from agentfolder.server.store.database import DatabaseError
+from agentfolder.server.store.records import DAY_MS, Owner, RunState, now_ms
 
 # Sleeping in pieces notices a clock that was set, or a machine that was suspended.
 MAX_SLEEP_SECONDS = 30
@@ -45,14 +49,12 @@ def only_tick(schedule: Schedule, first_stored: float) -> float | None:
 
 
 class ScheduleTimer:
-    """Waits for each tick of one schedule, and queues its task."""
+    """Waits for each tick of one schedule, and queues its run."""
 
-    def __init__(
-        self, schedule: Schedule, caller: Owner, database: Database, wake: Callable[[], None]
-    ) -> None:
+    def __init__(self, schedule: Schedule, services: RunServices, wake: Callable[[], None]) -> None:
         self._schedule = schedule
-        self._caller = caller
-        self._database = database
+        self._agent = services.agent
+        self._database = services.database
         self._wake = wake
         self._started = time.time()
 
@@ -75,20 +77,44 @@ class ScheduleTimer:
             self._started = max(tick, time.time())
 
     async def _fire_once(self) -> None:
-        stored = await self._database.transact(
-            ticks.first_stored, self._caller.agent, self._schedule.name
-        )
+        stored = await self._database.transact(ticks.first_stored, self._agent, self._schedule.name)
         if tick := only_tick(self._schedule, stored / 1000):
             await _sleep_until(tick)
             await self._fire(tick)
 
     async def _fire(self, tick: float) -> None:
-        name = self._schedule.name
-        task = new_task(user_message(self._schedule.prompt, self._schedule.conversation or ""))
-        task.metadata["schedule"] = name
-        if await self._database.transact(ticks.fire, self._caller, name, round(tick * 1000), task):
-            log.info("schedule fired", extra={"schedule": name, "task": task.id})
+        if run_id := await self._database.transact(self._start_run, round(tick * 1000)):
+            log.info("schedule fired", extra={"schedule": self._schedule.name, "task": run_id})
             self._wake()
+
+    def _start_run(self, connection: Connection, tick: int) -> str | None:
+        schedule, run_id = self._schedule, new_id()
+        if not ticks.take(connection, self._agent, schedule.name, tick, run_id):
+            return None
+        owner = Owner(self._agent, tokens.first_owner(connection, self._agent))
+        context = schedule.conversation or new_id()
+        run = runs.NewRun(run_id, owner, f"schedule#{schedule.name}", context, schedule.name)
+        prompt = MessageReceived(id=new_id(), text=schedule.prompt)
+        start_run(connection, run, runs.queue_place(connection, owner).order, prompt)
+        return run_id
+
+
+async def cancel_unanswered(services: RunServices) -> None:
+    """Cancel the scheduled runs that have waited a day for input, so that their schedules go on."""
+    database, agent, before = services.database, services.agent, now_ms() - DAY_MS
+    for run_id in await database.transact(runs.unanswered_scheduled, agent, before):
+        if run := await database.transact(_cancel_if_unanswered, agent, run_id, before):
+            services.audit.report(run)
+
+
+def _cancel_if_unanswered(
+    connection: Connection, agent: str, run_id: str, before: int
+) -> RunRecord | None:
+    row = runs.find(connection, agent, run_id, lock=True)
+    if row is None or row.updated_at >= before:
+        return None
+    end = ended(RunState.CANCELED, "Nobody answered this scheduled run within a day.")
+    return cancel_run(connection, read_record(connection, row), end)
 
 
 async def _sleep_until(moment: float) -> None:

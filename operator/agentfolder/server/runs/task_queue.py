@@ -1,83 +1,92 @@
-"""The durable queue of tasks, as the HTTP handlers use it."""
+"""The durable queue of runs, as every way in uses it."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from a2a.types import Message, Task
-from a2a.utils.constants import INTERRUPTED_TASK_STATES, TERMINAL_TASK_STATES
-from google.protobuf.json_format import MessageToDict, ParseDict
-
-from agentfolder.server import conversation
-from agentfolder.server.a2a_messages import new_task
-from agentfolder.server.conversation import encode_conversation
+from agentfolder.server.caller import Caller
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.runs.broadcaster import Chunk, TaskBroadcaster
-from agentfolder.server.runs.workers import RunWorkers
-from agentfolder.server.store import tasks
-from agentfolder.server.store.database import Database
-from agentfolder.server.store.records import Owner, StoredTask
-from agentfolder.server.telemetry import Telemetry
+from agentfolder.server.runs.errors import LimitReachedError
+from agentfolder.server.runs.events import Chunk
+from agentfolder.server.runs.record import RunRecord
+from agentfolder.server.runs.requests import IncomingMessage, RunRequests
+from agentfolder.server.runs.rules import CallerRules
+from agentfolder.server.runs.workers import RunServices, RunWorkers
+from agentfolder.server.store.runs import PageCursor, RunFilter
 
-TERMINAL_OR_INTERRUPTED = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
+_CONTENT = ("text", "metadata", "sent")
 
 
 class TaskQueue:
-    """Submits, cancels and follows tasks. It wakes this process's workers, if there are any."""
+    """Starts, answers, cancels and follows runs. It wakes this process's workers, if it has any.
+
+    Its methods raise RequestRefusedError and DatabaseError.
+    """
 
     def __init__(
         self,
-        database: Database,
-        broadcaster: TaskBroadcaster,
+        services: RunServices,
+        rules: CallerRules,
         workers: RunWorkers | None,
-        telemetry: Telemetry,
         redact: Redactor,
     ) -> None:
-        self.database = database
-        self._broadcaster = broadcaster
+        self.rules = rules
+        self._services = services
+        self.database = services.database
         self._workers = workers
-        self._telemetry = telemetry
         self._redact = redact
 
-    async def send(
-        self,
-        caller: Owner,
-        message: Message,
-        *,
-        history: Sequence[conversation.Message] = (),
-        traceparent: str = "",
-    ) -> StoredTask:
-        """Start a task, or answer the one that the message names."""
-        message = self._redacted(message)
-        if message.task_id:
-            stored = await self.database.transact(tasks.answer, caller, message)
-        else:
-            earlier = [m.model_copy(update={"text": self._redact(m.text)}) for m in history]
-            stored = await self.database.transact(
-                tasks.submit, caller, new_task(message), encode_conversation(earlier), traceparent
-            )
-        self._broadcaster.publish(stored)
+    async def send(self, caller: Caller, incoming: IncomingMessage) -> RunRecord:
+        """Start a run, or answer the one that the message names."""
+        try:
+            run = await self.database.transact(self._of(caller).send, self._redacted(incoming))
+        except LimitReachedError as limit:
+            self._services.telemetry.refusals.labels(limit.cause).inc()
+            raise
+        self._services.broadcaster.publish(run)
         if self._workers:
             self._workers.wake()
-        return stored
+        return run
 
-    async def cancel(self, caller: Owner, task_id: str) -> Task:
-        stored = await self.database.transact(tasks.cancel, caller, task_id)
-        self._broadcaster.publish(stored)
-        self._telemetry.runs.labels("canceled").inc()
+    async def get(self, caller: Caller, run_id: str) -> RunRecord:
+        return await self.database.transact(self._of(caller).get, run_id)
+
+    async def list_page(
+        self,
+        caller: Caller,
+        wanted: RunFilter,
+        after: PageCursor | None,
+        size: int,
+        *,
+        with_messages: bool,
+    ) -> tuple[list[RunRecord], int]:
+        return await self.database.transact(
+            self._of(caller).list_page, wanted, after, size, with_messages=with_messages
+        )
+
+    async def cancel(self, caller: Caller, run_id: str) -> RunRecord:
+        run = await self.database.transact(self._of(caller).cancel, run_id)
+        self._services.broadcaster.publish(run)
+        self._services.audit.report(run)
         if self._workers:
-            self._workers.interrupt(task_id)
-        return stored.task
+            self._workers.interrupt(run_id)
+        return run
 
-    async def follow(self, since: StoredTask, *, chunks: bool) -> AsyncGenerator[Task | Chunk]:
-        """Yield the task's changes until it ends or waits for input, or the server stops."""
-        async with aclosing(self._broadcaster.watch(since, chunks=chunks)) as changes:
+    async def follow(self, since: RunRecord, *, chunks: bool) -> AsyncGenerator[RunRecord | Chunk]:
+        """Yield the run's changes until it ends or waits for input, or the server stops."""
+        async with aclosing(self._services.broadcaster.watch(since, chunks=chunks)) as changes:
             async for change in changes:
                 yield change
-                if isinstance(change, Task) and change.status.state in TERMINAL_OR_INTERRUPTED:
+                if isinstance(change, RunRecord) and not change.row.state.is_active:
                     return
 
-    def _redacted(self, message: Message) -> Message:
-        fields = MessageToDict(message)
-        content = {name: fields[name] for name in fields.keys() & {"parts", "metadata"}}
-        redacted = self._redact.within(content)
-        return message if redacted == content else ParseDict(fields | redacted, Message())
+    def _of(self, caller: Caller) -> RunRequests:
+        return RunRequests(self._services.agent, self.rules, caller)
+
+    def _redacted(self, incoming: IncomingMessage) -> IncomingMessage:
+        redact, message, decision = self._redact, incoming.message, incoming.decision
+        content = {name: redact.within(getattr(message, name)) for name in _CONTENT}
+        return incoming._replace(
+            message=message.model_copy(update=content),
+            decision=decision and decision.model_copy(update={"reason": redact(decision.reason)}),
+            history=[m.model_copy(update={"text": redact(m.text)}) for m in incoming.history],
+        )

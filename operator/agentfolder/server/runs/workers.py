@@ -4,20 +4,23 @@ import asyncio
 import logging
 import secrets
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
-from a2a.types import TaskState
-from a2a.utils.constants import TERMINAL_TASK_STATES
+from sqlalchemy import Connection
 
-from agentfolder.server.a2a_messages import state_name
-from agentfolder.server.runs.broadcaster import TaskBroadcaster
+from agentfolder.server.interruption import RunInterruptedError
+from agentfolder.server.runs.audit import Audit
+from agentfolder.server.runs.broadcaster import RunBroadcaster
+from agentfolder.server.runs.events import Ended, ended
 from agentfolder.server.runs.periodic import repeat
-from agentfolder.server.runs.run import Executor, HandoverError, Outcome, Run
+from agentfolder.server.runs.record import RunRecord, read_record
+from agentfolder.server.runs.run import Executor, HandoverError, Outcome, Run, Worker
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import ClaimedRun, RunLease, RunLeaseLostError
-from agentfolder.server.store.records import now_ms
+from agentfolder.server.store.records import RunState
 from agentfolder.server.telemetry import Telemetry
 
 # Work that this process queues wakes it at once; polling finds the rest.
@@ -36,24 +39,57 @@ class RunSettings(NamedTuple):
     lease_seconds: float
 
 
+class RunServices(NamedTuple):
+    """What the queue, the workers and the schedules of one process share."""
+
+    agent: str
+    database: Database
+    broadcaster: RunBroadcaster
+    telemetry: Telemetry
+    audit: Audit
+
+
+class _WorkerSlots:
+    """The limit on runs at a time. Each run's asyncio task holds one slot, or waits for one."""
+
+    def __init__(self, count: int, on_free: Callable[[], None]) -> None:
+        self._count = count
+        self._on_free = on_free
+        self._semaphore = asyncio.Semaphore(count)
+        self._holds: dict[object, bool] = {}
+
+    @property
+    def free(self) -> int:
+        return self._count - len(self._holds)
+
+    def reserve(self, job: object) -> None:
+        self._holds[job] = False
+
+    async def take(self) -> None:
+        self.reserve(job := asyncio.current_task())
+        self._holds[job] = await self._semaphore.acquire()
+
+    def give_back(self, job: object) -> None:
+        if self._holds.pop(job, False):
+            self._semaphore.release()
+        self._on_free()
+
+    @asynccontextmanager
+    async def released(self) -> AsyncIterator[None]:
+        self.give_back(asyncio.current_task())
+        try:
+            yield
+        finally:
+            await self.take()
+
+
 class RunWorkers:
     """This process's workers: one asyncio task for each claimed run, up to a limit."""
 
-    def __init__(
-        self,
-        agent: str,
-        settings: RunSettings,
-        executor: Executor,
-        database: Database,
-        broadcaster: TaskBroadcaster,
-        telemetry: Telemetry,
-    ) -> None:
-        self._agent = agent
-        self._settings = settings
+    def __init__(self, services: RunServices, settings: RunSettings, executor: Executor) -> None:
+        self._services = services
+        self._database = services.database
         self._executor = executor
-        self._database = database
-        self._broadcaster = broadcaster
-        self._telemetry = telemetry
         # Two processes may be given one WORKER_ID.
         self._holder = f"{settings.worker_id}/{secrets.token_hex(4)}"
         self._lease_ms = int(settings.lease_seconds * 1000)
@@ -64,6 +100,10 @@ class RunWorkers:
         self._claiming = asyncio.Lock()
         self._wake = asyncio.Event()
         self._stopping = asyncio.Event()
+        self._slots = _WorkerSlots(settings.workers, self.wake)
+        self._worker = Worker(
+            self._database, self._stopping, settings.lease_seconds, self._slots.released
+        )
 
     async def work(self) -> None:
         """Claim and execute runs until cancelled. That abandons steps in flight: `drain` first."""
@@ -98,20 +138,21 @@ class RunWorkers:
 
     async def _claim(self) -> None:
         async with self._claiming:
-            free = self._settings.workers - len(self._jobs)
-            if free <= 0 or self._stopping.is_set():
+            if (free := self._slots.free) <= 0 or self._stopping.is_set():
                 return
-            for claim in await self._database.transact(
-                leases.claim, self._agent, self._holder, free, self._lease_ms
-            ):
-                job = self._group.create_task(self._process(claim))
+            for claim, record in await self._database.transact(self._claim_and_read, free):
+                job = self._group.create_task(self._process(claim, record))
                 self._jobs.add(job)
+                self._slots.reserve(job)
                 self._executing[claim.lease] = job
-                job.add_done_callback(self._on_job_done)
+                job.add_done_callback(self._jobs.discard)
+                job.add_done_callback(self._slots.give_back)
 
-    def _on_job_done(self, job: asyncio.Task[None]) -> None:
-        self._jobs.discard(job)
-        self.wake()
+    def _claim_and_read(
+        self, connection: Connection, limit: int
+    ) -> list[tuple[ClaimedRun, RunRecord]]:
+        claims = leases.claim(connection, self._services.agent, self._holder, limit, self._lease_ms)
+        return [(claim, read_record(connection, claim.row)) for claim in claims]
 
     async def _renew(self) -> None:
         if held := set(self._executing):
@@ -121,49 +162,51 @@ class RunWorkers:
                 if job := self._executing.pop(lost, None):
                     job.cancel()
 
-    async def _process(self, claim: ClaimedRun) -> None:
-        fields = {"task": claim.lease.id, "context": claim.stored.task.context_id}
-        with self._broadcaster.working_on(claim.stored) as progress:
-            run = Run(claim, self._database, progress, self._stopping, self._settings.lease_seconds)
+    async def _process(self, claim: ClaimedRun, record: RunRecord) -> None:
+        fields = {"task": claim.row.id, "context": claim.row.context_id}
+        with self._services.broadcaster.working_on(record) as progress:
+            run = Run(claim, record, progress, self._worker)
             try:
-                outcome = await self._execute(claim, run)
-                await run.record_outcome(outcome)
+                await run.record_outcome(await self._execute(claim, run))
             except HandoverError:
                 log.info("run handed over", extra=fields)
                 with suppress(DatabaseError):  # The lease then lapses by itself.
                     await self._database.transact(leases.release, claim.lease)
             except (RunLeaseLostError, asyncio.CancelledError):
                 log.info("run cancelled or taken over", extra=fields)
-            except DatabaseError as problem:
+            except RunInterruptedError as problem:
                 log.warning("run left for a later attempt", extra=fields | {"error": str(problem)})
             except Exception:
                 log.exception("run left for a later attempt", extra=fields)
             else:
-                self._report(claim, outcome, fields)
+                self._report(run.record, fields)
 
     async def _execute(self, claim: ClaimedRun, run: Run) -> Outcome:
+        row = claim.row
         try:
             if claim.attempts > MAX_ATTEMPTS:
                 message = f"The run was cut off {MAX_ATTEMPTS} times at one step, and is given up."
-                return Outcome(TaskState.TASK_STATE_FAILED, message)
-            with self._telemetry.run(self._agent, run.task, claim.traceparent):
+                return Outcome(_failure(message))
+            await self._slots.take()
+            telemetry = self._services.telemetry
+            with telemetry.run(self._services.agent, row.id, row.context_id, claim.traceparent):
                 return await self._executor(run)
-        except (HandoverError, RunLeaseLostError, DatabaseError):
+        except RunInterruptedError:
             raise
         except Exception:
-            log.exception("internal fault in a run", extra={"task": claim.lease.id})
-            return Outcome(
-                TaskState.TASK_STATE_FAILED, "Internal error. The server's log has more."
-            )
+            log.exception("internal fault in a run", extra={"task": row.id})
+            return Outcome(_failure("Internal error. The server's log has more."))
         finally:
             self._executing.pop(claim.lease, None)
 
-    def _report(self, claim: ClaimedRun, outcome: Outcome, fields: dict[str, str]) -> None:
-        state = state_name(outcome.state)
-        if outcome.state == TaskState.TASK_STATE_FAILED:
-            log.warning("run failed", extra=fields | {"error": outcome.message})
+    def _report(self, run: RunRecord, fields: dict[str, str]) -> None:
+        if run.end and run.end.state is RunState.FAILED:
+            log.warning("run failed", extra=fields | {"error": run.end.message})
         else:
-            log.info(f"run {state}", extra=fields)
-        if outcome.state in TERMINAL_TASK_STATES:
-            self._telemetry.runs.labels(state).inc()
-            self._telemetry.run_seconds.observe((now_ms() - claim.created_at) / 1000)
+            log.info(f"run {run.row.state}", extra=fields)
+        if run.end:
+            self._services.audit.report(run)
+
+
+def _failure(message: str) -> Ended:
+    return ended(RunState.FAILED, message, "failed")

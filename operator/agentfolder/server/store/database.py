@@ -60,7 +60,7 @@ class Database:
         await self.transact(lambda connection: execute(connection, "SELECT 1").one())
 
 
-def execute(connection: Connection, sql: str, /, **values: Any) -> CursorResult[Any]:
+def execute(connection: Connection, sql: str, /, **values: Any) -> CursorResult[*tuple[Any, ...]]:
     """Execute a statement. A list among the values fills an `IN :name`."""
     lists = tuple(name for name, value in values.items() if isinstance(value, list))
     return connection.execute(_statement(sql, lists), values)

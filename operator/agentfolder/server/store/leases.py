@@ -5,30 +5,19 @@ the fence of its claim, so a worker that lost the run, and does not know it yet,
 """
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from a2a.types import Task
-from a2a.utils.constants import TERMINAL_TASK_STATES
 from sqlalchemy import Connection
 
-from agentfolder.server.a2a_messages import state_name
+from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.store.database import execute
-from agentfolder.server.store.records import (
-    ACTIVE,
-    STATUS,
-    Owner,
-    StoredTask,
-    as_stored,
-    decode,
-    encode,
-    now_ms,
-)
-from agentfolder.server.store.tasks import drop_journal
+from agentfolder.server.store.records import ACTIVE, RunRow, RunState, as_run_row, now_ms
+from agentfolder.server.store.runs import drop_journal
 
 HELD = "id = :id AND fence = :fence AND state = 'working'"
 
 
-class RunLeaseLostError(Exception):
+class RunLeaseLostError(RunInterruptedError):
     """The run was cancelled, or another worker has it."""
 
 
@@ -40,24 +29,21 @@ class RunLease(NamedTuple):
 
 
 class ClaimedRun(NamedTuple):
-    """A run as a worker claimed it, with all that it needs to resume."""
+    """A run as a worker claimed it, with the journal that it resumes from."""
 
     lease: RunLease
-    caller: Owner
-    stored: StoredTask
-    conversation: str
-    steps: dict[str, str]
-    """The journal: each finished step's result, by the step's name."""
+    row: RunRow
+    journal: dict[str, str]
+    """Each finished step's result, by the step's name."""
     attempts: int
     """Claims since the run last made progress, this one included."""
-    created_at: int
     traceparent: str
 
 
 def claim(
     connection: Connection, agent: str, holder: str, limit: int, lease_ms: int
 ) -> list[ClaimedRun]:
-    """Take the oldest runs that nobody holds and that are next in their conversation."""
+    """Take the queue's first runs that nobody holds and that are next in their conversation."""
     skip_locked = "FOR UPDATE OF run SKIP LOCKED" if connection.dialect.name == "postgresql" else ""
     due = execute(
         connection,
@@ -67,7 +53,7 @@ def claim(
             WHERE ahead.agent = run.agent AND ahead.owner = run.owner
             AND ahead.context_id = run.context_id AND ahead.state IN {ACTIVE}
             AND ahead.place < run.place)
-        ORDER BY updated_at LIMIT :most {skip_locked}""",
+        ORDER BY queue_order, updated_at LIMIT :most {skip_locked}""",
         agent=agent,
         now=now_ms(),
         most=limit,
@@ -82,29 +68,23 @@ def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
         """UPDATE agentfolder_runs
         SET state = 'working', holder = :holder, fence = fence + 1, lease_until = :until,
             attempts = attempts + 1, revision = revision + 1, updated_at = :now
-        WHERE id IN :ids RETURNING *, (
-            SELECT messages FROM agentfolder_conversations AS its
-            WHERE its.agent = agentfolder_runs.agent AND its.owner = agentfolder_runs.owner
-            AND its.context_id = agentfolder_runs.context_id) AS messages""",
+        WHERE id IN :ids RETURNING *""",
         ids=ids,
         holder=holder,
         now=now_ms(),
         until=now_ms() + lease_ms,
     ).all()
-    steps: dict[str, dict[str, str]] = defaultdict(dict)
+    journals: dict[str, dict[str, str]] = defaultdict(dict)
     if resumed := [row.id for row in rows if row.fence > 1]:
-        sql = "SELECT * FROM agentfolder_steps WHERE run_id IN :ids"
+        sql = "SELECT * FROM agentfolder_journal WHERE run_id IN :ids"
         for step in execute(connection, sql, ids=resumed):
-            steps[step.run_id][step.name] = step.result
+            journals[step.run_id][step.name] = step.result
     return [
         ClaimedRun(
             RunLease(row.id, row.fence),
-            Owner(row.agent, row.owner),
-            decode(row),
-            row.messages,
-            steps[row.id],
+            as_run_row(row),
+            journals[row.id],
             row.attempts,
-            row.created_at,
             row.traceparent,
         )
         for row in rows
@@ -124,60 +104,51 @@ def renew(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
     return {RunLease(row.id, row.fence) for row in rows}
 
 
+def record_events(connection: Connection, lease: RunLease, event_count: int) -> RunRow:
+    """Make more events part of the run. That is no progress: a step that starts may yet crash."""
+    return _update(connection, lease, "event_count = :count", count=event_count)
+
+
 def record_step(
-    connection: Connection, lease: RunLease, name: str, result: str, task: Task
-) -> StoredTask:
-    """Journal a finished step, together with what it did to the task."""
-    row = execute(
-        connection,
-        f"""UPDATE agentfolder_runs SET task = :task, revision = revision + 1, attempts = 0
-        WHERE {HELD} RETURNING {STATUS}""",
-        **lease._asdict(),
-        task=encode(task),
-    ).one_or_none()
-    if row is None:
-        raise RunLeaseLostError
+    connection: Connection, lease: RunLease, event_count: int, name: str, result: str
+) -> RunRow:
+    """Journal a finished step."""
+    row = _update(connection, lease, "event_count = :count, attempts = 0", count=event_count)
     execute(
         connection,
-        """INSERT INTO agentfolder_steps (run_id, name, result) VALUES (:id, :name, :result)
+        """INSERT INTO agentfolder_journal (run_id, name, result) VALUES (:id, :name, :result)
         ON CONFLICT DO NOTHING""",
         id=lease.id,
         name=name,
         result=result,
     )
-    return as_stored(task, row)
+    return row
 
 
 def record_outcome(
-    connection: Connection, claim: ClaimedRun, task: Task, conversation: str | None
-) -> StoredTask:
-    """End the run or leave it waiting for input, as its task's status says."""
-    row = execute(
+    connection: Connection, lease: RunLease, event_count: int, state: RunState, waits_for: str
+) -> RunRow:
+    """End the run, or leave it waiting for the answer to an event of the kind `waits_for`."""
+    row = _update(
         connection,
-        f"""UPDATE agentfolder_runs
-        SET state = :state, task = :task, revision = revision + 1, updated_at = :now,
-            holder = '', lease_until = 0, attempts = 0
-        WHERE {HELD} RETURNING {STATUS}""",
-        **claim.lease._asdict(),
-        state=state_name(task.status.state),
-        task=encode(task),
+        lease,
+        """state = :state, waits_for = :waits_for, event_count = :count, updated_at = :now,
+        holder = '', lease_until = 0, attempts = 0""",
+        state=state.value,
+        waits_for=waits_for,
+        count=event_count,
         now=now_ms(),
-    ).one_or_none()
-    if row is None:
+    )
+    if state.is_finished:
+        drop_journal(connection, lease.id)
+    return row
+
+
+def _update(connection: Connection, lease: RunLease, changes: str, **values: Any) -> RunRow:
+    sql = f"UPDATE agentfolder_runs SET {changes}, revision = revision + 1 WHERE {HELD} RETURNING *"
+    if (row := execute(connection, sql, **lease._asdict(), **values).one_or_none()) is None:
         raise RunLeaseLostError
-    if task.status.state in TERMINAL_TASK_STATES:
-        drop_journal(connection, task.id)
-    if conversation is not None:
-        execute(
-            connection,
-            """UPDATE agentfolder_conversations SET messages = :messages, updated_at = :now
-            WHERE agent = :agent AND owner = :owner AND context_id = :context""",
-            **claim.caller._asdict(),
-            context=task.context_id,
-            messages=conversation,
-            now=now_ms(),
-        )
-    return as_stored(task, row)
+    return as_run_row(row)
 
 
 def release(connection: Connection, lease: RunLease) -> None:

@@ -1,52 +1,76 @@
-"""Convert between the rows of runs and A2A tasks."""
+"""The row of a run, with its owner and its states."""
 
-import json
 import time
+from enum import StrEnum
 from typing import Any, NamedTuple
 
-from a2a.types import Task, TaskState
-from google.protobuf.json_format import MessageToDict, Parse
 from sqlalchemy import Row
+
+DAY_MS = 86_400_000
+
+
+class RunState(StrEnum):
+    SUBMITTED = "submitted"
+    WORKING = "working"
+    INPUT_REQUIRED = "input_required"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELED = "canceled"
+    REJECTED = "rejected"
+
+    @property
+    def is_active(self) -> bool:
+        return self in (RunState.SUBMITTED, RunState.WORKING)
+
+    @property
+    def is_finished(self) -> bool:
+        return not self.is_active and self is not RunState.INPUT_REQUIRED
+
 
 ACTIVE = "('submitted', 'working')"
 FINISHED = "('completed', 'failed', 'canceled', 'rejected')"
-STATUS = "state, updated_at, revision"
-# More than protobuf can copy, so that whatever was stored can be read.
-MAX_DEPTH = 200
+OWNED = "agent = :agent AND owner = :owner"
 
 
 class Owner(NamedTuple):
-    """The owner of tasks and conversations: one bearer token of one agent."""
+    """The owner of runs and conversations: one caller of one agent."""
 
     agent: str
     owner: str
 
 
-class StoredTask(NamedTuple):
-    """An A2A task as the database holds it."""
+class RunRow(NamedTuple):
+    """A run as its table holds it. What happened in it is in its events."""
 
-    task: Task
+    id: str
+    owner: Owner
+    caller: str
+    """The owner's name, for people."""
+    context_id: str
+    schedule: str
+    """The name of the schedule that started it, if one did."""
+    state: RunState
+    event_count: int
     revision: int
-    """Grows with every change of the task."""
+    """Grows with every change of the run."""
+    created_at: int
+    updated_at: int
+
+
+def as_run_row(row: Row[*tuple[Any, ...]]) -> RunRow:
+    return RunRow(
+        row.id,
+        Owner(row.agent, row.owner),
+        row.caller,
+        row.context_id,
+        row.schedule,
+        RunState(row.state),
+        row.event_count,
+        row.revision,
+        row.created_at,
+        row.updated_at,
+    )
 
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
-
-
-def encode(task: Task) -> str:
-    return json.dumps(MessageToDict(task), separators=(",", ":"))
-
-
-def decode(row: Row[Any]) -> StoredTask:
-    task = Parse(row.task, Task(), ignore_unknown_fields=True, max_recursion_depth=MAX_DEPTH)
-    return as_stored(task, row)
-
-
-def as_stored(task: Task, row: Row[Any]) -> StoredTask:
-    """A copy of the task with the row's STATUS columns, so that a claim need not rewrite it."""
-    stored = Task()
-    stored.CopyFrom(task)
-    stored.status.state = TaskState.Value(f"TASK_STATE_{row.state.upper()}")
-    stored.status.timestamp.FromMilliseconds(row.updated_at)
-    return StoredTask(stored, row.revision)

@@ -1,13 +1,14 @@
 """The tables, as the migrations that make them. Times are milliseconds since the epoch."""
 
+from collections.abc import Callable
+
 from sqlalchemy import Connection, text
 
 from agentfolder.folder.findings import error
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
+from agentfolder.server.store.from_schema_1 import convert_rows
 
-# A released migration never changes: append another. The version is how many have been applied.
-MIGRATIONS = (
-    """
+_SCHEMA_1 = """
     CREATE TABLE agentfolder_conversations (
         agent TEXT NOT NULL,
         owner TEXT NOT NULL,
@@ -56,7 +57,58 @@ MIGRATIONS = (
         run_id TEXT NOT NULL,
         PRIMARY KEY (agent, schedule, tick)
     )
-    """,
+    """
+# Altering a table locks it, so a server of schema 1 writes nothing while its rows are converted.
+_ADDED_IN_2 = """
+    ALTER TABLE agentfolder_conversations RENAME COLUMN messages TO old_messages;
+    ALTER TABLE agentfolder_runs ADD COLUMN caller TEXT NOT NULL DEFAULT '';
+    ALTER TABLE agentfolder_runs ADD COLUMN schedule TEXT NOT NULL DEFAULT '';
+    ALTER TABLE agentfolder_runs ADD COLUMN waits_for TEXT NOT NULL DEFAULT '';
+    ALTER TABLE agentfolder_runs ADD COLUMN event_count BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE agentfolder_runs ADD COLUMN queue_order BIGINT NOT NULL DEFAULT 0;
+    ALTER TABLE agentfolder_steps RENAME TO agentfolder_journal;
+    CREATE TABLE agentfolder_events (
+        run_id TEXT NOT NULL,
+        position BIGINT NOT NULL,
+        kind TEXT NOT NULL,
+        body TEXT NOT NULL,
+        PRIMARY KEY (run_id, position)
+    );
+    CREATE TABLE agentfolder_messages (
+        agent TEXT NOT NULL,
+        owner TEXT NOT NULL,
+        context_id TEXT NOT NULL,
+        position BIGINT NOT NULL,
+        message TEXT NOT NULL,
+        PRIMARY KEY (agent, owner, context_id, position)
+    );
+    CREATE TABLE agentfolder_receipts (
+        agent TEXT NOT NULL,
+        owner TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        run_id TEXT NOT NULL,
+        PRIMARY KEY (agent, owner, digest)
+    );
+    CREATE INDEX agentfolder_receipts_by_run ON agentfolder_receipts (run_id);
+    CREATE TABLE agentfolder_spending (
+        agent TEXT NOT NULL,
+        day BIGINT NOT NULL,
+        owner TEXT NOT NULL,
+        tokens BIGINT NOT NULL,
+        cost DOUBLE PRECISION NOT NULL,
+        PRIMARY KEY (agent, day, owner)
+    );
+    CREATE TABLE agentfolder_tokens (agent TEXT PRIMARY KEY, tokens TEXT NOT NULL)
+    """
+# Without these a server of schema 1 that still runs can claim nothing, so it skips no approval.
+_DROPPED_IN_2 = """
+    ALTER TABLE agentfolder_runs DROP COLUMN task;
+    ALTER TABLE agentfolder_conversations DROP COLUMN old_messages
+    """
+# A released migration never changes: append another. The version is how many have been applied.
+MIGRATIONS: tuple[tuple[str | Callable[[Connection], None], ...], ...] = (
+    (_SCHEMA_1,),
+    (_ADDED_IN_2, convert_rows, _DROPPED_IN_2),
 )
 MIGRATION_LOCK = 0x6167656E74
 
@@ -78,6 +130,14 @@ def migrate(connection: Connection) -> None:
             error(ServerCode.DATABASE_TOO_NEW, "DATABASE_URL", None, message),
         )
     for version, migration in enumerate(MIGRATIONS[found:], start=found + 1):
-        for statement in migration.split(";"):
-            connection.execute(text(statement))
+        for part in migration:
+            _apply(connection, part)
         connection.execute(text("INSERT INTO agentfolder_schema VALUES (:n)"), {"n": version})
+
+
+def _apply(connection: Connection, part: str | Callable[[Connection], None]) -> None:
+    if isinstance(part, str):
+        for statement in part.split(";"):
+            connection.execute(text(statement))
+    else:
+        part(connection)

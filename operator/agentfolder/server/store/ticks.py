@@ -1,13 +1,10 @@
 """Transactions of schedules. A tick's unique row lets only one replica fire it."""
 
-from a2a.types import Task
 from sqlalchemy import Connection
 
 from agentfolder.server.store.database import execute
-from agentfolder.server.store.records import ACTIVE, Owner, now_ms
-from agentfolder.server.store.tasks import submit
+from agentfolder.server.store.records import now_ms
 
-OF_SCHEDULE = "ticks.agent = :agent AND ticks.schedule = :schedule"
 # Far longer than any replica is late for a tick.
 RETENTION_MS = 3_600_000
 
@@ -26,24 +23,24 @@ def first_stored(connection: Connection, agent: str, schedule: str) -> int:
     return created_at
 
 
-def fire(connection: Connection, caller: Owner, schedule: str, tick: int, task: Task) -> bool:
-    """Queue the task, unless the tick has been seen or an earlier one's run is still going."""
-    values = {"agent": caller.agent, "schedule": schedule, "tick": tick}
-    first = execute(
+def take(connection: Connection, agent: str, schedule: str, tick: int, run_id: str) -> bool:
+    """Whether the tick is to start a run: it is new, and the schedule's earlier runs have ended."""
+    values = {"agent": agent, "schedule": schedule, "tick": tick}
+    is_new = execute(
         connection,
         """INSERT INTO agentfolder_ticks (agent, schedule, tick, run_id)
         VALUES (:agent, :schedule, :tick, :run) ON CONFLICT DO NOTHING""",
         **values,
-        run=task.id,
+        run=run_id,
     ).rowcount
-    running = f"""SELECT 1 FROM agentfolder_ticks AS ticks JOIN agentfolder_runs ON id = run_id
-        WHERE {OF_SCHEDULE} AND state IN {ACTIVE}"""
-    if not first or execute(connection, running, **values).first():
+    unfinished = """SELECT 1 FROM agentfolder_runs WHERE agent = :agent AND schedule = :schedule
+        AND state IN ('submitted', 'working', 'input_required') LIMIT 1"""
+    if not is_new or execute(connection, unfinished, **values).first():
         return False
-    submit(connection, caller, task)
     execute(
         connection,
-        f"DELETE FROM agentfolder_ticks AS ticks WHERE {OF_SCHEDULE} AND tick < :before",
+        """DELETE FROM agentfolder_ticks
+        WHERE agent = :agent AND schedule = :schedule AND tick < :before""",
         **values,
         before=tick - RETENTION_MS,
     )

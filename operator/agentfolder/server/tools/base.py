@@ -1,10 +1,11 @@
 """The `Tool` type, and the helpers with which a tool is written."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from agentfolder.server.conversation import ToolResult, ToolSpec
+from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.typedefs import Json
 
 MAX_FILE_BYTES = 256 * 1024
@@ -15,12 +16,25 @@ TOO_LARGE = f"its answer is larger than {MAX_MESSAGE_BYTES // 1024**2} MiB"
 BLANK_MESSAGE = "The message is blank. Describe the task."
 
 
+ToolFunction = Callable[[ToolCall, "CallContext"], Awaitable[ToolResult]]
+
+
+async def _call_directly(call: ToolCall, function: ToolFunction) -> ToolResult:
+    return await function(call, CallContext())
+
+
 @dataclass(frozen=True)
 class CallContext:
     """What a tool may know of a call besides its arguments."""
 
     client_metadata: Json = field(default_factory=dict)
     """The metadata of the client's message, which may describe its screen."""
+    approved: bool = False
+    """A person has approved this call."""
+    call_nested: Callable[[ToolCall, ToolFunction], Awaitable[ToolResult]] = _call_directly
+    """Makes a call of the tool's own, under the rules and in the journal of the run."""
+    without_worker: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
+    """A block in which the call only waits, so that its worker can take another run."""
 
 
 class ToolError(Exception):
@@ -37,6 +51,8 @@ class Tool(NamedTuple):
     """The file and line of the folder that ask for the tool."""
     alias: str | None = None
     """What a model calls the tool, if a provider would refuse its own name."""
+    is_script: bool = False
+    """It has no effect but through `CallContext.call_nested`."""
 
     @property
     def offered_name(self) -> str:

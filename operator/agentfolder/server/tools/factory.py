@@ -61,7 +61,7 @@ def _script_tools(
 ) -> list[Tool]:
     if not definition.scripts:
         return []
-    # A script can neither wait for a person nor start another script.
+    # A script can neither ask a question nor start another script.
     usable = [tool for tool in others if tool is not ASK_USER]
     toolbox = Toolbox(usable, gated=definition.gated_tools, redact=execution.redact)
     return [script_tool(script, workspace, toolbox) for script in definition.scripts]

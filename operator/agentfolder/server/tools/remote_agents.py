@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from uuid import uuid4
 
 import httpx2
 from a2a.client import A2ACardResolver, Client, ClientConfig, ClientFactory
@@ -9,6 +10,9 @@ from a2a.types import (
     AgentCard,
     CancelTaskRequest,
     GetTaskRequest,
+    Message,
+    Part,
+    Role,
     SendMessageRequest,
     Task,
     TaskState,
@@ -21,7 +25,6 @@ from agentfolder.a2a_client.reply import A2aReply
 from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.permissions import Permission
-from agentfolder.server.a2a_messages import state_name, user_message
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outbound_http import causes, http_url
@@ -33,6 +36,9 @@ TASK_SECONDS = 900.0
 REQUEST_SECONDS = 30.0
 OUTAGE_SECONDS = 60.0
 CANCEL_SECONDS = 3.0
+DEPTH_KEY = "agentfolder.dev/depth"
+"""In a message's metadata: how many agents have called each other to send it."""
+MAX_DEPTH = 5
 _BINDINGS = ["JSONRPC", "HTTP+JSON"]
 _NO_BINDING = f"its card offers neither {' nor '.join(_BINDINGS)}"
 _UNDER_WAY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
@@ -48,25 +54,45 @@ def remote_tool(agent: RemoteAgent, execution: ExecutionEnvironment) -> Tool:
     token = execution.environment.get(agent.token_variable or "", "").strip()
     headers = {"Authorization": f"Bearer {token}"} if token else {}
 
-    async def run(arguments: Json, _: CallContext) -> ToolResult:
+    async def delegate(message: Message) -> str:
+        async with http_client(execution, headers) as http, asyncio.timeout(TASK_SECONDS):
+            card, card_url = await _fetch_card(agent, http, execution)
+            _redirect_interfaces(card, card_url, agent, execution)
+            config = ClientConfig(
+                streaming=False,
+                polling=True,
+                httpx_client=http,
+                supported_protocol_bindings=_BINDINGS,
+            )
+            return await _delegate(ClientFactory(config).create(card), message)
+
+    async def run(arguments: Json, context: CallContext) -> ToolResult:
         if not arguments["message"].strip():
             raise ToolError(BLANK_MESSAGE)
         try:
-            async with http_client(execution, headers) as http, asyncio.timeout(TASK_SECONDS):
-                card, card_url = await _fetch_card(agent, http, execution)
-                _redirect_interfaces(card, card_url, agent, execution)
-                config = ClientConfig(
-                    streaming=False,
-                    polling=True,
-                    httpx_client=http,
-                    supported_protocol_bindings=_BINDINGS,
-                )
-                text = await _delegate(ClientFactory(config).create(card), arguments["message"])
+            message = _message(arguments["message"], context)
+            # The other agent may need a worker of this one before it can answer.
+            async with context.without_worker():
+                text = await delegate(message)
         except Exception as failure:
             raise ToolError(f'Subagent "{agent.name}" failed: {_reason(failure)}') from None
         return ToolResult(text=text)
 
     return Tool(subagent_spec(agent.name, agent.description), run, (agent.path, agent.line))
+
+
+def _message(text: str, context: CallContext) -> Message:
+    depth = context.client_metadata.get(DEPTH_KEY)
+    depth = int(depth) if isinstance(depth, int | float) and depth > 0 else 0
+    if depth >= MAX_DEPTH:
+        cause = f"this task has already passed through {MAX_DEPTH} agents, which is the limit"
+        raise RemoteAgentError(f"{cause}. Answer without it")
+    return Message(
+        message_id=str(uuid4()),
+        role=Role.ROLE_USER,
+        parts=[Part(text=text)],
+        metadata={DEPTH_KEY: depth + 1},
+    )
 
 
 def _reason(failure: Exception) -> str:
@@ -127,8 +153,8 @@ def _redirect_interfaces(
             interface.url = at_card_origin(interface.url, card_url)
 
 
-async def _delegate(client: Client, text: str) -> str:
-    request = SendMessageRequest(message=user_message(text))
+async def _delegate(client: Client, message: Message) -> str:
+    request = SendMessageRequest(message=message)
     [response] = [event async for event in client.send_message(request)]
     if response.HasField("message"):
         return _read(MessageToDict(response)).answer
@@ -169,15 +195,25 @@ def _is_outage(failure: BaseException) -> bool:
 
 def _answer(task: Task) -> str:
     reply = _read({"task": MessageToDict(task)})
+    if task.status.state in _WAITING and _wants_approval(task):
+        raise RemoteAgentError(
+            "it needs a person's approval, which you cannot give, so its task was cancelled and "
+            f"the call was not made. Tell the user. It says: {reply.answer}"
+        )
     if task.status.state in _WAITING:
         advice = "it needs more to go on, so call it again with that"
         raise RemoteAgentError(f"{advice}. It says: {reply.answer}")
     if task.status.state != TaskState.TASK_STATE_COMPLETED:
-        state = state_name(task.status.state)
+        state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower()
         raise RemoteAgentError(
             f"its task ended as {state}. {reply.status_text or reply.answer}".strip()
         )
     return reply.answer
+
+
+def _wants_approval(task: Task) -> bool:
+    parts = (MessageToDict(part).get("data") for part in task.status.message.parts)
+    return any(isinstance(data, dict) and "approval" in data for data in parts)
 
 
 def _read(event: Json) -> A2aReply:

@@ -34,7 +34,8 @@ def script_tool(script: ScriptTool, workspace: Workspace, others: Toolbox) -> To
         return ToolResult(text=_report(message, calls.record))
 
     inputs = {"type": "object", "description": "Passed to the script."}
-    return Tool(tool_spec(script.name, script.description, optional={"inputs": inputs}), run)
+    spec = tool_spec(script.name, script.description, optional={"inputs": inputs})
+    return Tool(spec, run, is_script=True)
 
 
 class _ScriptCalls:
@@ -52,11 +53,15 @@ class _ScriptCalls:
         if len(self.record) >= self._script.max_tool_calls:
             return {"refused": f"over the limit of {self._script.max_tool_calls} tool calls"}
         call = ToolCall(id=str(len(self.record)), name=name, arguments=arguments)
-        result = await self._tools.call_unredacted(call, self._context)
-        output = self._tools.truncate(result.text, self._script.max_output_bytes)
-        outcome = "failed" if result.is_error else "ok"
+        result = await self._context.call_nested(call, self._run)
+        output, outcome = result.text, "failed" if result.is_error else "ok"
         self.record.append(f"{name} ({outcome}, {len(output.encode())} bytes)")
         return {"name": name, "output": output, "exitCode": int(result.is_error), "metadata": None}
+
+    async def _run(self, call: ToolCall, context: CallContext) -> ToolResult:
+        result = await self._tools.call_unredacted(call, context)
+        output = self._tools.truncate(result.text, self._script.max_output_bytes)
+        return ToolResult(text=output, is_error=result.is_error)
 
 
 def _source(script: ScriptTool, workspace: Workspace) -> str:

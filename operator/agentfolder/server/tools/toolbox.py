@@ -8,10 +8,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
+from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools.base import MAX_FILE_BYTES, CallContext, Tool, ToolError
 from agentfolder.server.tools.schemas.arguments import check_arguments
 from agentfolder.server.tools.schemas.portable import portable_spec
+from agentfolder.typedefs import Json
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +40,7 @@ class Toolbox:
         offered_tools = [_offered(tool) for tool in tools]
         self._by_name = {offered.tool.spec.name: offered for offered in offered_tools}
         self._by_name |= {offered.spec.name: offered for offered in offered_tools}
-        self._gated = gated
+        self._gated = set(gated)
         self._redact = redact
         self.specs: Sequence[ToolSpec] = [offered.spec for offered in offered_tools]
         """In a form that every provider takes."""
@@ -53,11 +55,24 @@ class Toolbox:
         arguments = _renamed_arguments(call, offered.argument_names)
         return call.model_copy(update={"name": offered.tool.spec.name, "arguments": arguments})
 
+    def is_script(self, name: str) -> bool:
+        return name in self._by_name and self._by_name[name].tool.is_script
+
+    def check(self, call: ToolCall) -> Json | ToolResult:
+        """The arguments that the tool would get, or the error result of a call that cannot run."""
+        if (offered := self._by_name.get(call.name)) is None:
+            return ToolResult(text=f"There is no tool named {call.name[:100]!r}.", is_error=True)
+        return check_arguments(offered.tool.spec, self.without_aliases(call))
+
+    def offered_name(self, name: str) -> str:
+        """The name under which the model sees a tool."""
+        return self._by_name[name].spec.name if name in self._by_name else name
+
     async def call(self, call: ToolCall, context: CallContext) -> ToolResult:
-        """Runs a tool. A failure is an error result, and only cancellation is raised."""
+        """Runs a tool. A failure is an error result: only what interrupts the run is raised."""
         result = await self.call_unredacted(call, context)
         # Redacting comes first: a cut through a secret would leave half of it unrecognised.
-        text = _capped(self._redacted(result.text))
+        text = _capped(self.redacted(result.text))
         return result.model_copy(update={"text": text, "ui": self._redact.within(result.ui)})
 
     async def call_unredacted(self, call: ToolCall, context: CallContext) -> ToolResult:
@@ -66,41 +81,40 @@ class Toolbox:
             result = await self._run(call, context)
         except ToolError as error:
             result = ToolResult(text=str(error), is_error=True)
+        except RunInterruptedError:
+            raise
         except Exception:
             log.exception("tool %s failed", call.name)
             result = ToolResult(text="The tool failed unexpectedly.", is_error=True)
-        return result.model_copy(update={"text": _storable(result.text)})
+        return result.model_copy(update={"text": storable(result.text)})
 
     def truncate(self, text: str, max_bytes: int) -> str:
         """The start of an unredacted result. It never ends in a part of a secret."""
         start = text.encode()[:max_bytes].decode(errors="ignore")
         return text if start == text else start.removesuffix(self._redact.split(start)[1])
 
-    def _redacted(self, text: str) -> str:
+    def redacted(self, text: str) -> str:
         """The text without secrets, also within strings of JSON, whose escapes would hide one."""
 
         def redacted_string(found: re.Match[str]) -> str:
             with suppress(ValueError, RecursionError):
                 value = json.loads(found[0]) if "\\" in found[0] else ""
-                if value and (redacted := self._redacted(value)) != value:
-                    return _storable(json.dumps(redacted, ensure_ascii=False))
+                if value and (redacted := self.redacted(value)) != value:
+                    return storable(json.dumps(redacted, ensure_ascii=False))
             return found[0]
 
         return _JSON_STRING.sub(redacted_string, self._redact(text))
 
     async def _run(self, call: ToolCall, context: CallContext) -> ToolResult:
-        offered = self._by_name.get(call.name)
-        if offered is None:
-            raise ToolError(f"There is no tool named {call.name[:100]!r}.")
-        tool = offered.tool
-        if tool.spec.name in self._gated or tool.offered_name in self._gated:
+        tool = self._by_name[call.name].tool if call.name in self._by_name else None
+        if tool and not context.approved and {tool.spec.name, tool.offered_name} & self._gated:
             raise ToolError(
                 f"{call.name} was refused: it needs a person's confirmation, which nobody can "
                 "give here. The agent's author can mark it as trusted."
             )
-        arguments = check_arguments(tool.spec, self.without_aliases(call))
-        if isinstance(arguments, ToolResult):
+        if isinstance(arguments := self.check(call), ToolResult):
             return arguments
+        assert tool
         return await tool.run(arguments, context)
 
 
@@ -121,7 +135,7 @@ def _renamed_arguments(call: ToolCall, names: dict[str, str]) -> str:
     return json.dumps(renamed, ensure_ascii=False)
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     """The text without NUL, which PostgreSQL refuses, or lone surrogates, which UTF-8 lacks."""
     return text.replace("\0", "\ufffd").encode(errors="replace").decode()
 

@@ -7,20 +7,27 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from typing import Annotated, Literal
 
-from a2a.types import Role, Task, TaskState
-from a2a.utils.errors import TaskNotCancelableError
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 from sse_starlette import EventSourceResponse
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from agentfolder.server.a2a_messages import text_of, user_message
+from agentfolder.server.caller import Caller
 from agentfolder.server.conversation import Message
-from agentfolder.server.runs.task_metadata import TaskMetadata
-from agentfolder.server.runs.task_queue import TERMINAL_OR_INTERRUPTED, TaskQueue
+from agentfolder.server.runs.errors import LimitReachedError, RunEndedError
+from agentfolder.server.runs.events import (
+    ApprovalRequested,
+    MessageReceived,
+    QuestionAsked,
+    TextWritten,
+    new_id,
+)
+from agentfolder.server.runs.record import RunRecord
+from agentfolder.server.runs.requests import IncomingMessage
+from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store.database import DatabaseError
-from agentfolder.server.store.records import Owner, StoredTask
+from agentfolder.server.store.records import RunState
 from agentfolder.typedefs import Json
 
 
@@ -60,46 +67,50 @@ class AgentsApi:
         with suppress(ValidationError):
             body = PromptRequest.model_validate_json(await request.body())
             if body.agent == self._agent:
-                return await self._ask(Owner(self._agent, request.user.username), body)
+                return await self._ask(request.auth, body)
         return JSONResponse({"error": "invalid request"}, 400)
 
-    async def _ask(self, caller: Owner, body: PromptRequest) -> Response:
+    async def _ask(self, caller: Caller, body: PromptRequest) -> Response:
+        prompt = MessageReceived(id=new_id(), text=body.prompt)
         try:
-            stored = await self._queue.send(
-                caller, user_message(body.prompt), history=body.conversation()
+            run = await self._queue.send(
+                caller, IncomingMessage(prompt, history=body.conversation())
             )
+        except LimitReachedError as limit:
+            return JSONResponse({"error": limit.cause, "message": str(limit)}, 429)
         except DatabaseError:
             return JSONResponse({"error": "unavailable"}, 503)
-        events = (json.dumps(e, separators=(",", ":")) async for e in self._events(caller, stored))
+        events = (json.dumps(e, separators=(",", ":")) async for e in self._events(caller, run))
         headers = {"Cache-Control": "no-cache, no-transform"}
         return EventSourceResponse(events, headers=headers, sep="\n")
 
-    async def _events(self, caller: Owner, since: StoredTask) -> AsyncIterator[Json]:
-        started, task = time.monotonic(), since.task
-        async with aclosing(self._queue.follow(since, chunks=False)) as changes:
+    async def _events(self, caller: Caller, run: RunRecord) -> AsyncIterator[Json]:
+        started = time.monotonic()
+        async with aclosing(self._queue.follow(run, chunks=False)) as changes:
             async for change in changes:
-                if isinstance(change, Task):
-                    for message in change.history[len(task.history) :]:
-                        if message.role == Role.ROLE_AGENT:
-                            yield {"text": text_of(message)}
-                    task = change
-        if task.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
-            # The answer will come as the prompt of another request.
-            with suppress(TaskNotCancelableError, DatabaseError):
-                await self._queue.cancel(caller, task.id)
-        yield self._final_event(task, round((time.monotonic() - started) * 1000))
+                if isinstance(change, RunRecord):
+                    for event in change.events[len(run.events) :]:
+                        if isinstance(event, TextWritten | QuestionAsked):
+                            yield {"text": event.text}
+                    run = change
+        if run.waits_for:
+            # This route has no way back to a run. An answer comes as the prompt of another.
+            with suppress(RunEndedError, DatabaseError):
+                await self._queue.cancel(caller, run.row.id)
+        yield self._final_event(run, round((time.monotonic() - started) * 1000))
 
-    def _final_event(self, task: Task, duration_ms: int) -> Json:
-        metadata = TaskMetadata.of(task)
-        succeeded = TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED
-        if task.status.state not in TERMINAL_OR_INTERRUPTED:
+    def _final_event(self, run: RunRecord, duration_ms: int) -> Json:
+        if run.row.state.is_active:
             return {"error": "unavailable", "agent": self._agent}
-        if task.status.state not in succeeded:
-            return {"error": metadata.error or "failed", "agent": self._agent}
+        if isinstance(run.waits_for, ApprovalRequested):
+            return {"error": "approval_required", "agent": self._agent, "tool": run.waits_for.tool}
+        if run.end and run.end.state is not RunState.COMPLETED:
+            return {"error": run.end.error or "failed", "agent": self._agent}
+        usage = run.usage
         summary = {
-            "cost": metadata.cost,
+            "cost": usage.cost,
             "duration_ms": duration_ms,
-            "filesRead": metadata.files_read,
-            "tokens": metadata.tokens,
+            "filesRead": usage.files_read,
+            "tokens": usage.tokens,
         }
         return {"done": True, "agent": self._agent, "metadata": summary}

@@ -2,16 +2,12 @@
 
 from collections.abc import Collection
 
-from starlette.authentication import SimpleUser
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentfolder.server.authentication.authenticator import Authenticator
 from agentfolder.server.caller import Caller
-
-FIRST_OWNER = "0"
-"""A caller is the position of its token in the list, so that its tasks outlive a rotation."""
 
 UNAUTHORIZED = {
     "jsonrpc": "2.0",
@@ -33,7 +29,6 @@ class BearerAuth:
         if scope["path"] not in self._public:
             if caller := await self._caller(Headers(scope=scope).get("authorization", "")):
                 scope["auth"] = caller
-                scope["user"] = SimpleUser(caller.id)
             else:
                 app = JSONResponse(UNAUTHORIZED, 401, {"WWW-Authenticate": "Bearer"})
         await app(scope, receive, send)

@@ -1,26 +1,22 @@
-"""One run's calls to the model and to tools: measured, redacted and held to the budget."""
+"""One run's calls to the model: measured, redacted and held to the budget."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import NamedTuple
 
-from a2a.types import Role
-from google.protobuf.json_format import MessageToDict
 from opentelemetry.trace import StatusCode
 
-from agentfolder.server.a2a_messages import agent_message, ui_artifact
-from agentfolder.server.conversation import ProviderData, Reply, ToolCall, ToolResult
+from agentfolder.server.conversation import ProviderData, Reply, ToolCall
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.errors import TurnFailedError
+from agentfolder.server.loop.settings import LoopLimits
 from agentfolder.server.models import ModelClient, ModelError, ModelRequest
 from agentfolder.server.models.price_tables import Prices, listed_cost
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.runs.broadcaster import Chunk
+from agentfolder.server.runs.errors import LimitReachedError
+from agentfolder.server.runs.events import Chunk, TextWritten, Usage, new_id
 from agentfolder.server.runs.run import Run
-from agentfolder.server.runs.task_metadata import TaskMetadata
 from agentfolder.server.telemetry import Telemetry
-from agentfolder.server.tools import CallContext
-from agentfolder.typedefs import Json
 
 
 class LoopDependencies(NamedTuple):
@@ -31,7 +27,7 @@ class LoopDependencies(NamedTuple):
     telemetry: Telemetry
     prices: Prices | None
     """None leaves it to the price tables."""
-    budget: float | None
+    limits: LoopLimits
 
 
 class RedactingStream:
@@ -56,29 +52,21 @@ class RedactingStream:
             self._first = False
 
 
-class MeteredCalls:
-    """Makes a run's model and tool calls, and records their usage, metrics and spans."""
+class ModelCalls:
+    """Makes a run's model calls, and records their usage, metrics and spans."""
 
     def __init__(self, run: Run, deps: LoopDependencies) -> None:
         self.run = run
         self.deps = deps
         self._redact = deps.execution.redact
-        self._metadata = TaskMetadata.of(run.task)
-
-    def tool_context(self) -> CallContext:
-        metadata: Json = {}
-        for message in self.run.task.history:
-            if message.role == Role.ROLE_USER:
-                metadata |= MessageToDict(message.metadata)
-        return CallContext(metadata)
 
     def check_budget(self) -> None:
         """Fail the turn if the run has spent its budget.
 
         Call it only before new work: a final answer may overshoot, and a replay is free.
         """
-        budget = self.deps.budget
-        if budget is not None and self._metadata.cost >= budget:
+        budget = self.deps.limits.budget
+        if budget is not None and self.run.record.usage.cost >= budget:
             message = f"The run reached its budget of ${budget:g} (AGENT_MAX_BUDGET_USD)."
             raise TurnFailedError("error_max_budget_usd", message)
 
@@ -89,8 +77,9 @@ class MeteredCalls:
         *,
         to_caller: bool,
     ) -> Reply:
-        """Call the model. With `to_caller`, its text is streamed and joins the task's history."""
+        """Call the model. With `to_caller`, its text is streamed and becomes an event."""
         self.check_budget()
+        await self._check_daily_budget()
         telemetry, stream = self.deps.telemetry, RedactingStream(self.run, self._redact)
         record_usage = partial(self._record_usage, request.model)
         with telemetry.span("chat", request.model) as span, telemetry.model_seconds.time():
@@ -107,44 +96,23 @@ class MeteredCalls:
         record_usage(reply)
         reply = self._redacted(reply, {tool.name for tool in request.tools})
         if to_caller and reply.message.text.strip():
-            self.run.task.history.append(agent_message(self.run.task, reply.message.text))
+            text, before_tools = reply.message.text, bool(reply.message.tool_calls)
+            self.run.add(TextWritten(id=new_id(), text=text, before_tools=before_tools))
         return reply
 
-    def unmasked(self, call: ToolCall) -> ToolCall | None:
-        """A stored call as the model wrote it. None if it held a secret, and secrets changed."""
-        arguments = self._redact.restore(call.arguments, call.masked)
-        return (
-            None if arguments is None else ToolCall(id=call.id, name=call.name, arguments=arguments)
-        )
-
-    async def call_tool(self, label: str, call: Callable[[], Awaitable[ToolResult]]) -> ToolResult:
-        self.check_budget()
-        telemetry = self.deps.telemetry
-        with telemetry.span("execute_tool", label) as span, telemetry.tool_seconds.time():
-            result = self._attach_ui(await call())
-            if result.is_error:
-                span.set_status(StatusCode.ERROR)
-        telemetry.tool_calls.labels(label, "error" if result.is_error else "success").inc()
-        self._metadata.files_read += result.files_read
-        self._metadata.write_to(self.run.task)
-        return result
-
-    def _attach_ui(self, result: ToolResult) -> ToolResult:
-        if result.ui is None:
-            return result
-        if (artifact := ui_artifact(result.ui)) is None:
-            text = "Nothing was shown: the data is nested too deeply, or a number is too large."
-            return ToolResult(text=text, is_error=True)
-        self.run.task.artifacts.append(artifact)
-        return result
+    async def _check_daily_budget(self) -> None:
+        try:
+            await self.run.check_budget(self.deps.limits.daily_budget)
+        except LimitReachedError as limit:
+            raise TurnFailedError(limit.cause, str(limit)) from None
 
     def _record_usage(self, model: str, reply: Reply) -> None:
-        self.deps.telemetry.model_calls.labels(model, "success").inc()
+        telemetry, cost = self.deps.telemetry, self._cost(model, reply)
+        telemetry.model_calls.labels(model, "success").inc()
+        telemetry.cost.labels(model).inc(cost)
         for kind, count in reply.usage.model_dump().items():
-            self.deps.telemetry.tokens.labels(model, kind).inc(count)
-            self._metadata.tokens += count
-        self._metadata.cost += self._cost(model, reply)
-        self._metadata.write_to(self.run.task)
+            telemetry.tokens.labels(model, kind).inc(count)
+        self.run.add(Usage(tokens=reply.usage.total, cost=cost))
 
     def _cost(self, model: str, reply: Reply) -> float:
         if prices := self.deps.prices:

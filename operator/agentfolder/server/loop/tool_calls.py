@@ -1,0 +1,182 @@
+"""One turn's tool calls. Each is held to the rules, approved if it must be, run and recorded."""
+
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from itertools import count
+from urllib.parse import quote
+
+from opentelemetry.trace import StatusCode
+
+from agentfolder.server.conversation import ToolCall, ToolResult
+from agentfolder.server.loop.agent import RunnableAgent
+from agentfolder.server.loop.approvals import Approval, latest_approval
+from agentfolder.server.loop.errors import InputRequiredError
+from agentfolder.server.loop.model_calls import ModelCalls
+from agentfolder.server.loop.skill_limits import SkillLimits
+from agentfolder.server.loop.tool_steps import earlier_starts, record_finish, record_start
+from agentfolder.server.runs.events import ApprovalRequested, MessageReceived, new_id
+from agentfolder.server.tools import BLANK_MESSAGE, CallContext, ToolFunction, check_arguments
+from agentfolder.typedefs import Json
+
+SubagentFunction = Callable[[RunnableAgent, str, str], Awaitable[ToolResult]]
+"""Runs a subagent's turn, given the step of its call and its prompt."""
+LOST_SECRET = "Not run: the arguments held a secret, which was not stored. Call it again."
+
+
+class ToolCalls:
+    """Makes the tool calls of one agent's turn, and those that its scripts make."""
+
+    def __init__(
+        self, agent: RunnableAgent, calls: ModelCalls, run_subagent: SubagentFunction
+    ) -> None:
+        self._agent = agent
+        self._toolbox = agent.toolbox
+        self._calls = calls
+        self._run = calls.run
+        self._redact = calls.deps.execution.redact
+        self._run_subagent = run_subagent
+        self._skills = SkillLimits(agent.definition.skills)
+
+    def unmasked(self, call: ToolCall) -> ToolCall | None:
+        """A stored call as it was written. None if it held a secret, and secrets have changed."""
+        arguments = self._redact.restore(call.arguments, call.masked)
+        return (
+            None if arguments is None else ToolCall(id=call.id, name=call.name, arguments=arguments)
+        )
+
+    async def call(self, step: str, call: ToolCall) -> ToolResult:
+        """Make a call of the model's. Raises InputRequiredError while it lacks its approval."""
+        work = partial(self._attempt, step, call, partial(self._dispatch, step))
+        result = await self._run.step(step, ToolResult, work)
+        if not result.is_error:
+            self._skills.note(*self._as_the_tool_sees(self.unmasked(call) or call))
+        return result
+
+    async def refuse(self, step: str, call: ToolCall, reason: str) -> ToolResult:
+        return await self._run.step(step, ToolResult, partial(self._refuse, step, call, reason))
+
+    async def _attempt(self, step: str, stored: ToolCall, function: ToolFunction) -> ToolResult:
+        self._calls.check_budget()
+        # An answer stands even if the rules have changed since, or a script has changed its mind.
+        approval = latest_approval(self._run.record, step)
+        stored = approval.call if approval else stored
+        if (call := self.unmasked(stored)) is None:
+            return await self._refuse(step, stored, LOST_SECRET)
+        if reason := self._refusal(call) or (approval and approval.refusal):
+            return await self._refuse(step, stored, reason)
+        if approval or self._toolbox.offered_name(call.name) in self._agent.guarded:
+            if isinstance(invalid := self._check(call), ToolResult):
+                return await self._refuse(step, stored, self._toolbox.redacted(invalid.text))
+            self._require(approval, step, call)
+        return await self._execute(step, call, function, approval)
+
+    def _refusal(self, call: ToolCall) -> str | None:
+        if self._toolbox.offered_name(call.name) in self._agent.denied:
+            return f"{call.name} was refused: the agent's owner does not allow it (tools.deny)."
+        return self._skills.refusal(*self._as_the_tool_sees(call))
+
+    def _require(self, approval: Approval | None, step: str, call: ToolCall) -> None:
+        """Ask for an approval, unless the call has one that it may use."""
+        if approval and (not approval.is_used or self._resumes(call)):
+            return
+        arguments = _as_json(call)
+        request = ApprovalRequested(
+            id=new_id(),
+            step=step,
+            tool=self._toolbox.offered_name(call.name),
+            arguments=self._toolbox.redacted(arguments),
+            masked=self._redact.references(arguments),
+            was_cut_off=bool(earlier_starts(self._run, step)),
+        )
+        raise InputRequiredError(request)
+
+    def _resumes(self, call: ToolCall) -> bool:
+        """Whether the call consists of steps, so that a second start only goes on with it."""
+        return call.name in self._agent.subagents or self._toolbox.is_script(call.name)
+
+    async def _execute(
+        self, step: str, call: ToolCall, function: ToolFunction, approval: Approval | None
+    ) -> ToolResult:
+        if self._resumes(call) and (starts := earlier_starts(self._run, step)):
+            start = starts[-1]
+        else:
+            approval_id = approval.request.id if approval else ""
+            start = await record_start(self._run, step, *self._shown(call), approval_id)
+        label, telemetry = self._label(call), self._calls.deps.telemetry
+        with telemetry.span("execute_tool", label) as span, telemetry.tool_seconds.time():
+            context = self._context(step, approved=approval is not None)
+            result = record_finish(self._run, start, await function(call, context))
+            if result.is_error:
+                span.set_status(StatusCode.ERROR)
+        telemetry.tool_calls.labels(label, "error" if result.is_error else "success").inc()
+        return result
+
+    async def _refuse(self, step: str, call: ToolCall, reason: str) -> ToolResult:
+        start = await record_start(self._run, step, *self._shown(call), approval="")
+        self._calls.deps.telemetry.tool_calls.labels(self._label(call), "error").inc()
+        return record_finish(self._run, start, ToolResult(text=reason, is_error=True))
+
+    async def _dispatch(self, step: str, call: ToolCall, context: CallContext) -> ToolResult:
+        if (subagent := self._agent.subagents.get(call.name)) is None:
+            return await self._toolbox.call(call, context)
+        if isinstance(arguments := self._check(call), ToolResult):
+            return arguments
+        if not arguments["message"].strip():
+            return ToolResult(text=BLANK_MESSAGE, is_error=True)
+        return await self._run_subagent(subagent, step, arguments["message"])
+
+    async def _call_nested(self, step: str, call: ToolCall, function: ToolFunction) -> ToolResult:
+        """Make a script's call. The script gets secrets as they are, and the journal masked."""
+        fresh: list[ToolResult] = []
+
+        async def masking(call: ToolCall, context: CallContext) -> ToolResult:
+            fresh.append(result := await function(call, context))
+            text, masked = self._toolbox.redacted(result.text), self._redact.references(result.text)
+            return result.model_copy(update={"text": text, "masked": masked})
+
+        work = partial(self._attempt, step, call, masking)
+        stored = await self._run.step(step, ToolResult, work)
+        if fresh:
+            return fresh[0]
+        text = self._redact.restore(stored.text, stored.masked)
+        return ToolResult(text=stored.text if text is None else text, is_error=stored.is_error)
+
+    def _context(self, step: str, *, approved: bool) -> CallContext:
+        metadata: Json = {}
+        for message in self._run.record.all(MessageReceived):
+            metadata |= message.metadata
+        numbers = count(1)
+
+        def call_nested(call: ToolCall, function: ToolFunction) -> Awaitable[ToolResult]:
+            name = f"{step}/{next(numbers)}:{quote(call.name, safe='')}"
+            return self._call_nested(name, call, function)
+
+        return CallContext(metadata, approved, call_nested, self._run.without_worker)
+
+    def _check(self, call: ToolCall) -> Json | ToolResult:
+        subagent = self._agent.subagents.get(call.name)
+        return check_arguments(subagent.as_tool(), call) if subagent else self._toolbox.check(call)
+
+    def _as_the_tool_sees(self, call: ToolCall) -> tuple[str, Json]:
+        own = self._toolbox.without_aliases(call)
+        with suppress(ValueError):
+            return own.name, own.parsed_arguments()
+        return own.name, {}
+
+    def _shown(self, call: ToolCall) -> tuple[str, str]:
+        """A call's name and arguments, as its step shows them."""
+        return self._toolbox.offered_name(call.name), self._toolbox.redacted(_as_json(call))
+
+    def _label(self, call: ToolCall) -> str:
+        """A model can invent any number of names, and each label is a time series."""
+        is_known = any(tool.name == call.name for tool in self._agent.tools())
+        return call.name if is_known or call.name in self._agent.denied else "unknown"
+
+
+def _as_json(call: ToolCall) -> str:
+    """The arguments as a tool reads them, without a repeated key or a needless escape."""
+    with suppress(ValueError):
+        return json.dumps(call.parsed_arguments(), ensure_ascii=False)
+    return call.arguments

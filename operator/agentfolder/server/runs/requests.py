@@ -1,0 +1,182 @@
+"""What callers ask of runs, each as one transaction: send a message, read, list and cancel."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from agentfolder.server.caller import Caller
+from agentfolder.server.conversation import Message, as_stored
+from agentfolder.server.runs.errors import (
+    LimitReachedError,
+    RequestRefusedError,
+    RunEndedError,
+    RunNotFoundError,
+    WrongConversationError,
+)
+from agentfolder.server.runs.events import (
+    ApprovalAnswered,
+    ApprovalRequested,
+    Ended,
+    InputRequest,
+    MessageReceived,
+    RunEvent,
+    TextWritten,
+    ToolFinished,
+    ToolStarted,
+    new_id,
+)
+from agentfolder.server.runs.record import RunRecord, read_record, write_events
+from agentfolder.server.runs.rules import CallerRules, check_budget, owns
+from agentfolder.server.store import conversations, runs
+from agentfolder.server.store.conversations import ConversationChange
+from agentfolder.server.store.records import Owner, RunState
+from agentfolder.server.store.runs import NewRun, PageCursor, RunFilter
+
+_DECISIONS = {"yes": True, "no": False}
+
+
+class IncomingMessage(NamedTuple):
+    """A caller's message, as an adapter read it."""
+
+    message: MessageReceived
+    run_id: str = ""
+    """The run that it answers. Empty starts a run."""
+    context_id: str = ""
+    decision: ApprovalAnswered | None = None
+    """The answer to an approval, if the message holds one as data."""
+    history: Sequence[Message] = ()
+    """What starts a new conversation, for callers that keep it themselves."""
+    traceparent: str = ""
+
+    @property
+    def digest(self) -> str:
+        """The same when the message is sent again. Some clients give every message one id."""
+        fields = [self.message.id, self.message.text, self.run_id, self.context_id]
+        return hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:32]
+
+
+class RunRequests(NamedTuple):
+    """The transactions of one caller of one agent. They raise RequestRefusedError."""
+
+    agent: str
+    rules: CallerRules
+    caller: Caller
+
+    def send(self, connection: Connection, incoming: IncomingMessage) -> RunRecord:
+        """Start a run, or answer one. A message that came before only gives its run."""
+        run_id = incoming.run_id or new_id()
+        sender = Owner(self.agent, self.caller.id)
+        if earlier := runs.earlier_receipt(connection, sender, incoming.digest, run_id):
+            return self.get(connection, earlier)
+        if incoming.run_id:
+            return self._answer(connection, incoming)
+        context = incoming.context_id or new_id()
+        run = NewRun(run_id, sender, self.caller.name, context, traceparent=incoming.traceparent)
+        record = start_run(connection, run, self._admit(connection, sender), incoming.message)
+        history = ConversationChange(0, dict(enumerate(map(as_stored, incoming.history))))
+        conversations.write(connection, sender, context, history)
+        return record
+
+    def get(self, connection: Connection, run_id: str, *, lock: bool = False) -> RunRecord:
+        row = runs.find(connection, self.agent, run_id, lock=lock)
+        if row is None or not (owns(self.caller, row) or self.rules.is_approver(self.caller)):
+            raise RunNotFoundError
+        run = read_record(connection, row)
+        if not (self.rules.visibility(self.caller, row).content or run.all(ApprovalRequested)):
+            raise RunNotFoundError
+        return run
+
+    def list_page(
+        self,
+        connection: Connection,
+        wanted: RunFilter,
+        after: PageCursor | None,
+        size: int,
+        *,
+        with_messages: bool,
+    ) -> tuple[list[RunRecord], int]:
+        """The latest runs that the caller may see, and how many there are in all."""
+        unread: list[type[RunEvent]] = [] if with_messages else [MessageReceived, TextWritten]
+        if not self.caller.admin:
+            is_approver = self.rules.is_approver(self.caller)
+            wanted = wanted._replace(owner=self.caller.id, or_approvals=is_approver)
+            unread += [ToolStarted, ToolFinished] if self.rules.steps == "none" else []
+        rows, total = runs.list_page(connection, self.agent, wanted, after, size)
+        return [read_record(connection, row, without=unread) for row in rows], total
+
+    def cancel(self, connection: Connection, run_id: str) -> RunRecord:
+        run = self.get(connection, run_id, lock=True)
+        if not (owns(self.caller, run.row) or self.caller.admin):
+            raise RequestRefusedError("Only its own caller or an admin may cancel a task.")
+        if run.row.state.is_finished:
+            raise RunEndedError(f"The task is already {run.row.state}.")
+        return cancel_run(connection, run, Ended(state=RunState.CANCELED))
+
+    def _admit(self, connection: Connection, owner: Owner) -> int:
+        """The place in the queue for more of the owner's work, if its limits allow any."""
+        check_budget(connection, self.rules.budget, owner)
+        place, limit = runs.queue_place(connection, owner), self.rules.max_queued_runs
+        if place.ahead >= limit:
+            message = f"The caller has {limit:,} runs queued, which is MAX_QUEUED_RUNS. Try later."
+            raise LimitReachedError("MAX_QUEUED_RUNS", message)
+        return place.order
+
+    def _answer(self, connection: Connection, incoming: IncomingMessage) -> RunRecord:
+        run = self.get(connection, incoming.run_id, lock=True)
+        if incoming.context_id not in ("", run.row.context_id):
+            raise WrongConversationError(
+                "The task belongs to another context. Leave contextId out."
+            )
+        if (request := run.waits_for) is None:
+            raise RequestRefusedError(
+                f"The task is {run.row.state} and waits for no answer. "
+                "To go on with the conversation, send its contextId without a taskId."
+            )
+        if not (answer := self._answer_events(run, request, incoming)):
+            return run
+        order = self._admit(connection, run.row.owner)
+        row = runs.requeue(connection, run.row, order, len(run.events) + len(answer))
+        write_events(connection, row, answer)
+        return RunRecord(row, (*run.events, *answer))
+
+    def _answer_events(
+        self, run: RunRecord, request: InputRequest, incoming: IncomingMessage
+    ) -> list[RunEvent]:
+        """The events that answer the request. None if the message is no answer to it."""
+        message = incoming.message.model_copy(update={"answers": request.id})
+        if not isinstance(request, ApprovalRequested):
+            if incoming.decision:
+                return []
+            if not owns(self.caller, run.row):
+                raise RequestRefusedError("Only its own caller may answer a task's question.")
+            return [message]
+        if not self.rules.may_approve(self.caller, run.row):
+            approvers = " or ".join([*sorted(self.rules.approvers or ()), "an admin"])
+            raise RequestRefusedError(f"Only {approvers} may answer this (tools.approvers).")
+        decision = incoming.decision or _decision_in(message.text, request)
+        if decision is None or decision.id != request.id:
+            return []
+        return [message, decision.model_copy(update={"by": self.caller.name})]
+
+
+def start_run(
+    connection: Connection, run: NewRun, order: int, prompt: MessageReceived
+) -> RunRecord:
+    row = runs.insert(connection, run, order, event_count=1)
+    write_events(connection, row, [prompt])
+    return RunRecord(row, (prompt,))
+
+
+def cancel_run(connection: Connection, run: RunRecord, end: Ended) -> RunRecord:
+    """Cancel a run that is locked and has not ended."""
+    row = runs.cancel(connection, run.row, len(run.events) + 1)
+    write_events(connection, row, [end])
+    return RunRecord(row, (*run.events, end))
+
+
+def _decision_in(text: str, request: ApprovalRequested) -> ApprovalAnswered | None:
+    approved = _DECISIONS.get(text.strip().lower())
+    return None if approved is None else ApprovalAnswered(id=request.id, approved=approved)

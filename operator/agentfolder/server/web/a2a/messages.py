@@ -1,0 +1,65 @@
+"""Read a caller's A2A message."""
+
+from a2a.types import ListTasksResponse, Message, Role, Task
+from a2a.utils.errors import ContentTypeNotSupportedError, InvalidParamsError
+from google.protobuf.json_format import MessageToDict, ParseError, SerializeToJsonError
+from google.protobuf.message import DecodeError
+
+from agentfolder.a2a_client.reply import data_as_json
+from agentfolder.server.runs.events import ApprovalAnswered, MessageReceived
+from agentfolder.server.runs.requests import IncomingMessage
+from agentfolder.typedefs import Json
+
+MAX_ID_LENGTH = 256
+MAX_REASON_CHARACTERS = 2000
+_OWN_FIELDS = ("contextId", "messageId", "metadata", "role", "taskId")
+
+
+def read_message(message: Message, traceparent: str) -> IncomingMessage:
+    """Raises an A2AError for a message that this server does not take."""
+    _check(message)
+    fields = MessageToDict(message)
+    parts = fields.get("parts", [])
+    text = "\n".join(data_as_json(p["data"]) if "data" in p else p.get("text", "") for p in parts)
+    if not text.strip():
+        raise InvalidParamsError("The message is empty.")
+    sent = {name: value for name, value in fields.items() if name not in _OWN_FIELDS}
+    if parts == [{"text": text}]:
+        del sent["parts"]
+    return IncomingMessage(
+        MessageReceived(
+            id=message.message_id, text=text, metadata=fields.get("metadata", {}), sent=sent
+        ),
+        run_id=message.task_id,
+        context_id=message.context_id,
+        decision=_decision(parts),
+        traceparent=traceparent[:MAX_ID_LENGTH],
+    )
+
+
+def check_ids(*ids: str) -> None:
+    if any(len(id) > MAX_ID_LENGTH or not id.isprintable() for id in ids):
+        raise InvalidParamsError(f"An id is at most {MAX_ID_LENGTH} printable characters.")
+
+
+def _check(message: Message) -> None:
+    check_ids(message.task_id, message.context_id)
+    if message.role != Role.ROLE_USER:
+        raise InvalidParamsError("The message's role must be that of the user.")
+    if any(part.WhichOneof("content") in ("raw", "url") for part in message.parts):
+        raise ContentTypeNotSupportedError("This agent reads text and data parts, but no files.")
+    try:  # Every reply must be able to hold it, and a list of tasks is the deepest.
+        MessageToDict(ListTasksResponse(tasks=[Task(history=[message])]))
+    except (DecodeError, ParseError, SerializeToJsonError, OverflowError, ValueError):
+        problem = "The message is nested too deeply, or a number is not finite."
+        raise InvalidParamsError(problem) from None
+
+
+def _decision(parts: list[Json]) -> ApprovalAnswered | None:
+    """The answer to an approval, if the parts hold exactly one."""
+    data = [part["data"] for part in parts if isinstance(part.get("data"), dict)]
+    match [each["approval"] for each in data if "approval" in each]:
+        case [{"id": str(id), "approved": bool(approved)} as answer]:
+            reason = str(answer.get("reason") or "")[:MAX_REASON_CHARACTERS]
+            return ApprovalAnswered(id=id, approved=approved, reason=reason)
+    return None
