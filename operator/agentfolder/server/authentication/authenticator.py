@@ -1,12 +1,16 @@
 """The authenticator, which turns a bearer token into its caller."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from agentfolder.api.callers import token_digest
 from agentfolder.server.authentication.callers_file import CallersFileWatcher
 from agentfolder.server.authentication.named_callers import NamedCallers
 from agentfolder.server.authentication.settings import CallerSettings
 from agentfolder.server.caller import Caller
+
+if TYPE_CHECKING:
+    from agentfolder.server.authentication.jwt_verifier import JwtVerifier
 
 
 class Authenticator:
@@ -17,13 +21,18 @@ class Authenticator:
         self._settings = settings
         self._file = CallersFileWatcher(settings.file)
         self._named = NamedCallers(self._file.current(), settings.entries, self._listed)
+        self._jwts: JwtVerifier | None = None
 
     async def authenticate(self, token: bytes) -> Caller | None:
-        if not token.strip():
+        if not (token := token.strip()):
             return None
+        named = self._current()
         # Only digests are compared, so the time that it takes says nothing of a token.
         digest = token_digest(token)
-        return self._current().by_digest.get(digest) or self._listed.get(digest)
+        caller = named.by_digest.get(digest) or self._listed.get(digest)
+        if caller is None and named.takes_jwts and token.count(b".") == 2:
+            return await self._jwt_verifier().verify(token, named)
+        return caller
 
     def issuers(self) -> Sequence[str]:
         """The OpenID Connect issuers whose tokens are taken now."""
@@ -31,8 +40,18 @@ class Authenticator:
 
     async def aclose(self) -> None:
         """Stop the calls to issuers that are under way."""
+        if self._jwts:
+            await self._jwts.aclose()
 
     def _current(self) -> NamedCallers:
         if (file := self._file.current()) is not self._named.file:
             self._named = NamedCallers(file, self._settings.entries, self._listed)
         return self._named
+
+    def _jwt_verifier(self) -> "JwtVerifier":
+        if self._jwts is None:
+            # PyJWT and cryptography take memory that most agents never need.
+            from agentfolder.server.authentication.jwt_verifier import JwtVerifier
+
+            self._jwts = JwtVerifier(self._settings.tls)
+        return self._jwts
