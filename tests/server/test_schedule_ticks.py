@@ -1,13 +1,23 @@
 """When schedules fire, and what their runs see."""
 
 from datetime import datetime
+from functools import partial
 
 import pytest
 
 from agentfolder.folder.definition import Schedule
+from agentfolder.server.boot import lifecycle
 from agentfolder.server.runs.schedules import next_tick, only_tick
 from hack.scripted_model import Blocked, in_turn
-from tests.support.server.agent_servers import OTHER_TOKEN, AgentClient, answer_of, serve, until
+from tests.support.server.agent_servers import (
+    OTHER_TOKEN,
+    AgentClient,
+    answer_of,
+    serve,
+    state_of,
+    status_of,
+    until,
+)
 from tests.support.server.stored_runs import sql
 
 
@@ -72,3 +82,30 @@ async def test_a_single_tick_fires_once_across_restarts(environment, database_ur
         async with serve(environment(DATABASE_URL=database_url), schedules=once) as agent:
             await until(lambda: "schedule has no further tick" in caplog.messages)
             assert len(await agent.tasks()) == 1
+
+
+async def test_a_run_that_waits_holds_its_schedule_up_for_a_day(
+    environment, database_url, monkeypatch
+):
+    async def ticks():
+        return len(await sql(database_url, "SELECT * FROM agentfolder_ticks"))
+
+    async def more_than(count, number):
+        return await count() > number
+
+    async def runs():
+        return len(await agent.tasks())
+
+    monkeypatch.setattr(lifecycle, "UNANSWERED_SECONDS", 0.05)
+    schedule = Schedule("beat", '/call ask_user {"question": "Now?"}', cron="* * * * * *")
+    async with serve(environment(DATABASE_URL=database_url), schedules=(schedule,)) as agent:
+        first = await agent.settled(*await until(agent.tasks))
+        own = await agent.send(schedule.prompt)
+        await until(partial(more_than, ticks, await ticks()))
+        assert await runs() == 2
+
+        await sql(database_url, "UPDATE agentfolder_runs SET updated_at = updated_at - 86400000")
+        await until(partial(more_than, runs, 2))
+        first, own = await agent.get(first), await agent.get(own)
+    assert (state_of(first), state_of(own)) == ("CANCELED", "INPUT_REQUIRED")
+    assert status_of(first) == "Nobody answered this scheduled run within a day."
