@@ -13,7 +13,7 @@ from agentfolder.server.loop.settings import LoopLimits
 from agentfolder.server.models import ModelClient, ModelError, ModelRequest
 from agentfolder.server.models.price_tables import Prices, listed_cost
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.runs.errors import LimitReachedError
+from agentfolder.server.runs.errors import OverLimitError
 from agentfolder.server.runs.events import Chunk, TextWritten, Usage, new_id
 from agentfolder.server.runs.run import Run
 from agentfolder.server.telemetry import Telemetry
@@ -103,7 +103,7 @@ class ModelCalls:
     async def _check_daily_budget(self) -> None:
         try:
             await self.run.check_budget(self.deps.limits.daily_budget)
-        except LimitReachedError as limit:
+        except OverLimitError as limit:
             raise TurnFailedError(limit.cause, str(limit)) from None
 
     def _record_usage(self, model: str, reply: Reply) -> None:

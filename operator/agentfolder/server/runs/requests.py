@@ -10,8 +10,8 @@ from sqlalchemy import Connection
 from agentfolder.server.caller import Caller
 from agentfolder.server.conversation import Message, as_stored
 from agentfolder.server.runs.errors import (
-    LimitReachedError,
-    RequestRefusedError,
+    CallerRefusedError,
+    OverLimitError,
     RunEndedError,
     RunNotFoundError,
     WrongConversationError,
@@ -59,7 +59,7 @@ class IncomingMessage(NamedTuple):
 
 
 class RunRequests(NamedTuple):
-    """The transactions of one caller of one agent. They raise RequestRefusedError."""
+    """The transactions of one caller of one agent. They raise CallerRefusedError."""
 
     agent: str
     rules: CallerRules
@@ -110,7 +110,7 @@ class RunRequests(NamedTuple):
     def cancel(self, connection: Connection, run_id: str) -> RunRecord:
         run = self.get(connection, run_id, lock=True)
         if not (owns(self.caller, run.row) or self.caller.admin):
-            raise RequestRefusedError("Only its own caller or an admin may cancel a task.")
+            raise CallerRefusedError("Only its own caller or an admin may cancel a task.")
         if run.row.state.is_finished:
             raise RunEndedError(f"The task is already {run.row.state}.")
         return cancel_run(connection, run, Ended(state=RunState.CANCELED))
@@ -121,7 +121,7 @@ class RunRequests(NamedTuple):
         place, limit = runs.queue_place(connection, owner), self.rules.max_queued_runs
         if place.ahead >= limit:
             message = f"The caller has {limit:,} runs queued, which is MAX_QUEUED_RUNS. Try later."
-            raise LimitReachedError("MAX_QUEUED_RUNS", message)
+            raise OverLimitError("MAX_QUEUED_RUNS", message)
         return place.order
 
     def _answer(self, connection: Connection, incoming: IncomingMessage) -> RunRecord:
@@ -131,7 +131,7 @@ class RunRequests(NamedTuple):
                 "The task belongs to another context. Leave contextId out."
             )
         if (request := run.waits_for) is None:
-            raise RequestRefusedError(
+            raise CallerRefusedError(
                 f"The task is {run.row.state} and waits for no answer. "
                 "To go on with the conversation, send its contextId without a taskId."
             )
@@ -151,11 +151,11 @@ class RunRequests(NamedTuple):
             if incoming.decision:
                 return []
             if not owns(self.caller, run.row):
-                raise RequestRefusedError("Only its own caller may answer a task's question.")
+                raise CallerRefusedError("Only its own caller may answer a task's question.")
             return [message]
         if not self.rules.may_approve(self.caller, run.row):
             approvers = " or ".join([*sorted(self.rules.approvers or ()), "an admin"])
-            raise RequestRefusedError(f"Only {approvers} may answer this (tools.approvers).")
+            raise CallerRefusedError(f"Only {approvers} may answer this (tools.approvers).")
         decision = incoming.decision or _decision_in(message.text, request)
         if decision is None or decision.id != request.id:
             return []

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from agentfolder.api.agent import StepDetail
 from agentfolder.api.guards import BudgetSpec
 from agentfolder.server.caller import Caller
-from agentfolder.server.runs.errors import LimitReachedError
+from agentfolder.server.runs.errors import OverLimitError
 from agentfolder.server.store import spending
 from agentfolder.server.store.records import Owner, RunRow
 
@@ -47,7 +47,7 @@ def owns(caller: Caller, run: RunRow) -> bool:
 
 
 def check_budget(connection: Connection, budget: BudgetSpec, owner: Owner) -> None:
-    """Raise LimitReachedError if the agent or the owner has spent today's budget."""
+    """Raise OverLimitError if the agent or the owner has spent today's budget."""
     if not budget.as_json():
         return
     spent = spending.today(connection, owner)
@@ -58,4 +58,4 @@ def check_budget(connection: Connection, budget: BudgetSpec, owner: Owner) -> No
     ):
         if limit is not None and used >= limit:
             message = f"{whose} has reached budget.{field}, which is {limit:,.15g}."
-            raise LimitReachedError(f"budget.{field}", f"{message} It starts anew at 00:00 UTC.")
+            raise OverLimitError(f"budget.{field}", f"{message} It starts anew at 00:00 UTC.")

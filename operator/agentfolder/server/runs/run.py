@@ -98,7 +98,7 @@ class Run:
         return StoredConversation(min(stored, default=0), messages)
 
     async def check_budget(self, budget: BudgetSpec) -> None:
-        """Raise LimitReachedError if today's budget is spent."""
+        """Raise OverLimitError if today's budget is spent."""
         if budget.as_json():
             await self._transact(partial(check_budget, budget=budget, owner=self.record.row.owner))
 

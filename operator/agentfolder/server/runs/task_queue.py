@@ -5,7 +5,7 @@ from contextlib import aclosing
 
 from agentfolder.server.caller import Caller
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.runs.errors import LimitReachedError
+from agentfolder.server.runs.errors import OverLimitError
 from agentfolder.server.runs.events import Chunk
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.requests import IncomingMessage, RunRequests
@@ -19,7 +19,7 @@ _CONTENT = ("text", "metadata", "sent")
 class TaskQueue:
     """Starts, answers, cancels and follows runs. It wakes this process's workers, if it has any.
 
-    Its methods raise RequestRefusedError and DatabaseError.
+    Its methods raise CallerRefusedError and DatabaseError.
     """
 
     def __init__(
@@ -39,7 +39,7 @@ class TaskQueue:
         """Start a run, or answer the one that the message names."""
         try:
             run = await self.database.transact(self._of(caller).send, self._redacted(incoming))
-        except LimitReachedError as limit:
+        except OverLimitError as limit:
             self._services.telemetry.refusals.labels(limit.cause).inc()
             raise
         self._services.broadcaster.publish(run)

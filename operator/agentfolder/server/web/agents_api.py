@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from agentfolder.server.caller import Caller
 from agentfolder.server.conversation import Message
-from agentfolder.server.runs.errors import LimitReachedError, RunEndedError
+from agentfolder.server.runs.errors import OverLimitError, RunEndedError
 from agentfolder.server.runs.events import (
     ApprovalRequested,
     MessageReceived,
@@ -76,7 +76,7 @@ class AgentsApi:
             run = await self._queue.send(
                 caller, IncomingMessage(prompt, history=body.conversation())
             )
-        except LimitReachedError as limit:
+        except OverLimitError as limit:
             return JSONResponse({"error": limit.cause, "message": str(limit)}, 429)
         except DatabaseError:
             return JSONResponse({"error": "unavailable"}, 503)

@@ -50,7 +50,7 @@ from agentfolder.server.web.a2a.stream import TaskEventStream
 from agentfolder.server.web.a2a.tasks import as_task
 
 _NANOSECONDS_PER_MS = 1_000_000
-_A2A_ERRORS: dict[type[errors.RequestRefusedError], type[A2AError]] = {
+_A2A_ERRORS: dict[type[errors.CallerRefusedError], type[A2AError]] = {
     errors.RunEndedError: TaskNotCancelableError,
     errors.RunNotFoundError: TaskNotFoundError,
     errors.WrongConversationError: InvalidParamsError,
@@ -173,7 +173,7 @@ def _as_a2a_errors() -> Iterator[None]:
         yield
     except A2AError:
         raise
-    except errors.RequestRefusedError as refusal:
+    except errors.CallerRefusedError as refusal:
         a2a_error = _A2A_ERRORS.get(type(refusal), UnsupportedOperationError)
         raise a2a_error(str(refusal) or None) from None
     except DatabaseError as problem:
