@@ -18,6 +18,8 @@ THOUGHTS = frozenset({"thought", "thinking", "reasoning"})
 TOOL_CALLS = frozenset({"function_call", "function_response"})
 # Not any prefix: `enable_thinking: true` marks no thought.
 KEY_PREFIX = re.compile(r"^(adk_|kagent_|is_|.*[./])")
+# From these words on, the built-in server's request for approval only repeats its data part.
+APPROVAL_QUESTION = "May the agent call "
 
 
 class WaitingCall(NamedTuple):
@@ -28,6 +30,8 @@ class WaitingCall(NamedTuple):
     tool: str
     arguments: Any
     """An object, or its JSON as a string where protobuf could not hold it exactly."""
+    notice: str = ""
+    """What the request says besides, such as that the call may already have taken effect."""
 
 
 class A2aReply:
@@ -91,8 +95,11 @@ class A2aReply:
         self.state = str(status.get("state", self.state))
         message = status.get("message") or {}
         self.status_text = self._add_message(message)
-        calls = filter(None, map(_waiting_call, message.get("parts") or []))
-        self.approval = next(calls, None) if self.state == INPUT_REQUIRED else None
+        self.approval = None
+        for part in message.get("parts") or []:
+            if self.state == INPUT_REQUIRED and (call := _waiting_call(part)):
+                notice = self.status_text.partition(APPROVAL_QUESTION)[0].strip()
+                self.approval = call._replace(notice=notice)
 
     def _add_message(self, message: Json) -> str:
         if message.get("role") == USER or _metadata_flags(message) & THOUGHTS:
@@ -136,12 +143,12 @@ def data_as_json(data: Any) -> str:
 
     Protobuf knows only floats, and a model would take order 7.0 for a fraction.
     """
-    return json.dumps(with_integers(data), ensure_ascii=False)
+    return json.dumps(from_protobuf(data), ensure_ascii=False)
 
 
-def with_integers(data: Any) -> Any:
-    """A copy of JSON data in which whole numbers are integers."""
-    return json.loads(json.dumps(data), parse_float=_whole_if_exact)
+def from_protobuf(data: Any) -> Any:
+    """JSON data with whole numbers as integers, and sorted keys, since protobuf shuffles them."""
+    return json.loads(json.dumps(data, sort_keys=True), parse_float=_whole_if_exact)
 
 
 def _whole_if_exact(text: str) -> float:
@@ -151,7 +158,7 @@ def _whole_if_exact(text: str) -> float:
 def _waiting_call(part: Json) -> WaitingCall | None:
     match part.get("data"):
         case {"approval": {"id": str(id), "tool": str(tool)} as approval}:
-            return WaitingCall(id, tool, with_integers(approval.get("arguments", {})))
+            return WaitingCall(id, tool, from_protobuf(approval.get("arguments", {})))
     return None
 
 

@@ -172,11 +172,13 @@ async def test_a_request_for_approval_is_shown_without_thoughts(tmp_path):
 @pytest.mark.parametrize(("state", "waits"), [("INPUT_REQUIRED", True), ("CANCELED", False)])
 def test_a_waiting_call_is_read_from_its_data_and_not_repeated_in_the_text(state, waits):
     approval = {"id": "a1", "tool": "refund", "arguments": {"order": 7.0}}
-    message = {"parts": [{"text": "Refund order 7?"}, {"data": {"approval": approval}}]}
+    text = "It was cut off. May the agent call refund?"
+    message = {"parts": [{"text": text}, {"data": {"approval": approval}}]}
     reply = A2aReply()
     reply.add_event({"task": {"status": {"state": f"TASK_STATE_{state}", "message": message}}})
-    assert reply.answer == "Refund order 7?"
-    assert reply.approval == (WaitingCall("a1", "refund", {"order": 7}) if waits else None)
+    assert reply.answer == text
+    call = WaitingCall("a1", "refund", {"order": 7}, notice="It was cut off.")
+    assert reply.approval == (call if waits else None)
 
 
 @pytest.mark.parametrize("rpc_path", ["/", "/rpc"])

@@ -57,6 +57,13 @@ def test_a_decision_that_was_not_acknowledged_is_a_failure(reply, cause):
     ]
 
 
+def test_a_notice_in_the_requests_text_is_shown_with_the_call():
+    waiting = waiting_task()
+    waiting["status"]["message"]["parts"][0]["text"] = "It may have run. May the agent call refund?"
+    with scripted_agent(result(waiting)) as agent:
+        assert run("runs", agent.url, "t1").stdout.endswith("with:\n  {}\nIt may have run.\n")
+
+
 def test_a_decision_stands_when_the_stream_ends_early():
     with scripted_agent(result(waiting_task()), [{"task": task("WORKING")}]) as agent:
         assert run("approve", agent.url, "t1").stdout.endswith("Approved.\nThe run goes on.\n")

@@ -1,6 +1,6 @@
 """The conversation of `agentfolder chat`: messages, answers to questions, and approvals."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 
 import click
@@ -116,33 +116,32 @@ class ChatSession:
         task_id = str(self._task_id)
         command = visible(self._target.approve_command(task_id))
         click.echo("\n".join(call_lines(call)), err=True)
-        with suppress(click.Abort):
-            if can_ask():
-                approved = ask_approval(call)
-                reason = "" if approved else ask("Reason for the agent (optional):")
-                decision = decision_message(task_id, call, approved=approved, reason=reason)
-                try:
-                    self._follow(self._client.send(decision))
-                except RequestRefusedError as refusal:
-                    note(f"{visible(refusal.reason)}\nTo answer it elsewhere: {command}")
-                    note("Waiting for the decision. Ctrl-C stops waiting.")
-                    self._follow(self._events_after_decision(task_id, call))
-                return
-        raise TaskUnfinishedError(f"the run waits for approval; answer it with: {command}")
+        left_waiting = TaskUnfinishedError(f"the run waits for approval; answer it with: {command}")
+        if not can_ask():
+            raise left_waiting
+        try:
+            approved = ask_approval(call)
+            reason = "" if approved else ask("Reason for the agent (optional):")
+        except click.Abort:
+            raise left_waiting from None
+        decision = decision_message(task_id, call, approved=approved, reason=reason)
+        try:
+            self._follow(self._client.send(decision))
+        except RequestRefusedError as refusal:
+            note(f"{visible(refusal.reason)}\nTo answer it elsewhere: {command}")
+            if not self._await_decision(task_id, call):
+                raise left_waiting from None
+            self._follow(self._client.follow({"task": self._client.get(task_id)}))
 
-    def _events_after_decision(self, task_id: str, call: WaitingCall) -> Iterator[Json]:
-        """Poll until someone else has decided, and then until the task ends or waits again."""
-        while True:
-            try:
-                event = self._client.poll(task_id)
-            except KeyboardInterrupt:
-                click.echo(err=True)
-                raise click.Abort from None
-            run = RunReport.of(event["task"])
-            if run.approval is None or run.approval.id != call.id:
-                yield event
-                if run.state not in ACTIVE_STATES:
-                    return
+    def _await_decision(self, task_id: str, call: WaitingCall) -> bool:
+        """Wait until someone else has answered the call. False if the person stops waiting."""
+        with suppress(KeyboardInterrupt), expecting_a2a():
+            note("Waiting for the decision. Ctrl-C stops waiting.")
+            while RunReport.of(self._client.poll(task_id)).approval == call:
+                pass
+            return True
+        click.echo(err=True)
+        return False
 
     def _show_outcome(self) -> None:
         reply = self._reply

@@ -108,9 +108,15 @@ class A2aClient:
             ) from None
 
     def poll(self, task_id: str) -> Json:
-        """The task as it stands after a pause, as an event."""
+        """The task as it stands after a pause."""
         time.sleep(POLL_SECONDS)
-        return {"task": self.get(task_id)}
+        return self.get(task_id)
+
+    def follow(self, event: Json) -> Iterator[Json]:
+        """An event, and then its task as polled, until that ends or waits."""
+        yield event
+        while event.get("task", {}).get("status", {}).get("state") in ACTIVE_STATES:
+            yield (event := {"task": self.poll(event["task"].get("id"))})
 
     def tasks(self, limit: int, state: str | None = None) -> tuple[list[Json], int]:
         """The latest tasks, without their messages, and how many there are in all."""
@@ -130,9 +136,7 @@ class A2aClient:
     def _send_and_poll(self, message: Json) -> Iterator[Json]:
         # Without waiting, so that Ctrl-C knows which task to cancel.
         params = {"message": message, "configuration": {"returnImmediately": True}}
-        yield (event := next(self._call("SendMessage", params), {}))
-        while event.get("task", {}).get("status", {}).get("state") in ACTIVE_STATES:
-            yield (event := self.poll(event["task"].get("id")))
+        return self.follow(next(self._call("SendMessage", params), {}))
 
     def _url_from_card(self) -> str | None:
         """The path that the card names, at the origin that the user named."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, Self
 
-from agentfolder.a2a_client.reply import A2aReply, WaitingCall, with_integers
+from agentfolder.a2a_client.reply import A2aReply, WaitingCall, from_protobuf
 from agentfolder.typedefs import Json
 
 
@@ -30,7 +30,7 @@ class RunReport(NamedTuple):
     """A2A's name, such as TASK_STATE_WORKING."""
     updated: datetime | None
     message: str | None
-    """The question, or why the run failed."""
+    """The question or the request for approval, or why the run failed."""
     error: str | None
     approval: WaitingCall | None
     tokens: int
@@ -44,7 +44,7 @@ class RunReport(NamedTuple):
         """Read a task, or a status update, which holds only the steps that have changed."""
         reply = A2aReply()
         reply.add_event({"task": task})
-        metadata = with_integers(task.get("metadata") or {})
+        metadata = from_protobuf(task.get("metadata") or {})
         return cls(
             id=str(reply.task_id or ""),
             context_id=reply.context_id,
@@ -52,7 +52,7 @@ class RunReport(NamedTuple):
             schedule=_text(metadata, "schedule"),
             state=reply.state,
             updated=_time((task.get("status") or {}).get("timestamp")),
-            message=None if reply.approval else reply.status_text or None,
+            message=reply.status_text or None,
             error=_text(metadata, "error"),
             approval=reply.approval,
             tokens=int(_number(metadata, "tokens")),

@@ -44,7 +44,7 @@ def run_lines(run: RunReport, now: datetime) -> Iterator[str]:
         "State": _state(run) + (f" ({run.error})" if run.error else ""),
         "Updated": run.updated and f"{_timestamp(run.updated)}, {_age(run.updated, now)} ago",
         "Usage": usage(run),
-        "Message": run.message,
+        "Message": None if run.approval else run.message,
     }
     for label, value in facts.items():
         if value:
@@ -66,6 +66,8 @@ def call_lines(call: WaitingCall, caller: str | None = None) -> Iterator[str]:
     else:
         source = json.dumps(call.arguments, indent=2, ensure_ascii=False)
         yield from (f"  {visible(line)}" for line in source.split("\n"))
+    if call.notice:
+        yield styled(visible(call.notice), "yellow")
 
 
 def live_step(step: StepReport) -> str:
@@ -94,13 +96,17 @@ def run_as_json(run: RunReport) -> Json:
         "updated": run.updated and _timestamp(run.updated),
         "message": run.message,
         "error": run.error,
-        "approval": run.approval and run.approval._asdict(),
+        "approval": run.approval and _call_as_json(run.approval),
         "tools": run.tools,
         "tokens": run.tokens,
         "cost": run.cost,
         "steps": [_step_as_json(step) for step in run.steps],
         "stepsOmitted": run.steps_omitted,
     }
+
+
+def _call_as_json(call: WaitingCall) -> Json:
+    return {"id": call.id, "tool": call.tool, "arguments": call.arguments}
 
 
 def _step_as_json(step: StepReport) -> Json:

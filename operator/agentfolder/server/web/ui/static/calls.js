@@ -7,9 +7,20 @@ function visible(text) {
   return text.replace(INVISIBLE, (character) => character.split("").map(escaped).join(""));
 }
 
-export function callText({ tool, arguments: given = {} }) {
-  const lines = typeof given === "string" ? [given] : JSON.stringify(given, null, 2).split("\n");
-  return [tool, ...lines].map(visible).join("\n");
+// Protobuf shuffles an object's keys.
+function sorted(_, value) {
+  if (value === null || typeof value !== "object" || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+// From these words on, a request for approval only repeats its data part.
+const QUESTION = "May the agent call ";
+
+// `request` may begin with a notice, such as that the call may already have taken effect.
+export function callText({ tool, arguments: given = {} }, request) {
+  const notice = request.split(QUESTION)[0].trim();
+  const lines = typeof given === "string" ? [given] : JSON.stringify(given, sorted, 2).split("\n");
+  return [tool, ...lines, notice].filter(Boolean).map(visible).join("\n");
 }
 
 export function stepText({ tool, ok, ms }) {
