@@ -1,5 +1,6 @@
 """The chat page, in a real browser against the real server."""
 
+import json
 from contextlib import asynccontextmanager
 
 import pytest
@@ -7,6 +8,7 @@ import pytest_asyncio
 from playwright.async_api import expect
 
 from hack.scripted_model import Blocked, Call, Hang, Say, ScriptedModel, in_turn
+from tests.support.cli.guarded_agent import ALICE, guarded_agent, writing
 from tests.support.server.agent_servers import (
     TOKEN,
     instructions,
@@ -42,9 +44,11 @@ def chat(browser, model, tmp_path):
 
     # The server is opened by the test itself: its task groups must end in the task they began in.
     @asynccontextmanager
-    async def opened():
-        async with serve(environment) as agent, await browser.new_context() as context:
+    async def opened(**guards):
+        server = guarded_agent(environment, tmp_path, **guards) if guards else serve(environment)
+        async with server as agent, await browser.new_context() as context:
             page, faults = await context.new_page(), []
+            page.agent = agent
             page.on("pageerror", lambda error: faults.append(error))
             page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
             await page.goto(f"{agent.url}ui")
@@ -149,3 +153,79 @@ async def test_failures_are_shown_and_unsent_text_is_kept(chat):
         await say(page, "A long letter.")
         await expect(page.get_by_role("alert")).to_have_text("The agent cannot be reached.")
         await expect(page.get_by_label("Message")).to_have_value("A long letter.")
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name)
+
+
+async def test_each_call_is_approved_or_refused_by_a_button_even_after_a_reload(chat):
+    async with chat(steps="names") as page:
+        await connect(page, ALICE)
+        await say(page, writing("a.txt", "b.txt", content=f"{MARKUP}\u202e"))
+        await expect(said(page, ".approval")).to_contain_text(rf'"content": "{MARKUP}\u202e"')
+        await page.get_by_label("Message").fill("yes")
+        await page.keyboard.press("Enter")
+        await expect(button(page, "Send")).to_be_disabled()
+        await button(page, "Approve").click()
+        await expect(said(page, ".approval")).to_contain_text(["a.txt", "b.txt"])
+        await expect(page.locator(".step")).to_contain_text(["write · ok"])
+        before = await said(page).all_inner_texts()
+
+        await page.reload()
+        await connect(page, ALICE)
+        await expect(said(page)).to_have_text(before)
+        await button(page, "Refuse").click()
+        await expect(said(page, ".agent")).to_contain_text("Wrote")
+        await expect(said(page, ".user")).to_contain_text(["write", "Approved.", "Refused."])
+        await expect(button(page, "Approve")).to_be_hidden()
+        assert page.agent.written == ["a.txt"]
+
+
+async def test_a_button_answers_only_the_call_that_the_page_shows(chat):
+    async with chat(steps="names") as page:
+        await connect(page, ALICE)
+        await say(page, writing("a.txt", "b.txt"))
+        await expect(button(page, "Approve")).to_be_enabled()
+        [run] = json.loads((await page.agent.command("runs", "-o", "json")).stdout)
+        await page.agent.command("approve", run["id"], "--refuse", "No.")
+        await button(page, "Approve").click()
+        await expect(page.get_by_role("alert")).to_have_text("That call had already been answered.")
+        await expect(said(page, ".approval")).to_contain_text(["a.txt", "b.txt"])
+        assert page.agent.written == []
+
+
+async def test_a_caller_who_may_not_approve_is_told_who_may(chat):
+    async with chat(approvers=["lead"]) as page:
+        await connect(page, ALICE)
+        await say(page, writing("a.txt"))
+        await button(page, "Approve").click()
+        await expect(page.get_by_role("alert")).to_contain_text("lead")
+        assert page.agent.written == []
+
+
+async def test_text_before_a_tool_call_keeps_its_own_entry(chat, model):
+    model.script = in_turn(Say("Let me look.", [Call("ls")]), "It is empty.")
+    async with chat(steps="names") as page:
+        await connect(page, ALICE)
+        await say(page, "Look.")
+        await expect(page.locator(".entry.agent p, .step")).to_contain_text(
+            ["Let me look.", "ls · ok", "It is empty."]
+        )
+        await expect(said(page, ".agent")).to_have_count(2)
+
+
+async def test_a_message_that_is_sent_again_after_a_lost_reply_runs_once(chat, model):
+    async def lose_reply(route):
+        await route.fetch()
+        await route.abort()
+
+    model.script = in_turn("Once.", "Twice.")
+    async with chat() as page:
+        await connect(page)
+        await expect(button(page, "Send")).to_be_enabled()
+        await page.route(page.agent.url, lose_reply, times=1)
+        await say(page, "Count.")
+        await expect(page.get_by_role("alert")).to_have_text("The agent cannot be reached.")
+        await say(page, "Count.")
+        await expect(said(page)).to_have_text(["Count.", "Once."])
