@@ -1404,6 +1404,9 @@ spec:
                   template:
                     description: A hash of the pod template, once it is fully rolled out.
                     type: string
+                  tokens:
+                    description: A keyed hash of the A2A_BEARER_TOKENS that were last fully rolled out.
+                    type: string
                 type: object
                 description: The operator's own record of the last finished rollout.
               url:

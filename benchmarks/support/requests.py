@@ -13,6 +13,7 @@ from agentfolder.plan.planning import Plan, render
 from agentfolder.plan.preview import preview
 from agentfolder.plan.status.agent_status import ObservedState, status_for
 from agentfolder.plan.status.conditions import ready_condition
+from agentfolder.plan.workload import generated_keys
 from benchmarks.support.bare_client import Json, Request
 from benchmarks.support.figures import WorkNotDoneError
 from tests.support.inputs import manifests
@@ -53,7 +54,8 @@ def plan_for(agent: Json, configmaps: list[Json]) -> Plan:
 
 def applies(plan: Plan) -> dict[str, Request]:
     """By kind, in the operator's order, for a folder that fits one ConfigMap."""
-    generated = {key: secrets.token_hex(32).encode() for key in plan.workload.generated_keys}
+    keys = generated_keys(plan.workload.agent.name, plan.workload.secret_name)
+    generated = {key: secrets.token_hex(32).encode() for key in keys}
     return {body["kind"]: _apply(body) for body in render(plan, generated)}
 
 

@@ -59,12 +59,13 @@ def test_a_snapshot_stays_when_the_answer_to_its_rollout_was_lost(ns, operator):
 def test_pods_are_never_rolled_to_a_token_that_is_not_stored(ns, operator):
     ns.apply(agent_with_prompt("One."))
     ns.status("RollingOut")
-    # While nothing can be rendered, no pass reads the values of the Secret's next version.
-    ns.apply(agent(envFrom=[{"secretRef": {"name": "absent"}}]))
-    ns.status("SecretNotFound")
-    operator.after_a_pass(lambda: ns.patch("Secret", "desk-token", {"data": {"more": "eA=="}}))
+    # The cache learns of the Secret's next version, but no pass can read its values.
+    fault = operator.proxy.inject(lambda call: "/secrets/desk-token" in call.path, status=500)
+    ns.patch("Secret", "desk-token", {"data": {"more": "eA=="}})
+    eventually(fault.triggered.is_set, "a read of the Secret")
     operator.proxy.stall_watch("secrets")
     ns.delete("Secret", "desk-token")
+    operator.proxy.fault = None
 
     ns.apply(agent_with_prompt("Two."))
 

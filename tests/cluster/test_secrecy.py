@@ -5,7 +5,15 @@ import hashlib
 import json
 
 from tests.support.cluster.control_plane import KINDS
-from tests.support.inputs.manifests import MODEL, NEEDS_TOKEN, agent, from_secret, key_ref, secret
+from tests.support.inputs.manifests import (
+    MODEL,
+    NEEDS_TOKEN,
+    agent,
+    caller,
+    from_secret,
+    key_ref,
+    secret,
+)
 
 PLANTED = "planted-7731-quince"
 
@@ -20,6 +28,7 @@ def test_a_planted_value_is_found_nowhere(ns, operator):
         "env": [from_secret("DOCS_TOKEN", "all", "key")],
         "envFrom": [{"secretRef": {"name": "all"}}],
         "database": {"urlSecretRef": key_ref("all", "uri")},
+        "a2a": {"callers": [caller("key", "all"), caller("absent", "all")]},
     }
     ns.apply(agent(**spec))
     seen = [ns.status("RequirementsNotMet")]

@@ -15,6 +15,7 @@ nameReference:
     fieldSpecs:
       - {group: agentfolder.dev, kind: Agent, path: spec/model/apiKeySecretRef/name}
       - {group: agentfolder.dev, kind: Agent, path: spec/a2a/tokensSecretRef/name}
+      - {group: agentfolder.dev, kind: Agent, path: spec/a2a/callers/tokenSecretRef/name}
       - {group: agentfolder.dev, kind: Agent, path: spec/database/urlSecretRef/name}
       - {group: agentfolder.dev, kind: Agent, path: spec/expose/ingress/tlsSecretName}
       - {group: agentfolder.dev, kind: Agent, path: spec/env/valueFrom/secretKeyRef/name}
@@ -27,6 +28,7 @@ nameReference:
   - kind: ServiceAccount
     fieldSpecs:
       - {group: agentfolder.dev, kind: Agent, path: spec/pod/serviceAccountName}
+      - {group: agentfolder.dev, kind: Agent, path: spec/a2a/callers/serviceAccount/name}
   - kind: PersistentVolumeClaim
     fieldSpecs:
       - {group: agentfolder.dev, kind: Agent, path: spec/pod/volumes/persistentVolumeClaim/claimName}

@@ -53,6 +53,8 @@ class RolloutStatus(StrictModel):
     """The agent's name in that folder."""
     template: str = ""
     """A hash of the pod template, once it is fully rolled out."""
+    tokens: str = ""
+    """A keyed hash of the A2A_BEARER_TOKENS that were last fully rolled out."""
 
 
 class AgentStatus(StrictModel):

@@ -63,6 +63,7 @@ class ReconcileWorkers:
             self._reconciler.index_references(agent)
             await asyncio.sleep(0)
         async with asyncio.TaskGroup() as group:
+            group.create_task(self._reconciler.issuer.run())
             for _ in range(count):
                 group.create_task(self._work())
             while True:

@@ -52,6 +52,11 @@ class Agent:
     def granted(self) -> set[Permission]:
         return granted_by(self.spec)
 
+    def is_locked(self, path: str) -> bool:
+        """Whether the profile locks a field of the spec, or a section that holds it."""
+        locked = self.profile.limits.locked if self.profile else []
+        return any(f"{path}.".startswith(f"{lock}.") for lock in locked)
+
 
 def resolve(manifest: Json, settings: OperatorSettings) -> Agent:
     """Parse a manifest that fits the schema, and apply its profile's defaults."""

@@ -74,6 +74,33 @@ class AgentCode(StrEnum):
     """With `storage`, the old pod stops before the new one runs `model.check`, so a failed check
     leaves no pod serving. To keep the old pod, use `database`."""
 
+    CALLER_REVOKED = "CallerRevoked"
+    """A named caller's Secret or key is gone, or holds no usable token, so the caller is refused.
+    Put a token there, or remove the caller."""
+    CALLER_NOT_ADMITTED = "CallerNotAdmitted"
+    """A new or changed caller is refused, since the Agent has no usable profile or the list is too
+    large for a Secret. Fix the cause that the finding names."""
+    TOKEN_SHARED = "TokenShared"
+    """A named caller's token is also another's, or is in `A2A_BEARER_TOKENS`. Give each caller a
+    token of its own."""
+    ISSUER_INSECURE = "IssuerInsecure"
+    """An `oidc.issuer` is plain http, and neither on loopback nor a Service's `.svc` name. Use
+    https."""
+    CLUSTER_KEYS_UNAVAILABLE = "ClusterKeysUnavailable"
+    """The operator cannot read the cluster's public keys, so ServiceAccount callers are refused.
+    Bind the ClusterRole `system:service-account-issuer-discovery` to its ServiceAccount."""
+    APPROVER_UNKNOWN = "ApproverUnknown"
+    """A name in `tools.approvers` is not in `a2a.callers`. Add the caller, or correct the name."""
+    ADMIN_TOKEN_EXPOSED = "AdminTokenExposed"
+    """The pod would get the `adminToken` of a Secret that the operator made. Take only the key
+    `token`, or use a named caller."""
+    OLD_TOKENS_ACCEPTED = "OldTokensAccepted"
+    """`A2A_BEARER_TOKENS` has changed, but the rollout is held up and old pods accept the old
+    tokens. Fix the errors, and prefer `a2a.callers`, which are revoked without a rollout."""
+    CHANGE_NOT_IN_EFFECT = "ChangeNotInEffect"
+    """`tools`, `budget` or `a2a.steps` has changed, but the rollout is held up and old pods serve.
+    Fix the errors, or set `suspend`."""
+
     RUNS_NOT_DURABLE = "RunsNotDurable"
     """Runs are kept on an emptyDir and end with their pod. Set `storage` or `database`."""
     REPLICAS_CAPPED = "ReplicasCapped"

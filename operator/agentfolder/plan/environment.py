@@ -1,18 +1,19 @@
 """The variables of the agent's container: how they are declared, and what they will hold."""
 
 import hmac
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
-from agentfolder.folder.findings import warning
+from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.folder.permissions import Permission
 from agentfolder.plan import names
 from agentfolder.plan.checks import references
 from agentfolder.plan.checks.limits import restricts_code
 from agentfolder.plan.checks.references import Source, SourceData, SourceReference
 from agentfolder.plan.codes import AgentCode
-from agentfolder.plan.reasons import Problem, Reason
+from agentfolder.plan.reasons import Problem, Reason, problems
+from agentfolder.plan.server_values import reads_callers
 from agentfolder.plan.workload import FINGERPRINT_KEY, TOKEN_KEY, Program, Workload
 from agentfolder.typedefs import Json
 
@@ -47,6 +48,7 @@ class Environment:
         }
         declared = [
             *(_literal(name, "") for name in _BLANKED_VARIABLES if name in self._imported),
+            *(self._masked_variables() if reads_callers(workload) else ()),
             *_operator_variables(workload, entry),
             *_user_variables(workload),
         ]
@@ -66,7 +68,7 @@ class Environment:
     def container_fields(self) -> Json:
         """The container's `env`, and its `envFrom` where that is passed on."""
         agent = self._workload.agent
-        if restricts_code(agent) and not self._trusts_env_from():
+        if not self._passes_env_from():
             # Key by key, or a key added later would reach a restarted pod without being checked.
             return {"env": [_entry(variable) for variable in self._all.values()]}
         return {
@@ -105,6 +107,7 @@ class Environment:
         outside = references.outside_the_environment(self._workload.agent.spec)
         referred_to = (*declared, *self._env_from, *outside)
         yield from filter(None, map(self._source_data.absence, referred_to))
+        yield from problems(Reason.REQUIREMENTS_NOT_MET, self._exposed_admin_tokens(referred_to))
         for name in self._imported.keys() & self._declared.keys() & OPERATOR_VARIABLES.keys():
             field = OPERATOR_VARIABLES[name]
             message = (
@@ -127,11 +130,50 @@ class Environment:
         for name, reference in read:
             for key, value in sorted(self._source_data.read(reference).items()):
                 pieces += [name.encode(), key.encode(), value]
-        message = b"".join(len(piece).to_bytes(8, "big") + piece for piece in pieces)
-        return hmac.digest(generated[FINGERPRINT_KEY], message, "sha256").hex()[:32]
+        return _keyed_hash(generated[FINGERPRINT_KEY], pieces)
 
-    def _trusts_env_from(self) -> bool:
-        return any(reference.source in self._source_data.unchecked for reference in self._env_from)
+    def tokens_fingerprint(self, generated: Mapping[str, bytes]) -> str:
+        """The same of A2A_BEARER_TOKENS alone. Empty for a program that takes no tokens."""
+        if self._workload.program is Program.GIBSON:
+            return ""
+        reference = self._declared["A2A_BEARER_TOKENS"].reference
+        values = self._source_data.read(reference) if reference else generated
+        tokens = values.get(str(reference.key) if reference else TOKEN_KEY, b"")
+        return _keyed_hash(generated.get(FINGERPRINT_KEY, b""), [tokens])
+
+    def _passes_env_from(self) -> bool:
+        """Whether the kubelet gets `envFrom`, and not each of its keys as an entry of `env`."""
+        unchecked = self._source_data.unchecked
+        is_unread = any(reference.source in unchecked for reference in self._env_from)
+        return is_unread or not restricts_code(self._workload.agent)
+
+    def _masked_variables(self) -> Iterator[Variable]:
+        """Entries of `env` that keep `envFrom` from bringing an Agent's admin token and callers."""
+        env_from = self._workload.agent.spec.env_from
+        for each, reference in zip(env_from, self._env_from, strict=True):
+            for key in self._source_data.private_keys(reference.source):
+                other = self._imported.get(name := each.prefix + key)
+                yield _from_reference(name, other) if other else _literal(name, "")
+
+    def _exposed_admin_tokens(self, referred_to: Iterable[SourceReference]) -> Iterator[Finding]:
+        """Taking a whole Secret is only a warning: it was harmless before there was that key."""
+        is_masked = reads_callers(self._workload) or not self._passes_env_from()
+        for reference in referred_to:
+            if not self._source_data.private_keys(reference.source):
+                continue
+            if reference.key == names.ADMIN_TOKEN_KEY:
+                severity, fix = error, "use the token of a named caller with admin: true"
+            elif reference.key is None and not (is_masked and reference in self._env_from):
+                severity, fix = warning, f'take only the key "{TOKEN_KEY}"'
+            else:
+                continue
+            message = f"the pod would get the {names.ADMIN_TOKEN_KEY} of {reference.source}; {fix}"
+            yield severity(AgentCode.ADMIN_TOKEN_EXPOSED, reference.field, None, message)
+
+
+def _keyed_hash(key: bytes, pieces: Iterable[bytes]) -> str:
+    message = b"".join(len(piece).to_bytes(8, "big") + piece for piece in pieces)
+    return hmac.digest(key, message, "sha256").hex()[:32]
 
 
 def _entry(variable: Variable) -> Json:
@@ -178,7 +220,7 @@ def _operator_variables(workload: Workload, entry: str) -> Iterator[Variable]:
             from_secrets.pop("MODEL_API_KEY", None)
     yield from (_literal(name, text) for name, text in literals.items() if name not in from_secrets)
     yield from (_from_reference(name, reference) for name, reference in from_secrets.items())
-    if TOKEN_KEY in workload.generated_keys:
+    if workload.has_generated_token:
         ref = {"name": workload.secret_name, "key": TOKEN_KEY}
         yield Variable("A2A_BEARER_TOKENS", {"valueFrom": {"secretKeyRef": ref}})
 

@@ -21,6 +21,8 @@ FINGERPRINT = f"{GROUP}/fingerprint"
 """On pods: changes with the values that they read from Secrets and ConfigMaps."""
 VALUES = f"{GROUP}/values"
 """On pods: the document that the server reads with --values."""
+CALLERS = f"{GROUP}/callers"
+"""On pods that are given --callers: the operator's Secret from which they mount that file."""
 READY_MARKER = f"{GROUP}/ready-marker"
 """On pods that check their model: the key in the operator's Secret that marks their template."""
 READY_MARKERS = f"{GROUP}/ready-markers"
@@ -38,11 +40,14 @@ KEEP_CLAIM = {
 CONTAINER = "agent"
 VOLUME_PREFIX = "agentfolder-"
 READY_MARKER_PREFIX = "agentfolder.ready."
+ADMIN_TOKEN_KEY = "adminToken"
+CALLERS_KEY = "agentfolder.callers"
 HTTP_PORT = 8080
 METRICS_PORT = 9090
 FOLDER_PATH = "/etc/adam/agent"
 CA_PATH = "/etc/agentfolder/ca"
 VALUES_PATH = "/etc/agentfolder/values"
+CALLERS_PATH = "/etc/agentfolder/callers"
 DATA_PATH = "/var/lib/agentfolder"
 TMP_PATH = "/tmp"
 

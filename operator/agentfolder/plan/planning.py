@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from agentfolder.folder.findings import Finding, in_order
 from agentfolder.plan.agent import Agent
+from agentfolder.plan.checks.callers import caller_findings
 from agentfolder.plan.checks.folder import CheckedFolder
 from agentfolder.plan.checks.launchers import missing_launchers
 from agentfolder.plan.checks.limits import violations
@@ -73,6 +74,7 @@ def make_plan(agent: Agent, folder: CheckedFolder, source_data: SourceData) -> P
         *folder.problems,
         *unmet_requirements(workload, environment, source_data),
         *problems(Reason.REQUIREMENTS_NOT_MET, in_order(launchers)),
+        *problems(Reason.REQUIREMENTS_NOT_MET, caller_findings(workload, source_data)),
     )
     blocker = first_error(found)
     snapshot = None if blocker else folder.snapshot
@@ -122,17 +124,17 @@ def render(
 ) -> list[Json]:
     """The Agent's objects, each after those that it relies on.
 
-    `generated` holds the workload's `generated_keys`. Without them the Secret is empty and the
-    pods have no fingerprint, which suits a preview.
+    `generated` is the data of the operator's Secret. Without it that Secret is empty and the pods
+    have no fingerprint, which suits a preview.
     """
     workload = plan.workload
     if plan.snapshot is None:
-        secret_only = secret(workload, generated, markers.to_store())
+        secret_only = secret(workload.secret_name, generated, markers.to_store())
         return [with_metadata(workload.agent, secret_only)] if needs_secret(plan, markers) else []
     fingerprint = plan.environment.fingerprint(generated) if generated else ""
     template = pod_template(workload, plan.snapshot, plan.environment, fingerprint)
     bodies = [
-        secret(workload, generated, markers.to_store(template)),
+        secret(workload.secret_name, generated, markers.to_store(template)),
         *plan.snapshot.configmaps,
         claim(workload),
         network_policy(workload),

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agentfolder.api.schema import check_manifest
 from agentfolder.folder.findings import Finding, error, in_order
 from agentfolder.plan.agent import OperatorSettings, resolve
+from agentfolder.plan.callers import token_sources
 from agentfolder.plan.checks.folder import check_folder
 from agentfolder.plan.checks.references import Source, SourceData, data_of, sources_of
 from agentfolder.plan.checks.requirements import first_run_warnings
@@ -33,7 +34,7 @@ def preview(manifest: Json, others: Iterable[Json], settings: OperatorSettings) 
     agent = resolve(manifest, settings)
     given = {Source(other["kind"], other["metadata"]["name"]): other for other in others}
     configmaps = {source.name: body for source, body in given.items() if source.kind == "ConfigMap"}
-    sources = sources_of(agent.spec)
+    sources = sources_of(agent.spec) | token_sources(agent)
     unchecked = sorted(source for source in sources - given.keys() if source.kind == "Secret")
     source_data = SourceData(
         found={source: data_of(given[source]) for source in sources & given.keys()},

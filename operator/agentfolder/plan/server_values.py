@@ -3,25 +3,44 @@
 An image that is too old for them stops at the flag, where it would ignore a variable.
 """
 
+import json
 from collections.abc import Iterator
 
+from agentfolder.api.agent import AgentSpec
 from agentfolder.api.model import VARIABLE_FIELDS, ModelSpec
 from agentfolder.api.schema import check_fields
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.codes import AgentCode
+from agentfolder.plan.names import VALUES, annotation
 from agentfolder.plan.workload import Program, Store, Workload
 from agentfolder.typedefs import Json
 
 
 def server_values(workload: Workload) -> Json:
     """The document, a partial spec. Empty when variables say it all, or the server is not ours."""
-    model = _model_values(workload) if workload.program is Program.BUILTIN else {}
-    return {"model": model} if model else {}
+    return _document(workload) if workload.program is Program.BUILTIN else {}
+
+
+def reads_callers(workload: Workload) -> bool:
+    """Whether the pods are given the callers file, which adminToken needs as much as a caller.
+
+    An image that the spec pins may be too old for it, unless the spec needs a newer one anyway.
+    """
+    has_callers = workload.program is Program.BUILTIN and workload.agent.spec.a2a.callers
+    return bool(workload.runs_our_image or has_callers or server_values(workload))
 
 
 def checks_model(workload: Workload) -> bool:
     return bool(value_at(server_values(workload), "model.check"))
+
+
+def values_in(pod: Json) -> dict[str, Json]:
+    """The document of a pod or a pod template. A person may have edited its annotation."""
+    try:
+        return {key: dict(value) for key, value in json.loads(annotation(pod, VALUES)).items()}
+    except (ValueError, AttributeError, TypeError, RecursionError):
+        return {}
 
 
 def fields_in(values: Json) -> list[str]:
@@ -42,6 +61,32 @@ def values_findings(workload: Workload) -> Iterator[Finding]:
             " leaves no pod serving; to keep the old pod, use spec.database"
         )
         yield warning(AgentCode.CHECK_CANNOT_KEEP_POD, "spec.model.check", None, message)
+
+
+def _document(workload: Workload) -> Json:
+    return _sections(workload.agent.spec, _model_values(workload))
+
+
+def _sections(spec: AgentSpec, model: Json) -> Json:
+    """Not the callers: they have a file of their own, so that a change of them rolls no pod."""
+    sections = {
+        "model": model,
+        "a2a": {"steps": spec.a2a.steps} if spec.a2a.steps else {},
+        # An empty list of approvers leaves approval to admins.
+        "tools": {
+            field: value
+            for field, value in spec.tools.as_json().items()
+            if value or field == "approvers"
+        },
+        "budget": spec.budget.as_json(),
+    }
+    return {section: fields for section, fields in sections.items() if fields}
+
+
+def _builtin_fields(spec: AgentSpec, model: Json) -> set[str]:
+    """The paths of the fields that are set, and that only the built-in server has."""
+    callers = ["spec.a2a.callers"] if spec.a2a.callers else []
+    return {*fields_in(_sections(spec, model)), *callers}
 
 
 def _model_values(workload: Workload) -> Json:
@@ -80,17 +125,19 @@ def _unsupported(workload: Workload) -> Iterator[Finding]:
     A profile serves every runtime, so its mere default stops no Agent. A locked one does.
     """
     agent, is_adam = workload.agent, workload.program is Program.ADAM
-    own = _in_effect(agent.own_spec.model)
+    own = _builtin_fields(agent.own_spec, _in_effect(agent.own_spec.model))
     locks = agent.profile.limits.locked if agent.profile and is_adam else []
     program = "the adam runtime" if is_adam else "a gibson program"
-    # The API has a finding of its own with adam.
-    fields = _model_values(workload).keys() - ({"api"} if is_adam and workload.model else set())
-    for field in sorted(fields):
-        path, cause = f"spec.model.{field}", f"{program} has no such setting"
-        if field in own:
+    cause = f"{program} has no such setting"
+    paths = _builtin_fields(agent.spec, _model_values(workload))
+    if is_adam and workload.model:
+        paths.discard("spec.model.api")  # It has a finding of its own.
+    for path in sorted(paths):
+        _, section, field = path.split(".")
+        if path in own:
             fix = "remove it, or use runtime.type builtin" if is_adam else "remove it"
             yield error(AgentCode.RUNTIME_MISMATCH, path, None, f"{cause}; {fix}")
-        elif any(lock.split(".")[:2] in (["model"], ["model", field]) for lock in locks):
+        elif any(lock.split(".")[:2] in ([section], [section, field]) for lock in locks):
             message = f"the profile sets and locks it, but {cause}; use runtime.type builtin"
             yield error(AgentCode.RUNTIME_MISMATCH, path, None, message)
         else:

@@ -133,16 +133,14 @@ class Workload:
         return f"http://{self.agent.name}.{self.agent.namespace}.svc:{HTTP_PORT}/"
 
     @property
-    def generated_keys(self) -> tuple[str, ...]:
-        """The random values that the Agent's own Secret must hold."""
+    def has_generated_token(self) -> bool:
         own_tokens = self.agent.spec.a2a.tokens_secret_ref is not None
-        needs_token = self.program is not Program.GIBSON and not own_tokens
-        return (TOKEN_KEY, FINGERPRINT_KEY) if needs_token else (FINGERPRINT_KEY,)
+        return self.program is not Program.GIBSON and not own_tokens
 
     @property
     def secret_name(self) -> str:
         with_token, without = generated_secret_names(self.agent.name)
-        return with_token if TOKEN_KEY in self.generated_keys else without
+        return with_token if self.has_generated_token else without
 
 
 def _locks_choice_of_model(path: str) -> bool:
@@ -152,6 +150,12 @@ def _locks_choice_of_model(path: str) -> bool:
 
 def generated_secret_names(agent_name: str) -> tuple[str, str]:
     return agent_name + TOKEN_SUFFIX, f"{agent_name}-fingerprint"
+
+
+def generated_keys(agent_name: str, secret_name: str) -> tuple[str, ...]:
+    """The random values in one of those Secrets on which the pod template depends."""
+    has_token = secret_name == agent_name + TOKEN_SUFFIX
+    return (TOKEN_KEY, FINGERPRINT_KEY) if has_token else (FINGERPRINT_KEY,)
 
 
 def wanted_replicas(agent: Agent, limit: int | None) -> int:

@@ -1,10 +1,12 @@
 """The soak test's invariants: those of each moment in a history, and those of its end."""
 
+import json
 from collections import defaultdict
 
+from agentfolder.api.callers import token_digest
 from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.configmaps import values_of
-from agentfolder.plan.names import LAST_GOOD, agent_of, annotation
+from agentfolder.plan.names import CALLERS_KEY, LAST_GOOD, agent_of, annotation
 from agentfolder.plan.planning import render
 from agentfolder.plan.preview import preview
 from tests.support.cluster import kstatus
@@ -43,7 +45,7 @@ class InvariantChecker:
 
     def _agent(self, event, before):
         kstatus.check_successor(event.body, before or event.body)
-        if "a2a" in event.body["spec"]:
+        if "tokensSecretRef" in event.body["spec"].get("a2a", {}):
             self._had_own_tokens.add(event.name)
 
     def _secret(self, event, before):
@@ -130,6 +132,7 @@ def _agent_differences(agent, inputs, live):
         asked.plan.folder.report.digest
     ):
         yield "the status is about an older folder"
+    yield from _caller_differences(agent, inputs, live)
     deployment = live.get(("Deployment", name))
     counts = deployment["status"] if deployment else {}
     if any(status[count] != counts.get(count, 0) for count in ("replicas", "readyReplicas")):
@@ -145,6 +148,18 @@ def _agent_differences(agent, inputs, live):
     if status.get("servingDigest") != running.plan.folder.report.digest:
         yield "servingDigest is not that of the folder that runs"
     yield from _object_differences(running, live)
+
+
+def _caller_differences(agent, inputs, live):
+    """Every generated Secret has today's callers, whether or not anything can be rendered."""
+    (tokens,) = (values_of(body) for body in inputs if _key(body) == ("Secret", "shared"))
+    names = [each["name"] for each in agent["spec"].get("a2a", {}).get("callers", ())]
+    callers = [{"name": name, "tokenDigest": token_digest(tokens[name])} for name in names]
+    for key in (key for key in live if key[0] == "Secret"):
+        values = values_of(live[key])
+        wanted = {"callers": callers, "adminTokenDigest": token_digest(values["adminToken"])}
+        if json.loads(values[CALLERS_KEY]) != {"version": 1, **wanted}:
+            yield f"{key} has other callers than the spec"
 
 
 def _preview(agent, spec, inputs):

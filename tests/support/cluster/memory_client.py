@@ -23,6 +23,8 @@ class MemoryClient:
         self.reads = []
         self.failures = {}
         """What a call raises, by its `verb Kind`."""
+        self.documents = {}
+        """What is served at paths that are no resource's."""
         self._versions = itertools.count(2)
 
     def put(self, manifest, namespace="team"):
@@ -40,6 +42,12 @@ class MemoryClient:
         self._attempt(self.reads, "list", kind)
         wanted = (kind, namespace)
         return [copy.deepcopy(body) for key, body in self.objects.items() if key[:2] == wanted]
+
+    async def document(self, path, _media_type):
+        self.reads.append(f"get {path}")
+        if isinstance(answer := self.documents[path], Exception):
+            raise answer
+        return copy.deepcopy(answer)
 
     async def create(self, kind, body):
         self._attempt(self.writes, "create", kind)

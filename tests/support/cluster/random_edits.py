@@ -5,9 +5,11 @@ from base64 import b64encode
 from tests.support.cluster.control_plane import KINDS
 from tests.support.cluster.live_cluster import CRASH, mounted_by
 from tests.support.inputs import manifests
-from tests.support.inputs.manifests import MODEL, configmap, instructions, key_ref, secret
+from tests.support.inputs.manifests import MODEL, caller, configmap, instructions, key_ref, secret
 
 NAMES = ("ada", "bob", "cy")
+_OWN_TOKENS = {"tokensSecretRef": key_ref("shared", "tokens")}
+_CALLERS = [{"callers": [caller(name, "shared") for name in names]} for names in ("a", "b", "ab")]
 _SPEC_CHOICES = {
     "env": [None, *([{"name": "LEVEL", "value": level}] for level in ("debug", "info"))],
     "suspend": [None, None, True],
@@ -16,9 +18,9 @@ _SPEC_CHOICES = {
 }
 # Each Agent has a further field of its own, so that the checks stay strict for the others.
 _OWN_CHOICES = {
-    "ada": {"replicas": [1, 2, 3]},
+    "ada": {"replicas": [1, 2, 3], "a2a": [None, *_CALLERS]},
     "bob": {"storage": [None, {"size": "1Gi"}]},
-    "cy": {"a2a": [None, {"tokensSecretRef": key_ref("shared", "tokens")}]},
+    "cy": {"a2a": [None, *_CALLERS, _OWN_TOKENS, *(_OWN_TOKENS | each for each in _CALLERS)]},
 }
 
 
@@ -73,6 +75,7 @@ class RandomEdits:
 
     def rotate_key(self, _=None):
         values = {"tokens": "a-token", "database": "postgresql://db/runs"}
+        values |= {name: f"{name}-{self._count}" for name in "ab"}
         self._ns.apply(secret("shared", apiKey=f"key-{self._count}", **values))
 
     def _edit_folder(self, name, prompt="Answer."):

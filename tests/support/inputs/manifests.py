@@ -51,6 +51,11 @@ def key_ref(name, key):
     return {"name": name, "key": key}
 
 
+def caller(name, source="callers", **more):
+    """A named caller, whose token is under its name in the Secret `source`."""
+    return {"name": name, "tokenSecretRef": key_ref(source, name), **more}
+
+
 def from_secret(variable, name, key, **more):
     return {"name": variable, "valueFrom": {"secretKeyRef": key_ref(name, key) | more}}
 

@@ -2,98 +2,22 @@
 
 import pytest
 
-from agentfolder.controller import kinds
-from agentfolder.controller.caching import new_cache
 from agentfolder.controller.kube.client import ApiError, ConflictError
-from agentfolder.controller.kube.resources import Key, of_kind
-from agentfolder.controller.reconcile.reconciler import Reconciler
-from agentfolder.plan.agent import OperatorSettings
-from agentfolder.plan.names import LAST_GOOD, SNAPSHOT
-from tests.support.cluster.memory_client import MemoryClient
-from tests.support.inputs.manifests import BROKEN, agent, configmap, from_configmaps, instructions
-
-DESK = Key(kinds.AGENT, "team", "desk")
-DEPLOYMENT = DESK._replace(kind=kinds.DEPLOYMENT)
-
-
-class Cluster:
-    """A reconciler over one Agent, whose folder is in the ConfigMap "files"."""
-
-    def __init__(self):
-        self.client = MemoryClient()
-        self.restart()
-        self.edit_folder(instructions())
-        self.edit_spec()
-
-    def restart(self):
-        self._cache = new_cache()
-        watched = kinds.ALWAYS_WATCHED
-        self._reconciler = Reconciler(
-            self.client, self._cache, OperatorSettings(), watched, lambda _: None
-        )
-
-    def edit_folder(self, text):
-        self.client.put(configmap("files", {"instructions.md": text}))
-
-    def edit_spec(self, **spec):
-        manifest = agent(folder=from_configmaps("files"), **spec)
-        self.client.put(self.client.objects.get(DESK, {}) | manifest)
-
-    def finish_rollout(self):
-        deployment = self.client.objects[DEPLOYMENT]
-        status = dict.fromkeys(("replicas", "updatedReplicas", "availableReplicas"), 1)
-        status["observedGeneration"] = deployment["metadata"]["generation"]
-        self.client.put(deployment | {"status": status})
-
-    async def reconcile(self, *, watches_lag=False, reread=False):
-        """One pass. Returns its writes."""
-        if not watches_lag:
-            for key, body in self.client.objects.items():
-                if key.kind is not kinds.EVENT:
-                    self._cache.put(key.kind, body)
-        self.client.writes.clear()
-        self.client.reads.clear()
-        self.must_poll = await self._reconciler.reconcile(DESK, reread=reread)
-        return self.client.writes
-
-    @property
-    def ready(self):
-        conditions = self.client.objects[DESK]["status"]["conditions"]
-        return next(each for each in conditions if each["type"] == "Ready")
-
-    @property
-    def deployment(self):
-        return self.client.objects[DEPLOYMENT]
-
-    @property
-    def mounted_snapshot(self):
-        return self.deployment["spec"]["template"]["metadata"]["annotations"][SNAPSHOT]
-
-    @property
-    def snapshots(self):
-        configmaps = of_kind(self.client.objects, kinds.CONFIG_MAP)
-        return {each["metadata"].get("annotations", {}).get(SNAPSHOT) for each in configmaps} - {
-            None
-        }
+from agentfolder.plan.names import LAST_GOOD
+from tests.support.cluster.memory_cluster import DESK, MemoryCluster
+from tests.support.inputs.manifests import BROKEN, instructions
 
 
 @pytest.fixture
 def cluster():
-    return Cluster()
+    return MemoryCluster()
 
 
 @pytest.fixture
 async def serving(cluster):
     await cluster.reconcile()
-    await settle(cluster)
+    await cluster.settle()
     return cluster
-
-
-async def settle(cluster):
-    # Recording the last good snapshot is a write to the Deployment, so a second pass follows.
-    cluster.finish_rollout()
-    await cluster.reconcile()
-    await cluster.reconcile()
 
 
 async def test_objects_are_applied_after_those_they_rely_on_and_then_the_status(cluster):
@@ -159,7 +83,7 @@ async def test_the_old_snapshot_goes_only_once_the_new_one_has_rolled_out(servin
     await serving.reconcile()
     assert serving.snapshots == {old, serving.mounted_snapshot} != {old}
 
-    await settle(serving)
+    await serving.settle()
     assert serving.snapshots == {serving.mounted_snapshot}
 
 

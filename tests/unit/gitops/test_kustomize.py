@@ -24,7 +24,8 @@ CONFIGURED = {
 }
 # Every other field that is called a name refers to an object.
 NOT_REFERENCES = re.compile(
-    r".*/(model|env|sidecars|ports|volumes|volumeMounts)/name|.*/(containerName|sectionName)"
+    r".*/(model|env|callers|sidecars|ports|volumes|volumeMounts)/name"
+    r"|.*/(containerName|sectionName)"
 )
 
 

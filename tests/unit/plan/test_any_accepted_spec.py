@@ -56,7 +56,8 @@ def any_value(schema, rng):
     if kind == "number":
         return rng.choice([schema["minimum"], 1, 1e-7, 0.5, schema["maximum"]])
     if kind == "array":
-        return [any_value(schema["items"], rng) for _ in range(rng.choice([0, 1, 1, 2]))]
+        length = max(rng.choice([0, 1, 1, 2]), schema.get("minItems", 0))
+        return [any_value(schema["items"], rng) for _ in range(length)]
     if "additionalProperties" in schema:
         return {rng.choice(TEXTS): any_value(schema["additionalProperties"], rng)}
     fields = {

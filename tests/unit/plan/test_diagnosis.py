@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agentfolder.plan.names import VALUES
+from agentfolder.plan.names import CALLERS, VALUES
 from agentfolder.plan.status.agent_status import ObservedState, status_for
 from agentfolder.plan.status.diagnosis import REVISION, diagnose
 from tests.support.cluster import kstatus
@@ -95,6 +95,20 @@ def test_a_server_that_lacks_the_values_flag_is_too_old_for_its_fields():
     assert (reason, finding.code) == ("RequirementsNotMet", "ImageTooOld")
     assert '"i" is too old for spec.model.check, spec.model.headers;' in finding.message
     assert found(exited(2))[0].reason == "CrashLoop"
+
+
+@pytest.mark.parametrize(("has_callers", "fields"), [(True, "spec.a2a.callers, "), (False, "")])
+def test_callers_are_among_those_fields_if_the_spec_has_any(has_callers, fields):
+    stopped = exited(2)
+    document = json.dumps({"tools": {"deny": ["a"]}})
+    stopped["metadata"]["annotations"] = {CALLERS: "desk-token", VALUES: document}
+
+    ((reason, finding),) = diagnose(
+        deployment(), REPLICA_SETS, [stopped], builtin=True, has_callers=has_callers
+    )
+
+    assert reason == "RequirementsNotMet"
+    assert f"too old for {fields}spec.tools.deny;" in finding.message
 
 
 def test_old_pods_and_past_crashes_do_not_count():

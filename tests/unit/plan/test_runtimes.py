@@ -87,8 +87,12 @@ def test_a_ca_bundle_is_mounted_and_named():
 
     deployment = the("Deployment", preview(manifest, configmap("ca", {"bundle.pem": "x"})))
 
-    volume = deployment["spec"]["template"]["spec"]["volumes"][-1]["configMap"]
-    directory = container_of(deployment)["volumeMounts"][-1]["mountPath"]
+    volumes = deployment["spec"]["template"]["spec"]["volumes"]
+    ((name, volume),) = (
+        (each["name"], each["configMap"]) for each in volumes if "configMap" in each
+    )
+    mounts = container_of(deployment)["volumeMounts"]
+    (directory,) = (each["mountPath"] for each in mounts if each["name"] == name)
     assert env_of(deployment)["AGENT_CA_BUNDLE"] == f"{directory}/{volume['items'][0]['path']}"
 
 

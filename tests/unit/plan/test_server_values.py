@@ -1,4 +1,4 @@
-"""The model's settings reach the built-in server as one document, and none is dropped silently."""
+"""The server's settings reach the built-in server as one document, and none is dropped silently."""
 
 import json
 
@@ -6,7 +6,15 @@ import pytest
 
 from agentfolder.plan.names import VALUES, VALUES_PATH
 from agentfolder.plan.planning import render
-from tests.support.inputs.manifests import MODEL, agent, container_of, env_of, key_ref, secret
+from tests.support.inputs.manifests import (
+    MODEL,
+    agent,
+    caller,
+    container_of,
+    env_of,
+    key_ref,
+    secret,
+)
 from tests.support.inputs.previews import errors, preview, the, warnings
 
 FIELDS = {
@@ -34,6 +42,16 @@ GIBSON = {
     "runtime": {"image": "echo:1"},
     "env": [{"name": "GIBSON_URL", "value": "https://gibson.example.com"}],
 }
+GUARDS = [
+    {"a2a": {"steps": "none"}},
+    {"tools": {"ask": ["shop__refund*"]}},
+    {"tools": {"deny": ["*__delete_*"]}},
+    {"tools": {"approvers": []}},
+    {"budget": {"dailyTokens": 0}},
+    {"budget": {"dailyTokensPerCaller": 1000}},
+    {"budget": {"dailyUSD": 0}},
+]
+CALLERS = {"a2a": {"callers": [caller("alice")]}}
 each_field = pytest.mark.parametrize("field", FIELDS)
 
 
@@ -65,6 +83,45 @@ def test_it_comes_from_the_agent_or_its_profile_and_can_be_locked(field):
     assert document_of(preview(own)) == {"model": setting}
     assert document_of(preview(agent(), defaults={"model": setting})) == {"model": setting}
     assert errors(preview(own, limits={"locked": [f"model.{field}"]})) == ["FieldLocked"]
+
+
+def path_of(setting):
+    ((section, fields),) = setting.items()
+    return f"{section}.{next(iter(fields))}"
+
+
+@pytest.mark.parametrize("setting", GUARDS, ids=path_of)
+def test_so_do_steps_tool_rules_and_budgets(setting):
+    assert document_of(preview(agent(**setting))) == setting
+    assert document_of(preview(agent(), defaults=setting)) == setting
+    locked = preview(agent(**setting), limits={"locked": [path_of(setting)]})
+    assert errors(locked) == ["FieldLocked"]
+
+
+def test_callers_and_empty_rules_change_no_pod():
+    manifest = agent(**CALLERS, tools={"ask": [], "deny": []}, budget={})
+    assert template_of(preview(manifest)) == template_of(preview(agent()))
+
+
+def test_the_agents_list_of_tools_replaces_the_profiles_unless_that_is_locked():
+    defaults = {"tools": {"ask": ["a"], "deny": ["b"]}}
+    manifest = agent(tools={"deny": []})
+
+    assert document_of(preview(manifest, defaults=defaults)) == {"tools": {"ask": ["a"]}}
+    locked = preview(manifest, defaults=defaults, limits={"locked": ["tools.deny"]})
+    assert errors(locked) == ["FieldLocked"]
+
+
+@pytest.mark.parametrize("setting", [*GUARDS, CALLERS], ids=path_of)
+def test_another_runtime_drops_no_guard_silently(setting):
+    path = f"spec.{path_of(setting)}"
+    for runtime in (ADAM, GIBSON):
+        assert paths(preview(agent(**runtime, **setting, model=None)), "RuntimeMismatch") == [path]
+        by_default = preview(agent(**runtime), defaults=setting)
+        assert paths(by_default, "FieldIgnored") == [path]
+        assert template_of(by_default) == template_of(preview(agent(**runtime)))
+    locked = preview(agent(**ADAM), defaults=setting, limits={"locked": [path_of(setting)]})
+    assert errors(locked) == ["RuntimeMismatch"]
 
 
 def test_what_is_off_or_empty_changes_no_pod():

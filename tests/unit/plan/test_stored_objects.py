@@ -9,6 +9,7 @@ import yaml
 from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import OperatorSettings, resolve
 from agentfolder.plan.checks.folder import check_snapshot
+from agentfolder.plan.names import CALLERS
 from agentfolder.plan.planning import render
 from agentfolder.plan.preview import preview
 
@@ -35,9 +36,21 @@ def test_a_snapshot_that_was_altered_is_not():
     assert check_snapshot(resolve(AGENT, POLICY), [altered]) is None
 
 
-def test_the_same_inputs_render_the_same_objects():
-    plan = preview(AGENT, [FILES, SECRET], POLICY).plan
+def test_the_same_inputs_and_a_pinned_image_render_the_same_objects():
+    pinned = load_profiles({"default": {"defaults": {"runtime": {"image": POLICY.image}}}})
+    plan = preview(AGENT, [FILES, SECRET], OperatorSettings(pinned)).plan
     assert json.loads(json.dumps(render(plan, GENERATED))) == OBJECTS
+
+
+def test_the_operators_own_image_gains_only_the_callers_file():
+    objects = render(preview(AGENT, [FILES, SECRET], POLICY).plan, GENERATED)
+
+    template = objects[-1]["spec"]["template"]
+    (container,) = template["spec"]["containers"]
+    del template["metadata"]["annotations"][CALLERS], template["spec"]["volumes"][-1]
+    del container["volumeMounts"][-1], container["args"][-2:]
+    assert objects[:-1] == OBJECTS[:-1]
+    assert objects[-1]["spec"] == OBJECTS[-1]["spec"]
 
 
 @pytest.mark.parametrize("case", KINDS["cases"], ids=lambda case: case["agent"]["metadata"]["name"])

@@ -60,25 +60,31 @@ class Client:
 
     async def get(self, key: Key) -> Json | None:
         try:
-            return await self._call("GET", key.kind, key.path)
+            return await self._call("GET", key.kind.plural, key.path)
         except NotFoundError:
             return None
 
     async def list(self, kind: Kind, namespace: str | None, **query: str) -> list[Json]:
-        return (await self._call("GET", kind, kind.path(namespace), query))["items"] or []
+        return (await self._call("GET", kind.plural, kind.path(namespace), query))["items"] or []
 
     async def serves(self, kind: Kind) -> bool:
         try:
-            resources = (await self._call("GET", kind, kind.root))["resources"]
+            resources = (await self._call("GET", kind.plural, kind.root))["resources"]
         except NotFoundError:
             return False
         return any(resource["name"] == kind.plural for resource in resources)
 
+    async def document(self, path: str, media_type: str) -> Json:
+        """What the API server serves at a path that is no resource's."""
+        return await self._call("GET", path.rpartition("/")[2], path, accept=media_type)
+
     async def create(self, kind: Kind, body: Json) -> Json:
-        return await self._call("POST", kind, kind.path(body["metadata"]["namespace"]), body=body)
+        return await self._call(
+            "POST", kind.plural, kind.path(body["metadata"]["namespace"]), body=body
+        )
 
     async def replace(self, key: Key, body: Json) -> Json:
-        return await self._call("PUT", key.kind, key.path, body=body)
+        return await self._call("PUT", key.kind.plural, key.path, body=body)
 
     async def apply(self, key: Key, body: Json) -> Json:
         return await self._patch("apply-patch+yaml", key, "", body, force="true")
@@ -98,23 +104,24 @@ class Client:
 
     async def delete(self, key: Key, uid: str) -> None:
         options = {"preconditions": {"uid": uid}, "propagationPolicy": "Background"}
-        await self._call("DELETE", key.kind, key.path, body=options)
+        await self._call("DELETE", key.kind.plural, key.path, body=options)
 
     async def _patch(
         self, media_type: str, key: Key, subresource: str, body: object, **query: str
     ) -> Json:
         path = f"{key.path}/{subresource}" if subresource else key.path
         query["fieldManager"] = self._field_manager
-        return await self._call("PATCH", key.kind, path, query, body, media_type)
+        return await self._call("PATCH", key.kind.plural, path, query, body, media_type)
 
     async def _call(
         self,
         method: str,
-        kind: Kind,
+        resource: str,
         path: str,
         query: Mapping[str, str] | None = None,
         body: object = None,
         media_type: str = "json",
+        accept: str = "json",
     ) -> Json:
         if method != "GET":
             self._before_write()
@@ -125,13 +132,16 @@ class Client:
                 self._server + path,
                 params=query,
                 data=None if body is None else _encode(body),
-                headers={"Content-Type": f"application/{media_type}", "Accept": "application/json"},
+                headers={
+                    "Content-Type": f"application/{media_type}",
+                    "Accept": f"application/{accept}",
+                },
                 timeout=aiohttp.ClientTimeout(total=REQUEST_SECONDS),
             ) as response:
                 answer = await response.read()
                 code = str(response.status)
         finally:
-            API_REQUESTS.labels(method, kind.plural, code).inc()
+            API_REQUESTS.labels(method, resource, code).inc()
         if (
             response.status == 429
             and (pause := response.headers.get("Retry-After", "")).isdecimal()

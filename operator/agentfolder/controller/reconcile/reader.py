@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP
 from agentfolder.controller.kube.cache import Cache
-from agentfolder.controller.kube.client import Client
+from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client
 from agentfolder.controller.kube.resources import Key
 from agentfolder.controller.reconcile.limiter import Limiter
 from agentfolder.plan.agent import Agent
@@ -60,6 +60,20 @@ class Reader:
             if (data := await self._data(key_for(namespace, source))) is not None:
                 found[source] = data
         return SourceData(found)
+
+    async def readable_values(
+        self, namespace: str, sources: Iterable[Source]
+    ) -> tuple[SourceData, Exception | None]:
+        """As `values`, with the sources that could not be read as unchecked, and the reason."""
+        found: dict[Source, Mapping[str, bytes]] = {}
+        unread, failure = set(), None
+        for source in sorted(sources):
+            try:
+                found |= (await self.values(namespace, [source])).found
+            except (ApiError, *UNREACHABLE) as cause:
+                unread.add(source)
+                failure = cause
+        return SourceData(found, frozenset(unread)), failure
 
     async def _data(self, key: Key) -> Mapping[str, bytes] | None:
         entry = self._cache.entry(key)

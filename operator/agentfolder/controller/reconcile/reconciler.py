@@ -1,4 +1,4 @@
-"""The reconciler: read, validate, render, apply, observe, write status once, and prune."""
+"""The reconciler: write callers, read, validate, render, apply, observe, write status, prune."""
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from agentfolder.controller import kinds
 from agentfolder.controller.kube.cache import Cache, Change
 from agentfolder.controller.kube.client import Client
+from agentfolder.controller.kube.issuer import IssuerPoller
 from agentfolder.controller.kube.resources import Key, Kind, is_terminating, key_of
 from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.reconcile.events import post_event
@@ -17,6 +18,7 @@ from agentfolder.controller.reconcile.reader import Reader, key_for
 from agentfolder.controller.reconcile.relations import Index, RunStores
 from agentfolder.controller.reconcile.steps import PassSteps
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve
+from agentfolder.plan.callers import ClusterKeys, callers_of, salvage, token_sources
 from agentfolder.plan.checks.references import sources_of
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.planning import Plan
@@ -41,6 +43,7 @@ class Reconciler:
         self._reader = Reader(client, cache, enqueue)
         self.references: Index[Key] = Index()
         self.run_stores = RunStores(enqueue)
+        self.issuer = IssuerPoller(client, enqueue)
 
     def index_references(self, key: Key) -> None:
         """Index what an Agent refers to before its first pass, so that an edit need not wait."""
@@ -69,6 +72,7 @@ class Reconciler:
         except ValidationError:
             if not (findings := schema_findings(manifest)):
                 raise
+            await self._revoke_callers(key, salvage(manifest, self._settings), fresh)
             await self._write_status(manifest, partial(status_for_unreadable, manifest, findings))
             return False
         return await self._reconcile_agent(key, agent, manifest, fresh)
@@ -81,20 +85,37 @@ class Reconciler:
         live = await self._owned_objects(key, fresh)
         steps = PassSteps(self._client, fresh, self._reader, agent, status, live)
 
-        folder_read, values = await steps.read()
+        tokens = await steps.write_callers(self._cluster_keys(key, agent))
+        folder_read, values = await steps.read(tokens)
         plan = await steps.validate(folder_read.folder, values)
         objects = await steps.render(plan)
         result = await steps.apply(plan, objects)
         steps.remember(folder_read, plan, result)
-        observed = steps.observe(result, self._shares_runs(key, plan, status))
+        observed = steps.observe(plan, result, self._shares_runs(key, plan, status))
         await self._write_status(manifest, partial(status_for, manifest, plan, observed))
         # Last, so that a deletion which keeps failing cannot hold up the status.
         await steps.prune(plan, result, referenced)
         return result.refusal is not None
 
+    async def _revoke_callers(self, key: Key, salvaged: Agent, fresh: WriteThroughCache) -> None:
+        """The one step that is taken for a spec that cannot be read."""
+        self._index_references(key, salvaged)
+        live = self._cache.owned_by(key)
+        steps = PassSteps(self._client, fresh, self._reader, salvaged, {}, live)
+        await steps.write_callers(self._cluster_keys(key, salvaged), is_salvaged=True)
+
+    def _cluster_keys(self, key: Key, agent: Agent) -> ClusterKeys:
+        """The keys as they are known now. The Agent gets another pass when there is news."""
+        if not any(caller.service_account for caller in callers_of(agent)):
+            self.issuer.unsubscribe(key)
+            return ClusterKeys()
+        self.issuer.subscribe(key)
+        return ClusterKeys(self.issuer.issuer, self.issuer.keys, self.issuer.failure)
+
     def _index_references(self, key: Key, agent: Agent) -> set[Key]:
         """Index its ConfigMaps and Secrets before they are read, so that no change is missed."""
-        referenced = {key_for(key.namespace, source) for source in sources_of(agent.spec)}
+        sources = sources_of(agent.spec) | token_sources(agent)
+        referenced = {key_for(key.namespace, source) for source in sources}
         for source in agent.spec.folder.config_maps:
             referenced.add(Key(kinds.CONFIG_MAP, key.namespace, source.name))
         self.references.point(key, referenced)
@@ -129,3 +150,4 @@ class Reconciler:
         self._reader.forget(key)
         self.references.point(key, ())
         self.run_stores.forget(key)
+        self.issuer.unsubscribe(key)

@@ -1,19 +1,19 @@
 """The steps of one pass, in the order in which the reconciler takes them."""
 
-import secrets
-from collections.abc import Awaitable
 from typing import NamedTuple
 
 from agentfolder.controller import kinds
 from agentfolder.controller.kube.client import Client
 from agentfolder.controller.kube.resources import Key, key_of, of_kind
 from agentfolder.controller.kube.write_through import WriteThroughCache
+from agentfolder.controller.reconcile.generated_secrets import GeneratedSecrets
 from agentfolder.controller.reconcile.pruning import prune_objects, prune_snapshots
 from agentfolder.controller.reconcile.reader import FolderRead, Reader, snapshot_parts
-from agentfolder.controller.reconcile.writer import ApplyRefusedError, Writer
+from agentfolder.controller.reconcile.writer import Writer, refusal_of
 from agentfolder.plan.agent import Agent
+from agentfolder.plan.callers import CallerInputs, ClusterKeys, token_sources
 from agentfolder.plan.checks.folder import CheckedFolder
-from agentfolder.plan.checks.references import SourceData, sources_of
+from agentfolder.plan.checks.references import Source, SourceData, sources_of
 from agentfolder.plan.names import KEEP_CLAIM, LAST_GOOD, annotation
 from agentfolder.plan.planning import Plan, fall_back, make_plan, needs_secret, render
 from agentfolder.plan.reasons import Problem, Reason
@@ -48,13 +48,29 @@ class PassSteps:
         self._agent, self._status, self._live = agent, status, live
         self._key = Key(kinds.AGENT, agent.namespace, agent.name)
         self._writer = Writer(client, cache, self._key, live)
+        self._secrets = GeneratedSecrets(cache, self._writer, agent)
         self._deployment_key = self._key._replace(kind=kinds.DEPLOYMENT)
         self._deployment_before = live.get(self._deployment_key)
         self._last_good = rollout.last_good_of(self._deployment_before, status)
 
-    async def read(self) -> tuple[FolderRead, SourceData]:
-        """The folder, and the data of the Secrets and ConfigMaps that the pods read."""
-        values = await self._reader.values(self._key.namespace, sources_of(self._agent.spec))
+    async def write_callers(self, cluster: ClusterKeys, *, is_salvaged: bool = False) -> SourceData:
+        """Update the callers file, and return the callers' Secrets.
+
+        This comes first, so that nothing else about the Agent can hold up a revocation. Nor can
+        one caller's Secret: if it cannot be read, the pass fails only after the write.
+        """
+        sources = token_sources(self._agent)
+        tokens, failure = await self._reader.readable_values(self._key.namespace, sources)
+        await self._secrets.write_callers(CallerInputs(self._agent, tokens, cluster, is_salvaged))
+        if failure:
+            raise failure
+        return tokens
+
+    async def read(self, tokens: SourceData) -> tuple[FolderRead, SourceData]:
+        """The folder, and the data of all the Secrets and ConfigMaps that the plan looks at."""
+        for_pods = await self._reader.values(self._key.namespace, sources_of(self._agent.spec))
+        generated = {Source("Secret", name): data for name, data in self._secrets.stored.items()}
+        values = SourceData({**tokens.found, **generated, **for_pods.found})
         return await self._reader.folder(self._key, self._agent, self._live), values
 
     async def validate(self, folder: CheckedFolder, values: SourceData) -> Plan:
@@ -65,30 +81,24 @@ class PassSteps:
         return plan
 
     async def render(self, plan: Plan) -> list[Json]:
-        """The objects to apply. A generated value is read back, so that a person can rotate it."""
+        """The objects to apply."""
         await self._confirm_earlier_snapshot(plan)
         key = Key(kinds.SECRET, self._key.namespace, plan.workload.secret_name)
-        secret = self._live.get(key)
-        markers = observed_markers(secret, of_kind(self._live, kinds.REPLICA_SET))
+        markers = observed_markers(self._live.get(key), of_kind(self._live, kinds.REPLICA_SET))
         if not needs_secret(plan, markers):
             return []
-        stored = await self._cache.secret_values(key, secret) if secret else {}
-        generated = {
-            name: stored.get(name) or secrets.token_hex(32).encode()
-            for name in plan.workload.generated_keys
-        }
-        return render(plan, generated, self._last_good, markers)
+        return render(plan, self._secrets.values_for(key.name), self._last_good, markers)
 
     async def apply(self, plan: Plan, objects: list[Json]) -> ApplyResult:
         """Apply the objects. If that cannot be done, the Deployment still follows the scale."""
         applied = None
-        refusal = await _refusal_of(self._apply_in_order(objects))
+        refusal = await refusal_of(self._apply_in_order(objects))
         if plan.snapshot and not refusal:
             applied = {key_of(kinds.BY_NAME[each["kind"]], each) for each in objects}
         else:
-            refusal = await _refusal_of(self._patch_deployment()) or refusal
-        claim_refusal = await _refusal_of(self._protect_claim())
-        return ApplyResult(applied, refusal or claim_refusal)
+            refusal = await refusal_of(self._patch_deployment()) or refusal
+        claim_refusal = await refusal_of(self._protect_claim())
+        return ApplyResult(applied, refusal or claim_refusal or self._secrets.refusal)
 
     def remember(self, folder_read: FolderRead, plan: Plan, result: ApplyResult) -> None:
         """Spare later passes the folder, unless they need its files to make the snapshot."""
@@ -96,9 +106,10 @@ class PassSteps:
         if snapshot is None or (result.applied and plan.snapshot is snapshot):
             self._reader.remember(self._key, folder_read, self._live)
 
-    def observe(self, result: ApplyResult, shares_runs: bool) -> ObservedState:
+    def observe(self, plan: Plan, result: ApplyResult, shares_runs: bool) -> ObservedState:
         """What the status is computed from."""
         last_good_parts = snapshot_parts(self._live, self._last_good)
+        generated = self._secrets.stored.get(plan.workload.secret_name, {})
         return ObservedState(
             before=self._deployment_before,
             deployment=self._live.get(self._deployment_key),
@@ -107,12 +118,15 @@ class PassSteps:
             last_good=self._live[last_good_parts[0]] if last_good_parts else None,
             refusal=result.refusal,
             shares_runs=shares_runs,
+            caller_warnings=self._secrets.warnings,
+            tokens=plan.environment.tokens_fingerprint(generated),
         )
 
     async def prune(self, plan: Plan, result: ApplyResult, referenced: set[Key]) -> None:
         """Delete the objects and snapshots that nothing needs."""
         if result.applied:
-            await prune_objects(self._writer, self._key, result.applied | referenced)
+            kept = result.applied | referenced | self._secrets.mounted()
+            await prune_objects(self._writer, self._key, kept)
         before, after = self._deployment_before, self._live.get(self._deployment_key)
         # Until the Deployment's controller has caught up, it may act on any earlier template.
         if before is None or rollout.is_observed(before):
@@ -155,11 +169,3 @@ class PassSteps:
         claim = self._live.get(key)
         if claim and not all(annotation(claim, name) for name in KEEP_CLAIM):
             await self._writer.annotate(key, KEEP_CLAIM)
-
-
-async def _refusal_of(writes: Awaitable[None]) -> Problem | None:
-    try:
-        await writes
-    except ApplyRefusedError as refused:
-        return refused.problem
-    return None

@@ -1,6 +1,6 @@
 """The writes of a pass: server-side apply of an Agent's objects, and never of anyone else's."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager, suppress
 
 from agentfolder.controller.caching import trim
@@ -39,15 +39,21 @@ class Writer:
         self._client, self._cache, self._agent = client, cache, agent
         self.live = live
 
-    async def ensure(self, desired: Json, *, get_first: bool = False) -> None:
-        """Create or update an object. `get_first` spares a create that is likely to fail."""
+    async def ensure(
+        self, desired: Json, *, get_first: bool = False, data_differs: bool = False
+    ) -> None:
+        """Create or update an object. `get_first` spares a create that is likely to fail.
+
+        `data_differs` is for a Secret, since the hash of what was applied leaves out its values.
+        """
         key = key_of(BY_NAME[desired["kind"]], desired)
         with _translating_refusals(key):
             if key not in self.live and get_first:
                 await self._adopt(key)
             if key not in self.live and await self._create(key, desired):
                 return
-            if not (is_current(desired, self.live[key]) or is_terminating(self.live[key])):
+            differs = data_differs or not is_current(desired, self.live[key])
+            if differs and not is_terminating(self.live[key]):
                 await self._update(key, desired)
 
     async def scale(self, key: Key, replicas: int) -> None:
@@ -120,6 +126,14 @@ class Writer:
         self.live[key] = trim(key.kind, body)
         self.live[key]["metadata"]["resourceVersion"] = body["metadata"]["resourceVersion"]
         self._cache.put(key, body)
+
+
+async def refusal_of(writes: Awaitable[None]) -> Problem | None:
+    try:
+        await writes
+    except ApplyRefusedError as refused:
+        return refused.problem
+    return None
 
 
 def _at_version(desired: Json, version: str, **more: str) -> Json:

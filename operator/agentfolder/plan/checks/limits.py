@@ -11,7 +11,7 @@ from agentfolder.folder.findings import Finding, error
 from agentfolder.plan import names
 from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.codes import AgentCode
-from agentfolder.plan.server_values import server_values
+from agentfolder.plan.server_values import reads_callers, server_values
 from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER, Workload
 
 # With one of these, a file of the folder could run in place of the server and all its checks.
@@ -47,6 +47,15 @@ def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Fi
         return
     for code, path, what, fix in _limit_violations(agent, agent.profile.limits, variable_names):
         yield error(code, path, None, f'profile "{agent.own_spec.profile}" {what}; {fix}')
+
+
+def has_usable_profile(agent: Agent) -> bool:
+    """Whether the Agent's profile exists, and is for its namespace."""
+    return (
+        agent.profile is not None
+        and _matches(agent.profile.limits.namespaces, agent.namespace)
+        and agent.namespace != agent.operator_settings.refused_namespace
+    )
 
 
 def restricts_code(agent: Agent) -> bool:
@@ -156,7 +165,11 @@ def _mounts_over_code(agent: Agent) -> Iterator[_Violation]:
 
 def _reserved_names(workload: Workload) -> Iterator[Finding]:
     agent = workload.agent
-    ours = (*_OUR_MOUNTS, names.VALUES_PATH) if server_values(workload) else _OUR_MOUNTS
+    ours = list(_OUR_MOUNTS)
+    if server_values(workload):
+        ours.append(names.VALUES_PATH)
+    if reads_callers(workload):
+        ours.append(names.CALLERS_PATH)
     pod, prefix = agent.spec.pod, names.VOLUME_PREFIX
     our_labels = {*names.labels_for(agent.name), "pod-template-hash"}
     taken = {

@@ -10,7 +10,7 @@ from agentfolder.api.model import ModelSpec
 from agentfolder.folder.findings import error
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.configmaps import values_of
-from agentfolder.plan.names import READY_MARKER_PREFIX
+from agentfolder.plan.names import ADMIN_TOKEN_KEY, CALLERS_KEY, READY_MARKER_PREFIX
 from agentfolder.plan.reasons import Problem, Reason
 from agentfolder.typedefs import Json
 
@@ -69,9 +69,16 @@ class SourceData:
         else:
             # Or two Agents that read each other's token Secret would roll each other for ever.
             data = {key: data[key] for key in data if not key.startswith(READY_MARKER_PREFIX)}
+            for key in self.private_keys(reference.source):
+                data.pop(key, None)
         if reference.as_variable:
             data = {key: value for key, value in data.items() if not isinstance(value, _FileOnly)}
         return data
+
+    def private_keys(self, source: Source) -> tuple[str, ...]:
+        """The keys of a Secret that the operator made which are not for a pod's variables."""
+        is_generated = source.kind == "Secret" and CALLERS_KEY in self.found.get(source, {})
+        return (ADMIN_TOKEN_KEY, CALLERS_KEY) if is_generated else ()
 
     def absence(self, reference: SourceReference) -> Problem | None:
         """The problem with a required reference whose object or key is missing, if there is one."""

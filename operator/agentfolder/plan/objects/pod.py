@@ -7,11 +7,12 @@ from agentfolder.api.core import Sidecar
 from agentfolder.plan import names
 from agentfolder.plan.environment import CA_FILE, Environment
 from agentfolder.plan.revisions.snapshot import Snapshot
-from agentfolder.plan.server_values import checks_model, server_values
+from agentfolder.plan.server_values import checks_model, reads_callers, server_values
 from agentfolder.plan.workload import RESTRICTED_CONTAINER, Program, Store, Workload
 from agentfolder.typedefs import Json
 
 _VALUES_FILE = "values.json"
+_CALLERS_FILE = "callers.json"
 _MARKER_FILE = "ready"
 # Our image runs under any uid. The others may name their user, which runAsNonRoot cannot verify.
 _IMAGE_USERS = {Program.ADAM: 10001, Program.GIBSON: 65532}
@@ -40,6 +41,8 @@ def pod_template(
     if values:
         # In the template, so that an old pod keeps its own document during a rollout.
         annotations[names.VALUES] = json.dumps(values, sort_keys=True)
+    if reads_callers(workload):
+        annotations[names.CALLERS] = workload.secret_name
     if checks_model(workload):
         unmarked = _template(workload, snapshot, environment, annotations)
         annotations[names.READY_MARKER] = names.READY_MARKER_PREFIX + names.short_hash(unmarked)
@@ -54,6 +57,8 @@ def _template(
     mounted = _our_volumes(workload, snapshot)
     if names.VALUES in annotations:
         mounted.append(_values_volume(workload, annotations.get(names.READY_MARKER)))
+    if names.CALLERS in annotations:
+        mounted.append(_callers_volume(workload))
     spec = {
         "automountServiceAccountToken": False,
         # A Service called "model" or "agent" would otherwise set MODEL_PORT and the like.
@@ -105,6 +110,8 @@ def _command(workload: Workload) -> Json:
         arguments += ["--values", f"{names.VALUES_PATH}/{_VALUES_FILE}"]
     if checks_model(workload):
         arguments += ["--ready-marker", f"{names.VALUES_PATH}/{_MARKER_FILE}"]
+    if reads_callers(workload):
+        arguments += ["--callers", f"{names.CALLERS_PATH}/{_CALLERS_FILE}"]
     return {"args": arguments}
 
 
@@ -188,6 +195,13 @@ def _values_volume(workload: Workload, marker: str | None) -> tuple[Json, Json]:
         sources.append({"secret": {"name": workload.secret_name, "items": items, "optional": True}})
     source = {"projected": {"defaultMode": 0o444, "sources": sources}}
     return _volume("values", source, names.VALUES_PATH, readOnly=True)
+
+
+def _callers_volume(workload: Workload) -> tuple[Json, Json]:
+    """Just that key of the Secret, and as a directory: a kubelet never updates a subPath."""
+    items = [{"key": names.CALLERS_KEY, "path": _CALLERS_FILE}]
+    source = {"secret": {"secretName": workload.secret_name, "items": items, "defaultMode": 0o444}}
+    return _volume("callers", source, names.CALLERS_PATH, readOnly=True)
 
 
 def _volume(role: str, source: Json, path: str, **mount: bool) -> tuple[Json, Json]:

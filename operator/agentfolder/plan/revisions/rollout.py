@@ -41,13 +41,18 @@ def last_good_of(deployment: Json | None, status: Json) -> str:
 
 
 def snapshots_in_use(replica_sets: Iterable[Json], pods: Iterable[Json]) -> set[str]:
-    live = (
-        each
-        for each in replica_sets
+    return annotations_in_use(SNAPSHOT, replica_sets, pods)
+
+
+def annotations_in_use(key: str, holders: Iterable[Json], pods: Iterable[Json]) -> set[str]:
+    """An annotation's values on pods that run, and in the templates of `holders` that have pods."""
+    templates = (
+        each["spec"]["template"]
+        for each in holders
         if each["spec"].get("replicas") or each.get("status", {}).get("replicas")
     )
     running = (pod for pod in pods if not has_ended(pod))
-    return {*map(snapshot_of, live), *(annotation(pod, SNAPSHOT) for pod in running)}
+    return {annotation(each, key) for each in (*templates, *running)}
 
 
 def has_ended(pod: Json) -> bool:

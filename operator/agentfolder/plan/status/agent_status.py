@@ -15,6 +15,7 @@ from agentfolder.plan.revisions import rollout
 from agentfolder.plan.revisions.snapshot import DIGEST
 from agentfolder.plan.status.conditions import ReasonAndMessage, conditions, ready_reason
 from agentfolder.plan.status.diagnosis import diagnose, old_pods_serve
+from agentfolder.plan.status.pending_changes import old_rules_warnings, old_tokens_warning
 from agentfolder.plan.workload import Program, Store
 from agentfolder.typedefs import Json
 
@@ -37,6 +38,10 @@ class ObservedState:
     """Why not every object could be applied."""
     shares_runs: bool = False
     """Another Agent keeps its runs in the same database under the same name."""
+    caller_warnings: Sequence[Finding] = ()
+    """Those from the making of the callers file."""
+    tokens: str = ""
+    """The fingerprint of A2A_BEARER_TOKENS, as new pods would get them."""
 
 
 def status_for(manifest: Json, plan: Plan, observed: ObservedState, now: str) -> Json:
@@ -46,9 +51,12 @@ def status_for(manifest: Json, plan: Plan, observed: ObservedState, now: str) ->
     available = counts.get("availableReplicas", 0)
 
     found = [*plan.problems, *filter(None, [observed.refusal])]
-    found += _pod_problems(plan, observed, is_serving="template" in record and available > 0)
+    pod_problems = _pod_problems(plan, observed, is_serving="template" in record and available > 0)
+    found += pod_problems
     ready = _readiness(plan, observed, first_error(found), "template" in record, previous)
     findings = [problem.finding for problem in found] + _warnings(plan, observed, previous)
+    if available and (not _is_applied(plan, observed) or first_error(pod_problems)):
+        findings += _held_up_warnings(plan, observed, record)
     status = _conditions_and_findings(
         manifest, findings, ready, _folder_problem(plan.folder), available, now
     ) | {
@@ -109,14 +117,33 @@ def _rollout_record(plan: Plan, observed: ObservedState, previous: Json) -> Json
             }
         if rollout.template_hash_of(current) in finished:
             record["template"] = rollout.template_hash_of(current)
+    is_rolled_out = "template" in record and _is_applied(plan, observed)
+    record["tokens"] = observed.tokens if is_rolled_out else earlier.get("tokens", "")
     return {key: value for key, value in record.items() if value}
+
+
+def _is_applied(plan: Plan, observed: ObservedState) -> bool:
+    """Whether the Deployment has the template that the spec and its Secrets ask for."""
+    return plan.snapshot is not None and observed.refusal is None
+
+
+def _held_up_warnings(plan: Plan, observed: ObservedState, record: Json) -> list[Finding]:
+    found = list(old_rules_warnings(plan.workload, observed.replica_sets))
+    if observed.tokens and record.get("tokens", observed.tokens) != observed.tokens:
+        found.append(old_tokens_warning(plan.workload))
+    return found
 
 
 def _pod_problems(plan: Plan, observed: ObservedState, *, is_serving: bool) -> list[Problem]:
     if observed.deployment is None or plan.workload.agent.spec.suspend:
         return []
-    builtin = plan.workload.program is Program.BUILTIN
-    found = diagnose(observed.deployment, observed.replica_sets, observed.pods, builtin=builtin)
+    found = diagnose(
+        observed.deployment,
+        observed.replica_sets,
+        observed.pods,
+        builtin=plan.workload.program is Program.BUILTIN,
+        has_callers=bool(plan.workload.agent.spec.a2a.callers),
+    )
     if not is_serving:
         return found
     # The revision is rolled out and serves: trouble with one more replica does not undo that.
@@ -160,7 +187,7 @@ def _folder_status(folder: CheckedFolder) -> Json:
 
 
 def _warnings(plan: Plan, observed: ObservedState, previous: Json) -> list[Finding]:
-    found = _rename_warnings(plan, previous)
+    found = [*_rename_warnings(plan, previous), *observed.caller_warnings]
     if not rollout.last_good_of(observed.before, previous):
         found += first_run_warnings(plan.workload, plan.environment)
     if observed.shares_runs:
@@ -171,8 +198,8 @@ def _warnings(plan: Plan, observed: ObservedState, previous: Json) -> list[Findi
         found.append(warning(AgentCode.RUNS_SHARED, "spec.database", None, message))
     if observed.deployment and plan.snapshot is None:
         message = (
-            "the running pods are left as they are, and follow only replicas and suspend, until"
-            " the errors are fixed"
+            "the running pods are left as they are, and follow only replicas, suspend and callers,"
+            " until the errors are fixed"
         )
         found.append(warning(AgentCode.PODS_NOT_UPDATED, "spec", None, message))
     return found

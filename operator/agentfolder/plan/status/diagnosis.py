@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 
 from agentfolder.folder.findings import Finding, Severity, error
 from agentfolder.plan.codes import AgentCode
-from agentfolder.plan.names import CONTAINER, INSTANCE_LABEL, VALUES, annotation
+from agentfolder.plan.names import CALLERS, CONTAINER, INSTANCE_LABEL, annotation
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.revisions.rollout import has_ended, is_observed
-from agentfolder.plan.server_values import fields_in
+from agentfolder.plan.server_values import fields_in, values_in
 from agentfolder.typedefs import Json
 
 REVISION = "deployment.kubernetes.io/revision"
@@ -31,11 +31,17 @@ _UNKNOWN_FLAG = 2
 
 
 def diagnose(
-    deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json], *, builtin: bool
+    deployment: Json,
+    replica_sets: Iterable[Json],
+    pods: Iterable[Json],
+    *,
+    builtin: bool,
+    has_callers: bool = False,
 ) -> list[Problem]:
     """The problems of a Deployment's newest pods; the one that decides the reason comes first.
 
-    Findings in a termination message are trusted only from `builtin` pods.
+    Findings in a termination message are trusted only from `builtin` pods. `has_callers` is of the
+    spec, since a pod template is the same with callers and without.
     """
     if not is_observed(deployment):
         return []
@@ -46,7 +52,7 @@ def diagnose(
         answer = failure.get("message", "").partition(" is forbidden: ")
         found.append(_problem(Reason.PODS_REJECTED, f"pods are refused: {answer[2] or answer[0]}"))
     for pod in _newest_pods(deployment, replica_sets, pods):
-        found += _pod_problems(pod, kubectl_options, builtin)
+        found += _pod_problems(pod, kubectl_options, builtin, _new_fields(pod, has_callers))
     order = list(Reason)
     found.sort(key=lambda problem: order.index(problem.reason))
     if _condition(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded":
@@ -102,7 +108,9 @@ def _problem(reason: Reason, message: str) -> Problem:
     return Problem(reason, error(reason.value, "spec", None, message))
 
 
-def _pod_problems(pod: Json, kubectl_options: str, builtin: bool) -> Iterator[Problem]:
+def _pod_problems(
+    pod: Json, kubectl_options: str, builtin: bool, new_fields: list[str]
+) -> Iterator[Problem]:
     """Why one pod does not run. `kubectl_options` select the Agent's pods, for the messages."""
     scheduled = _condition(pod, "PodScheduled")
     if scheduled.get("reason") == "Unschedulable":
@@ -115,11 +123,11 @@ def _pod_problems(pod: Json, kubectl_options: str, builtin: bool) -> Iterator[Pr
         *status.get("containerStatuses", ()),
     ):
         if not container.get("started"):
-            yield from _container_problems(pod, container, kubectl_options, builtin)
+            yield from _container_problems(container, kubectl_options, builtin, new_fields)
 
 
 def _container_problems(
-    pod: Json, container: Json, kubectl_options: str, builtin: bool
+    container: Json, kubectl_options: str, builtin: bool, new_fields: list[str]
 ) -> list[Problem]:
     state, subject = container.get("state", {}), f'container "{container["name"]}"'
     waiting = state.get("waiting", {})
@@ -139,8 +147,8 @@ def _container_problems(
     logs = f"see kubectl logs {kubectl_options} -c {container['name']}"
     is_agent = container["name"] == CONTAINER
     known = _BUILTIN_EXIT_CODES if builtin else _EXIT_CODES
-    if is_agent and ended["exitCode"] == _UNKNOWN_FLAG and (fields := _given_fields(pod)):
-        return _image_too_old(container["image"], fields)
+    if is_agent and ended["exitCode"] == _UNKNOWN_FLAG and new_fields:
+        return _image_too_old(container["image"], new_fields)
     if is_agent and ended["exitCode"] in known:
         reason, meaning = known[ended["exitCode"]]
         reported = _reported_findings(ended.get("message", "")) if builtin else []
@@ -150,12 +158,10 @@ def _container_problems(
     return [_problem(Reason.CRASH_LOOP, f"{subject} exits with {ended['exitCode']}; {logs}")]
 
 
-def _given_fields(pod: Json) -> list[str]:
-    """The fields that a pod got through --values. A person may have edited its annotation."""
-    try:
-        return fields_in(json.loads(annotation(pod, VALUES)))
-    except (ValueError, AttributeError, TypeError, RecursionError):
-        return []
+def _new_fields(pod: Json, has_callers: bool) -> list[str]:
+    """The fields for which a pod was given a flag that an old image lacks."""
+    callers = ["spec.a2a.callers"] if has_callers and annotation(pod, CALLERS) else []
+    return [*callers, *fields_in(values_in(pod))]
 
 
 def _image_too_old(image: str, fields: list[str]) -> list[Problem]:

@@ -1,0 +1,178 @@
+"""The callers file of an Agent: who is let in, whatever else is wrong with the Agent.
+
+It needs only the spec's callers, the profile and the callers' Secrets. Where one of those is in
+doubt, it loses entries and gains none.
+"""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from agentfolder.api.agent import AgentSpec
+from agentfolder.api.base import without_nulls
+from agentfolder.api.callers import (
+    CallerEntry,
+    CallersFile,
+    CallerSpec,
+    ClusterIssuer,
+    service_account_audience,
+    token_digest,
+)
+from agentfolder.api.profile import DEFAULT_PROFILE
+from agentfolder.api.schema import check_fields
+from agentfolder.folder.findings import Finding, warning
+from agentfolder.plan.agent import Agent, OperatorSettings, resolve, value_at
+from agentfolder.plan.checks.limits import has_usable_profile
+from agentfolder.plan.checks.references import Source, SourceData
+from agentfolder.plan.codes import AgentCode
+from agentfolder.typedefs import Json
+
+FIELD = "spec.a2a.callers"
+# Half of what a Secret holds. One that is too large to store could revoke nobody.
+_MAX_ENTRY_BYTES = 512 * 1024
+
+
+class ClusterKeys(NamedTuple):
+    """What the operator knows of the issuer of the cluster's ServiceAccount tokens."""
+
+    issuer: str = ""
+    keys: Sequence[Json] = ()
+    """Empty until they have been read."""
+    failure: str = ""
+    """Why they could not be read."""
+
+
+@dataclass(frozen=True)
+class CallerInputs:
+    """What an Agent's callers file is made of."""
+
+    agent: Agent
+    tokens: SourceData
+    """The callers' Secrets. Those that could not be read are `unchecked`."""
+    cluster: ClusterKeys
+    is_salvaged: bool = False
+    """The spec cannot be read as a whole, and `agent` is what `salvage` made of it."""
+
+
+def callers_of(agent: Agent) -> list[CallerSpec]:
+    """The callers in effect. A list that breaks a lock counts for nothing."""
+    if agent.profile and agent.is_locked("a2a.callers"):
+        return agent.profile.defaults.a2a.callers
+    return agent.spec.a2a.callers
+
+
+def token_sources(agent: Agent) -> set[Source]:
+    refs = (caller.token_secret_ref for caller in callers_of(agent))
+    return {Source("Secret", ref.name) for ref in refs if ref}
+
+
+def usable_token(value: bytes) -> bytes | None:
+    """The token in a Secret's value; None if it is blank, or no HTTP client could send it."""
+    token = value.removeprefix(codecs.BOM_UTF8).strip()
+    return token if re.fullmatch(rb"[ -~]+", token) else None
+
+
+def token_of(caller: CallerSpec, tokens: SourceData) -> bytes | None:
+    if (ref := caller.token_secret_ref) is None:
+        return None
+    return usable_token(tokens.found.get(Source("Secret", ref.name), {}).get(ref.key, b""))
+
+
+def salvage(manifest: Json, settings: OperatorSettings) -> Agent:
+    """An Agent with just the profile and the readable callers of a spec that breaks the schema."""
+    given = without_nulls(manifest.get("spec") or {})
+    empty: Json = {"folder": {"files": {"unread": ""}}}
+    spec = empty | {"profile": given.get("profile", DEFAULT_PROFILE)}
+    listed = value_at(given, "a2a.callers")
+    if isinstance(listed, list):
+        listed = [each for each in listed if not check_fields(CallerSpec, each, FIELD)]
+    if listed is not None:
+        spec["a2a"] = {"callers": listed}
+    if check_fields(AgentSpec, spec, "spec"):
+        spec = empty | {"a2a": {"callers": []}}
+    return resolve(manifest | {"spec": spec}, settings)
+
+
+def callers_file(
+    inputs: CallerInputs, admin_token: bytes, stored: bytes
+) -> tuple[bytes, list[Finding]]:
+    """The file that replaces `stored`, and warnings that `caller_findings` cannot know of."""
+    before = _parse(stored)
+    cluster = _cluster_issuer(inputs, before)
+    entries, warnings, size = [], [], 0
+    # Nothing says what the profile allows, or what a field that is unknown here would forbid.
+    only_revokes = inputs.is_salvaged or not has_usable_profile(inputs.agent)
+    for entry in _entries(inputs, before):
+        entry_size = len(json.dumps(entry.as_json()))
+        if entry.service_account and cluster is None:
+            warnings += _without_keys(entry, inputs.cluster.failure)
+        elif only_revokes and entry not in before.callers:
+            warnings.append(_not_admitted(entry, "until the Agent has a profile that it may use"))
+        elif size + entry_size > _MAX_ENTRY_BYTES:
+            warnings.append(_not_admitted(entry, "since the list is too large; shorten it"))
+        else:
+            entries.append(entry)
+            size += entry_size
+    file = CallersFile.model_validate(
+        {
+            "version": 1,
+            "callers": entries,
+            "adminTokenDigest": token_digest(admin_token),
+            "cluster": cluster if any(entry.service_account for entry in entries) else None,
+        }
+    )
+    return json.dumps(file.as_json(), sort_keys=True).encode(), warnings
+
+
+def _parse(stored: bytes) -> CallersFile:
+    try:
+        return CallersFile.model_validate_json(stored)
+    except ValidationError:
+        return CallersFile()
+
+
+def _entries(inputs: CallerInputs, before: CallersFile) -> Iterator[CallerEntry]:
+    """An entry for each caller, but for those whose token is gone."""
+    for caller in callers_of(inputs.agent):
+        fields = caller.as_json()
+        fields.pop("tokenSecretRef", None)
+        if (ref := caller.token_secret_ref) is None:
+            yield CallerEntry.model_validate(fields)
+        elif token := token_of(caller, inputs.tokens):
+            yield CallerEntry.model_validate(fields | {"tokenDigest": token_digest(token)})
+        elif Source("Secret", ref.name) in inputs.tokens.unchecked:
+            # It keeps its token until the Secret can be read, and gains no right meanwhile.
+            yield from (
+                old if caller.admin or not old.admin else old.model_copy(update={"admin": False})
+                for old in before.callers
+                if old.name == caller.name and old.token_digest
+            )
+
+
+def _cluster_issuer(inputs: CallerInputs, before: CallersFile) -> ClusterIssuer | None:
+    """With the keys that were last read, by this process or an earlier one."""
+    known = inputs.cluster if inputs.cluster.keys else before.cluster
+    if known is None:
+        return None
+    audience = service_account_audience(inputs.agent.namespace, inputs.agent.name)
+    return ClusterIssuer(issuer=known.issuer, audience=audience, keys=list(known.keys))
+
+
+def _without_keys(entry: CallerEntry, failure: str) -> list[Finding]:
+    """No warning while the first read is under way."""
+    message = (
+        f'"{entry.name}" is locked out, since the operator cannot read the cluster\'s keys for'
+        f" ServiceAccount tokens ({failure}); it needs the ClusterRole"
+        " system:service-account-issuer-discovery"
+    )
+    return [warning(AgentCode.CLUSTER_KEYS_UNAVAILABLE, FIELD, None, message)] if failure else []
+
+
+def _not_admitted(entry: CallerEntry, why: str) -> Finding:
+    message = f'"{entry.name}" is not let in {why}'
+    return warning(AgentCode.CALLER_NOT_ADMITTED, FIELD, None, message)

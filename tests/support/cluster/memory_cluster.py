@@ -1,0 +1,116 @@
+"""One Agent and its reconciler over the in-memory client."""
+
+import json
+
+from agentfolder.api.profile import load_profiles
+from agentfolder.controller import kinds
+from agentfolder.controller.caching import new_cache
+from agentfolder.controller.kube.resources import Key, of_kind
+from agentfolder.controller.reconcile.reconciler import Reconciler
+from agentfolder.plan.agent import OperatorSettings
+from agentfolder.plan.configmaps import values_of
+from agentfolder.plan.names import CALLERS_KEY, SNAPSHOT
+from tests.support.cluster.memory_client import MemoryClient
+from tests.support.inputs.manifests import agent, configmap, from_configmaps, instructions
+
+DESK = Key(kinds.AGENT, "team", "desk")
+DEPLOYMENT = DESK._replace(kind=kinds.DEPLOYMENT)
+
+
+def secret_key(name):
+    return Key(kinds.SECRET, DESK.namespace, name)
+
+
+class MemoryCluster:
+    """A reconciler over one Agent, whose folder is in the ConfigMap "files"."""
+
+    def __init__(self, **default_profile):
+        self.client = MemoryClient()
+        self._settings = OperatorSettings(load_profiles({"default": default_profile}))
+        self.restart()
+        self.edit_folder(instructions())
+        self.edit_spec()
+
+    def restart(self):
+        self._cache = new_cache()
+        self.enqueued = []
+        self.reconciler = Reconciler(
+            self.client, self._cache, self._settings, kinds.ALWAYS_WATCHED, self.enqueued.append
+        )
+
+    def edit_folder(self, text):
+        self.client.put(configmap("files", {"instructions.md": text}))
+
+    def edit_spec(self, **spec):
+        manifest = agent(folder=from_configmaps("files"), **spec)
+        self.client.put(self.client.objects.get(DESK, {}) | manifest)
+
+    def finish_rollout(self):
+        deployment = self.client.objects[DEPLOYMENT]
+        status = dict.fromkeys(("replicas", "updatedReplicas", "availableReplicas"), 1)
+        status["observedGeneration"] = deployment["metadata"]["generation"]
+        self.client.put(deployment | {"status": status})
+
+    def delete(self, key):
+        self._cache.remove(key, int(self.client.objects.pop(key)["metadata"]["resourceVersion"]))
+
+    async def serve(self, **spec):
+        """Roll a spec out."""
+        self.edit_spec(**spec)
+        await self.reconcile()
+        await self.settle()
+        return self
+
+    async def settle(self):
+        # Recording the last good snapshot is a write to the Deployment, so a second pass follows.
+        self.finish_rollout()
+        await self.reconcile()
+        await self.reconcile()
+
+    def secret(self, name="desk-token"):
+        return values_of(self.client.objects[secret_key(name)])
+
+    def callers_file(self, name="desk-token"):
+        return json.loads(self.secret(name)[CALLERS_KEY])
+
+    def callers(self, name="desk-token"):
+        return {entry["name"]: entry for entry in self.callers_file(name)["callers"]}
+
+    def warnings(self, code):
+        findings = self.client.objects[DESK]["status"].get("findings", ())
+        return [
+            each["message"]
+            for each in findings
+            if (each["code"], each["severity"]) == (code, "warning")
+        ]
+
+    async def reconcile(self, *, watches_lag=False, reread=False):
+        """One pass. Returns its writes."""
+        if not watches_lag:
+            for key, body in self.client.objects.items():
+                if key.kind is not kinds.EVENT:
+                    self._cache.put(key.kind, body)
+        self.client.writes.clear()
+        self.client.reads.clear()
+        self.must_poll = await self.reconciler.reconcile(DESK, reread=reread)
+        return self.client.writes
+
+    @property
+    def ready(self):
+        conditions = self.client.objects[DESK]["status"]["conditions"]
+        return next(each for each in conditions if each["type"] == "Ready")
+
+    @property
+    def deployment(self):
+        return self.client.objects[DEPLOYMENT]
+
+    @property
+    def mounted_snapshot(self):
+        return self.deployment["spec"]["template"]["metadata"]["annotations"][SNAPSHOT]
+
+    @property
+    def snapshots(self):
+        configmaps = of_kind(self.client.objects, kinds.CONFIG_MAP)
+        return {each["metadata"].get("annotations", {}).get(SNAPSHOT) for each in configmaps} - {
+            None
+        }
