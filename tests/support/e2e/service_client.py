@@ -30,14 +30,16 @@ class Client:
         except httpx.TransportError:
             return False
 
-    def post(self, text, **fields):
-        message = {"messageId": uuid.uuid4().hex, "role": "ROLE_USER", "parts": [{"text": text}]}
-        body = {"jsonrpc": "2.0", "id": 1, "method": "SendMessage"}
+    def call(self, method, **params):
+        body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
         headers = {"A2A-Version": "1.0"}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
-        body["params"] = {"message": message | fields}
         return self._http.post("", json=body, headers=headers)
+
+    def post(self, text, **fields):
+        message = {"messageId": uuid.uuid4().hex, "role": "ROLE_USER", "parts": [{"text": text}]}
+        return self.call("SendMessage", message=message | fields)
 
     def send(self, text, **fields):
         reply = self.post(text, **fields).raise_for_status().json()
