@@ -1,21 +1,28 @@
-"""`chat NAME` through a real API server, to the real agent server."""
+"""`chat`, `runs` and `approve` by name, through a real API server to the real agent server."""
 
 import asyncio
+import base64
+import json
 from urllib.parse import urlsplit
 
 import pytest
 
 from hack.scripted_model import Call, ScriptedModel, in_turn
-from tests.support.cli.command_line import run
+from tests.support.cli.command_line import INSTRUCTIONS, run, write_folder
 from tests.support.cli.example_manifests import FOLDERS
+from tests.support.cli.guarded_agent import ALICE, guarded_agent, writing
 from tests.support.cluster.forwarding_kubelet import NODE, forwarding_kubelet
 from tests.support.inputs.manifests import agent, key_ref, secret
 from tests.support.server.agent_servers import OTHER_TOKEN, TOKEN, serve, server_environment
 
 
-def chat(ns, *words, kubeconfig=None, **options):
+def command(ns, name, *words, kubeconfig=None, **options):
     flags = ("-n", ns.name, "--kubeconfig", kubeconfig or ns.control_plane.kubeconfig)
-    return run("chat", "desk", *words, *flags, **options)
+    return run(name, "desk", *words, *flags, **options)
+
+
+def chat(ns, *words, **options):
+    return command(ns, "chat", *words, **options)
 
 
 def start_pod(ns, name, ready):
@@ -50,6 +57,30 @@ async def test_it_finds_the_token_and_a_ready_pod_and_answers_a_question(desk, t
     assert "blue" in model.requests[1].results[0]
     assert set(forwarded) == {("serving", 8080)}
     assert "refused the token" in refusal.stderr
+
+
+@pytest.mark.parametrize("is_known", [True, False])
+async def test_runs_and_approve_are_the_admins_if_the_server_knows_it(desk, tmp_path, is_known):
+    start_pod(desk, "serving", ready=True)
+    token = base64.b64decode(desk.get("Secret", "desk-fingerprint")["data"]["adminToken"]).decode()
+    with ScriptedModel() as model:
+        folder = write_folder(tmp_path / "agent", {"instructions.md": INSTRUCTIONS})
+        environment = server_environment(folder, model.url, tmp_path)
+        async with (
+            guarded_agent(environment, tmp_path, admin=token if is_known else "other") as server,
+            forwarding_kubelet(desk.control_plane, urlsplit(server.url).port),
+        ):
+            waiting = await server.send(writing("a.txt"))
+            await asyncio.to_thread(chat, desk, "Hi")
+            listed = await asyncio.to_thread(command, desk, "runs", "-o", "json")
+            given = await asyncio.to_thread(command, desk, "runs", "--token", ALICE)
+            await asyncio.to_thread(command, desk, "approve", waiting, status=0 if is_known else 1)
+
+    callers = [each["caller"] for each in json.loads(listed.stdout)]
+    assert callers == (["token#0", "alice"] if is_known else [None])
+    assert ("only its runs are shown" in listed.stderr) != is_known
+    assert [line.split()[0] for line in given.stdout.splitlines()] == ["RUN", waiting]
+    assert server.written == (["a.txt"] if is_known else [])
 
 
 async def test_a_pod_that_closes_at_once_ends_the_chat_with_the_cause(desk):

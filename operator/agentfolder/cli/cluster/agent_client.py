@@ -7,11 +7,9 @@ from agentfolder.cli.agent.client import A2aClient, TokenRefusedError
 from agentfolder.cli.cluster.client import Cluster
 from agentfolder.cli.errors import CommandError
 from agentfolder.cli.output.terminal import note
-from agentfolder.plan.names import HTTP_PORT, agent_of
+from agentfolder.plan.names import ADMIN_TOKEN_KEY, HTTP_PORT, agent_of
 from agentfolder.plan.workload import generated_secret_names
 from agentfolder.typedefs import Json
-
-ADMIN_TOKEN_KEY = "adminToken"
 
 
 def agent_client(cluster: Cluster, name: str, token: str | None, *, as_admin: bool) -> A2aClient:
