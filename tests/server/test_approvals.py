@@ -173,7 +173,8 @@ async def test_a_call_that_was_cut_off_asks_again(environment, tmp_path):
         steps = steps_in(await agent.root.get(task))
 
     assert approval_of(again)["id"] != approval_of(task)["id"]
-    assert "may have taken effect" in status_of(again)
+    assert status_of(again).startswith(notice := approval_of(again)["notice"])
+    assert "may have taken effect" in notice
     assert [(step["id"], step["ok"]) for step in steps] == [("1.1", False), ("1.1#2", True)]
 
 

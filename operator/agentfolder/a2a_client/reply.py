@@ -18,8 +18,6 @@ THOUGHTS = frozenset({"thought", "thinking", "reasoning"})
 TOOL_CALLS = frozenset({"function_call", "function_response"})
 # Not any prefix: `enable_thinking: true` marks no thought.
 KEY_PREFIX = re.compile(r"^(adk_|kagent_|is_|.*[./])")
-# From these words on, the built-in server's request for approval only repeats its data part.
-APPROVAL_QUESTION = "May the agent call "
 
 
 class WaitingCall(NamedTuple):
@@ -98,8 +96,7 @@ class A2aReply:
         self.approval = None
         for part in message.get("parts") or []:
             if self.state == INPUT_REQUIRED and (call := _waiting_call(part)):
-                notice = self.status_text.partition(APPROVAL_QUESTION)[0].strip()
-                self.approval = call._replace(notice=notice)
+                self.approval = call
 
     def _add_message(self, message: Json) -> str:
         if message.get("role") == USER or _metadata_flags(message) & THOUGHTS:
@@ -158,7 +155,8 @@ def _whole_if_exact(text: str) -> float:
 def _waiting_call(part: Json) -> WaitingCall | None:
     match part.get("data"):
         case {"approval": {"id": str(id), "tool": str(tool)} as approval}:
-            return WaitingCall(id, tool, from_protobuf(approval.get("arguments", {})))
+            arguments = from_protobuf(approval.get("arguments", {}))
+            return WaitingCall(id, tool, arguments, str(approval.get("notice", "")))
     return None
 
 

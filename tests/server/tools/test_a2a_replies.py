@@ -171,13 +171,13 @@ async def test_a_request_for_approval_is_shown_without_thoughts(tmp_path):
 
 @pytest.mark.parametrize(("state", "waits"), [("INPUT_REQUIRED", True), ("CANCELED", False)])
 def test_a_waiting_call_is_read_from_its_data_and_not_repeated_in_the_text(state, waits):
-    approval = {"id": "a1", "tool": "refund", "arguments": {"order": 7.0}}
-    text = "It was cut off. May the agent call refund?"
+    approval = {"id": "a1", "tool": "refund", "arguments": {"order": 7.0}, "notice": "Again."}
+    text = "Again. May the agent call refund?"
     message = {"parts": [{"text": text}, {"data": {"approval": approval}}]}
     reply = A2aReply()
     reply.add_event({"task": {"status": {"state": f"TASK_STATE_{state}", "message": message}}})
     assert reply.answer == text
-    call = WaitingCall("a1", "refund", {"order": 7}, notice="It was cut off.")
+    call = WaitingCall("a1", "refund", {"order": 7}, notice="Again.")
     assert reply.approval == (call if waits else None)
 
 

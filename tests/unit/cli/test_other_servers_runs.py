@@ -57,9 +57,9 @@ def test_a_decision_that_was_not_acknowledged_is_a_failure(reply, cause):
     ]
 
 
-def test_a_notice_in_the_requests_text_is_shown_with_the_call():
+def test_a_notice_is_shown_with_the_call():
     waiting = waiting_task()
-    waiting["status"]["message"]["parts"][0]["text"] = "It may have run. May the agent call refund?"
+    waiting["status"]["message"]["parts"][-1]["data"]["approval"]["notice"] = "It may have run."
     with scripted_agent(result(waiting)) as agent:
         assert run("runs", agent.url, "t1").stdout.endswith("with:\n  {}\nIt may have run.\n")
 

@@ -92,11 +92,15 @@ class ApprovalRequested(RunEvent, frozen=True):
     """The call was approved before, and its server stopped while it ran."""
 
     @property
+    def notice(self) -> str:
+        return "This call was cut off, and may have taken effect." if self.was_cut_off else ""
+
+    @property
     def text(self) -> str:
         """The request in words. What a screen would not show of the arguments is escaped."""
         shown = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in self.arguments)
-        again = "This call was cut off, and may have taken effect. " if self.was_cut_off else ""
-        return f"{again}May the agent call {self.tool} with {shown}? Answer yes or no."
+        question = f"May the agent call {self.tool} with {shown}? Answer yes or no."
+        return f"{self.notice} {question}".lstrip()
 
 
 class ApprovalAnswered(RunEvent, frozen=True):

@@ -83,6 +83,7 @@ def as_message(row: RunRow, event: RunEvent) -> Message | None:
             return _agent_message(row, event.id, event.text)
         case ApprovalRequested():
             call = {"tool": event.tool, "arguments": exact_arguments(event.arguments)}
+            call |= {"notice": event.notice} if event.notice else {}
             message = _agent_message(row, event.id, event.text)
             message.parts.append(_part({"data": {"approval": {"id": event.id, **call}}}))
             return message

@@ -13,12 +13,8 @@ function sorted(_, value) {
   return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-// From these words on, a request for approval only repeats its data part.
-const QUESTION = "May the agent call ";
-
-// `request` may begin with a notice, such as that the call may already have taken effect.
-export function callText({ tool, arguments: given = {} }, request) {
-  const notice = request.split(QUESTION)[0].trim();
+// A notice says, for example, that the call may already have taken effect.
+export function callText({ tool, arguments: given = {}, notice }) {
   const lines = typeof given === "string" ? [given] : JSON.stringify(given, sorted, 2).split("\n");
   return [tool, ...lines, notice].filter(Boolean).map(visible).join("\n");
 }

@@ -82,7 +82,7 @@ function showMessage(message, agentKind) {
   if (message.role === "ROLE_USER") {
     addEntry("user", approval ? decisionText(approval) : textOf(message));
   } else if (approval) {
-    addEntry("approval", callText(approval, message.parts[0].text ?? ""));
+    addEntry("approval", callText(approval));
   } else {
     addEntry(agentKind, textOf(message));
   }
