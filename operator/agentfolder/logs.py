@@ -56,7 +56,18 @@ def _extra_of(record: logging.LogRecord) -> Json:
     if record.name.partition(".")[0] != _OUR_LOGGER:
         return {}
     return {
-        name: value if isinstance(value, int | float) else str(value)
+        name: _as_json(value)
         for name, value in vars(record).items()
         if name not in _STANDARD_ATTRIBUTES
     }
+
+
+def _as_json(value: object) -> object:
+    match value:
+        case int() | float():
+            return value
+        case list():
+            return [_as_json(item) for item in value]
+        case dict():
+            return {str(key): _as_json(item) for key, item in value.items()}
+    return str(value)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from hack.scripted_model import Call, Say, Status, in_turn
+from hack.scripted_model import Blocked, Call, Say, Status, in_turn
 from tests.support.server.agent_servers import serve, state_of
 
 
@@ -72,3 +72,13 @@ async def test_bad_requests_and_other_origins_are_refused(environment, model):
         for origin, status in (("http://elsewhere.test", 403), (agent.url.rstrip("/"), 200)):
             response = await agent.http.post("api/agents", json=good, headers={"Origin": origin})
             assert response.status_code == status
+
+
+async def test_a_client_that_leaves_early_leaves_no_task_waiting(environment, model):
+    model.script = in_turn(held := Blocked(Call("ask_user", {"question": "Sure?"})))
+    async with serve(environment()) as agent:
+        body = {"agent": "helper", "prompt": "Hi"}
+        async with agent.http.stream("POST", "api/agents", json=body):
+            (task,) = await agent.tasks()
+        held.release()
+        assert state_of(await agent.settled(task)) == "CANCELED"

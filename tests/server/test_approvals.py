@@ -27,6 +27,16 @@ from tests.support.server.guarded_agents import (
 )
 from tests.support.server.stored_runs import sql
 
+SCRIPT = {
+    "instructions.md": "You keep notes.",
+    "agent.acl": "",
+    "tools/job.md": "---\nkind: script\npath: job.js\nallowed_tools: [bash, write]\n---\nGo.",
+    "job.js": """async function run(ctx) {
+      const key = await ctx.bash("echo once >> log; printf %s $SHOP_TOKEN");
+      await ctx.tools.write({file_path: "a", content: `${key} ${Math.random()}`});
+      await ctx.tools.write({file_path: "b", content: key});
+    }""",
+}
 WITH_APPROVER = {"tools": {"ask": ["ledger__note"], "approvers": ["lead"]}}
 
 
@@ -88,17 +98,8 @@ async def test_a_subagents_call_waits_and_its_earlier_steps_are_not_repeated(
 
 
 async def test_a_scripts_call_runs_as_shown_and_its_earlier_calls_run_once(environment, tmp_path):
-    files = {
-        "instructions.md": "You keep notes.",
-        "agent.acl": "",
-        "tools/job.md": "---\nkind: script\npath: job.js\nallowed_tools: [bash, write]\n---\nGo.",
-        "job.js": """async function run(ctx) {
-          const key = await ctx.bash("echo once >> log; printf %s $SHOP_TOKEN");
-          await ctx.tools.write({file_path: "a", content: `${key} ${Math.random()}`});
-          await ctx.tools.write({file_path: "b", content: key});
-        }""",
-    }
-    settings = environment(files, AGENT_ALLOW_SHELL=1, SHOP_TOKEN="shop-secret")
+    secret = 'shop"sec\\ret'
+    settings = environment(SCRIPT, AGENT_ALLOW_SHELL=1, SHOP_TOKEN=secret)
     async with serve(settings, values={"tools": {"ask": ["write"]}}) as agent:
         task = await agent.send("/call job {}")
         assert not (tmp_path / "workspace/a").exists()
@@ -107,8 +108,19 @@ async def test_a_scripts_call_runs_as_shown_and_its_earlier_calls_run_once(envir
     shown = approval_of(task)["arguments"]["content"]
     assert shown.startswith("[redacted] 0.")
     written = {name: (tmp_path / "workspace" / name).read_text() for name in ("log", "a", "b")}
-    secret = "shop-secret"
     assert written == {"log": "once\n", "a": shown.replace("[redacted]", secret), "b": secret}
+
+
+async def test_a_script_stops_if_a_secret_that_it_had_read_has_changed(environment, tmp_path):
+    def with_secret(secret):
+        settings = environment(SCRIPT, AGENT_ALLOW_SHELL=1, SHOP_TOKEN=secret)
+        return serve(settings, values={"tools": {"ask": ["write"]}})
+
+    async with with_secret("first-secret") as agent:
+        task = await agent.send("/call job {}")
+    async with with_secret("second-secret") as agent:
+        assert "The script cannot go on" in answer_of(await decide(agent, task))
+    assert [path.name for path in (tmp_path / "workspace").iterdir()] == ["log"]
 
 
 async def test_only_approvers_and_admins_may_answer(environment, tmp_path):
@@ -124,6 +136,8 @@ async def test_only_approvers_and_admins_may_answer(environment, tmp_path):
 
         done = await decide(agent.root, await decide(agent.lead, task))
         assert answer_of(await agent.alice.get(task)) == "noted a\nnoted b"
+        with pytest.raises(RpcError, match="already answered, by lead"):
+            await decide(agent.root, task)
     assert [step["approvedBy"] for step in steps_in(done)] == ["lead", "root"]
 
 

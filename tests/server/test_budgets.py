@@ -4,6 +4,7 @@ import pytest
 
 from agentfolder.server.boot import lifecycle
 from agentfolder.server.codes import StartupError
+from hack.scripted_model import Say, in_turn
 from tests.support.mcp.recording_server import note
 from tests.support.server.agent_servers import (
     OTHER_TOKEN,
@@ -55,19 +56,30 @@ async def test_a_callers_budget_is_its_own_and_the_agents_spans_replicas(environ
             await AgentClient(one.url, OTHER_TOKEN).send("Hello")
 
 
-async def test_a_run_stops_at_the_model_call_that_finds_the_budget_spent(environment, model):
-    async with serve(environment(), values={"budget": {"dailyTokens": 20}}) as agent:
+async def test_a_run_makes_no_call_after_the_response_that_spends_the_budget(environment, model):
+    values = {"budget": {"dailyTokens": 20}, "a2a": {"steps": "names"}}
+    async with serve(environment(), values=values) as agent:
         task = await agent.send("/call ui_catalog {}\n" * 5)
     assert (state_of(task), task["metadata"]["error"]) == ("FAILED", "budget.dailyTokens")
     assert "00:00 UTC" in status_of(task) and len(model.requests) == 2
+    assert len(task["metadata"]["steps"]) == 1
 
 
 async def test_a_waiting_run_is_kept_while_its_answer_is_refused(environment, tmp_path):
-    async with guarded_agent(environment, tmp_path, ASK | {"budget": {"dailyTokens": 1}}) as agent:
+    async with guarded_agent(environment, tmp_path, ASK | {"budget": {"dailyTokens": 20}}) as agent:
         task = await agent.send(note("a"))
+        await agent.send("This spends the rest.")
         with pytest.raises(RpcError, match="dailyTokens"):
             await decide(agent, task)
         assert (await agent.get(task), agent.recorder.notes) == (task, [])
+
+
+async def test_a_model_that_reports_no_usage_is_logged(environment, model, caplog):
+    model.script = in_turn(Say("Free.", input_tokens=0, output_tokens=0))
+    async with serve(environment(MODEL="silent"), values={"budget": {"dailyTokens": 1}}) as agent:
+        for _ in range(2):
+            await agent.send("Hello")
+    assert sum("reports no usage" in message for message in caplog.messages) == 1
 
 
 async def test_a_budget_in_dollars_needs_prices(environment):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from agentfolder.folder.definition import HookEvent, RunLimits
 from agentfolder.server.conversation import Message, Part, ProviderData, ToolCall
 from agentfolder.server.history import CUT, REMOVED, SUMMARY_PROMPT, excess, fitted, shortened
-from hack.scripted_model import Hang, Status
+from hack.scripted_model import Call, Hang, Status
 from tests.support.server.agent_servers import answer_of, instructions, serve, status_of
 from tests.support.server.stored_runs import sql
 
@@ -133,6 +133,22 @@ async def test_a_model_that_hangs_over_the_summary_is_not_asked_again(environmen
         task = await converse(agent, "a" * 170, "b" * 40)
     assert "did not finish" in status_of(task)
     assert model.requests[-1].system == SUMMARY_PROMPT
+
+
+async def test_a_run_that_waited_after_compacting_keeps_what_was_said_meanwhile(environment, model):
+    def script(request):
+        if request.system == SUMMARY_PROMPT:
+            return "with the PIN" if "PIN" in request.prompt else "nothing much"
+        asks = request.prompt.startswith("Ask") and not request.results
+        return Call("ask_user", {"question": "Sure?"}) if asks else "ok"
+
+    model.script = script
+    async with serve(environment(), limits=COMPACTING) as agent:
+        waiting = await converse(agent, "a" * 170, "Ask" + "b" * 40)
+        await converse(agent, "PIN" + "c" * 130)
+        await agent.send("yes", taskId=waiting["id"])
+        await converse(agent, "Next")
+    assert "with the PIN" in model.requests[-1].messages[0].text
 
 
 async def test_a_hook_can_cancel_compaction(environment, model):

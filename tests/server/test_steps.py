@@ -78,6 +78,25 @@ async def test_steps_outlive_a_run_that_failed_or_was_cancelled(
     assert (state_of(failed), step["ok"], step["arguments"]) == ("FAILED", False, "{not json\ufffd")
 
 
+@pytest.mark.parametrize("stop", [None, "odd \ud83d"])
+async def test_half_a_character_leaves_every_run_readable(environment, tmp_path, model, stop):
+    call = Call("ledger__note", '{"\\ud83d": "\\ud83d"}')
+    model.script = in_turn(Say("a \ud83d", [call]), Say("b \ud83d", stop=stop))
+    async with guarded_agent(environment, tmp_path, FULL) as agent:
+        events = [e async for e in agent.stream("SendStreamingMessage", message=message("Go"))]
+        (task,) = await agent.root.tasks()
+    assert state_of(events[-1]["statusUpdate"]) == ("FAILED" if stop else "COMPLETED")
+    assert [entry["parts"][0]["text"] for entry in task["history"]] == ["Go", "a ?", "b ?"]
+    assert steps_in(task)[0]["arguments"] == call.arguments
+
+
+async def test_a_complaint_about_arguments_is_masked(environment, tmp_path, model):
+    model.script = in_turn(Call("clerk", {"message": [MODEL_KEY]}), "Done.")
+    async with guarded_agent(environment, tmp_path, FULL) as agent:
+        (step,) = steps_in(await agent.send("Go"))
+    assert "['[redacted]'] is not of type" in step["result"]
+
+
 async def test_a_call_that_a_hook_blocks_is_a_step(environment):
     hooks = {HookEvent.PRE_TOOL: ("echo Not today. >&2; exit 2",)}
     async with serve(environment(AGENT_ALLOW_SHELL=1), values=FULL, hooks=hooks) as agent:

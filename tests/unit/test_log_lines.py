@@ -9,7 +9,7 @@ CALLS = """
 import logging, pathlib
 ours = logging.getLogger("agentfolder.part")
 ours.debug("hidden")
-ours.warning("took %s", "long", extra={"count": 2, "path": pathlib.Path("a")})
+ours.warning("took %s", "long", extra={"count": 2, "paths": [{"a": pathlib.Path("b")}]})
 logging.getLogger("library").info("hidden")
 logging.getLogger("library").error("failed", extra={"body": "whole"}, exc_info=ValueError("why"))
 """
@@ -30,7 +30,7 @@ def test_the_operators_fields_are_flat():
         "logger": "agentfolder.part",
         "message": "took long",
         "count": 2,
-        "path": "a",
+        "paths": [{"a": "b"}],
     }
     assert list(theirs) == ["time", "level", "logger", "message", "exception"]
     assert theirs["exception"] == "ValueError: why"
@@ -43,6 +43,6 @@ def test_the_servers_fields_are_nested():
     assert ours == {
         "level": "WARN",
         "target": "agentfolder.part",
-        "fields": {"message": "took long", "count": 2, "path": "a"},
+        "fields": {"message": "took long", "count": 2, "paths": [{"a": "b"}]},
     }
     assert theirs["fields"] == {"message": "failed", "exception": "ValueError: why"}

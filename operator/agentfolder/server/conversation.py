@@ -135,6 +135,11 @@ class Reply(BaseModel, frozen=True):
     """As the provider names it, which behind a gateway's alias may be the real model."""
 
 
+def encodable(text: str) -> str:
+    """The text without lone surrogates, which JSON can hold, but UTF-8 and protobuf cannot."""
+    return text.encode(errors="replace").decode()
+
+
 def as_stored(value: BaseModel) -> str:
     """A model as JSON in ASCII, which can hold any text, even NUL or half a surrogate pair."""
     return json.dumps(value.model_dump(exclude_defaults=True), separators=(",", ":"))

@@ -1,6 +1,7 @@
 """Keep the values of secrets out of logs, stored runs and replies."""
 
 import hmac
+import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,10 +12,11 @@ SHORTEST_SECRET = 6
 
 
 class Redactor:
-    """Replaces each known secret in a text by a mask."""
+    """Replaces each known secret in a text by a mask, also as a string of JSON would hold it."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         values = {value for secret in secrets if len(value := secret.strip()) >= SHORTEST_SECRET}
+        values |= {json.dumps(value, ensure_ascii=False)[1:-1] for value in values}
         self._secrets = sorted(values, key=lambda value: (-len(value), value))
         self._prefixes = {secret[:length] for secret in values for length in (1, 2)}
         self._pattern = re.compile("|".join(map(re.escape, self._secrets))) if values else None

@@ -21,9 +21,6 @@ class SigningKeys:
     def __init__(self, documents: Iterable[object] = ()) -> None:
         self._keys = list(filter(None, map(_public_key, documents)))[:MAX_KEYS]
 
-    def __len__(self) -> int:
-        return len(self._keys)
-
     def signed(self, token: bytes) -> bool:
         """Whether one of the keys signed the token. Its header only chooses among them."""
         key_id = jwt.get_unverified_header(token).get("kid")

@@ -92,12 +92,15 @@ def _warn_of_unmatched(root: RunnableAgent, rules: ToolsSpec) -> None:
 
 
 async def _execute(deps: LoopDependencies, agent: RunnableAgent, run: Run) -> Outcome:
-    conversation = await run.conversation()
+    prompt, conversation = run.record.all(MessageReceived)[0], await run.conversation()
     turn = Turn(agent, ModelCalls(run, deps), conversation.messages)
     try:
-        answer = await turn.run(run.record.all(MessageReceived)[0].text)
+        answer = await turn.run(prompt.text)
     except InputRequiredError as waiting:
-        return Outcome(waiting.request)
+        if prompt.may_wait:
+            return Outcome(waiting.request)
+        run.add(waiting.request)
+        return Outcome(Ended(state=RunState.CANCELED))
     except TurnRejectedError as refusal:
         return Outcome(ended(RunState.REJECTED, str(refusal)))
     except TurnFailedError as failure:

@@ -1,12 +1,13 @@
 """One run's calls to the model: measured, redacted and held to the budget."""
 
+import logging
 from collections.abc import Awaitable, Callable
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from opentelemetry.trace import StatusCode
 
-from agentfolder.server.conversation import ProviderData, Reply, ToolCall
+from agentfolder.server.conversation import ProviderData, Reply, ToolCall, encodable
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.errors import TurnFailedError
 from agentfolder.server.loop.settings import LoopLimits
@@ -17,6 +18,8 @@ from agentfolder.server.runs.errors import OverLimitError
 from agentfolder.server.runs.events import Chunk, TextWritten, Usage, new_id
 from agentfolder.server.runs.run import Run
 from agentfolder.server.telemetry import Telemetry
+
+log = logging.getLogger(__name__)
 
 
 class LoopDependencies(NamedTuple):
@@ -48,7 +51,7 @@ class RedactingStream:
 
     def _send(self, text: str) -> None:
         if text:
-            self._run.stream(Chunk(text, self._first))
+            self._run.stream(Chunk(encodable(text), self._first))
             self._first = False
 
 
@@ -60,8 +63,8 @@ class ModelCalls:
         self.deps = deps
         self._redact = deps.execution.redact
 
-    def check_budget(self) -> None:
-        """Fail the turn if the run has spent its budget.
+    async def check_budgets(self) -> None:
+        """Fail the turn if the run has spent its own budget, or today's is spent.
 
         Call it only before new work: a final answer may overshoot, and a replay is free.
         """
@@ -69,6 +72,10 @@ class ModelCalls:
         if budget is not None and self.run.record.usage.cost >= budget:
             message = f"The run reached its budget of ${budget:g} (AGENT_MAX_BUDGET_USD)."
             raise TurnFailedError("error_max_budget_usd", message)
+        try:
+            await self.run.check_budget(self.deps.limits.daily_budget)
+        except OverLimitError as limit:
+            raise TurnFailedError(limit.cause, str(limit)) from None
 
     async def call_model(
         self,
@@ -78,8 +85,7 @@ class ModelCalls:
         to_caller: bool,
     ) -> Reply:
         """Call the model. With `to_caller`, its text is streamed and becomes an event."""
-        self.check_budget()
-        await self._check_daily_budget()
+        await self.check_budgets()
         telemetry, stream = self.deps.telemetry, RedactingStream(self.run, self._redact)
         record_usage = partial(self._record_usage, request.model)
         with telemetry.span("chat", request.model) as span, telemetry.model_seconds.time():
@@ -100,18 +106,14 @@ class ModelCalls:
             self.run.add(TextWritten(id=new_id(), text=text, before_tools=before_tools))
         return reply
 
-    async def _check_daily_budget(self) -> None:
-        try:
-            await self.run.check_budget(self.deps.limits.daily_budget)
-        except OverLimitError as limit:
-            raise TurnFailedError(limit.cause, str(limit)) from None
-
     def _record_usage(self, model: str, reply: Reply) -> None:
         telemetry, cost = self.deps.telemetry, self._cost(model, reply)
         telemetry.model_calls.labels(model, "success").inc()
         telemetry.cost.labels(model).inc(cost)
         for kind, count in reply.usage.model_dump().items():
             telemetry.tokens.labels(model, kind).inc(count)
+        if not reply.usage.total and self.deps.limits.daily_budget.as_json():
+            _warn_once_of_missing_usage(model)
         self.run.add(Usage(tokens=reply.usage.total, cost=cost))
 
     def _cost(self, model: str, reply: Reply) -> float:
@@ -133,9 +135,15 @@ class ModelCalls:
             for call in message.tool_calls
         )
         data = message.provider_data and _redacted_data(message.provider_data, redact)
-        changes = {"text": redact(message.text), "tool_calls": calls, "provider_data": data}
+        text = encodable(redact(message.text))
+        changes = {"text": text, "tool_calls": calls, "provider_data": data}
         message = message.model_copy(update=changes)
-        return Reply(message=message, stop=redact(reply.stop), usage=reply.usage)
+        return Reply(message=message, stop=encodable(redact(reply.stop)), usage=reply.usage)
+
+
+@cache
+def _warn_once_of_missing_usage(model: str) -> None:
+    log.warning("the model reports no usage, so budget does not count it", extra={"model": model})
 
 
 def _redacted_data(data: ProviderData, redact: Redactor) -> ProviderData:

@@ -17,7 +17,13 @@ from agentfolder.server.loop.model_calls import ModelCalls
 from agentfolder.server.loop.skill_limits import SkillLimits
 from agentfolder.server.loop.tool_steps import earlier_starts, record_finish, record_start
 from agentfolder.server.runs.events import ApprovalRequested, MessageReceived, new_id
-from agentfolder.server.tools import BLANK_MESSAGE, CallContext, ToolFunction, check_arguments
+from agentfolder.server.tools import (
+    BLANK_MESSAGE,
+    CallContext,
+    ToolError,
+    ToolFunction,
+    check_arguments,
+)
 from agentfolder.typedefs import Json
 
 SubagentFunction = Callable[[RunnableAgent, str, str], Awaitable[ToolResult]]
@@ -48,7 +54,11 @@ class ToolCalls:
 
     async def call(self, step: str, call: ToolCall) -> ToolResult:
         """Make a call of the model's. Raises InputRequiredError while it lacks its approval."""
-        work = partial(self._attempt, step, call, partial(self._dispatch, step))
+
+        async def work() -> ToolResult:
+            await self._calls.check_budgets()
+            return await self._attempt(step, call, partial(self._dispatch, step))
+
         result = await self._run.step(step, ToolResult, work)
         if not result.is_error:
             self._skills.note(*self._as_the_tool_sees(self.unmasked(call) or call))
@@ -58,7 +68,6 @@ class ToolCalls:
         return await self._run.step(step, ToolResult, partial(self._refuse, step, call, reason))
 
     async def _attempt(self, step: str, stored: ToolCall, function: ToolFunction) -> ToolResult:
-        self._calls.check_budget()
         # An answer stands even if the rules have changed since, or a script has changed its mind.
         approval = latest_approval(self._run.record, step)
         stored = approval.call if approval else stored
@@ -68,7 +77,7 @@ class ToolCalls:
             return await self._refuse(step, stored, reason)
         if approval or self._toolbox.offered_name(call.name) in self._agent.guarded:
             if isinstance(invalid := self._check(call), ToolResult):
-                return await self._refuse(step, stored, self._toolbox.redacted(invalid.text))
+                return await self._refuse(step, stored, invalid.text)
             self._require(approval, step, call)
         return await self._execute(step, call, function, approval)
 
@@ -81,13 +90,13 @@ class ToolCalls:
         """Ask for an approval, unless the call has one that it may use."""
         if approval and (not approval.is_used or self._resumes(call)):
             return
-        arguments = _as_json(call)
+        arguments, masked = self._toolbox.masked(_as_json(call))
         request = ApprovalRequested(
             id=new_id(),
             step=step,
             tool=self._toolbox.offered_name(call.name),
-            arguments=self._toolbox.redacted(arguments),
-            masked=self._redact.references(arguments),
+            arguments=arguments,
+            masked=masked,
             was_cut_off=bool(earlier_starts(self._run, step)),
         )
         raise InputRequiredError(request)
@@ -129,19 +138,23 @@ class ToolCalls:
 
     async def _call_nested(self, step: str, call: ToolCall, function: ToolFunction) -> ToolResult:
         """Make a script's call. The script gets secrets as they are, and the journal masked."""
-        fresh: list[ToolResult] = []
+        unmasked: ToolResult | None = None
 
         async def masking(call: ToolCall, context: CallContext) -> ToolResult:
-            fresh.append(result := await function(call, context))
-            text, masked = self._toolbox.redacted(result.text), self._redact.references(result.text)
-            return result.model_copy(update={"text": text, "masked": masked})
+            nonlocal unmasked
+            unmasked = await function(call, context)
+            text, masked = self._toolbox.masked(unmasked.text)
+            return unmasked.model_copy(update={"text": text, "masked": masked})
 
-        work = partial(self._attempt, step, call, masking)
-        stored = await self._run.step(step, ToolResult, work)
-        if fresh:
-            return fresh[0]
-        text = self._redact.restore(stored.text, stored.masked)
-        return ToolResult(text=stored.text if text is None else text, is_error=stored.is_error)
+        stored = await self._run.step(step, ToolResult, partial(self._attempt, step, call, masking))
+        return unmasked or self._restored(stored)
+
+    def _restored(self, result: ToolResult) -> ToolResult:
+        if (text := self._redact.restore(result.text, result.masked)) is None:
+            raise ToolError(
+                "The script cannot go on: a result held a secret, which was not stored."
+            )
+        return ToolResult(text=text, is_error=result.is_error)
 
     def _context(self, step: str, *, approved: bool) -> CallContext:
         metadata: Json = {}
@@ -157,7 +170,10 @@ class ToolCalls:
 
     def _check(self, call: ToolCall) -> Json | ToolResult:
         subagent = self._agent.subagents.get(call.name)
-        return check_arguments(subagent.as_tool(), call) if subagent else self._toolbox.check(call)
+        found = check_arguments(subagent.as_tool(), call) if subagent else self._toolbox.check(call)
+        if isinstance(found, ToolResult):
+            return ToolResult(text=self._toolbox.redacted(found.text), is_error=True)
+        return found
 
     def _as_the_tool_sees(self, call: ToolCall) -> tuple[str, Json]:
         own = self._toolbox.without_aliases(call)

@@ -4,12 +4,13 @@ Whatever has an effect is a step of the run, named by its position in the turn. 
 from the steps' results alone, so that a replay reaches the same point.
 """
 
+import hashlib
 from collections.abc import Sequence
 from functools import partial
 
 from agentfolder.folder.definition import HookEvent
 from agentfolder.server import history
-from agentfolder.server.conversation import Message, Reply, ToolCall, ToolResult
+from agentfolder.server.conversation import Message, Reply, ToolCall, ToolResult, as_stored
 from agentfolder.server.loop.agent import RunnableAgent
 from agentfolder.server.loop.errors import InputRequiredError, TurnFailedError, TurnRejectedError
 from agentfolder.server.loop.hooks import HookResult
@@ -123,9 +124,10 @@ class Turn:
             return
         old, latest = self.messages[:split], self.messages[split:]
         summarise = partial(self._summarise, old, before.text)
-        summary = await self._calls.run.step(
-            f"{self._step_prefix}{position}:summary", Reply, summarise
-        )
+        # While a run waits for an answer, later runs can add to the conversation.
+        digest = hashlib.sha256("".join(map(as_stored, old)).encode()).hexdigest()[:16]
+        step = f"{self._step_prefix}{position}:summary-{digest}"
+        summary = await self._calls.run.step(step, Reply, summarise)
         if not summary.message.text.strip():
             return
         self.messages = []

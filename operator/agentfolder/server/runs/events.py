@@ -7,9 +7,9 @@ import json
 from typing import Any, ClassVar, NamedTuple
 from uuid import uuid4
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
-from agentfolder.server.conversation import as_stored
+from agentfolder.server.conversation import as_stored, encodable
 from agentfolder.server.store.events import EventRow
 from agentfolder.server.store.records import RunState
 from agentfolder.typedefs import Json
@@ -24,6 +24,12 @@ def new_id() -> str:
 
 class RunEvent(BaseModel, frozen=True):
     kind: ClassVar[str]
+
+    @field_validator("*")
+    @classmethod
+    def _encodable(cls, value: Any) -> Any:
+        """One character that no reply can hold would make every list of runs fail."""
+        return encodable(value) if type(value) is str else value
 
     def as_row(self) -> EventRow:
         return EventRow(self.kind, as_stored(self))
@@ -40,6 +46,8 @@ class MessageReceived(RunEvent, frozen=True):
     """What else its adapter needs to give the message back as it was sent."""
     answers: str = ""
     """The id of the question or approval that it answers."""
+    may_wait: bool = True
+    """False if its sender cannot answer. The run is then cancelled where it would wait."""
 
 
 class TextWritten(RunEvent, frozen=True):
@@ -164,12 +172,14 @@ def ended(state: RunState, message: str, error: str = "") -> Ended:
 
 
 def is_portable(value: Any, largest: float, nesting: int = MAX_NESTING) -> bool:
-    """Whether JSON data is shallow enough for any client, and has no number above `largest`."""
+    """Whether any client can read this JSON: it is shallow, valid Unicode and within `largest`."""
     match value:
         case dict():
-            return is_portable(list(value.values()), largest, nesting)
+            return is_portable([*value, *value.values()], largest, nesting)
         case list():
             return nesting > 0 and all(is_portable(item, largest, nesting - 1) for item in value)
+        case str():
+            return value == encodable(value)
         case int() | float():
             return abs(value) <= largest
     return True

@@ -53,7 +53,10 @@ class IncomingMessage(NamedTuple):
 
     @property
     def digest(self) -> str:
-        """The same when the message is sent again. Some clients give every message one id."""
+        """The same when the message is sent again. Some clients give every message one id.
+
+        So an adapter must make the same text of the same message, in any process.
+        """
         fields = [self.message.id, self.message.text, self.run_id, self.context_id]
         return hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:32]
 
@@ -131,9 +134,12 @@ class RunRequests(NamedTuple):
                 "The task belongs to another context. Leave contextId out."
             )
         if (request := run.waits_for) is None:
+            advice = "To go on with the conversation, send its contextId without a taskId."
+            for earlier in run.all(ApprovalAnswered):
+                if incoming.decision and incoming.decision.id == earlier.id:
+                    advice = f"That call was already answered, by {earlier.by}."
             raise CallerRefusedError(
-                f"The task is {run.row.state} and waits for no answer. "
-                "To go on with the conversation, send its contextId without a taskId."
+                f"The task is {run.row.state} and waits for no answer. {advice}"
             )
         if not (answer := self._answer_events(run, request, incoming)):
             return run

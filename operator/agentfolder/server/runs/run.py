@@ -3,7 +3,7 @@
 import asyncio
 import json
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -21,7 +21,7 @@ from agentfolder.server.runs.rules import check_budget
 from agentfolder.server.store import conversations, leases
 from agentfolder.server.store.conversations import ConversationChange
 from agentfolder.server.store.database import Database, DatabaseError
-from agentfolder.server.store.leases import ClaimedRun
+from agentfolder.server.store.leases import ClaimedRun, RunLease
 from agentfolder.server.store.records import RunRow, RunState
 
 Result = TypeVar("Result", bound=BaseModel)
@@ -40,18 +40,23 @@ class StoreUnavailableError(RunInterruptedError):
 class StoredConversation(NamedTuple):
     first: int
     """The position of its first message."""
-    messages: Sequence[Message]
+    messages: list[Message]
 
-    def change_to(self, whole: Sequence[Message], kept: Sequence[Message]) -> ConversationChange:
-        """What to write once a run has made it `whole`, whose end is `kept` in a shortened form.
+    def change_to(self, whole: list[Message], kept: list[Message]) -> ConversationChange:
+        """What to write after a run, leaving out the messages that stay as they are.
 
-        A message that stays as it is, which is the same object, is not written again.
+        `whole` is the conversation as the run left it, and `kept` its end in a shortened form.
         """
         stored = dict(enumerate(self.messages, self.first))
-        goes_on = bool(stored) and whole[0] is self.messages[0]
-        first = self.first + (0 if goes_on else len(stored)) + len(whole) - len(kept)
-        changed = (pair for pair in enumerate(kept, first) if stored.get(pair[0]) is not pair[1])
-        return ConversationChange(first, {position: as_stored(m) for position, m in changed})
+        was_replaced = whole[: len(stored)] != self.messages  # By a summary, which goes behind it.
+        start = self.first + len(stored) if was_replaced else self.first
+        first_kept = start + len(whole) - len(kept)
+        changed = {
+            position: as_stored(message)
+            for position, message in enumerate(kept, first_kept)
+            if message != stored.get(position)
+        }
+        return ConversationChange(first_kept, changed)
 
 
 class Outcome(NamedTuple):
@@ -128,13 +133,17 @@ class Run:
 
     async def record_outcome(self, outcome: Outcome) -> None:
         event = outcome.event
-        state = event.state if isinstance(event, Ended) else RunState.INPUT_REQUIRED
+        state, waits_for = (
+            (event.state, "") if isinstance(event, Ended) else (RunState.INPUT_REQUIRED, event.kind)
+        )
         self.add(event)
-        update = partial(leases.record_outcome, state=state, waits_for=event.kind)
+        update = partial(leases.record_outcome, state=state, waits_for=waits_for)
         await self._store(update, outcome.conversation)
 
     async def _store(
-        self, update: Callable[..., RunRow], conversation: ConversationChange | None = None
+        self,
+        update: Callable[[Connection, RunLease, int], RunRow],
+        conversation: ConversationChange | None = None,
     ) -> None:
         """Update the run's row under its lease, in one transaction with the new events."""
         events = self.record.events

@@ -3,7 +3,13 @@
 `open_toolbox` gathers those of one agent, and the run loop calls them through its `Toolbox`.
 """
 
-from agentfolder.server.tools.base import BLANK_MESSAGE, CallContext, ToolFunction, subagent_spec
+from agentfolder.server.tools.base import (
+    BLANK_MESSAGE,
+    CallContext,
+    ToolError,
+    ToolFunction,
+    subagent_spec,
+)
 from agentfolder.server.tools.factory import open_toolbox
 from agentfolder.server.tools.schemas.arguments import check_arguments
 from agentfolder.server.tools.toolbox import Toolbox, storable
@@ -11,6 +17,7 @@ from agentfolder.server.tools.toolbox import Toolbox, storable
 __all__ = [
     "BLANK_MESSAGE",
     "CallContext",
+    "ToolError",
     "ToolFunction",
     "Toolbox",
     "check_arguments",

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
+from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec, encodable
 from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools.base import MAX_FILE_BYTES, CallContext, Tool, ToolError
@@ -88,6 +88,12 @@ class Toolbox:
             result = ToolResult(text="The tool failed unexpectedly.", is_error=True)
         return result.model_copy(update={"text": storable(result.text)})
 
+    def masked(self, text: str) -> tuple[str, tuple[str, ...]]:
+        """The redacted text, and what `Redactor.restore` needs to undo that."""
+        redacted = self.redacted(text)
+        # Nothing records how a secret was escaped. No secret has a blank reference.
+        return redacted, self._redact.references(text) if redacted == self._redact(text) else ("",)
+
     def truncate(self, text: str, max_bytes: int) -> str:
         """The start of an unredacted result. It never ends in a part of a secret."""
         start = text.encode()[:max_bytes].decode(errors="ignore")
@@ -136,8 +142,8 @@ def _renamed_arguments(call: ToolCall, names: dict[str, str]) -> str:
 
 
 def storable(text: str) -> str:
-    """The text without NUL, which PostgreSQL refuses, or lone surrogates, which UTF-8 lacks."""
-    return text.replace("\0", "\ufffd").encode(errors="replace").decode()
+    """The text without lone surrogates, or NUL, which PostgreSQL refuses."""
+    return encodable(text.replace("\0", "\ufffd"))
 
 
 def _capped(text: str) -> str:

@@ -15,7 +15,7 @@ from starlette.routing import Route
 
 from agentfolder.server.caller import Caller
 from agentfolder.server.conversation import Message
-from agentfolder.server.runs.errors import OverLimitError, RunEndedError
+from agentfolder.server.runs.errors import OverLimitError
 from agentfolder.server.runs.events import (
     ApprovalRequested,
     MessageReceived,
@@ -71,7 +71,8 @@ class AgentsApi:
         return JSONResponse({"error": "invalid request"}, 400)
 
     async def _ask(self, caller: Caller, body: PromptRequest) -> Response:
-        prompt = MessageReceived(id=new_id(), text=body.prompt)
+        # This route has no way back to a run. An answer comes as the prompt of another.
+        prompt = MessageReceived(id=new_id(), text=body.prompt, may_wait=False)
         try:
             run = await self._queue.send(
                 caller, IncomingMessage(prompt, history=body.conversation())
@@ -80,11 +81,11 @@ class AgentsApi:
             return JSONResponse({"error": limit.cause, "message": str(limit)}, 429)
         except DatabaseError:
             return JSONResponse({"error": "unavailable"}, 503)
-        events = (json.dumps(e, separators=(",", ":")) async for e in self._events(caller, run))
+        events = (json.dumps(e, separators=(",", ":")) async for e in self._events(run))
         headers = {"Cache-Control": "no-cache, no-transform"}
         return EventSourceResponse(events, headers=headers, sep="\n")
 
-    async def _events(self, caller: Caller, run: RunRecord) -> AsyncIterator[Json]:
+    async def _events(self, run: RunRecord) -> AsyncIterator[Json]:
         started = time.monotonic()
         async with aclosing(self._queue.follow(run, chunks=False)) as changes:
             async for change in changes:
@@ -93,18 +94,14 @@ class AgentsApi:
                         if isinstance(event, TextWritten | QuestionAsked):
                             yield {"text": event.text}
                     run = change
-        if run.waits_for:
-            # This route has no way back to a run. An answer comes as the prompt of another.
-            with suppress(RunEndedError, DatabaseError):
-                await self._queue.cancel(caller, run.row.id)
         yield self._final_event(run, round((time.monotonic() - started) * 1000))
 
     def _final_event(self, run: RunRecord, duration_ms: int) -> Json:
         if run.row.state.is_active:
             return {"error": "unavailable", "agent": self._agent}
-        if isinstance(run.waits_for, ApprovalRequested):
-            return {"error": "approval_required", "agent": self._agent, "tool": run.waits_for.tool}
-        if run.end and run.end.state is not RunState.COMPLETED:
+        if approvals := run.all(ApprovalRequested):
+            return {"error": "approval_required", "agent": self._agent, "tool": approvals[0].tool}
+        if run.end and run.end.state is not RunState.COMPLETED and not run.all(QuestionAsked):
             return {"error": run.end.error or "failed", "agent": self._agent}
         usage = run.usage
         summary = {
