@@ -62,3 +62,14 @@ async def test_a_caller_who_may_not_approve_waits_or_leaves_the_call_waiting(gua
             await asyncio.to_thread(chat.expect, "the run waits for approval")
         await agent.command("approve", left, token=LEAD)
     assert agent.written == ["a.txt", "b.txt"]
+
+
+async def test_a_spent_budget_is_no_reason_to_wait_for_someone_else(guarded):
+    async with guarded(budget={"dailyTokens": 20}) as agent:
+        with Terminal("chat", agent.url, "--token", ALICE) as chat:
+            await asyncio.to_thread(chat.answer, "> ", writing("a.txt"))
+            await asyncio.to_thread(chat.expect, "wants to call write")
+            await agent.send("This spends the rest.")
+            await asyncio.to_thread(chat.answer, PROMPT, "y")
+            await asyncio.to_thread(chat.expect, "Later, answer with: agentfolder approve")
+    assert "budget.dailyTokens" in chat.screen and agent.written == []

@@ -35,6 +35,22 @@ async def test_a_limit_spans_pages(guarded, monkeypatch):
     assert "the newest 3 of 4 runs" in listed.stderr
 
 
+async def test_a_page_that_is_too_large_is_fetched_in_parts(guarded, monkeypatch):
+    async with guarded() as agent:
+        ids = [await agent.send(f'/call ls {{"path": "{"x" * 1500}"}}') for _ in range(6)]
+        monkeypatch.setattr(client, "MAX_LINE_BYTES", 6000)
+        listed = await agent.command("runs", "-o", "json")
+        monkeypatch.setattr(client, "MAX_LINE_BYTES", 1000)
+        assert "the reply is larger than" in (await agent.command("runs", status=1)).stderr
+    assert [run["id"] for run in json.loads(listed.stdout)] == ids[::-1]
+
+
+async def test_no_hint_is_given_where_steps_are_on_and_no_tool_was_called(guarded):
+    async with guarded(steps="names") as agent:
+        await agent.send("Hi")
+        assert (await agent.command("runs", token=ALICE)).stderr == ""
+
+
 async def test_one_run_is_shown_with_its_steps(guarded):
     async with guarded() as agent:
         id = await agent.send('/call ls {"depth": 2}\n' + writing("a.txt"))
@@ -58,6 +74,7 @@ async def test_one_run_is_shown_with_its_steps(guarded):
             "id": ANY,
             "tool": "write",
             "arguments": {"file_path": "a.txt", "content": "Hi"},
+            "notice": None,
         },
         "tools": ["write", "ls"],
         "tokens": 30,

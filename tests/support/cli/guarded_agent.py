@@ -34,14 +34,18 @@ class GuardedAgent:
 
 
 @asynccontextmanager
-async def guarded_agent(environment, directory, *, steps="none", admin=ADMIN, **tools):
+async def guarded_agent(environment, directory, *, steps="none", admin=ADMIN, budget=(), **tools):
     """Its `write` needs approval and its `ls` does not. A model's call costs $0.002."""
     callers = map(token_entry, ("alice", "bob", "lead"))
     async with serve(
         environment,
         callers_file=mount_callers(directory, *callers, adminTokenDigest=digest(admin)),
         model={"prices": {"input": 100, "output": 200}},
-        values={"a2a": {"steps": steps}, "tools": {"ask": ["write"], **tools}},
+        values={
+            "a2a": {"steps": steps},
+            "tools": {"ask": ["write"], **tools},
+            "budget": dict(budget),
+        },
         builtin_tools=("ask_user", "ls", "write"),
     ) as agent:
         yield GuardedAgent(agent.url, directory / "workspace")

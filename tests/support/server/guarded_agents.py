@@ -3,9 +3,9 @@
 import json
 from contextlib import asynccontextmanager
 
-from agentfolder.api.callers import token_digest
 from tests.support.mcp.recording_server import recording_server
 from tests.support.server.agent_servers import AgentClient, instructions, message, serve, state_of
+from tests.support.server.callers_files import mount_callers, token_entry
 
 NAMES = ("alice", "bob", "lead", "root")
 ASK = {"tools": {"ask": ["ledger__*"]}}
@@ -21,11 +21,8 @@ async def guarded_agent(environment, tmp_path, values, files=None, **variables):
 
     The agent and its subagent `clerk` both have the tool `ledger__note`.
     """
-    callers = [
-        {"name": n, "admin": n == "root", "tokenDigest": token_digest(token_of(n).encode())}
-        for n in NAMES
-    ]
-    (file := tmp_path / "callers.json").write_text(json.dumps({"callers": callers}))
+    callers = (token_entry(name, token_of(name), admin=name == "root") for name in NAMES)
+    file = mount_callers(tmp_path, *callers)
     async with recording_server() as recorder:
         team = {
             "instructions.md": instructions(),

@@ -128,6 +128,10 @@ class ChatSession:
         try:
             self._follow(self._client.send(decision))
         except RequestRefusedError as refusal:
+            if refusal.cause not in ("", "tools.approvers"):  # Then nobody else can answer either.
+                raise TaskUnfinishedError(
+                    f"{refusal.reason} Later, answer with: {command}"
+                ) from None
             note(f"{visible(refusal.reason)}\nTo answer it elsewhere: {command}")
             if not self._await_decision(task_id, call):
                 raise left_waiting from None
@@ -159,7 +163,7 @@ class ChatSession:
     def _show_summary(self, run: RunReport) -> None:
         if used := usage(run):
             self._printer.show_aside(used)
-        if self._explains_hidden_steps and run.may_hide_steps:
+        if self._explains_hidden_steps and run.hides_steps:
             note(STEPS_HIDDEN)
         self._explains_hidden_steps = False
 

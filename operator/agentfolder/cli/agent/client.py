@@ -41,10 +41,19 @@ class ReplyLostError(CommandError):
 class RequestRefusedError(CommandError):
     """The agent answered with a JSON-RPC error."""
 
-    def __init__(self, code: object, reason: object) -> None:
-        super().__init__(f"the agent refused the request: {reason}")
-        self.code = code
-        self.reason = str(reason)
+    def __init__(self, error: Json) -> None:
+        super().__init__(f"the agent refused the request: {error['message']}")
+        self.code = error.get("code")
+        self.reason = str(error["message"])
+        self.cause = ""
+        """The setting that the built-in server refuses it for, such as `tools.approvers`."""
+        match error.get("data"):
+            case [{"metadata": {"cause": str(cause)}}, *_]:
+                self.cause = cause
+
+
+class ReplyTooLargeError(CommandError):
+    """The reply is longer than this client reads."""
 
 
 def user_message(part: Json, *, context_id: str | None = None, task_id: str | None) -> Json:
@@ -90,7 +99,7 @@ class A2aClient:
         try:
             first = next(events, {})
         except RequestRefusedError as refusal:
-            if refusal.code not in UNSUPPORTED_CODES:
+            if refusal.cause or refusal.code not in UNSUPPORTED_CODES:
                 raise
             events = self._send_and_poll(message)
         else:
@@ -124,7 +133,7 @@ class A2aClient:
         query: Json = {"historyLength": 0} | ({"status": state} if state else {})
         while True:
             query["pageSize"] = min(PAGE_SIZE, limit - len(tasks))
-            page = next(self._call("ListTasks", query), {})
+            page = self._page(query)
             tasks += page.get("tasks") or []
             query["pageToken"] = page.get("nextPageToken")
             if len(tasks) >= limit or not (page.get("tasks") and query["pageToken"]):
@@ -132,6 +141,15 @@ class A2aClient:
 
     def cancel(self, task_id: str) -> None:
         list(self._call("CancelTask", {"id": task_id}))
+
+    def _page(self, query: Json) -> Json:
+        """A page of tasks, as much of it as fits in one reply."""
+        try:
+            return next(self._call("ListTasks", query), {})
+        except ReplyTooLargeError:
+            if query["pageSize"] == 1:
+                raise
+            return self._page(query | {"pageSize": query["pageSize"] // 2})
 
     def _send_and_poll(self, message: Json) -> Iterator[Json]:
         # Without waiting, so that Ctrl-C knows which task to cancel.
@@ -206,8 +224,10 @@ class A2aClient:
         match reply:
             case {"result": dict(result)}:
                 return result
-            case {"error": {"message": message} as error}:
-                raise RequestRefusedError(error.get("code"), message)
+            case {"error": {"message": _} as error}:
+                raise RequestRefusedError(error)
+        if len(payload) >= MAX_LINE_BYTES - len(b"data:"):
+            raise ReplyTooLargeError(f"the reply is larger than {MAX_LINE_BYTES >> 20} MiB")
         raise CommandError(f"{self._url} does not speak A2A 1.0; is it an agent's address?")
 
 

@@ -38,6 +38,7 @@ class RunReport(NamedTuple):
     steps: list[StepReport]
     """Empty also if the caller may not see them."""
     steps_omitted: int
+    hides_steps: bool
 
     @classmethod
     def of(cls, task: Json) -> Self:
@@ -59,6 +60,7 @@ class RunReport(NamedTuple):
             cost=_number(metadata, "cost"),
             steps=_steps(metadata.get("steps")),
             steps_omitted=int(_number(metadata, "stepsOmitted")),
+            hides_steps="steps" not in metadata,
         )
 
     @property
@@ -66,11 +68,6 @@ class RunReport(NamedTuple):
         """The tool that waits for approval, then those that were called, each once."""
         waiting = [self.approval.tool] if self.approval else []
         return list(dict.fromkeys([*waiting, *(step.tool for step in self.steps)]))
-
-    @property
-    def may_hide_steps(self) -> bool:
-        """Whether `a2a.steps` may be why there are none. An admin, who sees all, gets `caller`."""
-        return not (self.steps or self.caller)
 
 
 def state_word(state: str) -> str:

@@ -66,7 +66,7 @@ def command(run_id: str | None, limit: int, waiting: bool, output: str, **agent:
 
 
 def _note_next_steps(target: AgentTarget, runs: Sequence[RunReport]) -> None:
-    if all(run.may_hide_steps for run in runs):
+    if all(run.hides_steps and not run.approval for run in runs):
         note(STEPS_HIDDEN)
     if waiting := [run.id for run in runs if run.approval]:
         run_id = waiting[0] if len(waiting) == 1 else "RUN"

@@ -11,7 +11,7 @@ from agentfolder.cli.output.terminal import counted, styled, visible
 from agentfolder.typedefs import Json
 
 STEPS_HIDDEN = (
-    "No steps are shown. If tools were called, set the Agent's a2a.steps to names or full."
+    "This caller may see no steps. To show them, set the Agent's a2a.steps to names or full."
 )
 TOOLS_WIDTH = 32
 LIVE_DETAIL_WIDTH = 120
@@ -106,7 +106,7 @@ def run_as_json(run: RunReport) -> Json:
 
 
 def _call_as_json(call: WaitingCall) -> Json:
-    return {"id": call.id, "tool": call.tool, "arguments": call.arguments}
+    return call._asdict() | {"notice": call.notice or None}
 
 
 def _step_as_json(step: StepReport) -> Json:
@@ -122,6 +122,8 @@ def _step_lines(run: RunReport) -> Iterator[str]:
     ]
     heading, *lines = _table(("STEP", "TOOL", "STATE", "TIME"), rows)
     yield heading
+    if run.steps_omitted:
+        yield f"... after {run.steps_omitted} earlier ones, which the server left out"
     for step, line in zip(run.steps, lines, strict=True):
         yield line
         details = {
@@ -132,8 +134,6 @@ def _step_lines(run: RunReport) -> Iterator[str]:
         for label, text in details.items():
             if text:
                 yield f"  {styled(f'{label}:', dim=True)} {visible(text)}"
-    if run.steps_omitted:
-        yield f"... and {run.steps_omitted} more, which the server left out"
 
 
 def _table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -4,6 +4,11 @@
 class CallerRefusedError(Exception):
     """The request changed nothing."""
 
+    def __init__(self, message: str = "", cause: str = "") -> None:
+        super().__init__(message)
+        self.cause = cause
+        """For programs: the setting that refuses it, if one does, such as `budget.dailyTokens`."""
+
 
 class RunNotFoundError(CallerRefusedError):
     """There is no such run, or the caller may not see it."""
@@ -19,8 +24,3 @@ class WrongConversationError(CallerRefusedError):
 
 class OverLimitError(CallerRefusedError):
     """A budget is spent, or the caller has queued too many runs."""
-
-    def __init__(self, cause: str, message: str) -> None:
-        super().__init__(message)
-        self.cause = cause
-        """The setting, such as `budget.dailyTokens`."""

@@ -124,7 +124,7 @@ class RunRequests(NamedTuple):
         place, limit = runs.queue_place(connection, owner), self.rules.max_queued_runs
         if place.ahead >= limit:
             message = f"The caller has {limit:,} runs queued, which is MAX_QUEUED_RUNS. Try later."
-            raise OverLimitError("MAX_QUEUED_RUNS", message)
+            raise OverLimitError(message, "MAX_QUEUED_RUNS")
         return place.order
 
     def _answer(self, connection: Connection, incoming: IncomingMessage) -> RunRecord:
@@ -161,7 +161,8 @@ class RunRequests(NamedTuple):
             return [message]
         if not self.rules.may_approve(self.caller, run.row):
             approvers = " or ".join([*sorted(self.rules.approvers or ()), "an admin"])
-            raise CallerRefusedError(f"Only {approvers} may answer this (tools.approvers).")
+            cause = "tools.approvers"
+            raise CallerRefusedError(f"Only {approvers} may answer this ({cause}).", cause)
         decision = incoming.decision or _decision_in(message.text, request)
         if decision is None or decision.id != request.id:
             return []

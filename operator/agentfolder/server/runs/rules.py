@@ -58,4 +58,4 @@ def check_budget(connection: Connection, budget: BudgetSpec, owner: Owner) -> No
     ):
         if limit is not None and used >= limit:
             message = f"{whose} has reached budget.{field}, which is {limit:,.15g}."
-            raise OverLimitError(f"budget.{field}", f"{message} It starts anew at 00:00 UTC.")
+            raise OverLimitError(f"{message} It starts anew at 00:00 UTC.", f"budget.{field}")

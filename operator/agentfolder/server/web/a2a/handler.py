@@ -175,7 +175,8 @@ def _as_a2a_errors() -> Iterator[None]:
         raise
     except errors.CallerRefusedError as refusal:
         a2a_error = _A2A_ERRORS.get(type(refusal), UnsupportedOperationError)
-        raise a2a_error(str(refusal) or None) from None
+        details = {"cause": refusal.cause} if refusal.cause else None
+        raise a2a_error(str(refusal) or None, details) from None
     except DatabaseError as problem:
         log.warning("database unavailable", extra={"error": problem})
         raise InternalError("The agent's database is unavailable. Try again.") from None

@@ -56,18 +56,20 @@ def bare_status(row: RunRow, state: RunState) -> TaskStatus:
 
 def metadata_of(run: RunRecord, visible: Visibility) -> Json:
     metadata: Json = {"caller": visible.caller and run.row.caller}
+    steps = steps_of(run, visible.steps)
     if visible.content:
-        usage, steps = run.usage, steps_of(run, visible.steps)
+        usage = run.usage
         metadata |= {
             "schedule": run.row.schedule,
             "tokens": usage.tokens,
             "cost": usage.cost,
             "filesRead": list(usage.files_read),
             "error": run.end and run.end.error,
-            "steps": steps[-MAX_LISTED_STEPS:],
             "stepsOmitted": max(0, len(steps) - MAX_LISTED_STEPS),
         }
-    return {name: value for name, value in metadata.items() if value}
+    # An empty list says that no tool was called, and none that the caller may not know.
+    listed = {} if visible.steps == "none" else {"steps": steps[-MAX_LISTED_STEPS:]}
+    return {name: value for name, value in metadata.items() if value} | listed
 
 
 def as_message(row: RunRow, event: RunEvent) -> Message | None:
