@@ -59,6 +59,10 @@ def queue_place(connection: Connection, owner: Owner) -> QueuePlace:
 
     Workers take the lowest order first. So callers take turns, however much one has queued.
     """
+    if connection.dialect.name == "postgresql":
+        # Messages that arrive together would otherwise share one place, and pass the limit.
+        sql = "SELECT pg_advisory_xact_lock(hashtext(:agent), hashtext(:owner))"
+        execute(connection, sql, **owner._asdict())
     ahead, own, working, lowest = execute(
         connection,
         f"""SELECT count(*) FILTER (WHERE owner = :owner),
