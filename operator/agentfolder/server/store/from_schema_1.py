@@ -5,62 +5,94 @@ It writes the JSON of schema 2 itself, so that a later change of the events cann
 
 import json
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
-from sqlalchemy import Connection, Row, text
+from sqlalchemy import Connection, Row, bindparam, text
 
 from agentfolder.a2a_client.reply import USER, data_as_json
 from agentfolder.typedefs import Json
 
-BATCH = 200
+BATCH_ROWS = 500
+BATCH_BYTES = 4 << 20
 _ROOT_TOOL_STEP = re.compile(r"(\d+)\.(\d+):tool")
-_WRITE_EVENT = "INSERT INTO agentfolder_events VALUES (:id, :position, :kind, :body)"
-_WRITE_RUN = """UPDATE agentfolder_runs
+# Each value is emptied once it is converted, so that SQLite uses its pages again.
+_UPDATE_CONVERSATIONS = text(
+    """UPDATE agentfolder_conversations SET old_messages = ''
+    WHERE agent = :agent AND owner = :owner AND context_id IN :ids"""
+).bindparams(bindparam("ids", expanding=True))
+_UPDATE_RUNS = text(
+    """UPDATE agentfolder_runs
     SET caller = 'token#' || owner, schedule = :schedule, event_count = :count, task = ''
-    WHERE id = :id"""
-_WRITE_MESSAGE = """INSERT INTO agentfolder_messages
-    VALUES (:agent, :owner, :context_id, :position, :message)"""
+    WHERE id IN :ids"""
+).bindparams(bindparam("ids", expanding=True))
+
+Rows = Sequence[Row[Any]]
 
 
 def convert_rows(connection: Connection) -> None:
-    for runs in _batches(connection, "agentfolder_runs", ("id",)):
+    for runs in _batches(connection, "agentfolder_runs", ("id",), "task"):
         _convert_runs(connection, runs)
     key = ("agent", "owner", "context_id")
-    for conversations in _batches(connection, "agentfolder_conversations", key):
-        messages = [
-            {name: getattr(row, name) for name in key} | {"position": n, "message": json.dumps(m)}
-            for row in conversations
-            for n, m in enumerate(json.loads(row.old_messages))
-        ]
-        if messages:
-            connection.execute(text(_WRITE_MESSAGE), messages)
+    for conversations in _batches(connection, "agentfolder_conversations", key, "old_messages"):
+        _convert_conversations(connection, conversations)
 
 
-def _batches(connection: Connection, table: str, key: Sequence[str]) -> Iterator[list[Row[Any]]]:
+def _batches(connection: Connection, table: str, key: Sequence[str], large: str) -> Iterator[Rows]:
+    """A table's rows, in batches that end once the column `large` has filled BATCH_BYTES."""
     columns, parameters = ", ".join(key), ", ".join(f":{name}" for name in key)
-    sql = f"""SELECT * FROM {table} WHERE ({columns}) > ({parameters})
-        ORDER BY {columns} LIMIT {BATCH}"""
-    last = dict.fromkeys(key, "")
-    while rows := list(connection.execute(text(sql), last)):
-        yield rows
-        last = {name: getattr(rows[-1], name) for name in key}
+    following = f"FROM {table} WHERE ({columns}) > ({parameters}) ORDER BY {columns} LIMIT :most"
+    length = "octet_length" if connection.dialect.name == "postgresql" else "length"
+    measure, read = text(f"SELECT {length}({large}) {following}"), text(f"SELECT * {following}")
+    last, most = dict.fromkeys(key, ""), BATCH_ROWS
+    while sizes := connection.scalars(measure, {**last, "most": most}).all():
+        most = bisect_left(list(accumulate(sizes)), BATCH_BYTES) + 1
+        yield (rows := connection.execute(read, {**last, "most": most}).all())
+        last, most = {name: getattr(rows[-1], name) for name in key}, min(2 * most, BATCH_ROWS)
 
 
-def _convert_runs(connection: Connection, runs: Sequence[Row[Any]]) -> None:
-    changes, events = [], []
+def _insert(connection: Connection, table: str, rows: list[Json]) -> None:
+    """Insert many rows, each database in its fast way: a starting pod has only minutes."""
+    if connection.dialect.name == "postgresql":
+        sql = f"INSERT INTO {table} SELECT * FROM json_populate_recordset(NULL::{table}, :rows)"
+        connection.execute(text(sql), {"rows": json.dumps(rows)})
+    elif rows:
+        sql = f"INSERT INTO {table} ({', '.join(rows[0])}) VALUES (:{', :'.join(rows[0])})"
+        connection.exec_driver_sql(sql, rows)
+
+
+def _convert_conversations(connection: Connection, conversations: Rows) -> None:
+    messages: list[Json] = []
+    contexts = defaultdict(list)
+    for row in conversations:
+        key = {"agent": row.agent, "owner": row.owner, "context_id": row.context_id}
+        contexts[row.agent, row.owner].append(row.context_id)
+        messages += [
+            key | {"position": position, "message": json.dumps(message)}
+            for position, message in enumerate(json.loads(row.old_messages))
+        ]
+    for (agent, owner), ids in contexts.items():
+        connection.execute(_UPDATE_CONVERSATIONS, {"agent": agent, "owner": owner, "ids": ids})
+    _insert(connection, "agentfolder_messages", messages)
+
+
+def _convert_runs(connection: Connection, runs: Rows) -> None:
+    events: list[Json] = []
+    alike = defaultdict(list)
     for run in runs:
         task = json.loads(run.task)
         converted = list(_events(task, run.state, _question_steps(connection, run)))
-        schedule = task.get("metadata", {}).get("schedule", "")
-        changes.append({"id": run.id, "schedule": schedule, "count": len(converted)})
+        alike[task.get("metadata", {}).get("schedule", ""), len(converted)].append(run.id)
         events += [
-            {"id": run.id, "position": position, "kind": kind, "body": json.dumps(body)}
+            {"run_id": run.id, "position": position, "kind": kind, "body": json.dumps(body)}
             for position, (kind, body) in enumerate(converted)
         ]
-    connection.execute(text(_WRITE_RUN), changes)
-    connection.execute(text(_WRITE_EVENT), events)
+    for (schedule, count), ids in alike.items():
+        connection.execute(_UPDATE_RUNS, {"schedule": schedule, "count": count, "ids": ids})
+    _insert(connection, "agentfolder_events", events)
 
 
 def _has_ended(state: str) -> bool:
