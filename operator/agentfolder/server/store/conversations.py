@@ -26,10 +26,10 @@ def next_place(connection: Connection, owner: Owner, context: str) -> int:
     place: int = execute(
         connection,
         """INSERT INTO agentfolder_conversations AS old
-            (agent, owner, context_id, last_place, updated_at)
+            (agent, owner, context_id, last_place, used_at)
         VALUES (:agent, :owner, :context, 1, :now)
         ON CONFLICT (agent, owner, context_id)
-        DO UPDATE SET last_place = old.last_place + 1, updated_at = :now
+        DO UPDATE SET last_place = old.last_place + 1, used_at = :now
         RETURNING last_place""",
         **owner._asdict(),
         context=context,
@@ -68,9 +68,9 @@ def expire(connection: Connection, agent: str, before: int, limit: int) -> int:
     gone = execute(
         connection,
         """DELETE FROM agentfolder_conversations
-        WHERE agent = :agent AND updated_at < :before AND (owner, context_id) IN (
+        WHERE agent = :agent AND used_at < :before AND (owner, context_id) IN (
             SELECT owner, context_id FROM agentfolder_conversations AS idle
-            WHERE agent = :agent AND updated_at < :before AND NOT EXISTS (
+            WHERE agent = :agent AND used_at < :before AND NOT EXISTS (
                 SELECT 1 FROM agentfolder_runs AS run WHERE run.agent = idle.agent
                 AND run.owner = idle.owner AND run.context_id = idle.context_id)
             LIMIT :most)

@@ -32,6 +32,8 @@ T = TypeVar("T")
 Runner = Callable[[Callable[[Connection], Any]], Awaitable[Any]]
 
 TIMEOUT_SECONDS = 10
+# A migration makes SQLite's write-ahead log as large as the database, and it would stay so.
+KEPT_LOG_BYTES = 8 << 20
 
 log = logging.getLogger(__name__)
 
@@ -101,6 +103,7 @@ async def _sqlite(path: Path, lock_seconds: float) -> AsyncIterator[Runner]:
             path, isolation_level=None, check_same_thread=False, timeout=TIMEOUT_SECONDS
         )
         connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        connection.execute(f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}")
         return connection
 
     def run(work: Callable[[Connection], Any]) -> Any:

@@ -58,7 +58,14 @@ _SCHEMA_1 = """
         PRIMARY KEY (agent, schedule, tick)
     )
     """
-# Altering a table locks it, so a server of schema 1 writes nothing while its rows are converted.
+# A running server of schema 1 takes these two in either order, so no order avoids a deadlock.
+_LOCK_SCHEMA_1 = """DO $$ BEGIN LOOP
+    BEGIN
+        LOCK TABLE agentfolder_runs, agentfolder_conversations;
+        EXIT;
+    EXCEPTION WHEN deadlock_detected THEN NULL;
+    END;
+END LOOP; END $$"""
 _ADDED_IN_2 = """
     ALTER TABLE agentfolder_conversations RENAME COLUMN messages TO old_messages;
     ALTER TABLE agentfolder_runs ADD COLUMN caller TEXT NOT NULL DEFAULT '';
@@ -101,14 +108,24 @@ _ADDED_IN_2 = """
     CREATE TABLE agentfolder_tokens (agent TEXT PRIMARY KEY, tokens TEXT NOT NULL)
     """
 # Without these a server of schema 1 that still runs can claim nothing, so it skips no approval.
+# Nor can it expire runs and conversations, whose events and messages it would leave behind.
 _DROPPED_IN_2 = """
     ALTER TABLE agentfolder_runs DROP COLUMN task;
-    ALTER TABLE agentfolder_conversations DROP COLUMN old_messages
+    ALTER TABLE agentfolder_conversations DROP COLUMN old_messages;
+    ALTER TABLE agentfolder_conversations RENAME COLUMN updated_at TO used_at
     """
+
+
+def _lock_schema_1(connection: Connection) -> None:
+    """Keep a server of schema 1 from writing while its rows are converted."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(text(_LOCK_SCHEMA_1))
+
+
 # A released migration never changes: append another. The version is how many have been applied.
 MIGRATIONS: tuple[tuple[str | Callable[[Connection], None], ...], ...] = (
     (_SCHEMA_1,),
-    (_ADDED_IN_2, convert_rows, _DROPPED_IN_2),
+    (_lock_schema_1, _ADDED_IN_2, convert_rows, _DROPPED_IN_2),
 )
 MIGRATION_LOCK = 0x6167656E74
 
