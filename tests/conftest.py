@@ -8,7 +8,7 @@ def pytest_addoption(parser):
         "--seeds",
         type=int,
         metavar="N",
-        help="run the long form of the fault suite, with the seeds 1 to N",
+        help="run the long form of the fault suite and of the approvals' orders, with N seeds",
     )
 
 
