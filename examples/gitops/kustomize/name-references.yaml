@@ -28,7 +28,7 @@ nameReference:
   - kind: ServiceAccount
     fieldSpecs:
       - {group: agentfolder.dev, kind: Agent, path: spec/pod/serviceAccountName}
-      - {group: agentfolder.dev, kind: Agent, path: spec/a2a/callers/serviceAccount/name}
+      # Not a caller's serviceAccount: kustomize would match its name and ignore its namespace.
   - kind: PersistentVolumeClaim
     fieldSpecs:
       - {group: agentfolder.dev, kind: Agent, path: spec/pod/volumes/persistentVolumeClaim/claimName}

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from agentfolder.api.base import GROUP, HttpUrl, Label, ObjectName, Rule, StrictModel, matching
 from agentfolder.api.core import KeyRef
+from agentfolder.folder.checks.urls import is_local
 from agentfolder.typedefs import Json
 
 Digest = Annotated[str, matching("sha256:[0-9a-f]{64}", "sha256: and 64 hexadecimal digits")]
@@ -82,6 +83,12 @@ class CallersFile(StrictModel):
 def token_digest(token: bytes) -> str:
     """A bearer token's digest. Space around it is left out, such as the newline of `echo`."""
     return f"sha256:{hashlib.sha256(token.strip()).hexdigest()}"
+
+
+def may_be_plain_http(host: str) -> bool:
+    """Whether an issuer there needs no TLS. Whoever can alter its keys can forge any caller."""
+    name = host.removesuffix(".")
+    return is_local(name) or name.endswith((".svc", ".svc.cluster.local"))
 
 
 def service_account_audience(namespace: str, agent: str) -> str:

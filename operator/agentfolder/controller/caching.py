@@ -65,7 +65,7 @@ def _workload(body: Json) -> Json:
     template = body["spec"]["template"]
     trimmed = {"metadata": _metadata(template), TEMPLATE_HASH: short_hash(template)}
     return {
-        "spec": _pick(body["spec"], "replicas") | {"template": trimmed},
+        "spec": _pick(body["spec"], "replicas", "paused") | {"template": trimmed},
         "status": body.get("status", {}),
     }
 

@@ -94,12 +94,15 @@ class AgentCode(StrEnum):
     ADMIN_TOKEN_EXPOSED = "AdminTokenExposed"
     """The pod would get the `adminToken` of a Secret that the operator made. Take only the key
     `token`, or use a named caller."""
+    CALLER_TOKEN_EXPOSED = "CallerTokenExposed"
+    """The pod would get a named caller's token, which the folder could then send anywhere. Keep
+    callers' tokens in a Secret that pods do not read."""
     OLD_TOKENS_ACCEPTED = "OldTokensAccepted"
     """`A2A_BEARER_TOKENS` has changed, but the rollout is held up and old pods accept the old
     tokens. Fix the errors, and prefer `a2a.callers`, which are revoked without a rollout."""
     CHANGE_NOT_IN_EFFECT = "ChangeNotInEffect"
-    """`tools`, `budget` or `a2a.steps` has changed, but the rollout is held up and old pods serve.
-    Fix the errors, or set `suspend`."""
+    """`tools`, `budget` or `a2a.steps` has changed, but the rollout is held up and old pods serve,
+    or the callers cannot be written to the operator's Secret. Fix the errors, or set `suspend`."""
 
     RUNS_NOT_DURABLE = "RunsNotDurable"
     """Runs are kept on an emptyDir and end with their pod. Set `storage` or `database`."""

@@ -2,15 +2,17 @@
 
 import hmac
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.folder.permissions import Permission
 from agentfolder.plan import names
+from agentfolder.plan.callers import callers_of
 from agentfolder.plan.checks import references
 from agentfolder.plan.checks.limits import restricts_code
-from agentfolder.plan.checks.references import Source, SourceData, SourceReference
+from agentfolder.plan.checks.references import PRIVATE_KEYS, Source, SourceData, SourceReference
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.server_values import reads_callers
@@ -108,6 +110,7 @@ class Environment:
         referred_to = (*declared, *self._env_from, *outside)
         yield from filter(None, map(self._source_data.absence, referred_to))
         yield from problems(Reason.REQUIREMENTS_NOT_MET, self._exposed_admin_tokens(referred_to))
+        yield from problems(Reason.REQUIREMENTS_NOT_MET, self._exposed_callers(referred_to))
         for name in self._imported.keys() & self._declared.keys() & OPERATOR_VARIABLES.keys():
             field = OPERATOR_VARIABLES[name]
             message = (
@@ -151,7 +154,10 @@ class Environment:
         """Entries of `env` that keep `envFrom` from bringing an Agent's admin token and callers."""
         env_from = self._workload.agent.spec.env_from
         for each, reference in zip(env_from, self._env_from, strict=True):
-            for key in self._source_data.private_keys(reference.source):
+            # The Agent's own Secret may not exist yet.
+            is_own = reference.source == Source("Secret", self._workload.secret_name)
+            keys = PRIVATE_KEYS if is_own else self._source_data.private_keys(reference.source)
+            for key in keys:
                 other = self._imported.get(name := each.prefix + key)
                 yield _from_reference(name, other) if other else _literal(name, "")
 
@@ -169,6 +175,17 @@ class Environment:
                 continue
             message = f"the pod would get the {names.ADMIN_TOKEN_KEY} of {reference.source}; {fix}"
             yield severity(AgentCode.ADMIN_TOKEN_EXPOSED, reference.field, None, message)
+
+    def _exposed_callers(self, referred_to: Iterable[SourceReference]) -> Iterator[Finding]:
+        for reference, caller in product(referred_to, callers_of(self._workload.agent)):
+            ref = caller.token_secret_ref
+            reads_it = ref and reference.key in (None, ref.key)
+            if ref and reads_it and reference.source == Source("Secret", ref.name):
+                message = (
+                    f'the pod would get the token of the caller "{caller.name}" from'
+                    f" {reference.source}; keep callers' tokens in a Secret of their own"
+                )
+                yield warning(AgentCode.CALLER_TOKEN_EXPOSED, reference.field, None, message)
 
 
 def _keyed_hash(key: bytes, pieces: Iterable[bytes]) -> str:

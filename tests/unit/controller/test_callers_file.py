@@ -279,3 +279,35 @@ async def test_the_admin_token_is_rotated_in_its_secret(written):
     assert token not in (before, b"")
     assert (token == b"chosen") == ("chosen" in written)
     assert cluster.callers_file()["adminTokenDigest"] == token_digest(token)
+
+
+async def test_it_is_written_while_a_finalizer_holds_up_its_secrets_deletion():
+    cluster = await serving(ALICE, BOB)
+    body = cluster.client.objects[secret_key("desk-token")]
+    deleted = body["metadata"] | {"deletionTimestamp": "2030-01-01T00:00:00Z"}
+    cluster.client.put(body | {"metadata": deleted})
+    cluster.edit_spec(**with_callers(BOB))
+
+    await cluster.reconcile()
+
+    assert list(cluster.callers()) == ["bob"]
+
+
+async def test_a_revocation_that_cannot_be_written_is_reported():
+    cluster = await serving(ALICE, BOB)
+    cluster.client.failures["apply Secret"] = ApiError(422, "the Secret is immutable")
+    cluster.edit_spec(**with_callers(BOB))
+
+    await cluster.reconcile()
+
+    assert "nobody is added or revoked" in str(cluster.warnings("ChangeNotInEffect"))
+
+
+async def test_a_caller_with_the_admin_token_is_reported():
+    cluster = await serving()
+    ref = key_ref("desk-token", "adminToken")
+    cluster.edit_spec(**with_callers({"name": "alice", "tokenSecretRef": ref}))
+
+    await cluster.reconcile()
+
+    assert 'adminToken and "alice" have the same token' in str(cluster.warnings("TokenShared"))

@@ -3,7 +3,7 @@
 import pytest
 
 from agentfolder.controller.kube.client import ApiError
-from tests.support.cluster.memory_cluster import MemoryCluster, secret_key
+from tests.support.cluster.memory_cluster import DESK, MemoryCluster, secret_key
 from tests.support.inputs.manifests import BROKEN, key_ref, secret
 
 OWN_TOKENS = {"a2a": {"tokensSecretRef": key_ref("tokens", "all")}}
@@ -82,3 +82,24 @@ async def test_changed_rules_are_reported(cluster, change, count):
     await cluster.reconcile()
 
     assert len(cluster.warnings("ChangeNotInEffect")) == count
+
+
+async def test_a_paused_rollout_is_held_up(cluster):
+    deployment = cluster.deployment
+    cluster.client.put(deployment | {"spec": deployment["spec"] | {"paused": True}})
+    cluster.client.put(secret("tokens", all="one"))
+
+    await cluster.reconcile()
+
+    assert cluster.warnings("OldTokensAccepted")
+
+
+async def test_an_agent_that_was_blocked_before_the_upgrade_is_reported(cluster):
+    cluster.edit_spec(**OWN_TOKENS, **MISSING_SECRET)
+    del cluster.client.objects[DESK]["status"]["rollout"]["tokens"]
+    await cluster.reconcile()
+    cluster.client.put(secret("tokens", all="one"))
+
+    await cluster.reconcile()
+
+    assert cluster.warnings("OldTokensAccepted")

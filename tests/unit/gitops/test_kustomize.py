@@ -24,7 +24,7 @@ CONFIGURED = {
 }
 # Every other field that is called a name refers to an object.
 NOT_REFERENCES = re.compile(
-    r".*/(model|env|callers|sidecars|ports|volumes|volumeMounts)/name"
+    r".*/(model|env|callers|serviceAccount|sidecars|ports|volumes|volumeMounts)/name"
     r"|.*/(containerName|sectionName)"
 )
 

@@ -156,3 +156,22 @@ def test_no_variable_may_name_an_admin_token_but_a_users_own():
 
     assert errors(preview(manifest, OTHER)) == ["AdminTokenExposed"]
     assert errors(preview(manifest, secret("other-token", adminToken="a"))) == []
+
+
+@pytest.mark.parametrize(
+    ("spec", "count"),
+    [
+        ({"envFrom": [{"secretRef": {"name": "callers"}}]}, 2),
+        ({"env": [from_secret("PEER", "callers", "bob")]}, 1),
+        ({"env": [from_secret("PEER", "callers", "other")]}, 0),
+    ],
+)
+def test_a_pod_that_would_get_a_callers_token_is_reported(spec, count):
+    result = preview(agent(a2a={"callers": [ALICE, BOB]}, **spec))
+    assert len(messages(result, "CallerTokenExposed")) == count
+
+
+def test_the_agents_own_admin_token_is_masked_before_its_secret_exists():
+    manifest = agent(envFrom=[{"secretRef": {"name": "desk-token", "optional": True}}])
+    variables = container_of(the("Deployment", preview(manifest)))["env"]
+    assert {"name": "adminToken", "value": ""} in variables

@@ -7,9 +7,10 @@ from agentfolder.controller import kinds
 from agentfolder.controller.kube.resources import Key, of_kind
 from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.reconcile.writer import Writer, refusal_of
-from agentfolder.folder.findings import Finding
+from agentfolder.folder.findings import Finding, warning
 from agentfolder.plan.agent import Agent
-from agentfolder.plan.callers import CallerInputs, callers_file, usable_token
+from agentfolder.plan.callers import FIELD, CallerInputs, callers_file, usable_token
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import (
     ADMIN_TOKEN_KEY,
     APPLIED,
@@ -62,6 +63,9 @@ class GeneratedSecrets:
             # Our labels are not enough: other controllers copy them to objects of their own.
             if key in mounted or annotation(live.get(key), APPLIED):
                 self.refusal = await refusal_of(self._update(name)) or self.refusal
+        if self.refusal and mounted:
+            message = "the pods' list of callers cannot be written, so nobody is added or revoked"
+            self.warnings.append(warning(AgentCode.CHANGE_NOT_IN_EFFECT, FIELD, None, message))
 
     def values_for(self, name: str) -> dict[str, bytes]:
         """What a Secret is to hold. A value is read back, so that a person can rotate it."""

@@ -52,8 +52,9 @@ class Writer:
                 await self._adopt(key)
             if key not in self.live and await self._create(key, desired):
                 return
-            differs = data_differs or not is_current(desired, self.live[key])
-            if differs and not is_terminating(self.live[key]):
+            live = self.live[key]
+            # Pods go on reading a Secret whose deletion a finalizer holds up.
+            if data_differs or not (is_current(desired, live) or is_terminating(live)):
                 await self._update(key, desired)
 
     async def scale(self, key: Key, replicas: int) -> None:

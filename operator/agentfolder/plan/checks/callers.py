@@ -4,16 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from agentfolder.api.callers import CallerSpec
-from agentfolder.folder.checks.urls import is_local
+from agentfolder.api.callers import CallerSpec, may_be_plain_http
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.callers import FIELD, callers_of, token_of
 from agentfolder.plan.checks.references import Source, SourceData
 from agentfolder.plan.codes import AgentCode
+from agentfolder.plan.names import ADMIN_TOKEN_KEY
 from agentfolder.plan.workload import TOKEN_KEY, Program, Workload
-
-_SERVICE_DOMAINS = (".svc", ".svc.cluster.local")
 
 
 def caller_findings(workload: Workload, source_data: SourceData) -> Iterator[Finding]:
@@ -32,7 +30,7 @@ def caller_findings(workload: Workload, source_data: SourceData) -> Iterator[Fin
                 " loopback or a Service's .svc name; use https"
             )
             yield error(AgentCode.ISSUER_INSECURE, f"{FIELD}[{index}].oidc.issuer", None, message)
-    yield from _shared_tokens(callers, _bearer_tokens(workload, source_data), source_data)
+    yield from _shared_tokens(workload, source_data)
     yield from _unknown_approvers(workload.agent)
 
 
@@ -51,13 +49,12 @@ def _why_revoked(caller: CallerSpec, source_data: SourceData) -> str | None:
 
 
 def _is_trusted(issuer: str) -> bool:
-    """Whether the server fetches keys from there. Whoever can alter them can forge any caller."""
+    """Whether the server fetches keys from there."""
     try:
         url = urlsplit(issuer)
     except ValueError:
         return False
-    host = (url.hostname or "").removesuffix(".")
-    return url.scheme == "https" or is_local(host) or host.endswith(_SERVICE_DOMAINS)
+    return bool(url.hostname and (url.scheme == "https" or may_be_plain_http(url.hostname)))
 
 
 def _bearer_tokens(workload: Workload, source_data: SourceData) -> set[bytes]:
@@ -68,11 +65,12 @@ def _bearer_tokens(workload: Workload, source_data: SourceData) -> set[bytes]:
     return {token.strip() for token in listed.split(b",")}
 
 
-def _shared_tokens(
-    callers: list[CallerSpec], bearer_tokens: set[bytes], source_data: SourceData
-) -> Iterator[Finding]:
+def _shared_tokens(workload: Workload, source_data: SourceData) -> Iterator[Finding]:
+    bearer_tokens = _bearer_tokens(workload, source_data)
     holders = defaultdict(list)
-    for caller in callers:
+    generated = source_data.found.get(Source("Secret", workload.secret_name), {})
+    holders[generated.get(ADMIN_TOKEN_KEY, b"").strip()].append(ADMIN_TOKEN_KEY)
+    for caller in callers_of(workload.agent):
         if token := token_of(caller, source_data):
             holders[token].append(f'"{caller.name}"')
     for token, names in holders.items():
@@ -82,7 +80,7 @@ def _shared_tokens(
                 " its own"
             )
             yield warning(AgentCode.TOKEN_SHARED, FIELD, None, message)
-        elif token in bearer_tokens:
+        elif token and token in bearer_tokens:
             message = (
                 f"the token of {names[0]} is also in A2A_BEARER_TOKENS, so it is never an admin's,"
                 " and works on after the caller is removed; keep it in one place"

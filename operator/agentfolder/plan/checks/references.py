@@ -14,6 +14,8 @@ from agentfolder.plan.names import ADMIN_TOKEN_KEY, CALLERS_KEY, READY_MARKER_PR
 from agentfolder.plan.reasons import Problem, Reason
 from agentfolder.typedefs import Json
 
+PRIVATE_KEYS = (ADMIN_TOKEN_KEY, CALLERS_KEY)
+
 
 class Source(NamedTuple):
     """A Secret or ConfigMap in the Agent's namespace."""
@@ -78,7 +80,7 @@ class SourceData:
     def private_keys(self, source: Source) -> tuple[str, ...]:
         """The keys of a Secret that the operator made which are not for a pod's variables."""
         is_generated = source.kind == "Secret" and CALLERS_KEY in self.found.get(source, {})
-        return (ADMIN_TOKEN_KEY, CALLERS_KEY) if is_generated else ()
+        return PRIVATE_KEYS if is_generated else ()
 
     def absence(self, reference: SourceReference) -> Problem | None:
         """The problem with a required reference whose object or key is missing, if there is one."""

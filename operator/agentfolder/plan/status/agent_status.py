@@ -55,7 +55,8 @@ def status_for(manifest: Json, plan: Plan, observed: ObservedState, now: str) ->
     found += pod_problems
     ready = _readiness(plan, observed, first_error(found), "template" in record, previous)
     findings = [problem.finding for problem in found] + _warnings(plan, observed, previous)
-    if available and (not _is_applied(plan, observed) or first_error(pod_problems)):
+    is_paused = observed.deployment and observed.deployment["spec"].get("paused")
+    if available and (is_paused or not _is_applied(plan, observed) or first_error(pod_problems)):
         findings += _held_up_warnings(plan, observed, record)
     status = _conditions_and_findings(
         manifest, findings, ready, _folder_problem(plan.folder), available, now
@@ -118,7 +119,9 @@ def _rollout_record(plan: Plan, observed: ObservedState, previous: Json) -> Json
         if rollout.template_hash_of(current) in finished:
             record["template"] = rollout.template_hash_of(current)
     is_rolled_out = "template" in record and _is_applied(plan, observed)
-    record["tokens"] = observed.tokens if is_rolled_out else earlier.get("tokens", "")
+    # With no record, as after an upgrade, the pods are taken to have the tokens of today.
+    first_seen = observed.tokens if observed.before else ""
+    record["tokens"] = observed.tokens if is_rolled_out else earlier.get("tokens", first_seen)
     return {key: value for key, value in record.items() if value}
 
 

@@ -1,9 +1,7 @@
 """The addresses of an OpenID Connect issuer, and which of them may be plain http."""
 
-from agentfolder.folder.checks.urls import is_local
+from agentfolder.api.callers import may_be_plain_http
 from agentfolder.server.outbound_http import http_url
-
-_SERVICE_DOMAINS = (".svc", ".svc.cluster.local")
 
 
 def discovery_url(issuer: str) -> str:
@@ -11,10 +9,9 @@ def discovery_url(issuer: str) -> str:
 
 
 def url_problem(text: str) -> str | None:
-    """Why keys may not be fetched from a URL. Whoever can alter them can forge any caller."""
+    """Why keys may not be fetched from a URL."""
     if (url := http_url(text)) is None or url.userinfo:
         return "is not an http or https URL with a host and no login"
-    host = url.host.removesuffix(".")
-    if url.scheme == "http" and not (is_local(host) or host.endswith(_SERVICE_DOMAINS)):
+    if url.scheme == "http" and not may_be_plain_http(url.host):
         return "is plain http, which only loopback and a Service's .svc name may be; use https"
     return None
