@@ -46,5 +46,5 @@ def test_a_caller_is_revoked_during_a_bad_edit_and_the_owner_finds_its_run(ns):
 
     runs = json.loads(shell("agentfolder", "runs", "helper", "-n", ns.name, "-o", "json").stdout)
     assert {run["caller"]: run["id"] for run in runs} == tasks
-    log = [json.loads(line) for line in ns.kubectl("logs", pod).splitlines()]
+    log = [json.loads(line)["fields"] for line in ns.kubectl("logs", pod).splitlines()]
     assert {line["caller"]: line["task"] for line in log if line["message"] == "audit"} == tasks

@@ -53,6 +53,16 @@ async def test_so_is_a_generated_token_whose_rollout_is_refused():
     assert cluster.warnings("OldTokensAccepted")
 
 
+async def test_a_refusal_that_holds_up_no_pod_is_not_reported(cluster):
+    cluster.client.failures["apply Ingress"] = ApiError(403, "denied by a policy")
+    cluster.client.put(secret("tokens", all="one"))
+
+    await cluster.serve(**OWN_TOKENS, expose={"host": "desk.example.com"})
+
+    assert cluster.ready["reason"] == "ApplyRejected"
+    assert not cluster.warnings("OldTokensAccepted")
+
+
 async def test_a_rollout_that_goes_on_is_not_reported_until_it_fails(cluster):
     cluster.edit_folder(BROKEN)
     cluster.client.put(secret("tokens", all="one"))

@@ -52,6 +52,7 @@ class PassSteps:
         self._deployment_key = self._key._replace(kind=kinds.DEPLOYMENT)
         self._deployment_before = live.get(self._deployment_key)
         self._last_good = rollout.last_good_of(self._deployment_before, status)
+        self._applied: set[Key] = set()
 
     async def write_callers(self, cluster: ClusterKeys, *, is_salvaged: bool = False) -> SourceData:
         """Update the callers file, and return the callers' Secrets.
@@ -94,7 +95,7 @@ class PassSteps:
         applied = None
         refusal = await refusal_of(self._apply_in_order(objects))
         if plan.snapshot and not refusal:
-            applied = {key_of(kinds.BY_NAME[each["kind"]], each) for each in objects}
+            applied = self._applied
         else:
             refusal = await refusal_of(self._patch_deployment()) or refusal
         claim_refusal = await refusal_of(self._protect_claim())
@@ -113,6 +114,7 @@ class PassSteps:
         return ObservedState(
             before=self._deployment_before,
             deployment=self._live.get(self._deployment_key),
+            is_up_to_date=self._deployment_key in self._applied,
             replica_sets=of_kind(self._live, kinds.REPLICA_SET),
             pods=of_kind(self._live, kinds.POD),
             last_good=self._live[last_good_parts[0]] if last_good_parts else None,
@@ -152,6 +154,7 @@ class PassSteps:
         had_conflict = ready_reason(self._status) == Reason.NAME_CONFLICT
         for desired in objects:
             await self._writer.ensure(desired, get_first=had_conflict)
+            self._applied.add(key_of(kinds.BY_NAME[desired["kind"]], desired))
 
     async def _patch_deployment(self) -> None:
         """Update the last good snapshot and the replicas, and leave the pod template as it is."""

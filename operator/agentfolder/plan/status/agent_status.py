@@ -38,6 +38,8 @@ class ObservedState:
     """Why not every object could be applied."""
     shares_runs: bool = False
     """Another Agent keeps its runs in the same database under the same name."""
+    is_up_to_date: bool = False
+    """The pass applied the Deployment, so it has the template that the spec asks for."""
     caller_warnings: Sequence[Finding] = ()
     """Those from the making of the callers file."""
     tokens: str = ""
@@ -56,7 +58,7 @@ def status_for(manifest: Json, plan: Plan, observed: ObservedState, now: str) ->
     ready = _readiness(plan, observed, first_error(found), "template" in record, previous)
     findings = [problem.finding for problem in found] + _warnings(plan, observed, previous)
     is_paused = observed.deployment and observed.deployment["spec"].get("paused")
-    if available and (is_paused or not _is_applied(plan, observed) or first_error(pod_problems)):
+    if available and (is_paused or not observed.is_up_to_date or first_error(pod_problems)):
         findings += _held_up_warnings(plan, observed, record)
     status = _conditions_and_findings(
         manifest, findings, ready, _folder_problem(plan.folder), available, now
@@ -118,16 +120,11 @@ def _rollout_record(plan: Plan, observed: ObservedState, previous: Json) -> Json
             }
         if rollout.template_hash_of(current) in finished:
             record["template"] = rollout.template_hash_of(current)
-    is_rolled_out = "template" in record and _is_applied(plan, observed)
+    is_rolled_out = "template" in record and observed.is_up_to_date
     # With no record, as after an upgrade, the pods are taken to have the tokens of today.
     first_seen = observed.tokens if observed.before else ""
     record["tokens"] = observed.tokens if is_rolled_out else earlier.get("tokens", first_seen)
     return {key: value for key, value in record.items() if value}
-
-
-def _is_applied(plan: Plan, observed: ObservedState) -> bool:
-    """Whether the Deployment has the template that the spec and its Secrets ask for."""
-    return plan.snapshot is not None and observed.refusal is None
 
 
 def _held_up_warnings(plan: Plan, observed: ObservedState, record: Json) -> list[Finding]:
