@@ -67,6 +67,8 @@ class MemoryClient:
         self._attempt(self.writes, "apply", key.kind)
         stored = self._matching(key, body["metadata"]) if key in self.objects else {}
         metadata = body["metadata"] | {"managedFields": [APPLIED_BY_US]}
+        if stored.get("spec", {}).get("paused"):  # A person's field, which an apply leaves alone.
+            body = body | {"spec": body["spec"] | {"paused": True}}
         return self._store(key, stored | body | {"metadata": metadata})
 
     async def merge(self, key, patch, subresource=""):
