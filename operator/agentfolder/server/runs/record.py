@@ -47,17 +47,22 @@ class RunRecord(NamedTuple):
         return last if isinstance(last, Ended) else None
 
 
-def read_record(
-    connection: Connection, row: RunRow, without: Collection[type[RunEvent]] = ()
-) -> RunRecord:
-    """Read a run's events, but for the types that the reader has no use for."""
+def read_record(connection: Connection, row: RunRow) -> RunRecord:
+    return read_records(connection, [row])[0]
+
+
+def read_records(
+    connection: Connection, rows: Sequence[RunRow], without: Collection[type[RunEvent]] = ()
+) -> list[RunRecord]:
+    """Read the events of runs in one query, but for the types that the reader has no use for."""
     kinds = [kind for kind, event_type in EVENT_TYPES.items() if event_type not in without]
-    return RunRecord(row, _decoded(events.read(connection, row, kinds)))
+    found = events.read(connection, rows, kinds)
+    return [RunRecord(row, _decoded(found.pop(row.id))) for row in rows]
 
 
 def read_newer(connection: Connection, known: RunRecord, row: RunRow) -> RunRecord:
     """Bring a whole record up to its row, reading only the events that it lacks."""
-    newer = events.read(connection, row, EVENT_TYPES, start=len(known.events))
+    newer = events.read(connection, [row], EVENT_TYPES, start=len(known.events))[row.id]
     return RunRecord(row, known.events + _decoded(newer))
 
 

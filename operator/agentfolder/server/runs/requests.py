@@ -28,7 +28,7 @@ from agentfolder.server.runs.events import (
     ToolStarted,
     new_id,
 )
-from agentfolder.server.runs.record import RunRecord, read_record, write_events
+from agentfolder.server.runs.record import RunRecord, read_record, read_records, write_events
 from agentfolder.server.runs.rules import CallerRules, check_budget, owns
 from agentfolder.server.store import conversations, runs
 from agentfolder.server.store.conversations import ConversationChange
@@ -108,7 +108,7 @@ class RunRequests(NamedTuple):
             wanted = wanted._replace(owner=self.caller.id, or_approvals=is_approver)
             unread += [ToolStarted, ToolFinished] if self.rules.steps == "none" else []
         rows, total = runs.list_page(connection, self.agent, wanted, after, size)
-        return [read_record(connection, row, without=unread) for row in rows], total
+        return read_records(connection, rows, without=unread), total
 
     def cancel(self, connection: Connection, run_id: str) -> RunRecord:
         run = self.get(connection, run_id, lock=True)

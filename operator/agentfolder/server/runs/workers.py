@@ -15,7 +15,7 @@ from agentfolder.server.runs.audit import Audit
 from agentfolder.server.runs.broadcaster import RunBroadcaster
 from agentfolder.server.runs.events import Ended, ended
 from agentfolder.server.runs.periodic import repeat
-from agentfolder.server.runs.record import RunRecord, read_record
+from agentfolder.server.runs.record import RunRecord, read_records
 from agentfolder.server.runs.run import Executor, HandoverError, Outcome, Run, Worker
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
@@ -152,7 +152,8 @@ class RunWorkers:
         self, connection: Connection, limit: int
     ) -> list[tuple[ClaimedRun, RunRecord]]:
         claims = leases.claim(connection, self._services.agent, self._holder, limit, self._lease_ms)
-        return [(claim, read_record(connection, claim.row)) for claim in claims]
+        records = read_records(connection, [claim.row for claim in claims])
+        return list(zip(claims, records, strict=True))
 
     async def _renew(self) -> None:
         if held := set(self._executing):

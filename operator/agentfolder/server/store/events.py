@@ -1,6 +1,6 @@
 """The events of runs. Each is written once, at the next position of its run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection
@@ -22,17 +22,16 @@ def append(connection: Connection, run_id: str, position: int, event: EventRow) 
 
 
 def read(
-    connection: Connection, run: RunRow, kinds: Collection[str], start: int = 0
-) -> list[EventRow]:
-    """A run's events of these kinds, from a position up to where the run's row stands."""
-    rows = execute(
-        connection,
-        """SELECT kind, body FROM agentfolder_events
-        WHERE run_id = :id AND position >= :start AND position < :end AND kind IN :kinds
-        ORDER BY position""",
-        id=run.id,
-        start=start,
-        end=run.event_count,
-        kinds=list(kinds),
-    )
-    return [EventRow(*row) for row in rows]
+    connection: Connection, runs: Sequence[RunRow], kinds: Collection[str], start: int = 0
+) -> dict[str, list[EventRow]]:
+    """Each run's events of these kinds, from a position up to where the run's row stands."""
+    ends = {run.id: run.event_count for run in runs}
+    found: dict[str, list[EventRow]] = {run.id: [] for run in runs}
+    if runs:
+        sql = """SELECT run_id, position, kind, body FROM agentfolder_events
+            WHERE run_id IN :ids AND position >= :start AND kind IN :kinds ORDER BY 1, 2"""
+        rows = execute(connection, sql, ids=list(ends), start=start, kinds=list(kinds))
+        for run_id, position, kind, body in rows:
+            if position < ends[run_id]:
+                found[run_id].append(EventRow(kind, body))
+    return found
