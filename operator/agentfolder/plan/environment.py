@@ -1,16 +1,15 @@
 """The variables of the agent's container: how they are declared, and what they will hold."""
 
 import hmac
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import product
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
-from agentfolder.folder.findings import Finding, error, warning
+from agentfolder.folder.findings import Finding, warning
 from agentfolder.folder.permissions import Permission
 from agentfolder.plan import names
-from agentfolder.plan.callers import callers_of
 from agentfolder.plan.checks import references
+from agentfolder.plan.checks.exposed_tokens import exposed_admin_tokens, exposed_caller_tokens
 from agentfolder.plan.checks.limits import restricts_code
 from agentfolder.plan.checks.references import PRIVATE_KEYS, Source, SourceData, SourceReference
 from agentfolder.plan.codes import AgentCode
@@ -109,8 +108,7 @@ class Environment:
         outside = references.outside_the_environment(self._workload.agent.spec)
         referred_to = (*declared, *self._env_from, *outside)
         yield from filter(None, map(self._source_data.absence, referred_to))
-        yield from problems(Reason.REQUIREMENTS_NOT_MET, self._exposed_admin_tokens(referred_to))
-        yield from problems(Reason.REQUIREMENTS_NOT_MET, self._exposed_callers(referred_to))
+        yield from problems(Reason.REQUIREMENTS_NOT_MET, self._exposed_tokens(referred_to))
         for name in self._imported.keys() & self._declared.keys() & OPERATOR_VARIABLES.keys():
             field = OPERATOR_VARIABLES[name]
             message = (
@@ -144,6 +142,12 @@ class Environment:
         tokens = values.get(str(reference.key) if reference else TOKEN_KEY, b"")
         return _keyed_hash(generated.get(FINGERPRINT_KEY, b""), [tokens])
 
+    def _exposed_tokens(self, referred_to: Sequence[SourceReference]) -> Iterator[Finding]:
+        is_masked = reads_callers(self._workload) or not self._passes_env_from()
+        unmasked = [each for each in referred_to if not (is_masked and each in self._env_from)]
+        yield from exposed_admin_tokens(unmasked, self._source_data)
+        yield from exposed_caller_tokens(referred_to, self._workload.agent)
+
     def _passes_env_from(self) -> bool:
         """Whether the kubelet gets `envFrom`, and not each of its keys as an entry of `env`."""
         unchecked = self._source_data.unchecked
@@ -160,32 +164,6 @@ class Environment:
             for key in keys:
                 other = self._imported.get(name := each.prefix + key)
                 yield _from_reference(name, other) if other else _literal(name, "")
-
-    def _exposed_admin_tokens(self, referred_to: Iterable[SourceReference]) -> Iterator[Finding]:
-        """Taking a whole Secret is only a warning: it was harmless before there was that key."""
-        is_masked = reads_callers(self._workload) or not self._passes_env_from()
-        for reference in referred_to:
-            if not self._source_data.private_keys(reference.source):
-                continue
-            if reference.key == names.ADMIN_TOKEN_KEY:
-                severity, fix = error, "use the token of a named caller with admin: true"
-            elif reference.key is None and not (is_masked and reference in self._env_from):
-                severity, fix = warning, f'take only the key "{TOKEN_KEY}"'
-            else:
-                continue
-            message = f"the pod would get the {names.ADMIN_TOKEN_KEY} of {reference.source}; {fix}"
-            yield severity(AgentCode.ADMIN_TOKEN_EXPOSED, reference.field, None, message)
-
-    def _exposed_callers(self, referred_to: Iterable[SourceReference]) -> Iterator[Finding]:
-        for reference, caller in product(referred_to, callers_of(self._workload.agent)):
-            ref = caller.token_secret_ref
-            reads_it = ref and reference.key in (None, ref.key)
-            if ref and reads_it and reference.source == Source("Secret", ref.name):
-                message = (
-                    f'the pod would get the token of the caller "{caller.name}" from'
-                    f" {reference.source}; keep callers' tokens in a Secret of their own"
-                )
-                yield warning(AgentCode.CALLER_TOKEN_EXPOSED, reference.field, None, message)
 
 
 def _keyed_hash(key: bytes, pieces: Iterable[bytes]) -> str:
