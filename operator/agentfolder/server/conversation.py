@@ -4,12 +4,13 @@ Runs store these as JSON, which earlier and later releases read: add only fields
 """
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, model_validator
 
 from agentfolder.typedefs import Json
 
+Stored = TypeVar("Stored", bound=BaseModel)
 PROVIDER_DATA_VERSION = 1
 
 
@@ -143,3 +144,7 @@ def encodable(text: str) -> str:
 def as_stored(value: BaseModel) -> str:
     """A model as JSON in ASCII, which can hold any text, even NUL or half a surrogate pair."""
     return json.dumps(value.model_dump(exclude_defaults=True), separators=(",", ":"))
+
+
+def from_stored(stored_type: type[Stored], text: str) -> Stored:
+    return stored_type.model_validate(json.loads(text))

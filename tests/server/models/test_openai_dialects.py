@@ -4,8 +4,8 @@ from agentfolder.server.conversation import (
     Message,
     TokenUsage,
     ToolCall,
-    decode_conversation,
-    encode_conversation,
+    as_stored,
+    from_stored,
 )
 from agentfolder.server.models import ModelError
 from hack.scripted_model import Status, in_turn
@@ -25,8 +25,8 @@ def call(name, arguments, **fields):
 
 async def handed_back(server, model):
     """The model's reply as the next request holds it, after a round through the store."""
-    stored = encode_conversation([(await model.complete(HELLO)).message])
-    await model.complete(HELLO._replace(messages=decode_conversation(stored)))
+    stored = as_stored((await model.complete(HELLO)).message)
+    await model.complete(HELLO._replace(messages=[from_stored(Message, stored)]))
     return server.requests[-1].body["messages"][-1]
 
 

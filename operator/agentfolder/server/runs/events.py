@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, field_validator
 
-from agentfolder.server.conversation import as_stored, encodable
+from agentfolder.server.conversation import as_stored, encodable, from_stored
 from agentfolder.server.store.events import EventRow
 from agentfolder.server.store.records import RunState
 from agentfolder.typedefs import Json
@@ -164,7 +164,7 @@ EVENT_TYPES = {event_type.kind: event_type for event_type in RunEvent.__subclass
 
 
 def decode_event(row: EventRow) -> RunEvent:
-    return EVENT_TYPES[row.kind].model_validate(json.loads(row.body))
+    return from_stored(EVENT_TYPES[row.kind], row.body)
 
 
 def ended(state: RunState, message: str, error: str = "") -> Ended:

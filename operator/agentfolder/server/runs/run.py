@@ -1,7 +1,6 @@
 """A claimed run, and the interface of the executor that works on it."""
 
 import asyncio
-import json
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
@@ -12,7 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from agentfolder.api.guards import BudgetSpec
-from agentfolder.server.conversation import Message, as_stored
+from agentfolder.server.conversation import Message, as_stored, from_stored
 from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.runs.broadcaster import RunProgress
 from agentfolder.server.runs.events import Chunk, Ended, InputRequest, RunEvent
@@ -99,7 +98,7 @@ class Run:
         stored = await self._transact(
             partial(conversations.read, owner=row.owner, context=row.context_id)
         )
-        messages = [Message.model_validate(json.loads(text)) for text in stored.values()]
+        messages = [from_stored(Message, text) for text in stored.values()]
         return StoredConversation(min(stored, default=0), messages)
 
     async def check_budget(self, budget: BudgetSpec) -> None:
@@ -112,7 +111,7 @@ class Run:
     ) -> Result:
         """Do the work unless the journal has it. Names and results are part of the schema."""
         if (recorded := self._journal.get(name)) is not None:
-            return result_type.model_validate(json.loads(recorded))
+            return from_stored(result_type, recorded)
         if self._worker.stopping.is_set():
             raise HandoverError
         result = await work()
