@@ -113,3 +113,12 @@ async def test_an_agent_that_was_blocked_before_the_upgrade_is_reported(cluster)
     await cluster.reconcile()
 
     assert cluster.warnings("OldTokensAccepted")
+
+
+async def test_the_first_pass_records_the_tokens_so_that_a_restart_writes_nothing():
+    cluster = MemoryCluster()
+    await cluster.reconcile()
+
+    cluster.restart()
+
+    assert await cluster.reconcile() == []

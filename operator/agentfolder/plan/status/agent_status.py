@@ -122,7 +122,7 @@ def _rollout_record(plan: Plan, observed: ObservedState, previous: Json) -> Json
             record["template"] = rollout.template_hash_of(current)
     is_rolled_out = "template" in record and observed.is_up_to_date
     # With no record, as after an upgrade, the pods are taken to have the tokens of today.
-    first_seen = observed.tokens if observed.before else ""
+    first_seen = observed.tokens if observed.deployment else ""
     record["tokens"] = observed.tokens if is_rolled_out else earlier.get("tokens", first_seen)
     return {key: value for key, value in record.items() if value}
 
