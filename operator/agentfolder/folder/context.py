@@ -8,6 +8,7 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.findings import FindingLog, Severity, shown_path
 from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX, Suggester, quoted
 from agentfolder.folder.permissions import Permission
+from agentfolder.folder.report import Content, ContentKind
 from agentfolder.folder.requirements import (
     HeaderVariable,
     PermissionNeed,
@@ -28,6 +29,7 @@ class LoadContext:
         self.variables: list[VariableNeed] = []
         self.model_variables: list[VariableNeed] = []
         self.header_variables: list[HeaderVariable] = []
+        self.contents: list[Content] = []
         self.used_files = UsedFiles()
         self.suggester = Suggester()
         # Budgets for the whole folder, so that many small files cannot add up to a hang.
@@ -89,6 +91,10 @@ class FileContext:
 
     def note_read(self) -> None:
         self.context.used_files.paths.add(self._full_path)
+
+    def defines(self, kind: ContentKind, name: str) -> None:
+        """Lists a part of the agent in the report's contents."""
+        self.context.contents.append(Content(kind, name, self.path))
 
     def spend_budget(self, line: int, values: int = 1) -> bool:
         """Counts values against `MAX_VALUES`, and says whether the folder is still within it.

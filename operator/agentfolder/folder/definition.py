@@ -5,7 +5,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from agentfolder.folder.syntax.templates import Template
+from agentfolder.folder.syntax.templates import Template, VariableReference
 
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
 
@@ -161,6 +161,119 @@ class HookEvent(StrEnum):
     TURN_ERROR = "turnError"
 
 
+class CallRule(NamedTuple):
+    """A rule for the calls of some tools."""
+
+    tool: str
+    """A tool's own name, with `*` for any run of characters."""
+    argument: str | None = None
+    """If given, only the calls in which this argument matches `pattern`."""
+    pattern: str = "*"
+
+
+class CommandRule(NamedTuple):
+    """A rule for shell commands. It holds if any one command of a command line matches."""
+
+    pattern: str
+    """`*` is any run of characters. A final ` *` also matches the command without arguments."""
+
+
+class PathRule(NamedTuple):
+    """A rule for a path and all below it, whichever tool reaches it."""
+
+    access: Literal["read", "write"]
+    """A rule that denies reading also denies writing."""
+    pattern: str
+    """A glob with `**`: from `/`, from `~/`, or else from the workspace and from `files`."""
+
+
+ToolRule = CallRule | CommandRule | PathRule
+
+
+class JsonHookEvent(StrEnum):
+    """The events of hooks that read and print JSON. The value is their `hook_event_name`."""
+
+    SESSION_START = "SessionStart"
+    USER_PROMPT_SUBMIT = "UserPromptSubmit"
+    USER_PROMPT_EXPANSION = "UserPromptExpansion"
+    PRE_TOOL_USE = "PreToolUse"
+    POST_TOOL_USE = "PostToolUse"
+    POST_TOOL_USE_FAILURE = "PostToolUseFailure"
+    STOP = "Stop"
+    STOP_FAILURE = "StopFailure"
+    SUBAGENT_START = "SubagentStart"
+    SUBAGENT_STOP = "SubagentStop"
+    PRE_COMPACT = "PreCompact"
+    POST_COMPACT = "PostCompact"
+
+
+class JsonHook(NamedTuple):
+    """A command that gets an event as JSON, and answers with its exit code or with JSON."""
+
+    event: JsonHookEvent
+    path: str
+    line: int | None
+    command: Template
+    """A line for the shell, whose references must name directories; with `args`, a program."""
+    args: tuple[Template, ...] | None = None
+    matcher: str = ""
+    """A regular expression, searched for in the name of the event's tool, subagent and so on."""
+    conditions: tuple[ToolRule, ...] = ()
+    """If there are any, only the tool calls that one of them matches."""
+    timeout_seconds: float = 600
+
+
+class Argument(NamedTuple):
+    """The place in a command's text of what follows its name."""
+
+    position: int | None = None
+    """One word, counted from 0. None is all of the text."""
+    otherwise: str = ""
+    """What stands there if there is no such word."""
+
+
+class InlineShell(NamedTuple):
+    """A shell command whose output takes its place in a command's text."""
+
+    parts: tuple[str | VariableReference | Argument, ...]
+
+
+CommandPart = str | VariableReference | Argument | InlineShell
+
+
+class Command(NamedTuple):
+    """Instructions that take arguments. A caller starts them with `/name`, a model with `Skill`."""
+
+    name: str
+    description: str
+    text: tuple[CommandPart, ...]
+    aliases: tuple[str, ...] = ()
+    directory: str | None = None
+    """Where its own files are, as a path in `FolderFiles.contents`; empty for the top."""
+    for_model: bool = True
+    for_user: bool = True
+    subagent: str | None = None
+    """The subagent that gets the text as its task. None gives it to the agent that is running."""
+    model_alias: str | None = None
+    """Like `deny` and `hooks`, it holds for the rest of the turn."""
+    deny: tuple[ToolRule, ...] = ()
+    hooks: tuple[JsonHook, ...] = ()
+
+
+class FolderFiles(NamedTuple):
+    """The files that `Read`, `Glob` and `Grep` find besides the workspace's."""
+
+    contents: Mapping[str, bytes]
+    """By path below `directory`."""
+    directory: str = ""
+    """Where they are in the folder; empty for the top."""
+    is_project: bool = False
+    """Their commands name them by relative paths.
+
+    So hooks start among them and not in the workspace, and the workspace has a link to each.
+    """
+
+
 class Definition(NamedTuple):
     """An agent or subagent, whatever format it was read from."""
 
@@ -173,6 +286,8 @@ class Definition(NamedTuple):
     """Shell commands whose output follows `prompt`."""
     model_alias: str | None = None
     """None is the parent's, or the deployment's model."""
+    aliases_are_models: bool = True
+    """Whether an alias that `model.aliases` lacks is sent as it is, or means the Agent's model."""
     model: FolderModel | None = None
     generation: Mapping[str, Any] = NOTHING
     """Sampling settings under their OpenAI names, plus `top_k` and `thinking_budget`."""
@@ -183,8 +298,13 @@ class Definition(NamedTuple):
     """Tools that would need a person's confirmation, and so are refused."""
     tool_selection: tuple[str, ...] | None = None
     """Names, with `*` for any run, of the built-in and MCP tools to keep. None keeps all."""
-    tool_selection_place: tuple[str, int | None] = (".", None)
-    """The path and line to blame when a live server lacks a selected tool."""
+    tool_selection_place: tuple[str, int | None] | None = (".", None)
+    """The path and line to blame when a live server lacks a selected tool. None lets that pass."""
+    deny: tuple[ToolRule, ...] = ()
+    """Like `ask`, they add to `spec.tools`, and hold in every subagent that this agent calls."""
+    ask: tuple[ToolRule, ...] = ()
+    files: FolderFiles | None = None
+    commands: tuple[Command, ...] = ()
     skills: tuple[Skill, ...] = ()
     skill_argument: Literal["skill", "name"] = "skill"
     """What `read_skill_file` calls the argument that names the skill."""
@@ -193,6 +313,15 @@ class Definition(NamedTuple):
     mcp_servers: tuple[McpServer, ...] = ()
     scripts: tuple[ScriptTool, ...] = ()
     subagents: tuple["Definition", ...] = ()
+    """Each is a tool of its own, unless it `inherits`."""
+    inherits: bool = False
+    """It is a subagent that the tool `Agent` starts.
+
+    It has the root agent's `files`, `commands`, `json_hooks`, MCP servers and subagents, besides
+    any hooks and servers of its own.
+    """
+    other_names: tuple[str, ...] = ()
+    """What `Agent` takes besides `name`."""
     remote_agents: tuple[RemoteAgent, ...] = ()
     schedules: tuple[Schedule, ...] = ()
     hooks: Mapping[HookEvent, tuple[str, ...]] = NOTHING
@@ -200,3 +329,12 @@ class Definition(NamedTuple):
     """Each key of a hook's payload is also exported, upper-cased, behind this prefix."""
     directory_variables: Mapping[str, str] = NOTHING
     """Variables for commands that name a directory of the folder, by its relative path."""
+    workspace_variables: Mapping[str, str] = NOTHING
+    """Likewise for directories of the workspace, which are made at start."""
+    default_variables: Mapping[str, str] = NOTHING
+    """Values for commands and references, where the environment has none."""
+    conversation_variables: tuple[str, ...] = ()
+    """Variables that hold an id of the conversation, in `commands` and `json_hooks`."""
+    program_directory: str | None = None
+    """A directory of the folder that joins the PATH of commands."""
+    json_hooks: tuple[JsonHook, ...] = ()

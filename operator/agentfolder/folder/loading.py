@@ -46,8 +46,9 @@ def load(
     )
     if errors_in(findings):
         definition = None
+    digest, contents = folder.digest(), tuple(sorted(set(context.contents)))
     return Report(
-        format, loaded.name, folder.digest(), in_order(findings), requirements, definition
+        format, loaded.name, digest, in_order(findings), requirements, definition, contents
     )
 
 

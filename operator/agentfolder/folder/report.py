@@ -1,10 +1,29 @@
 """The result of loading a folder."""
 
+from enum import StrEnum
 from typing import NamedTuple
 
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.findings import Finding, errors_in
 from agentfolder.folder.requirements import Requirements
+
+
+class ContentKind(StrEnum):
+    SKILL = "skill"
+    SUBAGENT = "subagent"
+    COMMAND = "command"
+    MCP_SERVER = "mcpServer"
+    HOOK = "hook"
+    SCHEDULE = "schedule"
+
+
+class Content(NamedTuple):
+    """A part of an agent that is in effect."""
+
+    kind: ContentKind
+    name: str
+    path: str
+    """The file that defines it."""
 
 
 class Report(NamedTuple):
@@ -18,6 +37,7 @@ class Report(NamedTuple):
     requirements: Requirements = Requirements()
     definition: Definition | None = None
     """None when there are errors, and for a compiled program."""
+    contents: tuple[Content, ...] = ()
 
     @property
     def valid(self) -> bool:

@@ -117,6 +117,8 @@ def _unmet_selection(
 
     Only a live server can tell. The folder's other names were checked with its files.
     """
+    if (place := definition.tool_selection_place) is None:
+        return []
     names = [*definition.builtin_tools, *(name for tool in tools for name in _names(tool))]
     findings = []
     for pattern in definition.tool_selection or ():
@@ -129,9 +131,7 @@ def _unmet_selection(
         if servers and all(name in by_server for name in servers):
             offered = ", ".join([t.offered_name for s in servers for t in by_server[s].tools][:20])
             message = f'no MCP server offers "{pattern}"; there is: {offered or "no tool"}'
-            findings.append(
-                error(ServerCode.MCP_TOOL_MISSING, *definition.tool_selection_place, message)
-            )
+            findings.append(error(ServerCode.MCP_TOOL_MISSING, *place, message))
     return findings
 
 
