@@ -8,7 +8,7 @@ from agentfolder.folder.disk import load_directory
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, errors_in, in_order
 from agentfolder.folder.report import Report
-from agentfolder.folder.requirements import Runtime, VariableNeed
+from agentfolder.folder.requirements import PermissionNeed, Runtime, VariableNeed
 
 
 class FileLocation(NamedTuple):
@@ -35,13 +35,16 @@ class ValidationResult(NamedTuple):
     def valid(self) -> bool:
         return not errors_in(self.findings)
 
+    def permissions(self, *, optional: bool = False) -> Iterator[PermissionNeed]:
+        return (need for need in self.report.requirements.permissions if need.optional == optional)
+
     def variables(self) -> Iterator[VariableNeed]:
         requirements = self.report.requirements
         needs = (*requirements.variables, *requirements.model_variables)
         return (need for need in needs if not need.optional)
 
     def as_json(self) -> dict[str, Any]:
-        permissions = {need.permission for need in self.report.requirements.permissions}
+        permissions = {need.permission for need in self.permissions()}
         return {
             "valid": self.valid,
             "format": self.report.format or "",
@@ -52,6 +55,7 @@ class ValidationResult(NamedTuple):
                 "permissions": sorted(permissions),
                 "env": sorted({need.name for need in self.variables()}),
             },
+            "contents": [content._asdict() for content in self.report.contents],
         }
 
 

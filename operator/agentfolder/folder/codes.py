@@ -103,6 +103,10 @@ class FolderCode(StrEnum):
     # Servers and schedules
     INVALID_TRANSPORT = "InvalidTransport"
     """An MCP server's type, command and URL do not fit. Give a command, or a type and a URL."""
+    SERVER_URL_EMPTY = "ServerUrlEmpty"
+    """An MCP server's URL is left for you to choose. Set `mcp.servers.<name>.url` in the spec."""
+    SERVER_NEEDS_TOKEN = "ServerNeedsToken"
+    """An MCP server wants a sign-in. Give it a token with `mcp.servers.<name>.headers`."""
     INVALID_URL = "InvalidUrl"
     """A URL is not http(s) with a host, or holds a login. Correct it."""
     INVALID_HEADER = "InvalidHeader"

@@ -10,10 +10,12 @@ from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX, Suggeste
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Content, ContentKind
 from agentfolder.folder.requirements import (
+    DeclaredServer,
     HeaderVariable,
     PermissionNeed,
     Requirements,
     Runtime,
+    ServerNeeds,
     VariableNeed,
 )
 
@@ -29,6 +31,7 @@ class LoadContext:
         self.variables: list[VariableNeed] = []
         self.model_variables: list[VariableNeed] = []
         self.header_variables: list[HeaderVariable] = []
+        self.servers: list[DeclaredServer] = []
         self.contents: list[Content] = []
         self.used_files = UsedFiles()
         self.suggester = Suggester()
@@ -40,6 +43,30 @@ class LoadContext:
     def at(self, path: str) -> "FileContext":
         """The context of one file or directory; `.` is the folder itself."""
         return FileContext(self, path)
+
+    def need_counts(self) -> tuple[int, int, int]:
+        return len(self.permissions), len(self.variables), len(self.header_variables)
+
+    def take_needs_since(self, counts: tuple[int, int, int]) -> ServerNeeds:
+        """Removes and returns the needs that were added after `need_counts` gave `counts`."""
+        permissions, variables, header_variables = counts
+        needs = ServerNeeds(
+            tuple(self.permissions[permissions:]),
+            tuple(self.variables[variables:]),
+            tuple(self.header_variables[header_variables:]),
+        )
+        del self.permissions[permissions:]
+        del self.variables[variables:]
+        del self.header_variables[header_variables:]
+        return needs
+
+    def add_server(self, server: DeclaredServer) -> None:
+        self.servers.append(server)
+        if not server.awaits:
+            self.contents.append(Content(ContentKind.MCP_SERVER, server.name, server.path))
+            self.permissions += server.needs.permissions
+            self.variables += server.needs.variables
+            self.header_variables += server.needs.header_variables
 
     def requirements(self, *, names_model: bool, own_image: bool) -> Requirements:
         return Requirements(
@@ -54,18 +81,28 @@ class LoadContext:
                 for runtime, log in self.runtime_logs.items()
                 for finding in log.findings
             ),
+            servers=tuple(self.servers),
         )
 
 
 class FileContext:
     """Reports findings and requirements for one file or directory of the folder."""
 
-    def __init__(self, context: LoadContext, path: str, *, skipped_on_error: bool = False) -> None:
+    def __init__(
+        self,
+        context: LoadContext,
+        path: str,
+        *,
+        skipped_on_error: bool = False,
+        subject: str = "the file",
+    ) -> None:
+        """With `skipped_on_error`, an error is a warning that `subject` is skipped."""
         self.context = context
         self.path = shown_path(path)
         self.failed = False
         self._full_path = path
         self._skipped_on_error = skipped_on_error
+        self._subject = subject
 
     @property
     def is_full(self) -> bool:
@@ -75,7 +112,7 @@ class FileContext:
     def error(self, code: FolderCode, line: int | None, message: str) -> None:
         self.failed = True
         if self._skipped_on_error:
-            self.warn(code, line, f"the file is skipped: {message}")
+            self.warn(code, line, f"{self._subject} is skipped: {message}")
         else:
             self._add(Severity.ERROR, code, line, message)
 
@@ -115,8 +152,11 @@ class FileContext:
         closest = self.context.suggester.closest(wanted, candidates)
         return otherwise if closest is None else f"did you mean {quoted(closest)}?"
 
-    def needs_permission(self, permission: Permission, line: int | None, reason: str) -> None:
-        self.context.permissions.append(PermissionNeed(permission, self.path, line, reason))
+    def needs_permission(
+        self, permission: Permission, line: int | None, reason: str, optional: bool = False
+    ) -> None:
+        need = PermissionNeed(permission, self.path, line, reason, optional)
+        self.context.permissions.append(need)
 
     def no_effect(self, line: int | None, what: str, fix: str = "it can be removed") -> None:
         """A warning that applies only when the built-in runtime runs the folder."""

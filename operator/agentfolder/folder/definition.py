@@ -80,6 +80,8 @@ class StdioTransport(NamedTuple):
     env: Mapping[str, Template] = NOTHING
     inherits_environment: bool = False
     """The child gets what a shell command would, in place of a short list of variables."""
+    directory: Template = Template()
+    """Where the child starts: an absolute path, or one relative to the folder."""
 
 
 class HttpTransport(NamedTuple):
@@ -102,6 +104,8 @@ class McpServer(NamedTuple):
     """Skipped with a warning when it cannot be reached or lacks a variable."""
     connect_seconds: float = 30
     call_seconds: float = 60
+    awaits: Literal["url", "headers"] | None = None
+    """It is not dialled until the spec's `mcp.servers` gives it this field, or a `url`."""
 
 
 class ScriptTool(NamedTuple):

@@ -26,6 +26,8 @@ class PermissionNeed(NamedTuple):
     line: int | None
     reason: str
     """A clause, such as `server "files" starts a local process`."""
+    optional: bool = False
+    """Without it the agent starts and lacks one thing, so its absence is only a warning."""
 
 
 class VariableNeed(NamedTuple):
@@ -41,6 +43,8 @@ class VariableNeed(NamedTuple):
     """Without it the agent starts and lacks one thing, so its absence is only a warning."""
     is_token: bool = False
     """Sent as a bearer token, so once trimmed it must be printable ASCII without spaces."""
+    header_key: str = ""
+    """The HTTP header whose value it is part of, if any, as `header_key` names it."""
 
     def problem(self, environment: Mapping[str, str | None]) -> tuple[FolderCode, str] | None:
         if self.name not in environment:
@@ -58,6 +62,11 @@ class VariableNeed(NamedTuple):
         return None
 
 
+def header_key(name: str) -> str:
+    """A header's name for comparing: in lower case, and without a value that slipped into it."""
+    return quoted(name.lower())
+
+
 class HeaderVariable(NamedTuple):
     """A variable in the value of an HTTP header."""
 
@@ -69,6 +78,7 @@ class HeaderVariable(NamedTuple):
     before: str
     """A scheme such as `Bearer `, a stand-in for any other text, or nothing."""
     after: str
+    header_key: str
 
     def problem(self, environment: Mapping[str, str | None]) -> str | None:
         """What is wrong with the header once the variable is filled in.
@@ -77,6 +87,33 @@ class HeaderVariable(NamedTuple):
         """
         value = environment.get(self.name) or ""
         return value_problem(self.before + value + self.after) if value.strip() else None
+
+
+class ServerNeeds(NamedTuple):
+    """The requirements that come from one MCP server."""
+
+    permissions: tuple[PermissionNeed, ...] = ()
+    variables: tuple[VariableNeed, ...] = ()
+    header_variables: tuple[HeaderVariable, ...] = ()
+
+
+class DeclaredServer(NamedTuple):
+    """What is needed to apply `mcp.servers` to one of a folder's servers. It holds no secret."""
+
+    name: str
+    path: str
+    line: int | None
+    tool_prefix: str
+    origin: str | None
+    """As `url_origin` gives it, and None for a local process."""
+    has_headers: bool
+    optional: bool
+    awaits: str | None
+    """As on `McpServer`."""
+    needs: ServerNeeds
+    """They are among the folder's requirements, unless the server awaits a field."""
+    skip_warnings: tuple[Finding, ...]
+    """The findings that say why it does."""
 
 
 class Requirements(NamedTuple):
@@ -93,6 +130,8 @@ class Requirements(NamedTuple):
     """The folder is a compiled program, which no runtime of ours can serve."""
     runtime_findings: tuple[tuple[Runtime, Finding], ...] = ()
     """What has no effect in one runtime (a warning) or stops it (an error)."""
+    servers: tuple[DeclaredServer, ...] = ()
+    """Those of subagents too."""
 
     def unmet(
         self,
@@ -104,11 +143,12 @@ class Requirements(NamedTuple):
     ) -> list[Finding]:
         """Findings for what a deployment lacks. In `environment`, None is set but unknown."""
         log = FindingLog()
-        for permission, path, line, reason in self.permissions:
+        for permission, path, line, reason, optional in self.permissions:
             if permission not in granted:
                 variable = permission.variable
                 message = f"{reason}; set spec.{permission} to true (outside a cluster, {variable})"
-                log.add(Severity.ERROR, FolderCode.PERMISSION_MISSING, path, line, message)
+                severity = Severity.WARNING if optional else Severity.ERROR
+                log.add(severity, FolderCode.PERMISSION_MISSING, path, line, message)
         for need in self.variables + (() if model_given else self.model_variables):
             if problem := need.problem(environment):
                 code, fix = problem

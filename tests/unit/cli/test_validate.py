@@ -32,7 +32,8 @@ def test_warnings_fail_only_with_strict():
 
 def test_json_for_one_folder_is_an_object_with_relative_paths():
     report = json.loads(run("validate", "bad", "-o", "json", status=1).stdout)
-    assert list(report) == ["valid", "format", "name", "digest", "findings", "requires"]
+    keys = ["valid", "format", "name", "digest", "findings", "requires", "contents"]
+    assert list(report) == keys
     assert (report["valid"], report["format"], report["name"]) == (False, "adam", "helper")
     [finding] = report["findings"]
     assert list(finding.values())[:4] == ["error", "UnknownTool", "instructions.md", 4]

@@ -10,6 +10,7 @@ from agentfolder.cli.output.excerpts import excerpt, headline
 from agentfolder.cli.output.terminal import counted, one_line, styled
 from agentfolder.cli.results import ValidationResult
 from agentfolder.folder.findings import Finding, errors_in
+from agentfolder.folder.requirements import PermissionNeed, VariableNeed
 
 
 def finding_lines(result: ValidationResult, *, with_source: bool) -> Iterator[str]:
@@ -57,20 +58,28 @@ def summary_lines(result: ValidationResult) -> Iterator[str]:
 
 
 def need_lines(result: ValidationResult) -> Iterator[str]:
-    """What a deployment must give, once for each permission and variable."""
+    """What a deployment must or can give, once for each permission and variable."""
     requirements = result.report.requirements
     needs: dict[str, str] = {}
-    for permission, path, line, reason in requirements.permissions:
-        needs.setdefault(f"spec.{permission}: true", f"{reason}, {_at(path, line)}")
+    for permission in result.permissions():
+        needs.setdefault(_switch(permission), _why(permission))
     for need in result.variables():
-        needs.setdefault(f"the variable {need.name}", f"{need.reason}, {_at(need.path, need.line)}")
+        needs.setdefault(f"the variable {need.name}", _why(need))
     if requirements.own_image:
         needs["spec.runtime.image"] = "the image built from this folder"
-    return (one_line(f"  needs {what} ({why})") for what, why in needs.items())
+    yield from (one_line(f"  needs {what} ({why})") for what, why in needs.items())
+    for permission in result.permissions(optional=True):
+        if (what := _switch(permission)) not in needs:
+            needs[what] = _why(permission)
+            yield one_line(f"  runs without, but can use {what} ({needs[what]})")
 
 
-def _at(path: str, line: int | None) -> str:
-    return f"{path}:{line}" if line else path
+def _switch(need: PermissionNeed) -> str:
+    return f"spec.{need.permission}: true"
+
+
+def _why(need: PermissionNeed | VariableNeed) -> str:
+    return f"{need.reason}, {need.path}" + (f":{need.line}" if need.line else "")
 
 
 def _annotation_message(result: ValidationResult, finding: Finding, is_manifest: bool) -> str:

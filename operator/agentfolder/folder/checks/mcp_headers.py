@@ -12,7 +12,7 @@ from agentfolder.folder.checks.header_values import (
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.requirements import HeaderVariable
+from agentfolder.folder.requirements import HeaderVariable, header_key
 from agentfolder.folder.syntax.fields import LocatedText
 from agentfolder.folder.syntax.templates import Template, VariableReference
 
@@ -53,8 +53,9 @@ def check_value(
         file.error(FolderCode.INVALID_HEADER, value.line, message)
     elif problem := _written_problem(name, value.text, template):
         file.warn(FolderCode.INVALID_HEADER, value.line, f"{header} {problem}")
+    described = f"{header} of {owner}"
     file.context.header_variables += (
-        HeaderVariable(variable, file.path, value.line, f"{header} of {owner}", before, after)
+        HeaderVariable(variable, file.path, value.line, described, before, after, header_key(name))
         for variable, before, after in _variables_in(template)
     )
 

@@ -23,7 +23,7 @@ def check_url(
     file: FileContext, line: int, owner: str, url: Template, for_plain_http: Permission | None
 ) -> None:
     """Checks as much as the URL's references leave decided. Messages never show the URL."""
-    text = "".join(part if isinstance(part, str) else _UNKNOWN for part in url.parts)
+    text = _with_stand_ins(url)
     if text.startswith(_UNKNOWN):
         return
     start = _AUTHORITY.match(text)
@@ -42,6 +42,18 @@ def check_url(
     if host and len(text.split()) > 1:
         message = f"the URL of {owner} holds a space; keep it on one line, or write %20"
         file.warn(FolderCode.INVALID_URL, line, message)
+
+
+def url_origin(url: Template) -> str | None:
+    """The scheme, host and port. Empty for an empty URL, and None where they cannot be told."""
+    text = _with_stand_ins(url)
+    if not (start := _AUTHORITY.match(text)):
+        return None if text else ""
+    return None if _UNKNOWN in start[2] or not _host_in(start[2]) else start[0].lower()
+
+
+def _with_stand_ins(url: Template) -> str:
+    return "".join(part if isinstance(part, str) else _UNKNOWN for part in url.parts)
 
 
 def _host_in(address: str) -> str | None:

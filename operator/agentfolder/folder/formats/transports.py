@@ -1,22 +1,24 @@
 """The transports of MCP servers: the rules and requirements that all formats share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from agentfolder.folder.checks import mcp_headers
 from agentfolder.folder.checks.header_values import SCHEMES, lacks_credential
-from agentfolder.folder.checks.urls import check_url
+from agentfolder.folder.checks.urls import check_url, url_origin
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.definition import HttpTransport, StdioTransport
-from agentfolder.folder.messages import quoted
+from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
+from agentfolder.folder.findings import Finding
+from agentfolder.folder.messages import printable, quoted
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.requirements import VariableNeed
+from agentfolder.folder.requirements import DeclaredServer, VariableNeed, header_key
 from agentfolder.folder.syntax.fields import Fields, LocatedText
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import ReferenceSyntax, Template, literal
 
 _SECRET_LIKE = re.compile("authorization|token|secret|password|api[-_]?key|credential")
+_LONGEST_NAME_SHOWN = 128
 _LOGIN = re.compile(r"[A-Za-z]+://([^/?#]*)@")
 
 
@@ -30,6 +32,10 @@ class McpDialect(NamedTuple):
     """Otherwise the command and its arguments are taken as written."""
     reference_start: str = "${"
     has_headers: bool = True
+    provided: Collection[str] = ()
+    """Variables that the definition itself supplies."""
+    reference_fix: str = "write ${NAME}"
+    secret_fix: str = "use ${NAME} and a Secret"
 
 
 def server_sections(top: Fields) -> Iterator[tuple[str, int, Fields]]:
@@ -40,6 +46,16 @@ def server_sections(top: Fields) -> Iterator[tuple[str, int, Fields]]:
             yield name, servers.line(name), servers.section(name)
         else:
             servers.wrong_type(name, "a map that describes the server")
+
+
+def override_path(name: str) -> str:
+    """The field of the spec that changes a server."""
+    return f"spec.mcp.servers.{printable(name, _LONGEST_NAME_SHOWN)}"
+
+
+def token_fix(name: str) -> str:
+    header = '{Authorization: "Bearer ${TOKEN}"}'
+    return f"set {override_path(name)}.headers to {header}, with TOKEN from a Secret in spec.env"
 
 
 def _has_entries(node: Node | None) -> bool:
@@ -57,9 +73,33 @@ class TransportReader:
         self._owner = f"server {quoted(name)}"
         self._dialect = dialect
         self._optional = optional
+        self._need_counts = self._file.context.need_counts()
+
+    def declare(self, server: McpServer, skip_warnings: tuple[Finding, ...] = ()) -> McpServer:
+        """Adds the finished server to the report, with the needs that reading it has found."""
+        context = self._file.context
+        remote = server.transport if isinstance(server.transport, HttpTransport) else None
+        declared = DeclaredServer(
+            server.name,
+            server.path,
+            server.line,
+            server.tool_prefix,
+            origin=url_origin(remote.url) if remote else None,
+            has_headers=bool(remote and remote.headers),
+            optional=server.optional,
+            awaits=server.awaits,
+            needs=context.take_needs_since(self._need_counts),
+            skip_warnings=skip_warnings,
+        )
+        context.add_server(declared)
+        return server
 
     def stdio(
-        self, command: str, args: list[LocatedText] | None, env: dict[str, LocatedText]
+        self,
+        command: str,
+        args: list[LocatedText] | None,
+        env: dict[str, LocatedText],
+        directory: str = "",
     ) -> StdioTransport:
         line = self._fields.line("command")
         words = [LocatedText(command, line), *(args or ())]
@@ -85,9 +125,13 @@ class TransportReader:
             for word in words
         )
         variables = {name: self._template(value) for name, value in env.items()}
-        return StdioTransport(program, tuple(arguments), variables)
+        start = self._template(LocatedText(directory, self._fields.line("cwd")))
+        return StdioTransport(program, tuple(arguments), variables, directory=start)
 
     def http(self, url: str, headers: dict[str, LocatedText]) -> HttpTransport:
+        return HttpTransport(self.url(url), self.headers(headers))
+
+    def url(self, url: str) -> Template:
         line = self._fields.line("url")
         template = self._template(LocatedText(url, line))
         check_url(self._file, line, self._owner, template, Permission.MCP_INSECURE)
@@ -96,10 +140,11 @@ class TransportReader:
                 Permission.MCP_URL_VARS, line, f"{self._owner} has a variable in its URL"
             )
         self._check_credentials_in(url, line)
+        return template
+
+    def headers(self, headers: dict[str, LocatedText]) -> dict[str, Template]:
         mcp_headers.check_names(self._file, headers)
-        return HttpTransport(
-            template, {name: self._header(name, headers[name]) for name in headers}
-        )
+        return {name: self._header(name, value) for name, value in headers.items()}
 
     def _check_credentials_in(self, url: str, line: int) -> None:
         """Warns of a literal credential in the URL.
@@ -115,7 +160,7 @@ class TransportReader:
                 self._warn_of_secret(line, f"the {word[0]} in the URL's query")
 
     def _header(self, name: str, value: LocatedText) -> Template:
-        template = self._template(value, in_header=True)
+        template = self._template(value, header=header_key(name))
         mcp_headers.check_value(self._file, self._owner, name, value, template)
         has_scheme = value.text.lstrip().lower().partition(" ")[0] in SCHEMES
         is_secret = has_scheme or _SECRET_LIKE.search(name.lower())
@@ -123,25 +168,25 @@ class TransportReader:
             self._warn_of_secret(value.line, f"header {quoted(name)}")
         return template
 
-    def _template(self, item: LocatedText, *, in_header: bool = False) -> Template:
+    def _template(self, item: LocatedText, *, header: str = "") -> Template:
         if not self._file.spend_budget(item.line, item.text.count("$")):
             return Template()
         template = self._dialect.syntax(item.text)
         if any(isinstance(part, str) and "${" in part for part in template.parts):
-            message = f"a ${{ in {self._owner} is no reference and stays as it is; write ${{NAME}}"
+            fix = self._dialect.reference_fix
+            message = f"a ${{ in {self._owner} is no reference and stays as it is; {fix}"
             self._file.warn(FolderCode.INVALID_REFERENCE, item.line, message)
-        may_be_empty = not (in_header or self._dialect.empty_is_unset)
+        may_be_empty = not (header or self._dialect.empty_is_unset)
+        use = (self._file.path, item.line, self._owner, may_be_empty, self._optional)
         self._file.context.variables += (
-            VariableNeed(
-                name, self._file.path, item.line, self._owner, may_be_empty, self._optional
-            )
+            VariableNeed(name, *use, header_key=header)
             for name, default in dict.fromkeys(template.references)
-            if default is None
+            if default is None and name not in self._dialect.provided
         )
         return template
 
     def _warn_of_secret(self, line: int, what: str) -> None:
-        message = f"{what} of {self._owner} looks like a credential; use ${{NAME}} and a Secret"
+        message = f"{what} of {self._owner} looks like a credential; {self._dialect.secret_fix}"
         self._file.warn(FolderCode.SECRET_IN_FILE, line, message)
 
     def _is_literal(self, value: str) -> bool:

@@ -66,24 +66,30 @@ def _check_name(fields: Fields, name: str, names: set[str]) -> None:
 def _server(fields: Fields, name: str) -> McpServer | None:
     seconds = fields.integer("tool_timeout_secs")
     fields.no_effect("oauth")
-    transport = _transport(fields, name)
+    node = fields.value("transport")
+    section = fields.section("transport") if node and node.kind is NodeKind.MAP else fields
+    reader = TransportReader(section, name, _DIALECT)
+    transport = _transport(fields, section, reader)
     if transport is None:
         return None
     server = McpServer(name, fields.file.path, fields.line("name"), transport, f"mcp__{name}__")
-    return server._replace(call_seconds=seconds or server.call_seconds)
+    return reader.declare(server._replace(call_seconds=seconds or server.call_seconds))
 
 
-def _transport(tool: Fields, name: str) -> StdioTransport | HttpTransport | None:
-    """None after an error, and for a server that is turned off."""
+def _transport(
+    tool: Fields, fields: Fields, reader: TransportReader
+) -> StdioTransport | HttpTransport | None:
+    """None after an error, and for a server that is turned off.
+
+    `fields` has the transport's keys: it is the map under `transport`, or else `tool`.
+    """
     enabled, env = tool.boolean("enabled") is not False, tool.text_map("env")
-    node = tool.value("transport")
-    is_map = node is not None and node.kind is NodeKind.MAP
-    fields, key = (tool.section("transport"), "type") if is_map else (tool, "transport")
+    is_map = fields is not tool
+    key = "type" if is_map else "transport"
     choices = "write stdio, streamable-http or http"
     kind = fields.required_text(key, choices)
     if is_map and "headers" in tool:
         tool.warn(FolderCode.MISPLACED_KEY, "headers", "are ignored here; move them into transport")
-    reader = TransportReader(fields, name, _DIALECT)
     if kind == "stdio":
         command, args = fields.required_text("command", "stdio needs one"), fields.texts("args")
         return reader.stdio(command, args, env) if command and enabled else None

@@ -29,18 +29,18 @@ _KEYS = (
 )
 
 
-class DeclaredServers(NamedTuple):
+class McpFile(NamedTuple):
     valid: tuple[McpServer, ...]
     tools: dict[str, tuple[str, ...] | None] | None
     """Each server's allow-list, valid or not. None when the file cannot be read."""
 
 
-def read_servers(context: LoadContext, directory: Directory) -> DeclaredServers:
+def read_servers(context: LoadContext, directory: Directory) -> McpFile:
     if "mcp.json" not in directory.files:
-        return DeclaredServers((), {})
+        return McpFile((), {})
     top = json_fields(context.at(directory.path_of("mcp.json")), directory.files["mcp.json"])
     if top is None:
-        return DeclaredServers((), None)
+        return McpFile((), None)
     top.warn_of_unknown(("mcpServers",))
     _check_repeats_and_nulls(top, ("mcpServers",), ("mcpServers",))
     servers, tools = [], dict[str, tuple[str, ...] | None]()
@@ -50,7 +50,7 @@ def read_servers(context: LoadContext, directory: Directory) -> DeclaredServers:
         tools[name] = _allow_list(fields, name)
         if server := _server(fields, name, line, tools[name]):
             servers.append(server)
-    return DeclaredServers(tuple(servers), None if top.is_wrong("mcpServers") else tools)
+    return McpFile(tuple(servers), None if top.is_wrong("mcpServers") else tools)
 
 
 def _check_repeats_and_nulls(fields: Fields, known: tuple[str, ...], maps: tuple[str, ...]) -> None:
@@ -124,24 +124,25 @@ def _server(
     optional = bool(fields.boolean("optional"))
     connect_seconds = fields.integer("connectTimeoutSecs", 1)
     call_seconds = fields.integer("timeoutSecs", 1)
-    transport = _transport(fields, name, line, optional)
+    reader = TransportReader(fields, name, _DIALECT, optional)
+    transport = _transport(fields, name, line, reader)
     if transport is None:
         return None
     server = McpServer(
         name, fields.file.path, line, transport, f"{name}__", allowed, optional=optional
     )
-    return server._replace(
+    server = server._replace(
         connect_seconds=connect_seconds or server.connect_seconds,
         call_seconds=call_seconds or server.call_seconds,
     )
+    return reader.declare(server)
 
 
 def _transport(
-    fields: Fields, name: str, line: int, optional: bool
+    fields: Fields, name: str, line: int, reader: TransportReader
 ) -> StdioTransport | HttpTransport | None:
     kind, command, url = (_trimmed(fields.text(key)) for key in ("type", "command", "url"))
     args, env, headers = fields.texts("args"), fields.text_map("env"), fields.text_map("headers")
-    reader = TransportReader(fields, name, _DIALECT, optional)
     if fields.is_wrong("type", "command", "url"):
         return None
     if kind == "sse":

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.formats.adam.later_versions import note_later_feature
-from agentfolder.folder.formats.adam.mcp import LONGEST_NAME, DeclaredServers
+from agentfolder.folder.formats.adam.mcp import LONGEST_NAME, McpFile
 from agentfolder.folder.messages import listed, quoted
 from agentfolder.folder.syntax.fields import Fields, LocatedText
 
@@ -26,7 +26,7 @@ class ToolSelection(NamedTuple):
 
 
 def select_tools(
-    fields: Fields, items: list[LocatedText] | None, servers: DeclaredServers, *, is_root: bool
+    fields: Fields, items: list[LocatedText] | None, servers: McpFile, *, is_root: bool
 ) -> ToolSelection:
     file = fields.file
     catalog = _ToolCatalog(file, servers)
@@ -66,7 +66,7 @@ def _is_well_formed(item: str) -> bool:
 class _ToolCatalog:
     """The tools that an agent could have, as far as its files tell."""
 
-    def __init__(self, file: FileContext, servers: DeclaredServers) -> None:
+    def __init__(self, file: FileContext, servers: McpFile) -> None:
         self._file = file
         self._servers_known = servers.tools is not None
         lists = servers.tools or {}

@@ -169,12 +169,10 @@ def _servers(context: LoadContext, directory: Directory, taken: set[str]) -> tup
     for name, line, fields in server_sections(top):
         fields.warn_of_unknown(_SERVER_KEYS)
         allowed = _allowed_tools(fields, name, line, taken)
-        if transport := _transport(fields, name, line):
-            servers.append(
-                McpServer(
-                    name, file.path, line, transport, "", allowed, allowed_tools_must_exist=False
-                )
-            )
+        reader = TransportReader(fields, name, _DIALECT)
+        if transport := _transport(fields, name, line, reader):
+            server = McpServer(name, file.path, line, transport, "", allowed)
+            servers.append(reader.declare(server._replace(allowed_tools_must_exist=False)))
     return tuple(servers)
 
 
@@ -196,8 +194,9 @@ def _allowed_tools(fields: Fields, server: str, line: int, taken: set[str]) -> t
     return tuple(lines)
 
 
-def _transport(fields: Fields, name: str, line: int) -> StdioTransport | HttpTransport | None:
-    reader = TransportReader(fields, name, _DIALECT)
+def _transport(
+    fields: Fields, name: str, line: int, reader: TransportReader
+) -> StdioTransport | HttpTransport | None:
     is_http = fields.text("type") == "http"
     key = "url" if is_http else "command"
     target = (fields.text(key) or "").strip()

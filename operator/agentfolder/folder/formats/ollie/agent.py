@@ -253,7 +253,8 @@ def _servers(agent: Fields, *, has_tools: bool) -> tuple[McpServer, ...]:
             message = f'server {quoted(name)} is skipped, as only stdio is served; add a "command"'
             fields.file.warn(FolderCode.INVALID_TRANSPORT, line, message)
             continue
-        transport = TransportReader(fields, name, _DIALECT).stdio(command, args, env)
-        transport = transport._replace(inherits_environment=True)
-        servers.append(McpServer(name, fields.file.path, line, transport, "", optional=True))
+        reader = TransportReader(fields, name, _DIALECT)
+        transport = reader.stdio(command, args, env)._replace(inherits_environment=True)
+        server = McpServer(name, fields.file.path, line, transport, "", optional=True)
+        servers.append(reader.declare(server))
     return tuple(servers)

@@ -70,6 +70,7 @@ def _missing_variables(
 ) -> set[str]:
     if isinstance(transport, StdioTransport):
         templates = [transport.command, *transport.args, *transport.env.values()]
+        templates.append(transport.directory)
         given = set(environment)
     else:
         templates = [transport.url, *transport.headers.values()]
@@ -81,16 +82,17 @@ def _stdio_endpoint(transport: StdioTransport, execution: ExecutionEnvironment) 
     variables = execution.environment
     arguments = tuple(part.expand(variables) for part in (transport.command, *transport.args))
     own = {name: value.expand(variables) for name, value in transport.env.items()}
+    directory = transport.directory.expand(variables)
     if not arguments[0].strip():
         raise MisconfiguredError("has an empty command")
-    if "\0" in "".join([*arguments, *own, *own.values()]) or "=" in "".join(own):
+    if "\0" in "".join([*arguments, directory, *own, *own.values()]) or "=" in "".join(own):
         raise MisconfiguredError("has a NUL character in its settings, or = in a variable's name")
     inherited = {
         name: value
         for name, value in execution.shell_environment.items()
         if transport.inherits_environment or name in INHERITED_VARIABLES
     }
-    return StdioEndpoint(arguments, inherited | own, execution.folder)
+    return StdioEndpoint(arguments, inherited | own, execution.folder / directory)
 
 
 def _http_endpoint(transport: HttpTransport, execution: ExecutionEnvironment) -> HttpEndpoint:

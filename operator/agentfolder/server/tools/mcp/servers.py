@@ -61,7 +61,7 @@ def _endpoints(
 ) -> list[tuple[McpServer, StdioEndpoint | HttpEndpoint]]:
     """Each server's endpoint. Nothing is started or called unless all settings pass."""
     endpoints, findings = [], []
-    for server in servers:
+    for server in (each for each in servers if not each.awaits):
         try:
             endpoints.append((server, resolve(server, execution)))
         except MissingVariableError as problem:
