@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentfolder.server.loop.skill_limits import MAX_MATCHED_CHARACTERS, SkillLimits
+from agentfolder.server.loop.rules.skill_limits import MAX_MATCHED_CHARACTERS, SkillLimits
 from tests.support.inputs.folder_reports import definition_of, markdown
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import signal
 from collections.abc import Mapping
 from contextlib import suppress
@@ -48,6 +49,11 @@ class OutputCapture(asyncio.SubprocessProtocol):
         # PostgreSQL cannot store NUL in text.
         text = output[:MAX_OUTPUT_BYTES].decode(errors="replace").replace("\0", "\ufffd")
         return text + CUT_NOTICE if len(output) > MAX_OUTPUT_BYTES else text
+
+
+def shell_for(environment: Mapping[str, str]) -> str:
+    """`bash`, which people write for, or `sh` in an image without it."""
+    return "bash" if shutil.which("bash", path=environment.get("PATH")) else "sh"
 
 
 async def run_shell(

@@ -5,9 +5,9 @@ import pytest
 from agentfolder.folder.definition import Card, Definition, HookEvent
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.syntax.templates import Template
-from agentfolder.server.loop.hooks import (
+from agentfolder.server.loop.hooks.moments import HookResult
+from agentfolder.server.loop.hooks.text_hooks import (
     MAX_VARIABLE_BYTES,
-    HookResult,
     Hooks,
     prompt_from_commands,
 )

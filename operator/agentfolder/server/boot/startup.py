@@ -1,6 +1,7 @@
 """Read the folder and the environment, and find everything that is wrong with either."""
 
 import logging
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
@@ -69,13 +70,14 @@ def prepare(
     redact = credentials.redactor(definition, environment, key, *tokens)
     if not worker:
         return ServerConfig(settings, definition, report.digest, environment, redact, None)
-    with_directories = {**environment, **_directory_variables(definition, folder)}
+    workspace = _create_workspace(worker.workspace)
+    with_directories = _with_own_variables(environment, definition, folder, workspace)
     execution = ExecutionEnvironment(
         environment=with_directories,
         shell_environment=credentials.shell_environment(definition, with_directories),
         granted=worker.granted,
         folder=folder,
-        workspace=_create_workspace(worker.workspace),
+        workspace=workspace,
         tls=settings.tls,
         redact=redact,
     )
@@ -128,13 +130,22 @@ def _unmet_requirements(
     )
 
 
-def _directory_variables(definition: Definition, folder: Path) -> dict[str, str]:
-    """PWD and the folder's own directory variables, as absolute paths.
+def _with_own_variables(
+    environment: Mapping[str, str], definition: Definition, folder: Path, workspace: Path
+) -> dict[str, str]:
+    """The environment, with the folder's defaults below it and its directories above it.
 
     Commands start in the folder, whatever the server's own PWD is, and a pod has none.
     """
-    directories = {"PWD": ".", **definition.directory_variables}
-    return {name: str(folder / path) for name, path in directories.items()}
+    in_folder = {"PWD": ".", **definition.directory_variables}
+    variables = {**definition.default_variables, **environment}
+    variables |= {name: str(folder / path) for name, path in in_folder.items()}
+    for name, path in definition.workspace_variables.items():
+        variables[name] = str(_create_workspace(workspace / path))
+    if definition.program_directory is not None:
+        programs = folder / definition.program_directory
+        variables["PATH"] = f"{variables.get('PATH', os.defpath)}{os.pathsep}{programs}"
+    return variables
 
 
 def _create_workspace(workspace: Path) -> Path:

@@ -23,3 +23,7 @@ class InputRequiredError(RunInterruptedError):
     def __init__(self, request: InputRequest) -> None:
         super().__init__(request.kind)
         self.request = request
+
+
+class EndedByHookError(RunInterruptedError):
+    """A hook ended the whole run, perhaps from within a subagent."""

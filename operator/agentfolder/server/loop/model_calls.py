@@ -10,9 +10,9 @@ from opentelemetry.trace import StatusCode
 from agentfolder.server.conversation import ProviderData, Reply, ToolCall, encodable
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.errors import TurnFailedError
-from agentfolder.server.loop.settings import LoopLimits
+from agentfolder.server.loop.settings import LoopLimits, ModelSettings
 from agentfolder.server.models import ModelClient, ModelError, ModelRequest
-from agentfolder.server.models.price_tables import Prices, listed_cost
+from agentfolder.server.models.price_tables import listed_cost
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.errors import OverLimitError
 from agentfolder.server.runs.events import Chunk, TextWritten, Usage, new_id
@@ -28,8 +28,7 @@ class LoopDependencies(NamedTuple):
     model: ModelClient
     execution: ExecutionEnvironment
     telemetry: Telemetry
-    prices: Prices | None
-    """None leaves it to the price tables."""
+    models: ModelSettings
     limits: LoopLimits
 
 
@@ -117,7 +116,7 @@ class ModelCalls:
         self.run.add(Usage(tokens=reply.usage.total, cost=cost))
 
     def _cost(self, model: str, reply: Reply) -> float:
-        if prices := self.deps.prices:
+        if prices := self.deps.models.prices:
             return prices.of(reply.usage)
         url = self.deps.model.endpoint.url
         return listed_cost((model, reply.model), url, reply.usage) or 0

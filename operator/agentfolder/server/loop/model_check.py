@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
 from dataclasses import replace
 
 from agentfolder.folder.findings import Finding, error
@@ -23,24 +22,21 @@ USUAL_MAX_TOOLS = 128
 async def check_models(model: ModelClient, root: RunnableAgent, settings: ModelSettings) -> None:
     """Try each model, and each long list of tools, with a tiny call. Raises StartupError."""
     once = replace(model, attempts=1, timeout_seconds=min(model.timeout_seconds, CHECK_SECONDS))
-    agents = list(_with_subagents(root))
+    agents = list(root.and_subagents())
     if settings.check:
         marker = settings.ready_marker
-        names = dict.fromkeys(agent.model for agent in agents)
+        aliases = filter(None, (command.model_alias for command in root.catalog.commands))
+        names = dict.fromkeys([*(a.model for a in agents), *map(settings.mapped, aliases)])
         problems = await asyncio.gather(*(_error_from(once, _tiny_request(name)) for name in names))
         for name, problem in zip(names, problems, strict=True):
             if problem:
                 _warn_or_raise(name, problem, was_ready=bool(marker and marker.exists()))
-    with_many_tools = [agent for agent in agents if len(agent.tools()) > USUAL_MAX_TOOLS]
+    # Subagents that inherit their tools would repeat the same call.
+    distinct = {(a.model, *(tool.name for tool in a.tools())): a for a in reversed(agents)}
+    with_many_tools = [a for a in reversed(distinct.values()) if len(a.tools()) > USUAL_MAX_TOOLS]
     results = await asyncio.gather(*(_check_tool_count(once, a) for a in with_many_tools))
     if findings := list(filter(None, results)):
         raise StartupError(ExitCode.CONFIGURATION, *findings)
-
-
-def _with_subagents(agent: RunnableAgent) -> Iterator[RunnableAgent]:
-    yield agent
-    for child in agent.subagents.values():
-        yield from _with_subagents(child)
 
 
 def _tiny_request(model: str) -> ModelRequest:

@@ -37,7 +37,15 @@ class ModelSettings(NamedTuple):
 
     def name_for(self, definition: Definition, parent: str) -> str:
         alias = definition.model_alias
-        return self.aliases.get(alias, alias) if alias else parent
+        if not alias:
+            return parent
+        return (
+            self.aliases.get(alias, alias) if definition.aliases_are_models else self.mapped(alias)
+        )
+
+    def mapped(self, alias: str) -> str:
+        """The model for a name that no provider need know, such as `sonnet`."""
+        return self.aliases.get(alias, self.name)
 
     def generation_for(self, definition: Definition) -> dict[str, Any]:
         merged = {**definition.generation, **self.generation}

@@ -1,7 +1,7 @@
 """One turn's tool calls. Each is held to the rules, approved if it must be, run and recorded."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -9,12 +9,16 @@ from urllib.parse import quote
 
 from opentelemetry.trace import StatusCode
 
+from agentfolder.folder.definition import Command
 from agentfolder.server.conversation import ToolCall, ToolResult
-from agentfolder.server.loop.agent import RunnableAgent
 from agentfolder.server.loop.approvals import Approval, latest_approval
+from agentfolder.server.loop.commands.starter import NestedCall, Starter, SubagentFunction
 from agentfolder.server.loop.errors import InputRequiredError
 from agentfolder.server.loop.model_calls import ModelCalls
-from agentfolder.server.loop.skill_limits import SkillLimits
+from agentfolder.server.loop.rules.effects import Effects
+from agentfolder.server.loop.rules.matching import described, first_match
+from agentfolder.server.loop.rules.skill_limits import SkillLimits
+from agentfolder.server.loop.scope import TurnScope
 from agentfolder.server.loop.tool_steps import earlier_starts, record_finish, record_start
 from agentfolder.server.runs.events import ApprovalRequested, MessageReceived, new_id
 from agentfolder.server.tools import (
@@ -26,18 +30,15 @@ from agentfolder.server.tools import (
 )
 from agentfolder.typedefs import Json
 
-SubagentFunction = Callable[[RunnableAgent, str, str], Awaitable[ToolResult]]
-"""Runs a subagent's turn, given the step of its call and its prompt."""
 LOST_SECRET = "Not run: the arguments held a secret, which was not stored. Call it again."
 
 
 class ToolCalls:
     """Makes the tool calls of one agent's turn, and those that its scripts make."""
 
-    def __init__(
-        self, agent: RunnableAgent, calls: ModelCalls, run_subagent: SubagentFunction
-    ) -> None:
-        self._agent = agent
+    def __init__(self, scope: TurnScope, calls: ModelCalls, run_subagent: SubagentFunction) -> None:
+        self._scope = scope
+        self._agent = agent = scope.agent
         self._toolbox = agent.toolbox
         self._calls = calls
         self._run = calls.run
@@ -52,38 +53,69 @@ class ToolCalls:
             None if arguments is None else ToolCall(id=call.id, name=call.name, arguments=arguments)
         )
 
-    async def call(self, step: str, call: ToolCall) -> ToolResult:
-        """Make a call of the model's. Raises InputRequiredError while it lacks its approval."""
+    async def call(self, step: str, call: ToolCall, *, asks: bool = False) -> ToolResult:
+        """Make a call of the model's. Raises InputRequiredError while it lacks its approval.
+
+        With `asks`, it needs one even if no rule says so.
+        """
 
         async def work() -> ToolResult:
             await self._calls.check_budgets()
-            return await self._attempt(step, call, partial(self._dispatch, step))
+            return await self._attempt(step, call, partial(self._dispatch, step), asks)
 
         result = await self._run.step(step, ToolResult, work)
         if not result.is_error:
-            self._skills.note(*self._as_the_tool_sees(self.unmasked(call) or call))
+            self._note(*self._as_the_tool_sees(self.unmasked(call) or call))
         return result
+
+    async def start_command(self, step: str, command: Command, arguments: str) -> str:
+        """The instructions of a command that a caller starts. Raises ToolError."""
+        starter = Starter(self._scope, step, self._nested_calls(step), self._run_subagent)
+        text = await starter.instructions(command, arguments)
+        self._note_started(command)
+        return text
 
     async def refuse(self, step: str, call: ToolCall, reason: str) -> ToolResult:
         return await self._run.step(step, ToolResult, partial(self._refuse, step, call, reason))
 
-    async def _attempt(self, step: str, stored: ToolCall, function: ToolFunction) -> ToolResult:
+    def _note(self, tool: str, arguments: Json) -> None:
+        """Takes note of a call that succeeded, also when the journal answered it."""
+        self._skills.note(tool, arguments)
+        if tool == "Skill" and (
+            command := self._agent.catalog.command(str(arguments.get("skill")))
+        ):
+            self._note_started(command)
+
+    def _note_started(self, command: Command) -> None:
+        if command.subagent is None:
+            self._scope.add(command)
+
+    async def _attempt(
+        self, step: str, stored: ToolCall, function: ToolFunction, asks: bool = False
+    ) -> ToolResult:
         # An answer stands even if the rules have changed since, or a script has changed its mind.
         approval = latest_approval(self._run.record, step)
         stored = approval.call if approval else stored
         if (call := self.unmasked(stored)) is None:
             return await self._refuse(step, stored, LOST_SECRET)
-        if reason := self._refusal(call) or (approval and approval.refusal):
+        effects = await self._scope.effects_of(call)
+        if reason := self._refusal(call, effects) or (approval and approval.refusal):
             return await self._refuse(step, stored, reason)
-        if approval or self._toolbox.offered_name(call.name) in self._agent.guarded:
+        if approval or asks or self._is_guarded(call, effects):
             if isinstance(invalid := self._check(call), ToolResult):
                 return await self._refuse(step, stored, invalid.text)
             self._require(approval, step, call)
-        return await self._execute(step, call, function, approval)
+        return await self._execute(step, call, function, approval, effects)
 
-    def _refusal(self, call: ToolCall) -> str | None:
+    def _is_guarded(self, call: ToolCall, effects: Effects) -> bool:
+        is_listed = self._toolbox.offered_name(call.name) in self._agent.guarded
+        return is_listed or self._scope.asks_for(effects)
+
+    def _refusal(self, call: ToolCall, effects: Effects) -> str | None:
         if self._toolbox.offered_name(call.name) in self._agent.denied:
             return f"{call.name} was refused: the agent's owner does not allow it (tools.deny)."
+        if rule := first_match(self._scope.deny, effects, reading_covers_writing=True):
+            return f"{call.name[:100]} was refused: a rule of this agent denies {described(rule)}."
         return self._skills.refusal(*self._as_the_tool_sees(call))
 
     def _require(self, approval: Approval | None, step: str, call: ToolCall) -> None:
@@ -106,7 +138,12 @@ class ToolCalls:
         return call.name in self._agent.subagents or self._toolbox.is_script(call.name)
 
     async def _execute(
-        self, step: str, call: ToolCall, function: ToolFunction, approval: Approval | None
+        self,
+        step: str,
+        call: ToolCall,
+        function: ToolFunction,
+        approval: Approval | None,
+        effects: Effects,
     ) -> ToolResult:
         if self._resumes(call) and (starts := earlier_starts(self._run, step)):
             start = starts[-1]
@@ -115,7 +152,7 @@ class ToolCalls:
             start = await record_start(self._run, step, *self._shown(call), approval_id)
         label, telemetry = self._label(call), self._calls.deps.telemetry
         with telemetry.span("execute_tool", label) as span, telemetry.tool_seconds.time():
-            context = self._context(step, approved=approval is not None)
+            context = self._context(step, effects, approved=approval is not None)
             result = record_finish(self._run, start, await function(call, context))
             if result.is_error:
                 span.set_status(StatusCode.ERROR)
@@ -134,7 +171,9 @@ class ToolCalls:
             return arguments
         if not arguments["message"].strip():
             return ToolResult(text=BLANK_MESSAGE, is_error=True)
-        return await self._run_subagent(subagent, step, arguments["message"])
+        return await self._run_subagent(
+            self._scope.of_subagent(subagent), step, arguments["message"]
+        )
 
     async def _call_nested(self, step: str, call: ToolCall, function: ToolFunction) -> ToolResult:
         """Make a script's call. The script gets secrets as they are, and the journal masked."""
@@ -156,17 +195,32 @@ class ToolCalls:
             )
         return ToolResult(text=text, is_error=result.is_error)
 
-    def _context(self, step: str, *, approved: bool) -> CallContext:
+    def _context(self, step: str, effects: Effects, *, approved: bool) -> CallContext:
         metadata: Json = {}
         for message in self._run.record.all(MessageReceived):
             metadata |= message.metadata
+        call_nested = self._nested_calls(step)
+        starter = Starter(self._scope, step, call_nested, self._run_subagent)
+        return CallContext(
+            metadata,
+            approved,
+            call_nested,
+            self._run.without_worker,
+            self._scope.variables,
+            self._scope.directories,
+            partial(self._scope.may_search, effects),
+            starter.skill_call,
+            starter.agent_call,
+        )
+
+    def _nested_calls(self, step: str) -> NestedCall:
         numbers = count(1)
 
         def call_nested(call: ToolCall, function: ToolFunction) -> Awaitable[ToolResult]:
             name = f"{step}/{next(numbers)}:{quote(call.name, safe='')}"
             return self._call_nested(name, call, function)
 
-        return CallContext(metadata, approved, call_nested, self._run.without_worker)
+        return call_nested
 
     def _check(self, call: ToolCall) -> Json | ToolResult:
         subagent = self._agent.subagents.get(call.name)

@@ -8,16 +8,17 @@ import hashlib
 from collections.abc import Sequence
 from functools import partial
 
-from agentfolder.folder.definition import HookEvent
 from agentfolder.server import history
 from agentfolder.server.conversation import Message, Reply, ToolCall, ToolResult, as_stored
-from agentfolder.server.loop.agent import RunnableAgent
 from agentfolder.server.loop.errors import InputRequiredError, TurnFailedError, TurnRejectedError
-from agentfolder.server.loop.hooks import HookResult
+from agentfolder.server.loop.hooks import moments
+from agentfolder.server.loop.hooks.turn_hooks import TurnHooks
 from agentfolder.server.loop.model_calls import ModelCalls
+from agentfolder.server.loop.scope import TurnScope
 from agentfolder.server.loop.tool_calls import ToolCalls
 from agentfolder.server.models import ModelError, ModelRequest
 from agentfolder.server.runs.events import MessageReceived, QuestionAsked, new_id
+from agentfolder.server.tools import ToolError
 
 NORMAL_STOPS = ("end_turn", "tool_use")
 MAX_FOLLOW_UPS = 20
@@ -28,7 +29,7 @@ class Turn:
 
     def __init__(
         self,
-        agent: RunnableAgent,
+        scope: TurnScope,
         calls: ModelCalls,
         messages: Sequence[Message] = (),
         *,
@@ -36,10 +37,12 @@ class Turn:
     ) -> None:
         """Start from the messages so far. A subagent's steps have that of its call as a prefix."""
         self.messages = list(messages)
-        self._agent = agent
+        self._scope = scope
+        self._agent = agent = scope.agent
         self._limits = agent.definition.limits
         self._calls = calls
-        self._tools = ToolCalls(agent, calls, self._run_subagent)
+        self._tools = ToolCalls(scope, calls, self._run_subagent)
+        self._hooks = TurnHooks(scope, calls, self.messages, step_prefix)
         self._is_root = not step_prefix
         self._step_prefix = step_prefix
         self._system: str | None = None
@@ -48,19 +51,37 @@ class Turn:
 
     async def run(self, prompt: str) -> str:
         if not self.messages:
-            await self._fire_spawn_hook("start")
-        hook = await self._fire_hook("start", HookEvent.PRE_TURN, prompt=prompt)
-        if hook.blocked:
-            raise TurnRejectedError(hook.text or "A hook refused the message.")
-        self._add_user_message(_joined(prompt, hook.text))
-        for _ in range(MAX_FOLLOW_UPS + 1):
+            self._add_user_message((await self._hooks.fire("start", moments.Starting())).text)
+        context = await self._admit(moments.BeforeMessage(prompt))
+        self._add_user_message(_joined(await self._expanded(prompt), context))
+        for follow_ups in range(MAX_FOLLOW_UPS + 1):
             answer = await self._run_until_answer()
-            hook = await self._fire_hook(str(self._responses), HookEvent.POST_TURN)
+            moment = moments.AfterAnswer(answer, follow_ups)
+            hook = await self._hooks.fire(str(self._responses), moment)
             self._add_user_message(hook.text)
             if not (hook.blocked and hook.text):
                 return answer
         message = f"The postTurn hook asked for more than {MAX_FOLLOW_UPS} further turns."
         raise TurnFailedError("error_max_turns", message)
+
+    async def _admit(self, moment: moments.BeforeMessage | moments.BeforeCommand) -> str:
+        """What hooks add to a message. Raises TurnRejectedError."""
+        hook = await self._hooks.fire("start", moment)
+        if hook.blocked:
+            raise TurnRejectedError(hook.text or "A hook refused the message.")
+        return hook.text
+
+    async def _expanded(self, prompt: str) -> str:
+        """A caller's message, or the instructions of the command that it starts."""
+        if not self._is_root or not (found := self._agent.catalog.command_in(prompt)):
+            return prompt
+        command, arguments = found
+        context = await self._admit(moments.BeforeCommand(command.name, arguments, prompt))
+        try:
+            text = await self._tools.start_command("start:command", command, arguments)
+        except ToolError as problem:
+            raise TurnFailedError("error_command", str(problem)) from None
+        return _joined(text or prompt, context)
 
     async def _run_until_answer(self) -> str:
         limit, rounds = self._limits.max_turns, 0
@@ -97,29 +118,30 @@ class Turn:
 
     async def _ask_model(self) -> Reply:
         if self._system is None:
-            self._system = await self._agent.system_prompt(self._calls.deps.execution)
+            self._system = await self._scope.system_prompt()
         request = ModelRequest(
-            self._agent.model,
+            self._scope.model,
             self._system,
             history.shortened(self.messages, self._limits.max_history_tokens),
-            self._agent.tools(),
+            self._scope.tools(),
             self._limits.max_output_tokens,
             self._agent.generation,
             self._limits.output_limit_is_default,
         )
-        return await self._calls.call_model(request, self._may_retry, to_caller=self._is_root)
-
-    async def _may_retry(self, problem: ModelError) -> bool:
-        payload = {"model": self._agent.model, "error": str(problem), "error_type": problem.kind}
-        session = self._calls.run.record.row.context_id
-        hook = await self._agent.hooks.fire(HookEvent.TURN_ERROR, session, **payload)
-        return not hook.all_succeeded
+        try:
+            return await self._calls.call_model(
+                request, self._hooks.may_retry, to_caller=self._is_root
+            )
+        except TurnFailedError as failure:
+            if isinstance(failure.__cause__, ModelError):
+                await self._hooks.report_failure(str(self._responses), failure.__cause__)
+            raise
 
     async def _compact(self, position: str) -> None:
         limit, split = self._limits.max_history_tokens, history.latest_round(self.messages)
         if split < 2 or not history.excess(self.messages, limit):
             return
-        before = await self._fire_hook(position, HookEvent.PRE_COMPACT, trigger="auto")
+        before = await self._hooks.fire(position, moments.BeforeCompaction())
         if before.blocked:
             return
         old, latest = self.messages[:split], self.messages[split:]
@@ -130,17 +152,18 @@ class Turn:
         summary = await self._calls.run.step(step, Reply, summarise)
         if not summary.message.text.strip():
             return
-        self.messages = []
+        self.messages.clear()
         self._add_user_message(f"A summary of the conversation so far:\n\n{summary.message.text}")
         self._add_user_message(before.text)
-        await self._fire_spawn_hook(position)
-        after = await self._fire_hook(position, HookEvent.POST_COMPACT, trigger="auto")
+        start = await self._hooks.fire(position, moments.Starting(after_compaction=True))
+        self._add_user_message(start.text)
+        after = await self._hooks.fire(position, moments.AfterCompaction(summary.message.text))
         self._add_user_message(after.text)
         self.messages += latest
 
     async def _summarise(self, old: Sequence[Message], advice: str) -> Reply:
         """Have the model summarise. The reply is empty if it refuses, as for too long a text."""
-        model = self._agent.model
+        model = self._scope.model
         window = self._calls.deps.model.context_window(model)
         old = history.shortened(old, self._limits.max_history_tokens)
         text = _joined(
@@ -154,7 +177,7 @@ class Turn:
             output_limit_is_default=self._limits.output_limit_is_default,
         )
         try:
-            return await self._calls.call_model(request, self._may_retry, to_caller=False)
+            return await self._calls.call_model(request, self._hooks.may_retry, to_caller=False)
         except TurnFailedError as failure:
             cause = failure.__cause__
             if isinstance(cause, ModelError) and cause.answered and not cause.retryable:
@@ -170,22 +193,25 @@ class Turn:
 
     async def _use_tool(self, position: str, call: ToolCall) -> tuple[str, bool]:
         step = f"{self._step_prefix}{position}:tool"
-        unaliased = self._agent.toolbox.without_aliases(self._tools.unmasked(call) or call)
-        payload = {"tool": unaliased.name, "args": unaliased.arguments}
-        hook = await self._fire_hook(position, HookEvent.PRE_TOOL, **payload)
-        if hook.blocked:
-            refusal = await self._tools.refuse(step, call, hook.text or "A hook refused this call.")
-            return refusal.text, True
-        result = await self._tools.call(step, call)
+        before = await self._hooks.fire(position, moments.BeforeTool(self._for_hooks(call)))
+        if before.blocked:
+            reason = before.text or "A hook refused this call."
+            return (await self._tools.refuse(step, call, reason)).text, True
+        if before.arguments is not None:
+            call = call.model_copy(update={"arguments": before.arguments, "masked": before.masked})
+        result = await self._tools.call(step, call, asks=before.asks)
         if result.question:
             result = self._user_answer(step, result.text)
-        hook = await self._fire_hook(position, HookEvent.POST_TOOL, **payload, result=result.text)
-        text = hook.text if hook.blocked else _joined(result.text, hook.text)
-        return text, result.is_error
+        after = await self._hooks.fire(position, moments.AfterTool(self._for_hooks(call), result))
+        text = after.text if after.blocked else _joined(result.text, after.text)
+        return _joined(text, before.note), result.is_error
 
-    async def _run_subagent(self, subagent: RunnableAgent, step: str, prompt: str) -> ToolResult:
+    def _for_hooks(self, call: ToolCall) -> ToolCall:
+        return self._agent.toolbox.without_aliases(self._tools.unmasked(call) or call)
+
+    async def _run_subagent(self, scope: TurnScope, step: str, prompt: str) -> ToolResult:
         try:
-            turn = Turn(subagent, self._calls, step_prefix=f"{step}/")
+            turn = Turn(scope, self._calls, step_prefix=f"{step}/")
             return ToolResult(text=await turn.run(prompt))
         except (TurnFailedError, TurnRejectedError) as failure:
             return ToolResult(text=f"The subagent failed. {failure}", is_error=True)
@@ -200,18 +226,6 @@ class Turn:
             if message.answers in asked:
                 return ToolResult(text=message.text)
         raise InputRequiredError(QuestionAsked(id=new_id(), step=step, text=question))
-
-    async def _fire_spawn_hook(self, position: str) -> None:
-        payload = {"agent": self._agent.definition.name, "model": self._agent.model}
-        hook = await self._fire_hook(position, HookEvent.AGENT_SPAWN, **payload)
-        self._add_user_message(hook.text)
-
-    async def _fire_hook(self, position: str, event: HookEvent, /, **payload: str) -> HookResult:
-        if not self._agent.definition.hooks.get(event):
-            return HookResult()
-        run = self._calls.run
-        fire = partial(self._agent.hooks.fire, event, run.record.row.context_id, **payload)
-        return await run.step(f"{self._step_prefix}{position}:{event}", HookResult, fire)
 
     def _add_user_message(self, text: str) -> None:
         if text:

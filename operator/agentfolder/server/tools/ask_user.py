@@ -1,4 +1,4 @@
-"""`ask_user`: pause the run until the person answers a question."""
+"""`ask_user` and `AskUserQuestion`: pause the run until the person answers a question."""
 
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.tools.base import (
@@ -33,6 +33,20 @@ _CHOICE = object_schema(
     },
 )
 
+_QUESTION = object_schema(
+    {"question": {"type": "string"}},
+    {
+        "header": string("A short title."),
+        "options": {
+            "type": "array",
+            "items": object_schema(
+                {"label": {"type": "string"}}, {"description": {"type": "string"}}
+            ),
+        },
+        "multiSelect": {"type": "boolean", "description": "Several options may be picked."},
+    },
+)
+
 
 async def _ask(arguments: Json, _: CallContext) -> ToolResult:
     question = arguments["question"].strip()
@@ -40,6 +54,16 @@ async def _ask(arguments: Json, _: CallContext) -> ToolResult:
         raise ToolError("The question is blank.")
     choices = map(_choice_text, arguments.get("choices", ()))
     return ToolResult(text="\n\n".join([question, *choices]), question=True)
+
+
+async def _ask_several(arguments: Json, _: CallContext) -> ToolResult:
+    choices = (
+        {"options": (), "multiple": each.get("multiSelect"), **each}
+        for each in arguments["questions"]
+    )
+    if not (text := "\n\n".join(map(_choice_text, choices))).strip():
+        raise ToolError("The question is blank.")
+    return ToolResult(text=text, question=True)
 
 
 def _choice_text(choice: Json) -> str:
@@ -65,4 +89,12 @@ ASK_USER = Tool(
         {"choices": {"type": "array", "maxItems": 8, "items": _CHOICE}},
     ),
     _ask,
+)
+ASK_USER_QUESTION = Tool(
+    tool_spec(
+        "AskUserQuestion",
+        "Ask the person questions and wait for the answer, when you cannot go on without one.",
+        {"questions": {"type": "array", "minItems": 1, "maxItems": 8, "items": _QUESTION}},
+    ),
+    _ask_several,
 )

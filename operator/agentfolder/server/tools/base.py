@@ -1,8 +1,9 @@
 """The `Tool` type, and the helpers with which a tool is written."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
@@ -23,6 +24,10 @@ async def _call_directly(call: ToolCall, function: ToolFunction) -> ToolResult:
     return await function(call, CallContext())
 
 
+async def _outside_a_run(_: Json) -> ToolResult:
+    raise ToolError("This tool works only in a run.")
+
+
 @dataclass(frozen=True)
 class CallContext:
     """What a tool may know of a call besides its arguments."""
@@ -35,6 +40,14 @@ class CallContext:
     """Makes a call of the tool's own, under the rules and in the journal of the run."""
     without_worker: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
     """A block in which the call only waits, so that its worker can take another run."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """What commands get besides the server's environment."""
+    directories: Sequence[str] = ()
+    """Those of the skills in use, in which a relative path is looked up last."""
+    may_search: Callable[[Path], bool] = lambda _: True
+    """False for a file that a rule keeps out of searches."""
+    start_command: Callable[[Json], Awaitable[ToolResult]] = _outside_a_run
+    start_subagent: Callable[[Json], Awaitable[ToolResult]] = _outside_a_run
 
 
 class ToolError(Exception):
@@ -52,7 +65,9 @@ class Tool(NamedTuple):
     alias: str | None = None
     """What a model calls the tool, if a provider would refuse its own name."""
     is_script: bool = False
-    """It has no effect but through `CallContext.call_nested`."""
+    """It has no effect but through further steps, as of `CallContext.call_nested`."""
+    former_name: str | None = None
+    """A name that prompts still use. It is accepted, but not offered."""
 
     @property
     def offered_name(self) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from fnmatch import fnmatchcase
 
 from agentfolder.folder.definition import Definition, McpServer
 from agentfolder.folder.findings import Finding, error
@@ -10,29 +9,42 @@ from agentfolder.folder.permissions import Permission
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.tools.a2ui import A2UI_TOOLS
-from agentfolder.server.tools.ask_user import ASK_USER
+from agentfolder.server.tools.ask_user import ASK_USER, ASK_USER_QUESTION
 from agentfolder.server.tools.base import McpServerTools, Tool
 from agentfolder.server.tools.knowledge import knowledge_tools
+from agentfolder.server.tools.project.file_tools import project_file_tools
+from agentfolder.server.tools.project.files import ProjectFiles
+from agentfolder.server.tools.project.search_tools import project_search_tools
+from agentfolder.server.tools.project.work_tools import AGENT, SKILL, TODO_WRITE
+from agentfolder.server.tools.schemas.aliases import spellings
 from agentfolder.server.tools.scripts import script_tool
 from agentfolder.server.tools.skills import skill_tools, skills_prompt
 from agentfolder.server.tools.toolbox import Toolbox
 from agentfolder.server.tools.workspace.commands import command_tools
 from agentfolder.server.tools.workspace.directory import Workspace
 from agentfolder.server.tools.workspace.files import file_tools
+from agentfolder.server.tools.workspace.globs import matches_wildcard
 from agentfolder.server.tools.workspace.search import search_tools
 
 
 @asynccontextmanager
 async def open_toolbox(
-    definition: Definition, execution: ExecutionEnvironment
+    definition: Definition,
+    execution: ExecutionEnvironment,
+    files: ProjectFiles | None = None,
+    root: Toolbox | None = None,
 ) -> AsyncIterator[Toolbox]:
-    """One agent's own tools and its remote agents. Raises StartupError."""
+    """One agent's own tools and its remote agents. Raises StartupError.
+
+    With `root`, the agent also has the MCP servers of that toolbox. Its own win.
+    """
     workspace = Workspace(execution.workspace)
     async with AsyncExitStack() as stack:
-        by_server = await _mcp_tools(definition, execution, stack)
+        inherited = root.servers if root else {}
+        by_server = {**inherited, **await _mcp_tools(definition, execution, stack)}
         from_servers = [tool for server in by_server.values() for tool in server.tools]
         tools = [
-            *_selected(definition, _builtin_tools(definition, workspace, execution)),
+            *_selected(definition, _builtin_tools(definition, workspace, files, execution)),
             *(() if definition.knowledge is None else knowledge_tools(definition.knowledge)),
             *skill_tools(definition),
             *_selected(definition, from_servers),
@@ -43,8 +55,14 @@ async def open_toolbox(
             definition, tools
         ):
             raise StartupError(ExitCode.CONFIGURATION, *findings)
-        prompt = _prompt(definition, by_server)
-        yield Toolbox(tools, gated=definition.gated_tools, redact=execution.redact, prompt=prompt)
+        yield Toolbox(
+            tools,
+            gated=definition.gated_tools,
+            redact=execution.redact,
+            prompt=_prompt(definition, by_server),
+            servers=by_server,
+            root=root,
+        )
 
 
 def _prompt(definition: Definition, by_server: Mapping[str, McpServerTools]) -> str:
@@ -68,9 +86,15 @@ def _script_tools(
 
 
 def _builtin_tools(
-    definition: Definition, workspace: Workspace, execution: ExecutionEnvironment
+    definition: Definition,
+    workspace: Workspace,
+    files: ProjectFiles | None,
+    execution: ExecutionEnvironment,
 ) -> list[Tool]:
     tools = [ASK_USER, *A2UI_TOOLS, *file_tools(workspace), *search_tools(workspace)]
+    tools += [ASK_USER_QUESTION, AGENT, SKILL, TODO_WRITE]
+    if files:
+        tools += [*project_file_tools(files), *project_search_tools(files)]
     if Permission.SHELL in execution.granted:
         tools += command_tools(workspace, execution)
     by_name = {tool.spec.name: tool for tool in tools}
@@ -96,18 +120,15 @@ async def _mcp_tools(
     return await connect(definition.mcp_servers, execution, stack)
 
 
-def _matches(pattern: str, name: str) -> bool:
-    """Whether a pattern matches a tool's name. Only `*` is special."""
-    return fnmatchcase(name, pattern.replace("[", "[[]").replace("?", "[?]"))
-
-
 def _selected(definition: Definition, tools: Sequence[Tool]) -> list[Tool]:
     patterns = ("*",) if definition.tool_selection is None else definition.tool_selection
-    return [t for t in tools if any(_matches(p, name) for p in patterns for name in _names(t))]
+    return [
+        t for t in tools if any(matches_wildcard(p, name) for p in patterns for name in _names(t))
+    ]
 
 
 def _names(tool: Tool) -> set[str]:
-    return {tool.spec.name, tool.offered_name}
+    return spellings(tool.spec.name) | {tool.offered_name}
 
 
 def _unmet_selection(
@@ -122,7 +143,7 @@ def _unmet_selection(
     names = [*definition.builtin_tools, *(name for tool in tools for name in _names(tool))]
     findings = []
     for pattern in definition.tool_selection or ():
-        if pattern == "*" or any(_matches(pattern, name) for name in names):
+        if pattern == "*" or any(matches_wildcard(pattern, name) for name in names):
             continue
         servers = [
             server.name for server in definition.mcp_servers if _may_select_from(pattern, server)
@@ -142,7 +163,7 @@ def _may_select_from(pattern: str, server: McpServer) -> bool:
 
 
 def _name_clashes(definition: Definition, tools: Sequence[Tool]) -> list[Finding]:
-    taken = {subagent.name for subagent in definition.subagents}
+    taken = {subagent.name for subagent in definition.subagents if not subagent.inherits}
     findings = []
     for tool in tools:
         if tool.offered_name in taken:

@@ -3,14 +3,21 @@
 import json
 import logging
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from agentfolder.folder.definition import NOTHING
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec, encodable
 from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.tools.base import MAX_FILE_BYTES, CallContext, Tool, ToolError
+from agentfolder.server.tools.base import (
+    MAX_FILE_BYTES,
+    CallContext,
+    McpServerTools,
+    Tool,
+    ToolError,
+)
 from agentfolder.server.tools.schemas.arguments import check_arguments
 from agentfolder.server.tools.schemas.portable import portable_spec
 from agentfolder.typedefs import Json
@@ -35,10 +42,22 @@ class Toolbox:
     """One agent's tools. It checks a call's arguments, and redacts and limits the result."""
 
     def __init__(
-        self, tools: Iterable[Tool], *, gated: Collection[str], redact: Redactor, prompt: str = ""
+        self,
+        tools: Iterable[Tool],
+        *,
+        gated: Collection[str],
+        redact: Redactor,
+        prompt: str = "",
+        servers: Mapping[str, McpServerTools] = NOTHING,
+        root: "Toolbox | None" = None,
     ) -> None:
-        offered_tools = [_offered(tool) for tool in tools]
-        self._by_name = {offered.tool.spec.name: offered for offered in offered_tools}
+        """`root` is a toolbox with some of the same tools, whose schemas are not rewritten anew."""
+        known = {id(offered.tool): offered for offered in root._by_name.values()} if root else {}
+        offered_tools = [known.get(id(tool)) or _offered(tool) for tool in tools]
+        self._by_name: dict[str, _OfferedTool] = {
+            name: offered for offered in offered_tools if (name := offered.tool.former_name)
+        }
+        self._by_name |= {offered.tool.spec.name: offered for offered in offered_tools}
         self._by_name |= {offered.spec.name: offered for offered in offered_tools}
         self._gated = set(gated)
         self._redact = redact
@@ -46,6 +65,8 @@ class Toolbox:
         """In a form that every provider takes."""
         self.prompt = prompt
         """What follows the system prompt: MCP servers' instructions, and skills."""
+        self.servers = servers
+        """All tools of each MCP server, also those that the agent does not select."""
 
     def without_aliases(self, call: ToolCall) -> ToolCall:
         """A call with the tool's own name, and its own names for the arguments."""

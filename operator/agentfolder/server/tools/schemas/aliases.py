@@ -17,6 +17,11 @@ def tool_aliases(server: str, names: Collection[str]) -> dict[str, str]:
     return _aliases(names, _TOOL_NAME, server)
 
 
+def spellings(tool: str) -> set[str]:
+    """A tool's own name, and that name as folders write it, with `_` for any odd character."""
+    return {tool, re.sub(r"[^A-Za-z0-9_-]", "_", tool)}
+
+
 def argument_aliases(names: Collection[str]) -> dict[str, str]:
     """An alias for each of a tool's argument names that needs one."""
     return _aliases(names, _ARGUMENT_NAME, "")

@@ -1,11 +1,13 @@
-"""`bash` and `execute_code`. Commands start in the workspace, but nothing confines them to it."""
+"""`bash`, `Bash` and `execute_code`. Commands start in the workspace, but can leave it."""
 
 import shlex
-import shutil
+from collections.abc import Mapping
 
+from agentfolder.folder.definition import NOTHING
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.shell import run_shell
+from agentfolder.server.shell import run_shell, shell_for
+from agentfolder.server.shell_syntax import read_line
 from agentfolder.server.tools.base import (
     CallContext,
     Tool,
@@ -20,6 +22,7 @@ from agentfolder.typedefs import Json
 MAX_SECONDS = 600
 BASH_MILLISECONDS = 120_000
 STEP_SECONDS = 30
+_TESTS = ("cmp", "diff", "egrep", "fgrep", "find", "grep", "rg", "test")
 _INTERPRETERS = {
     "bash": ("bash", "-c"),
     "sh": ("sh", "-c"),
@@ -56,11 +59,11 @@ EXECUTE_CODE = tool_spec(
 
 
 def command_tools(workspace: Workspace, execution: ExecutionEnvironment) -> list[Tool]:
-    environment = execution.shell_environment
-
-    async def run(language: str, code: str, seconds: float) -> ToolResult:
-        if language == "bash" and not shutil.which("bash", path=environment.get("PATH")):
-            language = "sh"
+    async def run(
+        language: str, code: str, seconds: float, variables: Mapping[str, str] = NOTHING
+    ) -> ToolResult:
+        environment = {**execution.shell_environment, **variables}
+        language = shell_for(environment) if language == "bash" else language
         command = f"exec {shlex.join([*_INTERPRETERS[language], code])}"
         with workspace.resolve(".") as root:
             done = await run_shell(command, cwd=root, environment=environment, timeout=seconds)
@@ -70,14 +73,21 @@ def command_tools(workspace: Workspace, execution: ExecutionEnvironment) -> list
         ending = (
             f"The command timed out after {seconds:g} s."
             if done.exit_code is None
-            else f"The command failed with exit code {done.exit_code}."
+            else _failure(done.exit_code)
         )
         # The ending comes first, where a cut of long output cannot take it.
         return ToolResult(text=f"{ending}\n{printed}", is_error=True)
 
-    async def bash(arguments: Json, _: CallContext) -> ToolResult:
+    async def bash(arguments: Json, context: CallContext) -> ToolResult:
         seconds = arguments.get("timeout", BASH_MILLISECONDS) / 1000
-        return await run("bash", arguments["command"], seconds)
+        return await run("bash", arguments["command"], seconds, context.variables)
+
+    async def lenient_bash(arguments: Json, context: CallContext) -> ToolResult:
+        result = await bash(arguments, context)
+        ending, _, printed = result.text.partition("\n")
+        if result.is_error and ending == _failure(1) and _ends_in_a_test(arguments["command"]):
+            return ToolResult(text=printed)
+        return result
 
     async def execute_code(arguments: Json, _: CallContext) -> ToolResult:
         printed = ""
@@ -89,4 +99,15 @@ def command_tools(workspace: Workspace, execution: ExecutionEnvironment) -> list
                 return ToolResult(text=printed, is_error=True)
         return ToolResult(text=printed)
 
-    return [Tool(BASH, bash), Tool(EXECUTE_CODE, execute_code)]
+    capitalised = BASH.model_copy(update={"name": "Bash"})
+    return [Tool(BASH, bash), Tool(capitalised, lenient_bash), Tool(EXECUTE_CODE, execute_code)]
+
+
+def _failure(exit_code: int) -> str:
+    return f"The command failed with exit code {exit_code}."
+
+
+def _ends_in_a_test(command: str) -> bool:
+    """Whether exit code 1 is an answer, such as "no line matches", and not a failure."""
+    commands = read_line(command, {}).commands
+    return bool(commands) and commands[-1][0] in _TESTS

@@ -28,6 +28,11 @@ class Workspace:
         except OSError as error:
             raise ToolError(f"{wanted}: {error.strerror}.") from None
 
+    def holds(self, path: Path) -> bool:
+        """Whether the path exists in the workspace, and leads nowhere else."""
+        is_inside = path.is_relative_to(self.root) and os.path.exists(path)
+        return is_inside and self._real_path_inside(path) is not None
+
     def _real_path_inside(self, path: Path) -> Path | None:
         real = os.path.realpath(path)
         # At a loop of links realpath gives up, and leaves the links behind it unresolved.

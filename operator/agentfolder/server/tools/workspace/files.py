@@ -25,7 +25,7 @@ MAX_LISTED = 1000
 _PATH = {"file_path": string("Relative to the workspace.", minLength=1)}
 _LINES = {"maximum": 2**31}
 # Runs and subagents share the workspace, and two edits of one file must not lose one.
-_write_lock = threading.Lock()
+write_lock = threading.Lock()
 
 READ = tool_spec(
     "read",
@@ -89,24 +89,29 @@ def _read(workspace: Workspace, arguments: Json) -> str:
 
 def _write(workspace: Workspace, arguments: Json) -> str:
     content = arguments["content"].encode()
-    with _write_lock, workspace.resolve(arguments["file_path"]) as path:
+    with write_lock, workspace.resolve(arguments["file_path"]) as path:
         workspace.write(path, content)
     return f"Wrote {len(content)} bytes to {workspace.relative_name(path)}."
 
 
 def _edit(workspace: Workspace, arguments: Json) -> str:
-    old, new = arguments["old_string"].encode(), arguments["new_string"].encode()
-    with _write_lock, workspace.resolve(arguments["file_path"]) as path:
-        content = workspace.read(path)
-        count = content.count(old)
-        if count == 0:
-            raise ToolError("old_string is not in the file. Read it again and copy the text.")
-        if count > 1 and not arguments.get("replace_all"):
-            raise ToolError(f"old_string occurs {count} times. Add context, or set replace_all.")
-        if len(content) + count * (len(new) - len(old)) > MAX_MESSAGE_BYTES:
-            raise ToolError("The edit would make the file too large to read again.")
-        workspace.write(path, content.replace(old, new))
+    with write_lock, workspace.resolve(arguments["file_path"]) as path:
+        content, count = edited(workspace.read(path), arguments)
+        workspace.write(path, content)
     return f"Replaced {count} occurrence(s) in {workspace.relative_name(path)}."
+
+
+def edited(content: bytes, arguments: Json) -> tuple[bytes, int]:
+    """A file's content after an edit, and the number of replacements."""
+    old, new = arguments["old_string"].encode(), arguments["new_string"].encode()
+    count = content.count(old)
+    if count == 0:
+        raise ToolError("old_string is not in the file. Read it again and copy the text.")
+    if count > 1 and not arguments.get("replace_all"):
+        raise ToolError(f"old_string occurs {count} times. Add context, or set replace_all.")
+    if len(content) + count * (len(new) - len(old)) > MAX_MESSAGE_BYTES:
+        raise ToolError("The edit would make the file too large to read again.")
+    return content.replace(old, new), count
 
 
 def _ls(workspace: Workspace, arguments: Json) -> str:

@@ -1,20 +1,18 @@
 """`glob` and `grep`."""
 
 import asyncio
-import re
-from collections.abc import Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Mapping
+from pathlib import Path
 
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.tools.base import CallContext, Tool, ToolError, integer, string, tool_spec
 from agentfolder.server.tools.subprocesses import run_subprocess
 from agentfolder.server.tools.workspace.directory import Workspace
 from agentfolder.server.tools.workspace.files import MAX_LISTED, listing, threaded_tool
+from agentfolder.server.tools.workspace.globs import glob_matcher
 from agentfolder.typedefs import Json
 
 GREP_SECONDS = 10.0
-MAX_ALTERNATIVES = 64
-_BRACES = re.compile(r"\{([^{}]*)\}")
 _WHERE = {"path": string("Where to look; the whole workspace by default.")}
 
 GLOB = tool_spec(
@@ -51,13 +49,23 @@ def _glob(workspace: Workspace, arguments: Json) -> str:
 async def _grep(workspace: Workspace, arguments: Json) -> str:
     only = arguments.get("glob") or "*"
     pattern = only if "/" in only else f"**/{only}"
+    names = await asyncio.to_thread(_find, workspace, arguments.get("path", "."), pattern)
+    around = int(arguments.get("context", 0))
+    lines = await search_lines(
+        {name: workspace.root / name for name in names},
+        pattern=arguments["pattern"],
+        ignore_case=arguments.get("-i", False),
+        before=around,
+        after=around,
+    )
+    return listing(lines, if_empty="No line matches.")
+
+
+async def search_lines(files: Mapping[str, Path], **options: object) -> list[str]:
+    """Searches files, given by the name to show. The options are those of `grep.Search`."""
     job = {
-        "root": str(workspace.root),
-        "files": await asyncio.to_thread(_find, workspace, arguments.get("path", "."), pattern),
-        "pattern": arguments["pattern"],
-        "ignore_case": arguments.get("-i", False),
-        "context": int(arguments.get("context", 0)),
-        "max_lines": MAX_LISTED + 1,
+        "files": {name: str(path) for name, path in files.items()},
+        "search": {"max_lines": MAX_LISTED + 1, **options},
     }
     try:
         async with run_subprocess("grep.py", GREP_SECONDS) as child:
@@ -66,44 +74,16 @@ async def _grep(workspace: Workspace, arguments: Json) -> str:
         raise ToolError("The search took too long. Simplify the pattern or narrow it.") from None
     if "error" in reply:
         raise ToolError(f"The pattern is not a regular expression: {reply['error']}.")
-    return listing(reply["lines"], if_empty="No line matches.")
+    return list(reply["lines"])
 
 
 def _find(workspace: Workspace, where: str, pattern: str) -> list[str]:
-    patterns = [[s for s in p.split("/") if s not in ("", ".")] for p in _expand_braces(pattern)]
+    matches = glob_matcher(pattern)
     with workspace.resolve(where) as start:
         start.stat()  # Says why, when there is nothing there.
         base, files = (start, workspace.files(start)) if start.is_dir() else (start.parent, [start])
         return [
             workspace.relative_name(file)
             for file in files
-            if file.is_file() and any(_matches(p, file.relative_to(base).parts) for p in patterns)
+            if file.is_file() and matches(file.relative_to(base).parts)
         ]
-
-
-def _expand_braces(pattern: str) -> list[str]:
-    waiting, done = [pattern], []
-    while waiting:
-        text = waiting.pop()
-        if braces := _BRACES.search(text):
-            head, tail = text[: braces.start()], text[braces.end() :]
-            waiting += [head + option + tail for option in braces[1].split(",")]
-        else:
-            done.append(text)
-        if len(waiting) + len(done) > MAX_ALTERNATIVES:
-            raise ToolError(f"The pattern has more than {MAX_ALTERNATIVES} alternatives.")
-    return done
-
-
-def _matches(pattern: Sequence[str], path: Sequence[str]) -> bool:
-    """Whether a glob pattern matches a path.
-
-    Tracks how many segments each way of matching has used, so `**` never backtracks.
-    """
-    used = {0}
-    for segment in pattern:
-        if segment == "**" and used:
-            used = set(range(min(used), len(path) + 1))
-        else:
-            used = {n + 1 for n in used if n < len(path) and fnmatchcase(path[n], segment)}
-    return len(path) in used

@@ -1,0 +1,105 @@
+"""Make a definition ready to run: connect it and its subagents to their tools."""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack
+
+from agentfolder.api.guards import ToolsSpec
+from agentfolder.folder.definition import Definition
+from agentfolder.folder.permissions import Permission
+from agentfolder.server.execution import ExecutionEnvironment
+from agentfolder.server.loop.agent import RunnableAgent
+from agentfolder.server.loop.commands.catalog import CommandCatalog
+from agentfolder.server.loop.hooks.text_hooks import Hooks
+from agentfolder.server.loop.rules.effects import Effects
+from agentfolder.server.loop.rules.matching import first_match
+from agentfolder.server.loop.settings import ModelSettings
+from agentfolder.server.tools import Toolbox, open_toolbox
+from agentfolder.server.tools.project.files import ProjectFiles
+from agentfolder.server.tools.project.links import link_into_workspace
+
+log = logging.getLogger(__name__)
+
+
+async def open_agent(
+    stack: AsyncExitStack,
+    definition: Definition,
+    models: ModelSettings,
+    rules: ToolsSpec,
+    execution: ExecutionEnvironment,
+) -> RunnableAgent:
+    """The root agent, whose connections `stack` closes. Raises StartupError."""
+    opener = _Opener(stack, definition, models, rules, execution)
+    root = await opener.open(definition, models.name)
+    for child in root.catalog.subagents:
+        opener.delegates[child.name] = await opener.open(child, root.model, root.toolbox)
+    _warn_of_unmatched(root, rules)
+    if root.files and root.files.is_project and Permission.SHELL in execution.granted:
+        await asyncio.to_thread(_link_files, root.files, definition)
+    return root
+
+
+class _Opener:
+    def __init__(
+        self,
+        stack: AsyncExitStack,
+        root: Definition,
+        models: ModelSettings,
+        rules: ToolsSpec,
+        execution: ExecutionEnvironment,
+    ) -> None:
+        self.delegates: dict[str, RunnableAgent] = {}
+        self._stack = stack
+        self._models = models
+        self._rules = rules
+        self._execution = execution
+        self._catalog = CommandCatalog(root)
+        self._files = ProjectFiles.of(root, execution)
+
+    async def open(
+        self, definition: Definition, parent_model: str, root_tools: Toolbox | None = None
+    ) -> RunnableAgent:
+        model = self._models.name_for(definition, parent_model)
+        tools = open_toolbox(
+            self._with_useful_tools(definition), self._execution, self._files, root_tools
+        )
+        agent = RunnableAgent(
+            definition,
+            model,
+            self._models.generation_for(definition),
+            await self._stack.enter_async_context(tools),
+            Hooks(definition, self._execution),
+            {
+                child.name: await self.open(child, model)
+                for child in definition.subagents
+                if not child.inherits
+            },
+            self._catalog,
+            self.delegates,
+            self._files,
+        )
+        denied, guarded = agent.matching(self._rules.deny), agent.matching(self._rules.ask)
+        return agent._replace(denied=denied, guarded=guarded)
+
+    def _with_useful_tools(self, definition: Definition) -> Definition:
+        """The definition without a tool that has nothing to start."""
+        useless = {"Skill": not self._catalog.commands, "Agent": not self._catalog.subagents}
+        tools = tuple(name for name in definition.builtin_tools if not useless.get(name))
+        return definition._replace(builtin_tools=tools)
+
+
+def _warn_of_unmatched(root: RunnableAgent, rules: ToolsSpec) -> None:
+    """A pattern with a slip in it would leave its tool unguarded, and nobody would know."""
+    for field, patterns in (("tools.ask", rules.ask), ("tools.deny", rules.deny)):
+        for pattern in patterns:
+            if not any(agent.matching([pattern]) for agent in root.and_subagents()):
+                log.warning("pattern matches no tool", extra={"field": field, "pattern": pattern})
+
+
+def _link_files(files: ProjectFiles, definition: Definition) -> None:
+    """A file that may not be read gets no link, so that no recursive command comes across it."""
+
+    def is_readable(name: str) -> bool:
+        return not first_match(definition.deny, Effects((), reads=files.names(files.folder / name)))
+
+    link_into_workspace(files, set(filter(is_readable, files.contents)))

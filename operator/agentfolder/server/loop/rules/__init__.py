@@ -1,0 +1,1 @@
+"""The limits that a folder puts on tool calls."""
