@@ -198,6 +198,34 @@ spec:
                 description: The language model. The Agent's wins, then the folder's (a3s), then the profile's.
               mcp:
                 properties:
+                  servers:
+                    description: Fills in, moves or turns off the folder's MCP servers, by name, in subagents
+                      too.
+                    type: object
+                    additionalProperties:
+                      properties:
+                        url:
+                          maxLength: 2048
+                          pattern: ^[!-~]+$
+                          type: string
+                          description: The address, in place of the folder's address or command. It may
+                            hold ${VAR}. The folder's headers are not sent to another host.
+                        headers:
+                          description: Headers for each request, laid over the folder's. Write a token
+                            as ${VAR}, and take the variable from a Secret in env.
+                          type: object
+                          additionalProperties:
+                            maxLength: 1024
+                            pattern: ^[!-~]([ -~]*[!-~])?$
+                            type: string
+                        disabled:
+                          description: Leave the server out. It then needs no permission or variable.
+                          type: boolean
+                        optional:
+                          type: boolean
+                          description: 'Whether the agent starts while the server is down or lacks a variable.
+                            Omitted: as the folder says.'
+                      type: object
                   allowStdio:
                     description: Let the folder start MCP servers as processes in the pod (MCP_ALLOW_STDIO).
                     type: boolean
@@ -209,7 +237,8 @@ spec:
                     description: Let the folder use ${VAR} in an MCP server's address (MCP_ALLOW_URL_VARS).
                     type: boolean
                 type: object
-                description: What the folder's MCP servers may do. Everything is off unless turned on.
+                description: What the folder's MCP servers may do, which is off unless turned on, and
+                  changes to them.
               a2a:
                 properties:
                   tokensSecretRef:

@@ -21,6 +21,7 @@ from agentfolder.api.core import (
     VolumeMount,
 )
 from agentfolder.api.guards import BudgetSpec, ToolsSpec
+from agentfolder.api.mcp import McpSpec
 from agentfolder.api.model import ModelSpec
 from agentfolder.api.permissions import with_permissions
 from agentfolder.folder.formats.registry import FORMATS
@@ -97,11 +98,6 @@ class FolderSpec(StrictModel):
             lambda folder: bool(folder.config_maps or folder.files),
         ),
     )
-
-
-@with_permissions("mcp")
-class McpSpec(StrictModel):
-    pass
 
 
 @with_permissions("a2a")
@@ -233,7 +229,7 @@ class DefaultableSpec(StrictModel):
     model: ModelSpec | None = None
     """The language model. The Agent's wins, then the folder's (a3s), then the profile's."""
     mcp: McpSpec = Field(default_factory=McpSpec)
-    """What the folder's MCP servers may do. Everything is off unless turned on."""
+    """What the folder's MCP servers may do, which is off unless turned on, and changes to them."""
     a2a: A2aSpec = Field(default_factory=A2aSpec, alias="a2a")
     """How the agent is called, and how it calls others."""
     tools: ToolsSpec = Field(default_factory=ToolsSpec)

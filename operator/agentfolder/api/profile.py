@@ -27,7 +27,8 @@ PermissionName = Annotated[
 def _check_spec_path(path: str) -> str:
     """Refuse a path that is no field of the spec, since a lock on it would lock nothing."""
     *parents, name = path.split(".")
-    if name not in fields_at(AgentSpec, tuple(parents), into_lists=False):
+    has_fields = fields_at(AgentSpec, (*parents, name), into_lists=False)  # as a map's entry may
+    if not has_fields and name not in fields_at(AgentSpec, tuple(parents), into_lists=False):
         raise ValueError(f'"{path}" is not a field of the spec; write it like pod.volumes')
     if path == "replicas":
         raise ValueError("every Agent has replicas; limit them with maxReplicas")

@@ -63,8 +63,10 @@ def fields_at(
     steps = tuple(step for step in path if isinstance(step, str))
     if not steps:
         return fields
-    inner = _model_in(fields.get(steps[0]), into_lists)
-    return fields_at(inner, steps[1:], into_lists=into_lists) if inner else {}
+    annotation = fields.get(steps[0])
+    taken = 2 if get_origin(annotation) is dict else 1  # A map's key is a step too.
+    inner = _model_in(annotation, into_lists) if len(steps) >= taken else None
+    return fields_at(inner, steps[taken:], into_lists=into_lists) if inner else {}
 
 
 def _model_in(annotation: Any, into_lists: bool) -> type[StrictModel] | None:

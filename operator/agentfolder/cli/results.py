@@ -1,14 +1,18 @@
 """The result of validating a directory or an Agent, as the commands show it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentfolder.folder.disk import load_directory
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, errors_in, in_order
+from agentfolder.folder.formats.server_overrides import with_overrides
+from agentfolder.folder.formats.transports import override_path
 from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import PermissionNeed, Runtime, VariableNeed
+from agentfolder.typedefs import Json
 
 
 class FileLocation(NamedTuple):
@@ -66,15 +70,25 @@ def validate_directory(
     entry: str | None,
     runtime: Runtime,
     default_name: str | None = None,
+    mcp_servers: Mapping[str, Json] | None = None,
 ) -> ValidationResult:
+    """`mcp_servers` is a valid spec's `mcp.servers`."""
     folder, report = load_directory(
         directory, format=format, entry=entry, default_name=default_name
     )
+    if mcp_servers and runtime is Runtime.BUILTIN:
+        report = with_overrides(report, mcp_servers)
     of_runtime = [f for where, f in report.requirements.runtime_findings if where is runtime]
     return ValidationResult(
         str(directory),
         in_order([*report.findings, *of_runtime]),
         folder,
         report,
-        lambda finding: FileLocation((directory / finding.path).as_posix(), finding.line),
+        partial(_locate, directory),
     )
+
+
+def _locate(directory: Path, finding: Finding) -> FileLocation:
+    is_in_spec = finding.path.startswith(override_path(""))
+    file = finding.path if is_in_spec else (directory / finding.path).as_posix()
+    return FileLocation(file, finding.line)

@@ -106,6 +106,8 @@ class McpServer(NamedTuple):
     call_seconds: float = 60
     awaits: Literal["url", "headers"] | None = None
     """It is not dialled until the spec's `mcp.servers` gives it this field, or a `url`."""
+    disabled: bool = False
+    """The spec has turned it off. It stays listed, since `tool_selection` may name its tools."""
 
 
 class ScriptTool(NamedTuple):

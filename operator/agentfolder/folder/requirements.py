@@ -72,7 +72,7 @@ class HeaderVariable(NamedTuple):
 
     name: str
     path: str
-    line: int
+    line: int | None
     header: str
     """Such as `header "Authorization" of server "docs"`."""
     before: str
@@ -104,8 +104,9 @@ class DeclaredServer(NamedTuple):
     path: str
     line: int | None
     tool_prefix: str
+    is_process: bool
     origin: str | None
-    """As `url_origin` gives it, and None for a local process."""
+    """As `url_origin` gives it."""
     has_headers: bool
     optional: bool
     awaits: str | None

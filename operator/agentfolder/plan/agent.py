@@ -52,6 +52,17 @@ class Agent:
     def granted(self) -> set[Permission]:
         return granted_by(self.spec)
 
+    @property
+    def mcp_servers(self) -> dict[str, Json]:
+        """`mcp.servers` in effect. The Agent's header x-team replaces the profile's X-Team."""
+        servers = self.spec.mcp.servers_as_json()
+        for name, own in self.own_spec.mcp.servers.items():
+            replaced = {header.lower() for header in own.headers}
+            for header in self.spec.mcp.servers[name].headers.keys() - own.headers.keys():
+                if header.lower() in replaced:
+                    del servers[name]["headers"][header]
+        return servers
+
     def is_locked(self, path: str) -> bool:
         """Whether the profile locks a field of the spec, or a section that holds it."""
         locked = self.profile.limits.locked if self.profile else []

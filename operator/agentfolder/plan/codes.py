@@ -101,8 +101,9 @@ class AgentCode(StrEnum):
     """`A2A_BEARER_TOKENS` has changed, but the rollout is held up and old pods accept the old
     tokens. Fix the errors, and prefer `a2a.callers`, which are revoked without a rollout."""
     CHANGE_NOT_IN_EFFECT = "ChangeNotInEffect"
-    """`tools`, `budget` or `a2a.steps` has changed, but the rollout is held up and old pods serve,
-    or the callers cannot be written to the operator's Secret. Fix the errors, or set `suspend`."""
+    """`tools`, `budget`, `a2a.steps` or `mcp.servers` has changed, but the rollout is held up and
+    old pods serve, or the callers cannot be written to the operator's Secret. Fix the errors, or
+    set `suspend`."""
 
     RUNS_NOT_DURABLE = "RunsNotDurable"
     """Runs are kept on an emptyDir and end with their pod. Set `storage` or `database`."""

@@ -64,6 +64,8 @@ class Plan:
 
 
 def make_plan(agent: Agent, folder: CheckedFolder, source_data: SourceData) -> Plan:
+    if Workload(agent, folder.report).program is Program.BUILTIN:
+        folder = folder.with_mcp_servers_of(agent)
     workload = Workload(agent, folder.report)
     environment = Environment(
         workload, source_data, folder.snapshot.entry if folder.snapshot else ""

@@ -64,13 +64,14 @@ def values_findings(workload: Workload) -> Iterator[Finding]:
 
 
 def _document(workload: Workload) -> Json:
-    return _sections(workload.agent.spec, _model_values(workload))
+    return _sections(workload.agent.spec, _model_values(workload), _mcp_servers(workload))
 
 
-def _sections(spec: AgentSpec, model: Json) -> Json:
+def _sections(spec: AgentSpec, model: Json, mcp_servers: Json) -> Json:
     """Not the callers: they have a file of their own, so that a change of them rolls no pod."""
     sections = {
         "model": model,
+        "mcp": {"servers": mcp_servers} if mcp_servers else {},
         "a2a": {"steps": spec.a2a.steps} if spec.a2a.steps else {},
         # An empty list of approvers leaves approval to admins.
         "tools": {
@@ -83,10 +84,17 @@ def _sections(spec: AgentSpec, model: Json) -> Json:
     return {section: fields for section, fields in sections.items() if fields}
 
 
-def _builtin_fields(spec: AgentSpec, model: Json) -> set[str]:
+def _mcp_servers(workload: Workload) -> Json:
+    """Only the entries for servers that the folder has, so that no other one restarts a pod."""
+    declared = {server.name for server in workload.requirements.servers}
+    servers = workload.agent.mcp_servers
+    return {name: fields for name, fields in servers.items() if fields and name in declared}
+
+
+def _builtin_fields(spec: AgentSpec, model: Json, mcp_servers: Json) -> set[str]:
     """The paths of the fields that are set, and that only the built-in server has."""
     callers = ["spec.a2a.callers"] if spec.a2a.callers else []
-    return {*fields_in(_sections(spec, model)), *callers}
+    return {*fields_in(_sections(spec, model, mcp_servers)), *callers}
 
 
 def _model_values(workload: Workload) -> Json:
@@ -125,11 +133,14 @@ def _unsupported(workload: Workload) -> Iterator[Finding]:
     A profile serves every runtime, so its mere default stops no Agent. A locked one does.
     """
     agent, is_adam = workload.agent, workload.program is Program.ADAM
-    own = _builtin_fields(agent.own_spec, _in_effect(agent.own_spec.model))
+    own_servers = agent.own_spec.mcp.servers_as_json()
+    own = _builtin_fields(agent.own_spec, _in_effect(agent.own_spec.model), own_servers)
     locks = agent.profile.limits.locked if agent.profile and is_adam else []
     program = "the adam runtime" if is_adam else "a gibson program"
     cause = f"{program} has no such setting"
-    paths = _builtin_fields(agent.spec, _model_values(workload))
+    paths = _builtin_fields(
+        agent.spec, _model_values(workload), _mcp_servers(workload) | own_servers
+    )
     if is_adam and workload.model:
         paths.discard("spec.model.api")  # It has a finding of its own.
     for path in sorted(paths):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentfolder.folder.context import LoadContext
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.requirements import Runtime
 from tests.support.inputs.folder_reports import adam, brief, markdown, report_of
@@ -68,3 +69,11 @@ def test_only_the_chosen_runtime_adds_its_findings():
     files = {"AGENTS.md": "Hi."}
     assert unmet(files, {}) == []
     assert brief(unmet(files, {}, runtime=Runtime.ADAM)) == ["error RuntimeUnsupported ."]
+
+
+def test_an_optional_permission_that_is_off_is_only_a_warning():
+    context = LoadContext()
+    context.at("commands/status.md").needs_permission(Permission.SHELL, 3, "it runs", optional=True)
+    requirements = context.requirements(names_model=False, own_image=False)
+    unmet = requirements.unmet(runtime="builtin", granted=(), environment={}, model_given=True)
+    assert [(found.severity, found.code) for found in unmet] == [("warning", "PermissionMissing")]

@@ -141,6 +141,7 @@ def _validate(directory: Path, name: str | None, settings: Json) -> ValidationRe
         entry=folder.get("entry"),
         runtime=Runtime(settings.get("runtime", {}).get("type", Runtime.BUILTIN)),
         default_name=name or agent_name(directory_name(directory)),
+        mcp_servers=value_at(settings, "mcp.servers"),
     )
     reporting.note_findings(result)
     if not result.valid:

@@ -84,6 +84,7 @@ class TransportReader:
             server.path,
             server.line,
             server.tool_prefix,
+            is_process=remote is None,
             origin=url_origin(remote.url) if remote else None,
             has_headers=bool(remote and remote.headers),
             optional=server.optional,

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 from agentfolder.folder.definition import Definition, StdioTransport
 from agentfolder.folder.findings import error, in_order
 from agentfolder.folder.formats.registry import FORMATS
+from agentfolder.folder.formats.server_overrides import with_overrides
 from agentfolder.folder.limits import MAX_FILES, MAX_FOLDER_BYTES
 from agentfolder.folder.loading import load
 from agentfolder.folder.report import Report
@@ -51,7 +52,26 @@ class CheckedFolder:
     """All that is kept of the report's definition, which is as large as the folder."""
 
     def without_content(self) -> Self:
-        return replace(self, snapshot=self.snapshot and self.snapshot.without_content())
+        return replace(
+            self,
+            report=self.report and self.report._replace(contents=()),
+            snapshot=self.snapshot and self.snapshot.without_content(),
+        )
+
+    def with_mcp_servers_of(self, agent: Agent) -> Self:
+        """The folder as the Agent's `mcp.servers` change it. The cache keeps the unchanged one."""
+        servers = agent.mcp_servers
+        if self.report is None or not servers:
+            return self
+        report = with_overrides(self.report, servers, servers.keys() - agent.own_spec.mcp.servers)
+        answered = set(self.report.findings) - set(report.findings)
+        not_started = {n for n, each in servers.items() if "url" in each or each.get("disabled")}
+        return replace(
+            self,
+            problems=tuple(each for each in self.problems if each.finding not in answered),
+            report=report,
+            stdio_servers=tuple(s for s in self.stdio_servers if s.name not in not_started),
+        )
 
 
 class FolderSize(NamedTuple):
@@ -124,7 +144,7 @@ def _stdio_servers(definition: Definition | None) -> Iterator[StdioServer]:
     if definition is None:
         return
     for each in definition.mcp_servers:
-        if isinstance(stdio := each.transport, StdioTransport):
+        if isinstance(stdio := each.transport, StdioTransport) and not each.awaits:
             yield StdioServer(each.name, each.path, each.line, stdio.command, "PATH" in stdio.env)
     for subagent in definition.subagents:
         yield from _stdio_servers(subagent)

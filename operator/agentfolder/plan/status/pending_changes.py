@@ -29,7 +29,11 @@ def old_rules_warnings(workload: Workload, replica_sets: Iterable[Json]) -> Iter
         for each in replica_sets
         if each.get("status", {}).get("readyReplicas")
     ]
-    for section, path in _SECTIONS.items():
+    # Which entries of mcp.servers reach a pod depends on its folder.
+    knows_servers = workload.report is not None and workload.report.valid
+    for section, path in (
+        _SECTIONS | ({"mcp": "spec.mcp.servers"} if knows_servers else {})
+    ).items():
         if any(values.get(section) != wanted.get(section) for values in serving):
             message = (
                 "it has changed, but the rollout is held up, so the pods that serve still follow"

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from agentfolder.api.mcp import McpSpec
+from agentfolder.folder.checks.header_values import SCHEMES
 from agentfolder.folder.definition import Definition, HttpTransport, McpServer
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.server.boot.settings import listed_tokens
@@ -35,6 +37,19 @@ def redactor(definition: Definition, environment: Mapping[str, str], *known: str
     own = _own_secrets(definition, environment)
     secrets = [*known, *own, *referenced, *named, *in_urls]
     return Redactor(value for value in secrets if value.strip() not in PLACEHOLDER_KEYS)
+
+
+def written_in(mcp: McpSpec) -> Iterator[str]:
+    """The credentials that `mcp.servers` holds as text, where it should name a variable."""
+    for server in mcp.servers.values():
+        found = _url_secrets(server.url or "")
+        for name, value in server.headers.items():
+            scheme, _, token = value.partition(" ")
+            if scheme.lower() in SCHEMES:
+                found.append(token)
+            elif SECRET_NAME.search(name):
+                found.append(value)
+        yield from (secret for secret in found if "${" not in secret)
 
 
 def shell_environment(definition: Definition, environment: Mapping[str, str]) -> dict[str, str]:

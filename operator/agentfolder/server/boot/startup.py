@@ -12,6 +12,7 @@ from agentfolder.folder.definition import Definition
 from agentfolder.folder.disk import load_directory
 from agentfolder.folder.findings import Finding, error, errors_in, in_order, warning
 from agentfolder.folder.formats.registry import FORMATS
+from agentfolder.folder.formats.server_overrides import with_overrides
 from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Runtime
 from agentfolder.server.boot import credentials
@@ -52,6 +53,7 @@ def prepare(
     """Load and check the folder and the settings. Raises StartupError with every finding."""
     variables = Variables(environment)
     folder, report = _load_folder(variables, arguments.directory)
+    report = with_overrides(report, arguments.mcp.servers_as_json())
     settings = read_settings(variables, arguments, folder, report)
     worker = settings.worker
     unmet = _unmet_requirements(report, worker, variables)
@@ -67,7 +69,8 @@ def prepare(
 
     tokens = settings.api.tokens if settings.api else ()
     key = worker.model.endpoint.api_key if worker else ""
-    redact = credentials.redactor(definition, environment, key, *tokens)
+    in_spec = credentials.written_in(arguments.mcp)
+    redact = credentials.redactor(definition, environment, key, *tokens, *in_spec)
     if not worker:
         return ServerConfig(settings, definition, report.digest, environment, redact, None)
     workspace = _create_workspace(worker.workspace)

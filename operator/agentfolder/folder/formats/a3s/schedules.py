@@ -10,6 +10,7 @@ from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.a3s.documents import documents_in
 from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.messages import quoted
+from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.text import is_blank
 
@@ -43,6 +44,7 @@ def read_schedules(context: LoadContext, directory: Directory) -> tuple[Schedule
         if is_blank(body.text):
             report_empty_prompt(fields.file, body.line)
         if expression and (times := _cron(fields, _SHORTHANDS.get(expression, expression))):
+            fields.file.defines(ContentKind.SCHEDULE, name)
             conversation = f"schedule:{name}"
             schedules.append(
                 Schedule(

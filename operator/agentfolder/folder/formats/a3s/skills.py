@@ -11,6 +11,7 @@ from agentfolder.folder.formats.a3s.allowed_tools import AllowedToolsReader
 from agentfolder.folder.formats.a3s.documents import read_with_frontmatter
 from agentfolder.folder.formats.loader import warn_of_empty_skill
 from agentfolder.folder.messages import quoted
+from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.text import file_start
 
 _KINDS = (None, "instruction", "persona", "tool", "agent")
@@ -25,7 +26,7 @@ def read_skills(
         for path in search_paths
         for directory, name in _skill_files(root.below(path), in_skill=False)
     }
-    skills: dict[str, Skill] = {}
+    skills: dict[str, tuple[Skill, FileContext]] = {}
     for path, (directory, name) in files.items():
         file = FileContext(context, path, skipped_on_error=True)
         if name == SKILL_FILE:
@@ -34,8 +35,10 @@ def read_skills(
             if skill.name in skills:
                 message = f"replaces an earlier skill called {quoted(skill.name)}; rename one"
                 file.warn(FolderCode.DUPLICATE_NAME, None, message)
-            skills[skill.name] = skill
-    return tuple(skills.values())
+            skills[skill.name] = skill, file
+    for skill, file in skills.values():
+        file.defines(ContentKind.SKILL, skill.name)
+    return tuple(skill for skill, _ in skills.values())
 
 
 def _skill_files(directory: Directory, *, in_skill: bool) -> Iterator[tuple[Directory, str]]:

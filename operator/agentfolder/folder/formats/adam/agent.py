@@ -32,6 +32,7 @@ from agentfolder.folder.formats.adam.tools import BUILTIN_TOOLS, select_tools
 from agentfolder.folder.formats.agent_files import INSTRUCTIONS
 from agentfolder.folder.formats.loader import LoadedAgent, report_missing, warn_of_misnamed_markdown
 from agentfolder.folder.messages import listed, quoted
+from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.syntax.templates import literal
@@ -213,6 +214,7 @@ def _subagents(
         elif agent.name.startswith("load__") or (of_root and agent.name in _RESERVED_AT_ROOT):
             warn_of_reserved(file, line, agent.name)
         agents[agent.name] = agent
+        file.defines(ContentKind.SUBAGENT, agent.name)
     return list(agents.values())
 
 

@@ -11,6 +11,7 @@ from agentfolder.folder.formats import cron
 from agentfolder.folder.formats.adam.names import is_skipped
 from agentfolder.folder.formats.loader import report_empty_prompt
 from agentfolder.folder.messages import quoted
+from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 from agentfolder.folder.syntax.text import is_blank
@@ -34,6 +35,7 @@ def read_schedules(context: LoadContext, directory: Directory, agent: str) -> tu
         document = read_document(file, content)
         if document and (schedule := _schedule(document, path.removesuffix(".md"), agent)):
             schedules.append(schedule)
+            file.defines(ContentKind.SCHEDULE, schedule.name)
     return tuple(schedules)
 
 

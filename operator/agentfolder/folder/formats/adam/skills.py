@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext, LoadContext
@@ -10,6 +11,7 @@ from agentfolder.folder.files import SKILL_FILE, Directory
 from agentfolder.folder.formats.adam.names import entries_of, is_markdown_file
 from agentfolder.folder.formats.loader import warn_of_empty_skill, warn_of_misspelling
 from agentfolder.folder.messages import quoted
+from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import Fields, LocatedText
 from agentfolder.folder.syntax.markdown import MarkdownDocument, read_document
 
@@ -18,9 +20,16 @@ _MAX_RESOURCE_BYTES = 1024 * 1024
 _MAX_RESOURCE_DEPTH = 8
 
 
-def read_skills(context: LoadContext, parent: Directory) -> dict[str, Skill]:
+class SkillFile(NamedTuple):
+    """A skill, and the file that defines it."""
+
+    skill: Skill
+    file: FileContext
+
+
+def read_skills(context: LoadContext, parent: Directory) -> dict[str, SkillFile]:
     """The skills by name. It includes those in error, so selecting one is no second error."""
-    skills: dict[str, Skill] = {}
+    skills: dict[str, SkillFile] = {}
     for entry in entries_of(parent):
         directory = parent.below(entry)
         if SKILL_FILE in directory.files:
@@ -37,13 +46,13 @@ def read_skills(context: LoadContext, parent: Directory) -> dict[str, Skill]:
         if skill.name in skills:
             message = f"skill {quoted(skill.name)} is defined twice; keep the file or the directory"
             file.error(FolderCode.DUPLICATE_NAME, None, message)
-        skills[skill.name] = skill
+        skills[skill.name] = SkillFile(skill, file)
     return skills
 
 
 def select_skills(
     file: FileContext,
-    skills: Mapping[str, Skill],
+    skills: Mapping[str, SkillFile],
     chosen: list[LocatedText] | None,
     preload: list[LocatedText],
 ) -> tuple[Skill, ...]:
@@ -57,9 +66,10 @@ def select_skills(
             message = f"preloaded skill {quoted(name)} is not selected; add it to skills"
             file.error(FolderCode.SKILL_NOT_SELECTED, line, message)
     preloaded = {item.text for item in preload}
-    return tuple(
-        skills[name]._replace(preloaded=name in preloaded) for name in selected if name in skills
-    )
+    offered = [skills[name] for name in selected if name in skills]
+    for skill, skill_file in offered:
+        skill_file.defines(ContentKind.SKILL, skill.name)
+    return tuple(skill._replace(preloaded=skill.name in preloaded) for skill, _ in offered)
 
 
 def skill_tools(skills: tuple[Skill, ...]) -> set[str]:

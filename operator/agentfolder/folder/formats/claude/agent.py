@@ -20,6 +20,7 @@ from agentfolder.folder.formats.agent_files import claude_agents, claude_prompt
 from agentfolder.folder.formats.loader import LoadedAgent, LoadRequest
 from agentfolder.folder.formats.transports import McpDialect, TransportReader, server_sections
 from agentfolder.folder.messages import quoted
+from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import Fields, json_fields
 from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.loose_yaml import loose_value
@@ -138,6 +139,7 @@ def _skills(context: LoadContext, parent: Directory) -> tuple[Skill, ...]:
             )
         elif (text := decode(file, directory.files[SKILL_FILE])) is not None:
             skills.append(Skill(name, _description(file, text), text, directory.skill_resources()))
+            file.defines(ContentKind.SKILL, name)
     return tuple(skills)
 
 

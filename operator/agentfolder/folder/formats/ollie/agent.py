@@ -18,6 +18,7 @@ from agentfolder.folder.formats.transports import McpDialect, TransportReader, s
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.permissions import Permission
+from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import MAX_UINT32, Fields, LocatedText, json_fields
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import Template, literal, shell_style
@@ -221,6 +222,7 @@ def _hooks(section: Fields) -> dict[HookEvent, tuple[str, ...]]:
         items = section.text_or_texts(key)
         if key in _EVENTS and (commands := _commands(section, items, f"hook {quoted(key)}")):
             hooks[_EVENTS[key]] = hooks.get(_EVENTS[key], ()) + commands
+            section.file.defines(ContentKind.HOOK, key)
     return hooks
 
 

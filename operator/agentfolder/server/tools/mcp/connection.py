@@ -36,6 +36,11 @@ class McpConnection:
         self._needs_health_check = False
         self._renewal_lock = asyncio.Lock()
 
+    @property
+    def credential_refused(self) -> bool:
+        """Whether the server's last answer was a 401 or 403."""
+        return self._session.credential_refused
+
     async def close(self) -> None:
         await self._session.close()
 

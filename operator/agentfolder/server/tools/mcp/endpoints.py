@@ -48,6 +48,8 @@ def resolve(server: McpServer, execution: ExecutionEnvironment) -> StdioEndpoint
         raise MissingVariableError(f"needs a value for {', '.join(sorted(missing))}")
     if isinstance(transport, StdioTransport):
         return _stdio_endpoint(transport, execution)
+    if server.optional and not transport.url.expand(execution.environment).strip():
+        raise MissingVariableError("has a URL that is empty once its variables are filled in")
     return _http_endpoint(transport, execution)
 
 

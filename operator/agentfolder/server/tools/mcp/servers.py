@@ -9,6 +9,7 @@ from mcp import types
 
 from agentfolder.folder.definition import McpServer
 from agentfolder.folder.findings import Finding, error
+from agentfolder.folder.formats.transports import token_fix
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.conversation import ToolResult, ToolSpec
 from agentfolder.server.execution import ExecutionEnvironment
@@ -41,15 +42,16 @@ async def connect(
     outcomes = await asyncio.gather(
         *(_discover_tools(each, execution.redact) for each in connections)
     )
-    tools, findings = {}, []
+    tools, findings, skipped = {}, [], []
     for connection, outcome in zip(connections, outcomes, strict=True):
         if not isinstance(outcome, Finding):
             tools[connection.server.name] = outcome
         elif connection.server.optional:
             _skip(outcome)
-            await connection.close()
+            skipped.append(connection)
         else:
             findings.append(outcome)
+    await _close(skipped)
     if findings:
         only_down = all(finding.code == ServerCode.MCP_UNAVAILABLE for finding in findings)
         raise StartupError(ExitCode.UNAVAILABLE if only_down else ExitCode.CONFIGURATION, *findings)
@@ -61,7 +63,7 @@ def _endpoints(
 ) -> list[tuple[McpServer, StdioEndpoint | HttpEndpoint]]:
     """Each server's endpoint. Nothing is started or called unless all settings pass."""
     endpoints, findings = [], []
-    for server in (each for each in servers if not each.awaits):
+    for server in (each for each in servers if not (each.awaits or each.disabled)):
         try:
             endpoints.append((server, resolve(server, execution)))
         except MissingVariableError as problem:
@@ -80,10 +82,11 @@ async def _close(connections: Sequence[McpConnection]) -> None:
 async def _discover_tools(connection: McpConnection, redact: Redactor) -> McpServerTools | Finding:
     server = connection.server
     try:
-        instructions = await connection.start()
-        listed = {server.tool_prefix + tool.name: tool for tool in await connection.tools()}
+        instructions, served = await _start(connection)
     except UnavailableError as reason:
-        return _finding(ServerCode.MCP_UNAVAILABLE, server, f"is unavailable: {reason}")
+        fix = f". To give it a token, {token_fix(server.name)}" * connection.credential_refused
+        return _finding(ServerCode.MCP_UNAVAILABLE, server, f"is unavailable: {reason}{fix}")
+    listed = {server.tool_prefix + tool.name: tool for tool in served}
     aliases = tool_aliases(server.name, listed)
     available = [_tool(connection, tool, aliases.get(name)) for name, tool in listed.items()]
     allowed = available if server.allowed_tools is None else _allowed(server, available)
@@ -93,6 +96,16 @@ async def _discover_tools(connection: McpConnection, redact: Redactor) -> McpSer
         message = 'MCP server "%s": the tool %.200r is offered as %s'
         log.info(message, server.name, redact(tool.spec.name), tool.alias)
     return McpServerTools(allowed, _instructions(server, redact(instructions).strip()))
+
+
+async def _start(connection: McpConnection) -> tuple[str, list[types.Tool]]:
+    """A server's instructions and tools. An optional one has a single time-out for all steps."""
+    seconds = connection.server.connect_seconds
+    try:
+        async with asyncio.timeout(seconds if connection.server.optional else None):
+            return await connection.start(), await connection.tools()
+    except TimeoutError:
+        raise UnavailableError(f"it did not answer within {seconds:g} s") from None
 
 
 def _allowed(server: McpServer, available: Sequence[Tool]) -> list[Tool] | Finding:

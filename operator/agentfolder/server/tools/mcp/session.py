@@ -82,6 +82,7 @@ class Session:
         self._ended = asyncio.Event()
         self._failure: Exception | None = None
         self._last_status = 200
+        self.credential_refused = False
         self._scope = anyio.CancelScope()
         self._task = asyncio.create_task(self._run())
 
@@ -213,7 +214,10 @@ class Session:
         if response.status_code == 400 and "Mcp-Session-Id" in response.request.headers:
             # Many servers answer so for a session that they lost, where the protocol says 404.
             response.status_code = 404
-        if response.request.method != "POST":
+        is_post = response.request.method == "POST"
+        if is_post or self._is_legacy_sse():
+            self.credential_refused = response.status_code in CREDENTIAL_REFUSED
+        if not is_post:
             return
         self._last_status = status = response.status_code
         # On the older transport the SDK would wait for an answer that cannot come. On the newer,
