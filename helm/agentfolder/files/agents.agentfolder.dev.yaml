@@ -1289,6 +1289,7 @@ spec:
                     - claude
                     - ollie
                     - gibson
+                    - claude-code
                     type: string
                     description: The folder's format; detected when omitted.
                   entry:

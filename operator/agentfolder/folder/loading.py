@@ -65,7 +65,8 @@ def _load_as(format: Format | None, request: LoadRequest) -> LoadedAgent:
     loader: Loader = module.load
     loaded = loader(request)
     if not request.context.log.has_errors:
-        warn_of_ignored_files(request.context, request.root, module.LAYOUT)
+        others = {each.name: each.reads(request.root) for each in FORMATS.values() if each.reads}
+        warn_of_ignored_files(request.context, request.root, module.LAYOUT, others)
     return loaded
 
 

@@ -103,7 +103,7 @@ def test_one_slip_in_an_adam_folder_is_one_finding_that_names_it(files, place, c
 @pytest.mark.parametrize(
     ("files", "format", "cause"),
     [
-        ({"CLAUDE.md": "Hi."}, "claude", 'rename "CLAUDE.md"'),
+        ({"CLAUDE.md": "Hi.", "knowledge/a.md": "A."}, "claude", 'rename "CLAUDE.md"'),
         ({".claude/agents/a/agents.md": "Hi."}, "claude", 'rename "agents.md"'),
         ({"AGENTS.md": "Hi.", ".claude/skills/a/skill.md": SKILL}, "claude", "exactly SKILL.md"),
         (

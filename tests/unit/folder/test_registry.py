@@ -14,7 +14,8 @@ DOCS = Path(__file__).parents[3] / "docs"
 
 def test_the_table_lists_exactly_the_packages():
     modules = Path(formats.__file__).parent.glob("*/__init__.py")
-    assert {module.parent.name for module in modules} == set(FORMATS)
+    packages = {f"{formats.__name__}.{module.parent.name}" for module in modules}
+    assert packages == {format.package for format in FORMATS.values()}
 
 
 @pytest.mark.parametrize("name", FORMATS)

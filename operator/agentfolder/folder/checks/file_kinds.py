@@ -98,7 +98,7 @@ def kind_of(path: str) -> FileKind | None:
     *parents, name = path.lower().split("/")
     is_hidden = bool(parents) and parents[0] in _AGENT_TOOL_DIRECTORIES | _EDITOR_DIRECTORIES
     owner = parents.pop(0) if is_hidden else None
-    if _REPOSITORY_FILE_ANYWHERE.fullmatch(name) or any(map(_is_unrelated, parents)):
+    if _REPOSITORY_FILE_ANYWHERE.fullmatch(name) or any(map(is_unrelated_directory, parents)):
         return None
     if kind := _by_name(name, _NAMES_ANYWHERE):
         return kind
@@ -114,7 +114,8 @@ def kind_of(path: str) -> FileKind | None:
     return FileKind.OTHER if owner or _PROSE.fullmatch(name) else None
 
 
-def _is_unrelated(directory: str) -> bool:
+def is_unrelated_directory(directory: str) -> bool:
+    """Whether it holds a program's dependencies or state, and so no part of an agent."""
     is_hidden = directory.startswith(".") and directory not in _AGENT_TOOL_DIRECTORIES
     return is_hidden or directory in _UNRELATED_DIRECTORIES
 

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from agentfolder.folder.checks.file_kinds import FileKind, is_document, kind_of
@@ -51,8 +51,21 @@ class _IgnoredFile(NamedTuple):
     """The directory on which many like it are reported together."""
 
 
-def warn_of_ignored_files(context: LoadContext, root: Directory, layout: Layout) -> None:
-    """Reports unread files. Only for a folder without errors, as a loader may stop at one."""
+def warn_of_ignored_files(
+    context: LoadContext,
+    root: Directory,
+    layout: Layout,
+    other_formats: Mapping[str, Callable[[str], bool]],
+) -> None:
+    """Reports unread files. Only for a folder without errors, as a loader may stop at one.
+
+    `other_formats` tells, for a format's name, whether that format would read a path.
+    """
+
+    def alternative(paths: list[str]) -> str:
+        readers = (name for name, reads in other_formats.items() if any(map(reads, paths)))
+        return "".join(f" (--format {name} would read it)" for name in readers)
+
     groups: dict[tuple[str, FileKind, str], list[str]] = defaultdict(list)
     for path, kind, agent_directory, group in _ignored(context, root):
         groups[group, kind, agent_directory].append(path)
@@ -60,12 +73,12 @@ def warn_of_ignored_files(context: LoadContext, root: Directory, layout: Layout)
         reason = layout.explain(kind, agent_directory)
         if len(paths) > (1 if kind is FileKind.OTHER else _MOST_WARNINGS_PER_DIRECTORY):
             names = listed(path.removeprefix(f"{group}/") for path in paths)
-            message = f"{len(paths)} files ({names}) are ignored, as {reason}"
+            message = f"{len(paths)} files ({names}) are ignored, as {reason}{alternative(paths)}"
             context.at(group).warn(FolderCode.FILE_IGNORED, None, message)
             continue
         for path in paths:
             message = f"{quoted(posixpath.basename(path))} is ignored, as {reason}"
-            context.at(path).warn(FolderCode.FILE_IGNORED, None, message)
+            context.at(path).warn(FolderCode.FILE_IGNORED, None, message + alternative([path]))
 
 
 def _ignored(context: LoadContext, root: Directory) -> Iterator[_IgnoredFile]:

@@ -1,6 +1,6 @@
 """The table of folder formats, and the detection of a folder's format.
 
-A format is an entry in `FORMATS` and a package of the same name beside this module. The package
+A format is an entry in `FORMATS` and a package of the same name, with `_` for `-`. The package
 exports `load` (a `loader.Loader`) and `LAYOUT` (an `ignored_files.Layout`), and has a `starter`
 module. It is imported only when a folder of its format is read, so nothing here may import it.
 """
@@ -18,6 +18,7 @@ from agentfolder.folder.syntax.text import file_start
 
 _GIBSON_SDK = re.compile(rb"github\.com/zeroroot-ai/sdk\s")
 _GIBSON_HEADER_LINES = 20
+_PARTS_OF_OTHER_FORMATS = {"agent", "instructions", "mcp.json", "schedules", "subagents"}
 
 
 class Evidence(IntEnum):
@@ -48,10 +49,12 @@ class Format(NamedTuple):
     own_image: bool = False
     """The folder is the source of a program, which runs from the user's image."""
     runs_on_adam_image: bool = False
+    reads: Callable[[Directory], Callable[[str], bool]] | None = None
+    """Which paths of a folder it would read, so that another format's warnings can name it."""
 
     @property
     def package(self) -> str:
-        return f"agentfolder.folder.formats.{self.name}"
+        return f"agentfolder.folder.formats.{self.name.replace('-', '_')}"
 
 
 def _adam_evidence(root: Directory) -> Evidence:
@@ -95,6 +98,37 @@ def _gibson_evidence(root: Directory) -> Evidence:
     return Evidence.NONE
 
 
+def _claude_code_evidence(root: Directory) -> Evidence:
+    """It yields to claude and ollie wherever their folders are valid, but for plugins' own JSON."""
+    if any("AGENTS.md" in each.files for each in (root, *agent_files.claude_agents(root).values())):
+        return Evidence.NONE
+    if agent_files.has_plugin_manifest(root):
+        json_files = agent_files.ollie_agents(root).values()
+        is_ollie = not all(agent_files.is_ollie_by_accident(root, path) for path in json_files)
+        # Beside CLAUDE.md, no folder is taken for ollie.
+        if not is_ollie or agent_files.claude_prompt(root):
+            return Evidence.AGENT_FILE
+    # These are left when an agent of another format loses its prompt, which must stay an error.
+    if "knowledge" in root.directories and not _has_more_than_skills(root):
+        return Evidence.NONE
+    has_project_parts = agent_files.has_project_parts(root)
+    if "CLAUDE.md" in root.files or (has_project_parts and root.similar_file("CLAUDE.md")):
+        return Evidence.AGENT_FILE
+    if _has_more_than_skills(root) or has_project_parts or "CLAUDE.local.md" in root.files:
+        return Evidence.COMMON_FILE
+    if agent_files.has_plugin_parts(root) and _PARTS_OF_OTHER_FORMATS.isdisjoint(root.names()):
+        return Evidence.COMMON_FILE
+    return Evidence.NONE
+
+
+def _has_more_than_skills(root: Directory) -> bool:
+    """Whether `.claude/` holds something that only Claude Code reads."""
+    own = root.below(".claude")
+    names = {"CLAUDE.md", "commands", "rules", "settings.json", "settings.local.json"}
+    has_subagents = any(name.endswith(".md") for name in own.below("agents").files)
+    return has_subagents or not names.isdisjoint(own.names())
+
+
 # The order breaks ties in `detect`, and is that of the CRD's enum. Add a format at the end. Its
 # evidence must not beat another's in a folder that works today, or that folder changes its format.
 FORMATS = {
@@ -105,6 +139,12 @@ FORMATS = {
         Format("claude", _claude_evidence, main_file="AGENTS.md"),
         Format("ollie", _ollie_evidence, main_file="<name>.json"),
         Format("gibson", _gibson_evidence, main_file="component.yaml", own_image=True),
+        Format(
+            "claude-code",
+            _claude_code_evidence,
+            main_file="CLAUDE.md",
+            reads=agent_files.claude_code_reads,
+        ),
     )
 }
 

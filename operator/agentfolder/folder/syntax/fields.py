@@ -215,6 +215,10 @@ class Fields:
             self.wrong_type(key, "each item as a map of keys and values", wrong.line)
         return [self._nested(key, node) for node in nodes if node.kind is NodeKind.MAP]
 
+    def with_node(self, node: Node) -> "Fields":
+        """Another map of the same file, read by the same rules."""
+        return Fields(self.file, node, strict=self._strict)
+
     def _nested(self, key: str, node: Node) -> "Fields":
         # Only the nearest parent, cut short, so that a label never loses the key itself.
         return Fields(self.file, node, strict=self._strict, prefix=f"{key[:32]}.")

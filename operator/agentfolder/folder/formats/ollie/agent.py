@@ -12,7 +12,7 @@ from agentfolder.folder.context import FileContext
 from agentfolder.folder.definition import Definition, HookEvent, McpServer, RunLimits
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import loader
-from agentfolder.folder.formats.agent_files import json_agents, ollie_agents
+from agentfolder.folder.formats.agent_files import OLLIE_KEYS, json_agents, ollie_agents
 from agentfolder.folder.formats.loader import LoadedAgent, LoadRequest
 from agentfolder.folder.formats.transports import McpDialect, TransportReader, server_sections
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE
@@ -52,10 +52,6 @@ _NUMBERS = {
     "repetitionPenalty": "repetition_penalty",
 }
 _WORDS = {"reasoningEffort": "reasoning_effort", "verbosity": "verbosity"}
-_KEYS = (
-    *("prompt", "hooks", "tools", "trustedTools", "mcpServers", "maxSteps"),
-    *("responseFormat", "includeReasoning", "stop", *_COUNTS, *_NUMBERS, *_WORDS),
-)
 _PATH_IN_TEXT = re.compile(r"(?<![\w@+-])[\w@+-]*+[./][\w./*@+-]++")
 
 LAYOUT = Layout(
@@ -122,7 +118,7 @@ def _agent(request: LoadRequest, name: str, path: str) -> LoadedAgent:
         name = ""
     if (fields := json_fields(file, request.root.content(path) or b"")) is None:
         return LoadedAgent(name)
-    fields.warn_of_unknown(_KEYS)
+    fields.warn_of_unknown(OLLIE_KEYS)
     directories = _directory_variables(request.root, path)
     prompt, commands = _prompt(fields, request.root, directories)
     has_tools = fields.boolean("tools") is not False
