@@ -30,6 +30,9 @@ REFUSED = {
     "one-price": agent(model={"prices": {"input": 3}}),
     "no-scheme": agent(a2a={"publicURL": "desk.example.com"}),
     "quoted-flag": agent(mcp={"allowStdio": "true"}),
+    "server-url-with-a-space": agent(mcp={"servers": {"a": {"url": "https://a b"}}}),
+    "server-header-with-a-line-end": agent(mcp={"servers": {"a": {"headers": {"A": "a\n"}}}}),
+    "server-command": agent(mcp={"servers": {"a": {"command": "a"}}}),
     "negative-replicas": agent(replicas=-1),
     "operators-variable": agent(env=[{"name": "MCP_ALLOW_STDIO", "value": "true"}]),
     "repeated-variable": agent(env=[{"name": "A", "value": "1"}, {"name": "A", "value": "2"}]),
@@ -61,6 +64,13 @@ ACCEPTED = {
             "aliases": {f"{n:0512}": "a" * 512 for n in range(64)},
             "headers": {f"X-{n:0126}": "a" * 1024 for n in range(32)},
             "prices": {"input": 0, "output": 1e-7},
+        }
+    ),
+    "all-of-a-server": agent(
+        mcp={
+            "servers": {
+                "my docs.v2": {"url": "${URL}", "headers": {}, "disabled": False, "optional": True}
+            }
         }
     ),
     "left-to-the-profile": agent(model={}, database={}, expose={"ingress": {}}),
