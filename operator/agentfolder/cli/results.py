@@ -42,10 +42,10 @@ class ValidationResult(NamedTuple):
     def permissions(self, *, optional: bool = False) -> Iterator[PermissionNeed]:
         return (need for need in self.report.requirements.permissions if need.optional == optional)
 
-    def variables(self) -> Iterator[VariableNeed]:
+    def variables(self, *, optional: bool = False) -> Iterator[VariableNeed]:
         requirements = self.report.requirements
         needs = (*requirements.variables, *requirements.model_variables)
-        return (need for need in needs if not need.optional)
+        return (need for need in needs if need.optional == optional)
 
     def as_json(self) -> dict[str, Any]:
         permissions = {need.permission for need in self.permissions()}

@@ -10,7 +10,7 @@ from starlette.responses import PlainTextResponse
 from agentfolder.folder.definition import HttpTransport
 from agentfolder.folder.syntax.templates import VariableReference
 from tests.support.mcp.scripted_server import scripted_server, tool
-from tests.support.mcp.sdk_server import server
+from tests.support.mcp.sdk_server import server, stdio
 from tests.support.server.loopback import serving
 from tests.support.server.toolboxes import names, template, toolbox
 
@@ -55,6 +55,13 @@ async def test_many_that_hang_wait_together(tmp_path, caplog):
                 assert names(tools) == ["s0__stock"]
     assert caplog.text.count("did not answer within 3 s") == 16
     assert "token" not in caplog.text
+
+
+async def test_a_missing_directory_is_named_as_the_cause(tmp_path, caplog):
+    servers = [server(stdio(directory=template("absent")), optional=True)]
+    async with toolbox(tmp_path, granted=["mcp.allowStdio"], mcp_servers=servers) as tools:
+        assert names(tools) == []
+    assert "its cwd is no directory" in caplog.text
 
 
 async def test_an_address_whose_default_is_empty_is_skipped(tmp_path, caplog):

@@ -34,6 +34,13 @@ def test_needs_and_contents_follow_the_spec(pack, tmp_path):
     assert report["contents"] == [{"kind": "mcpServer", "name": "docs", "path": "mcp.json"}]
 
 
+def test_a_variable_that_the_agent_can_start_without_is_still_named(pack):
+    docs = {"headers": {"X-Key": "${DOCS_KEY}"}, "optional": True}
+    heading, line = pack({"db": {"disabled": True}, "docs": docs}).stderr.splitlines()
+    assert "can use more" in heading
+    assert line.startswith("  runs without, but can use the variable DOCS_KEY")
+
+
 def test_a_mistake_in_the_spec_is_shown_at_its_field(pack):
     refused = pack({"docs": {"url": "docs.example.com"}}, status=1)
     assert refused.stderr.startswith("spec.mcp.servers.docs.url: error: ")

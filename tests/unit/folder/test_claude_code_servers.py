@@ -50,6 +50,7 @@ def test_a_process_needs_its_permission_and_the_variables_that_are_not_provided(
 
 def test_harmless_keys_give_no_finding():
     extra = {"description": "x", "comment": "x", "alwaysLoad": True, "disabled": False}
+    extra["headers"] = {"Accept": "application/json, text/event-stream"}
     servers, context = read({"$schema": "x", "docs": HTTP | extra, "old": HTTP | {"type": "sse"}})
     assert [server.transport.legacy_sse for server in servers] == [False, True]
     assert warnings_of(context) == []

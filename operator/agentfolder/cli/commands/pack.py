@@ -162,7 +162,8 @@ def _notes(
     if not (has_model or {"name", "baseURL"} <= (settings or {}).get("model", {}).keys()):
         yield "note: give --model and --base-url, unless the Agent's profile names the model"
     if needs := list(reporting.need_lines(_still_needed(result, settings or {}))):
-        yield "note: the folder needs more than this output gives. Set it in the Agent's spec:"
+        verb = "needs" if needs[0].lstrip().startswith("needs") else "can use"
+        yield f"note: the folder {verb} more than this output gives. Set it in the Agent's spec:"
         yield from needs
 
 

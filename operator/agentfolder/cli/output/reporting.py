@@ -59,23 +59,23 @@ def summary_lines(result: ValidationResult) -> Iterator[str]:
 
 def need_lines(result: ValidationResult) -> Iterator[str]:
     """What a deployment must or can give, once for each permission and variable."""
-    requirements = result.report.requirements
+    required = _needs(result, optional=False)
+    if result.report.requirements.own_image:
+        required["spec.runtime.image"] = "the image built from this folder"
+    for what, why in required.items():
+        yield one_line(f"  needs {what} ({why})")
+    for what, why in _needs(result, optional=True).items():
+        if what not in required:
+            yield one_line(f"  runs without, but can use {what} ({why})")
+
+
+def _needs(result: ValidationResult, *, optional: bool) -> dict[str, str]:
     needs: dict[str, str] = {}
-    for permission in result.permissions():
-        needs.setdefault(_switch(permission), _why(permission))
-    for need in result.variables():
-        needs.setdefault(f"the variable {need.name}", _why(need))
-    if requirements.own_image:
-        needs["spec.runtime.image"] = "the image built from this folder"
-    yield from (one_line(f"  needs {what} ({why})") for what, why in needs.items())
-    for permission in result.permissions(optional=True):
-        if (what := _switch(permission)) not in needs:
-            needs[what] = _why(permission)
-            yield one_line(f"  runs without, but can use {what} ({needs[what]})")
-
-
-def _switch(need: PermissionNeed) -> str:
-    return f"spec.{need.permission}: true"
+    for need in result.permissions(optional=optional):
+        needs.setdefault(f"spec.{need.permission}: true", _why(need))
+    for variable in result.variables(optional=optional):
+        needs.setdefault(f"the variable {variable.name}", _why(variable))
+    return needs
 
 
 def _why(need: PermissionNeed | VariableNeed) -> str:

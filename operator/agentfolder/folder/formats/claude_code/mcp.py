@@ -212,6 +212,8 @@ class _ServerReader:
         if not url and not fields.is_wrong("url"):
             fix = f"set {override_path(self._name)}.url, or set disabled there"
             self._skip(FolderCode.SERVER_URL_EMPTY, fields.line("url"), f"has no URL yet; {fix}")
+        # Files often repeat the Accept header that the protocol demands, and the client sends.
+        headers = {name: value for name, value in headers.items() if name.lower() != "accept"}
         address = self._reader.url(url) if url else Template()
         return HttpTransport(address, self._reader.headers(headers), legacy_sse)
 

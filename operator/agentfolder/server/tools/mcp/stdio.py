@@ -53,7 +53,8 @@ async def stdio_transport(
             start_new_session=True,
         )
     except OSError as error:
-        raise ProcessStartError(f"its command cannot be started ({error.strerror})") from None
+        reason = error.strerror if program.directory.is_dir() else "its cwd is no directory"
+        raise ProcessStartError(f"its command cannot be started ({reason})") from None
     assert process.stdin and process.stdout and process.stderr
     deliver, incoming = anyio.create_memory_object_stream[Incoming]()
     outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
