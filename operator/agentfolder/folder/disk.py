@@ -4,26 +4,26 @@ import os
 import re
 import stat
 from collections import deque
+from importlib import import_module
 from pathlib import Path
 
 from agentfolder.folder import limits
-from agentfolder.folder.checks.paths import (
-    is_env_file,
-    is_system_metadata,
-    is_utf8,
-    path_problem,
-    size_problem,
-)
+from agentfolder.folder.checks.paths import path_problem, size_problem
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.disk_tree import DiskDirectory, Selection, is_never_read, reason_to_skip
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, FindingLog, errors_in, in_order
+from agentfolder.folder.formats.registry import FORMATS, detect
 from agentfolder.folder.loading import load
+from agentfolder.folder.messages import printable
 from agentfolder.folder.report import Report
 
 # Links can multiply a few empty directories into billions of paths, so all entries count.
 _MAX_ENTRIES = limits.MAX_FILES * limits.MAX_PATH_DEPTH
 _ENV_VALUES = re.compile(r"\.env(?!.*(example|sample|template|dist))([-._].*)?", re.IGNORECASE)
 _KUBELET_ENTRY = re.compile(r"\.\.(data(_tmp)?|[0-9_.]+)")
+_EVERYTHING = Selection(lambda _path: True)
+_MOST_NAMED = 12
 
 
 class _TooLargeError(Exception):
@@ -31,13 +31,9 @@ class _TooLargeError(Exception):
 
 
 def read_directory(path: Path) -> tuple[Folder, list[Finding]]:
-    """Reads the files. It follows links, as in a ConfigMap mount, but never out of `path`."""
-    reader = _Reader(os.path.realpath(path))
-    try:
-        reader.read()
-    except _TooLargeError as excess:
-        reader.log.error(FolderCode.FOLDER_TOO_LARGE, ".", str(excess))
-    return Folder(reader.files, frozenset(reader.executable)), reader.log.findings
+    """Reads all files. It follows links, as in a ConfigMap mount, but never out of `path`."""
+    reader = _Reader(os.path.realpath(path), _EVERYTHING)
+    return reader.read(), reader.log.findings
 
 
 def load_directory(
@@ -48,35 +44,80 @@ def load_directory(
     default_name: str | None = None,
     is_snapshot: bool = False,
 ) -> tuple[Folder, Report]:
-    """Reads and loads a folder.
+    """Reads and loads a folder: the files that its format selects, or all of a snapshot's.
 
     Without `default_name`, an agent whose files hold no name is named for its directory.
     """
-    folder, findings = read_directory(path)
+    real = os.path.realpath(path)
+    root = DiskDirectory((real,))
+    selection = _EVERYTHING if is_snapshot else _select(root, format, entry or None)
+    reader = _Reader(real, selection)
+    folder, findings = reader.read(), [*reader.log.findings, *selection.findings]
     name = default_name or os.path.basename(os.path.abspath(path))
     if not name or not name.isprintable():
         name = "agent"
     report = load(folder, format=format, entry=entry, default_name=name, is_snapshot=is_snapshot)
     if errors_in(findings):
         report = report._replace(definition=None, findings=report.findings if folder.files else ())
-    return folder, report._replace(findings=in_order([*findings, *report.findings]))
+    findings = [*findings, *report.findings]
+    if fix := selection.advice or (not format and _format_that_selects(root)):
+        findings = [_with_fix_for_size(finding, fix) for finding in findings]
+    note = _left_out_note(reader.left_out, selection)
+    return folder, report._replace(findings=in_order(findings), left_out=note)
 
 
-def _is_left_out(name: str) -> bool:
-    return name == ".git" or is_env_file(name) or is_system_metadata(name)
+def _select(root: DiskDirectory, format: str | None, entry: str | None) -> Selection:
+    format = format or detect(root)
+    if not (format and FORMATS[format].selects_in):
+        return _EVERYTHING
+    selection: Selection = import_module(f"{FORMATS[format].package}.selection").select(root, entry)
+    return selection
+
+
+def _format_that_selects(root: DiskDirectory) -> str | None:
+    """Advice for a repository that is read whole, although another format would read less."""
+    for format in FORMATS.values():
+        if format.selects_in and format.selects_in(root):
+            return f"with --format {format.name}, only the agent's files are taken"
+    return None
+
+
+def _with_fix_for_size(finding: Finding, fix: str) -> Finding:
+    if finding.code in (FolderCode.FOLDER_TOO_LARGE, FolderCode.FILE_TOO_LARGE):
+        return finding._replace(message=f"{finding.message}; {fix}")
+    return finding
+
+
+def _left_out_note(paths: list[str], selection: Selection) -> str:
+    """Directories come first and hidden names last, as the list is cut short."""
+    if not paths:
+        return ""
+    paths = sorted(paths, key=lambda path: (path.startswith("."), not path.endswith("/")))
+    named = ", ".join(printable(path, 80) for path in paths[:_MOST_NAMED])
+    more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
+    return f"left out {named}{more}; {selection.advice}"
 
 
 class _Reader:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, selection: Selection) -> None:
         self.files: dict[str, bytes] = {}
         self.executable: set[str] = set()
+        self.left_out: list[str] = []
+        """What the selection does not include. A directory ends in `/`."""
         self.log = FindingLog()
-        self._root = root
+        self._selection = selection
         self._entries = self._content_bytes = self._name_bytes = 0
         # Each directory still to list, with the real paths that lead to it, its own last.
         self._pending: deque[tuple[str, tuple[str, ...]]] = deque([("", (root,))])
 
-    def read(self) -> None:
+    def read(self) -> Folder:
+        try:
+            self._read_pending()
+        except _TooLargeError as excess:
+            self.log.error(FolderCode.FOLDER_TOO_LARGE, ".", str(excess))
+        return Folder(self.files, frozenset(self.executable))
+
+    def _read_pending(self) -> None:
         """Breadth first, so that the files which tell the format come before any limit."""
         while self._pending:
             directory, ancestors = self._pending.popleft()
@@ -89,16 +130,25 @@ class _Reader:
 
     def _names_in(self, directory: str, real: str) -> list[str]:
         try:
-            names = os.listdir(real)
+            names = sorted(os.listdir(real))
         except OSError as failure:
             self._unreadable(directory, failure)
             return []
+        names = [name for name in names if self._is_selected(directory, name, real)]
         self._entries += len(names)
         if self._entries > _MAX_ENTRIES:
             raise _TooLargeError(size_problem(self._entries, 0, 0))
         for name in names:
             self._warn_if_users_file(f"{directory}/{name}" if directory else name, real)
-        return sorted(name for name in names if not (name.startswith("..") or _is_left_out(name)))
+        return [name for name in names if not (name.startswith("..") or is_never_read(name))]
+
+    def _is_selected(self, directory: str, name: str, real_parent: str) -> bool:
+        path = f"{directory}/{name}" if directory else name
+        if self._selection.includes(path):
+            return True
+        if not is_never_read(name):
+            self.left_out.append(path + "/" * os.path.isdir(os.path.join(real_parent, name)))
+        return False
 
     def _warn_if_users_file(self, path: str, real_parent: str) -> None:
         """Warns of a name that is left out although a user probably wrote the file."""
@@ -114,7 +164,7 @@ class _Reader:
     def _visit(self, path: str, real: str, ancestors: tuple[str, ...]) -> None:
         if os.path.islink(real):
             real = os.path.realpath(real)
-        if problem := self._reason_to_skip(path, real, ancestors):
+        if problem := reason_to_skip(path, real, ancestors):
             self.log.warn(FolderCode.ENTRY_SKIPPED, path, problem)
             return
         mode = os.stat(real).st_mode
@@ -126,20 +176,6 @@ class _Reader:
             self._read_file(path, real, mode)
         else:
             self.log.warn(FolderCode.ENTRY_SKIPPED, path, "left out: not a regular file; remove it")
-
-    def _reason_to_skip(self, path: str, real: str, ancestors: tuple[str, ...]) -> str | None:
-        if not is_utf8(path):
-            return "left out: the name is not UTF-8; rename it"
-        if real in ancestors:
-            return "left out: the link leads back to a directory above it; remove it"
-        inside = os.path.join(self._root, "")
-        if not real.startswith(inside):
-            return "left out: the link points outside the folder; copy its target in"
-        if any(map(_is_left_out, real.removeprefix(inside).split(os.sep))):
-            return "left out: the link points to a file that is itself left out; remove it"
-        if not os.path.exists(real) and os.access(ancestors[-1], os.X_OK):
-            return "left out: the link is broken; repair or remove it"
-        return None
 
     def _read_file(self, path: str, real: str, mode: int) -> None:
         with open(real, "rb") as file:

@@ -38,6 +38,8 @@ class Report(NamedTuple):
     definition: Definition | None = None
     """None when there are errors, and for a compiled program."""
     contents: tuple[Content, ...] = ()
+    left_out: str = ""
+    """A note on the paths of a directory that its format did not take."""
 
     @property
     def valid(self) -> bool:

@@ -73,7 +73,8 @@ def command(
     """Print the folder DIR as ConfigMaps, and an Agent that runs them.
 
     A folder with errors is refused. What the folder needs is listed on standard error; no
-    permission is granted unless --values grants it.
+    permission is granted unless --values grants it. Of a code repository with a Claude Code
+    project in it, only the agent's files are taken.
 
     \b
     Examples:
@@ -103,6 +104,8 @@ def command(
         print_documents([packing.generator_for(directory, configmaps)])
         names = ", ".join(configmap["metadata"]["name"] for configmap in configmaps)
         note(f"note: list {names} in the Agent's spec.folder.configMaps")
+        for field, value in settings.get("folder", {}).items():
+            note(f"note: set spec.folder.{field} to {value}")
     else:
         agent = packing.agent_for(name, namespace, configmaps, result.report.digest, settings)
         print_documents([*configmaps, agent])
@@ -152,6 +155,8 @@ def _validate(directory: Path, name: str | None, settings: Json) -> ValidationRe
 def _notes(
     result: ValidationResult, configmaps: list[Json], settings: Json | None
 ) -> Iterator[str]:
+    if result.report.left_out:
+        yield f"note: {result.report.left_out}"
     for configmap in filter(needs_server_side, configmaps):
         yield (
             f"note: ConfigMap {configmap['metadata']['name']} holds a file that is too large for "

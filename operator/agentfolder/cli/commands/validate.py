@@ -109,3 +109,5 @@ def _as_lines(result: ValidationResult, output: str, *, with_needs: bool) -> Ite
     yield from reporting.summary_lines(result)
     if with_needs:
         yield from reporting.need_lines(result)
+    if result.valid and result.report.left_out:
+        yield f"  {result.report.left_out}"

@@ -90,6 +90,11 @@ def is_document(path: str) -> bool:
     return bool(_DOCUMENT.fullmatch(path.lower()))
 
 
+def is_prose(path: str) -> bool:
+    """Text or a table, as opposed to settings."""
+    return bool(_PROSE.fullmatch(path.lower()))
+
+
 def kind_of(path: str) -> FileKind | None:
     """What a file seems to be for; None if no agent would read it.
 

@@ -96,11 +96,17 @@ def has_claude_code_parts(root: Directory) -> bool:
     return _is_project(root) or has_plugin_parts(root)
 
 
+def has_claude_code_files(root: Directory) -> bool:
+    """Whether it has files that only Claude Code reads."""
+    has_prompt = _has_any(root, *CLAUDE_CODE_PROMPTS)
+    return has_prompt or has_plugin_manifest(root) or has_project_parts(root)
+
+
 def is_plugin(root: Directory) -> bool:
     """Whether the claude-code format reads the folder itself as a plugin, and not as a project."""
     if _has_any(root, PLUGIN_MANIFEST) or is_agent_plugin(root):
         return True
-    return has_plugin_parts(root) and not _is_project(root)
+    return not _is_project(root) and has_plugin_parts(root)
 
 
 def claude_code_reads(root: Directory) -> Callable[[str], bool]:

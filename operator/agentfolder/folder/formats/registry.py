@@ -51,6 +51,11 @@ class Format(NamedTuple):
     runs_on_adam_image: bool = False
     reads: Callable[[Directory], Callable[[str], bool]] | None = None
     """Which paths of a folder it would read, so that another format's warnings can name it."""
+    selects_in: Callable[[Directory], bool] | None = None
+    """For a format whose `selection.select` takes only the agent's files from a directory on disk.
+
+    Whether a directory has such files, so that another format's size errors can name it.
+    """
 
     @property
     def package(self) -> str:
@@ -144,6 +149,7 @@ FORMATS = {
             _claude_code_evidence,
             main_file="CLAUDE.md",
             reads=agent_files.claude_code_reads,
+            selects_in=agent_files.has_claude_code_files,
         ),
     )
 }
