@@ -61,7 +61,7 @@ def test_there_is_a_completion_script(shell):
     [
         ("va", "validate"),
         ("validate --str", "--strict"),
-        ("init --format cl", "claude"),
+        ("init --format claude-", "claude-code"),
         ("ap", "approve"),
         ("runs shop --wa", "--waiting"),
     ],
