@@ -1,11 +1,14 @@
 """The tool Agent starts a subagent, which has the root agent's files, skills and servers."""
 
+import shlex
+
 import pytest
 
 from hack.scripted_model import Call
 from tests.support.mcp.recording_server import recording_server
+from tests.support.mcp.scripted_server import scripted_program, tool
 from tests.support.server.agent_servers import answer_of
-from tests.support.server.projects import call, markdown, plugin, result_of, via
+from tests.support.server.projects import call, markdown, plugin, project, result_of, via
 
 
 def team(**frontmatter):
@@ -14,8 +17,8 @@ def team(**frontmatter):
 
 async def test_a_subagent_is_listed_and_takes_either_name(start, model):
     async with start(team()) as agent:
-        for tool, name in (("Agent", "shop:clerk"), ("Task", "clerk")):
-            system = await result_of(agent, tool, subagent_type=name, prompt="/system")
+        for caller, name in (("Agent", "shop:clerk"), ("Task", "clerk")):
+            system = await result_of(agent, caller, subagent_type=name, prompt="/system")
             assert system.startswith("You count.")
         assert "There is no such subagent" in await result_of(
             agent, "Agent", subagent_type="nobody", prompt="Go."
@@ -65,3 +68,18 @@ async def test_subagents_share_the_plugins_servers(start, model):
             await agent.send(via("clerk", call("mcp__plugin_shop_ledger__note", text="a")))
     assert recorder.notes == ["a"]
     assert set(model.requests[1].tools) == {"mcp__plugin_shop_ledger__note"}
+
+
+async def test_subagents_own_servers_start_together(start, model, tmp_path):
+    """Each server waits for the other, so neither would answer if they started in turn."""
+    program = scripted_program(tools=[tool("count")])
+    words = shlex.join(part.expand({}) for part in (program.command, *program.args))
+    files = {}
+    for name, other in ("ab", "ba"):
+        wait = f"touch {tmp_path}/{name}; until [ -e {tmp_path}/{other} ]; do sleep 0.05; done"
+        server = {"command": "sh", "args": ["-c", f"{wait}; exec {words}"]}
+        files[f".claude/agents/{name}.md"] = markdown("Go.", name=name, mcpServers=[{name: server}])
+    async with start(project(files), variables={"MCP_ALLOW_STDIO": "true"}) as agent:
+        await agent.send(f"{via('a', 'Go.')}\n{via('b', 'Go.')}")
+    served = [[name for name in each.tools if "mcp__" in name] for each in model.requests]
+    assert served == [[], ["mcp__a__count"], [], ["mcp__b__count"], []]

@@ -31,8 +31,7 @@ async def open_agent(
     """The root agent, whose connections `stack` closes. Raises StartupError."""
     opener = _Opener(stack, definition, models, rules, execution)
     root = await opener.open(definition, models.name)
-    for child in root.catalog.subagents:
-        opener.delegates[child.name] = await opener.open(child, root.model, root.toolbox)
+    await opener.open_delegates(root)
     _warn_of_unmatched(root, rules)
     if root.files and root.files.is_project and Permission.SHELL in execution.granted:
         await asyncio.to_thread(_link_files, root.files, definition)
@@ -48,7 +47,7 @@ class _Opener:
         rules: ToolsSpec,
         execution: ExecutionEnvironment,
     ) -> None:
-        self.delegates: dict[str, RunnableAgent] = {}
+        self._delegates: dict[str, RunnableAgent] = {}
         self._stack = stack
         self._models = models
         self._rules = rules
@@ -75,11 +74,19 @@ class _Opener:
                 if not child.inherits
             },
             self._catalog,
-            self.delegates,
+            self._delegates,
             self._files,
         )
         denied, guarded = agent.matching(self._rules.deny), agent.matching(self._rules.ask)
         return agent._replace(denied=denied, guarded=guarded)
+
+    async def open_delegates(self, root: RunnableAgent) -> None:
+        """Opens them together, so that their servers that do not answer cost one time-out."""
+        opening = (self.open(each, root.model, root.toolbox) for each in self._catalog.subagents)
+        for opened in await asyncio.gather(*opening, return_exceptions=True):
+            if isinstance(opened, BaseException):
+                raise opened
+            self._delegates[opened.definition.name] = opened
 
     def _with_useful_tools(self, definition: Definition) -> Definition:
         """The definition without a tool that has nothing to start."""
