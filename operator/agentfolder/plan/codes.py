@@ -65,8 +65,8 @@ class AgentCode(StrEnum):
     RUNTIME_MISMATCH = "RuntimeMismatch"
     """The chosen runtime cannot do what the spec asks. Use the built-in runtime."""
     LAUNCHER_MISSING = "LauncherMissing"
-    """An MCP server starts with a program, such as `npx`, that the agent's image lacks. Set the
-    chart's `toolsImage`, or a `runtime.image` that has it."""
+    """An MCP server or a hook starts a program, such as `npx`, that the agent's image lacks. Set
+    the chart's `toolsImage`, or a `runtime.image` that has it."""
     IMAGE_TOO_OLD = "ImageTooOld"
     """The server's image is older than a field of the spec. Use a newer `runtime.image`, or remove
     the field."""

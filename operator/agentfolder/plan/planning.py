@@ -8,7 +8,7 @@ from agentfolder.folder.findings import Finding, in_order
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.callers import caller_findings
 from agentfolder.plan.checks.folder import CheckedFolder
-from agentfolder.plan.checks.launchers import missing_launchers
+from agentfolder.plan.checks.launchers import missing_hook_programs, missing_launchers
 from agentfolder.plan.checks.limits import violations
 from agentfolder.plan.checks.references import SourceData, sources_of
 from agentfolder.plan.checks.requirements import unmet_requirements
@@ -70,7 +70,11 @@ def make_plan(agent: Agent, folder: CheckedFolder, source_data: SourceData) -> P
     environment = Environment(
         workload, source_data, folder.snapshot.entry if folder.snapshot else ""
     )
-    launchers = missing_launchers(workload, folder.stdio_servers, environment.contents())
+    variables = environment.contents()
+    launchers = [
+        *missing_launchers(workload, folder.stdio_servers, variables),
+        *missing_hook_programs(workload, folder.hooks, variables),
+    ]
     found = (
         *problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, environment.names))),
         *folder.problems,

@@ -1,5 +1,7 @@
 """Which Agents run the tools image, and which launchers are known to be missing."""
 
+import json
+
 import pytest
 import yaml
 
@@ -9,6 +11,7 @@ from agentfolder.plan.preview import preview
 from tests.support.cli.command_line import run
 from tests.support.inputs.manifests import agent, container_of, from_secret, instructions, mcp_json
 from tests.support.inputs.previews import errors, the
+from tests.support.server.projects import SETTINGS, hooks
 
 STDIO = {"mcp": {"allowStdio": True}}
 
@@ -111,3 +114,29 @@ def test_validate_can_be_told_of_it():
     assert "LauncherMissing" in run("validate", "-f", "-", input=manifest).stdout
     told = run("validate", "-f", "-", "--tools-image", "tools", input=manifest)
     assert "LauncherMissing" not in told.stdout
+
+
+def hooked(command, script="", **spec):
+    settings = {"hooks": hooks("PreToolUse", command)}
+    files = {"CLAUDE.md": "Help.", SETTINGS: json.dumps(settings), "guard": script}
+    spec["folder"] = {"files": files}
+    return agent(allowShell=True, **spec)
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "program"),
+    [
+        ("cat | jq -e .tool_input", "", "jq"),
+        ("uv run guard", "", "uv"),
+        ('"$CLAUDE_PROJECT_DIR"/guard', "#!/bin/bash\npath=$(jq -r .cwd)\n", "jq"),
+        ("./guard", "#!/usr/bin/env -S uv run --script\n", "uv"),
+        ("./guard", "#!/bin/sh\n# jq is slow\necho use jq\ngit=1", None),
+        ("command -v jq || exit 2; jq .", "", None),
+        ("python3 guard", "git = 1\n", None),
+    ],
+)
+def test_a_hook_whose_program_is_missing_would_guard_nothing(command, script, program):
+    found = [(f.path, f.message.split(",")[0]) for f in missing(planned(hooked(command, script)))]
+    assert found == ([(SETTINGS, f"the hook runs {program}")] if program else [])
+    assert not missing(planned(hooked(command, script), tools="tools"))
+    assert not missing(planned(hooked(command, script, runtime={"image": "own"})))

@@ -13,6 +13,7 @@ from agentfolder.folder.loading import load
 from agentfolder.folder.report import Report
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.plan.agent import Agent
+from agentfolder.plan.checks.hook_programs import HookPrograms, hook_programs
 from agentfolder.plan.checks.references import Source, SourceReference, missing_object
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.configmaps import from_configmaps, values_of
@@ -49,7 +50,8 @@ class CheckedFolder:
     snapshot: Snapshot | None = None
     """None when there is an error."""
     stdio_servers: tuple[StdioServer, ...] = ()
-    """All that is kept of the report's definition, which is as large as the folder."""
+    """With `hooks`, all that is kept of the definition, which is as large as the folder."""
+    hooks: tuple[HookPrograms, ...] = ()
 
     def without_content(self) -> Self:
         return replace(
@@ -114,6 +116,7 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
     folder, faults = from_configmaps(sources, spec.files)
     report = load(folder, format=spec.format, entry=spec.entry, default_name=agent.name)
     servers = tuple(_stdio_servers(report.definition))
+    hooks = tuple(hook_programs(report.definition)) if report.definition else ()
     report = report._replace(findings=in_order([*faults, *report.findings]), definition=None)
     found = problems(Reason.FOLDER_INVALID, report.findings)
     if spec.digest and spec.digest != report.digest and not size.is_too_large:
@@ -121,7 +124,7 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
     if first_error(found):
         return CheckedFolder(tuple(found), report)
     snapshot = take_snapshot(agent.name, folder, report, spec.entry or "")
-    return CheckedFolder(tuple(found), report, snapshot, servers)
+    return CheckedFolder(tuple(found), report, snapshot, servers, hooks)
 
 
 def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None:

@@ -1,4 +1,4 @@
-"""Launchers, such as npx, that a folder's MCP servers start with and our images lack."""
+"""Launchers, such as npx, that a folder's MCP servers or hooks start and our images lack."""
 
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
@@ -7,20 +7,17 @@ from agentfolder.folder.findings import Finding, warning
 from agentfolder.folder.permissions import Permission
 from agentfolder.plan import names
 from agentfolder.plan.checks.folder import StdioServer
+from agentfolder.plan.checks.hook_programs import IN_NEITHER_IMAGE, IN_TOOLS_IMAGE, HookPrograms
 from agentfolder.plan.checks.limits import overlaps
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.workload import Workload
 
-_IN_TOOLS_IMAGE = frozenset({"curl", "git", "jq", "node", "npm", "npx", "uv", "uvx"})
-_IN_NEITHER_IMAGE = frozenset(
-    {
-        *("bun", "bunx", "cargo", "cmd", "conda", "deno", "dnx", "docker", "dotnet", "go"),
-        *("java", "jbang", "php", "pipx", "pnpm", "pnpx", "podman", "poetry", "powershell"),
-        *("pwsh", "ruby", "ts-node", "tsx", "wsl", "yarn"),
-    }
-)
 _ON_PATH = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt")
 _OUR_VOLUMES = (names.FOLDER_PATH, names.DATA_PATH, names.TMP_PATH)
+_OWN_IMAGE_FIX = "set spec.runtime.image to an image that has it"
+_TOOLS_IMAGE_FIX = (
+    f"set the chart's toolsImage (without a cluster, --tools-image), or {_OWN_IMAGE_FIX}"
+)
 
 
 def missing_launchers(
@@ -34,7 +31,7 @@ def missing_launchers(
     """
     if not (workload.runs_our_image and Permission.MCP_STDIO in workload.agent.granted):
         return
-    lacking = _IN_NEITHER_IMAGE | (frozenset() if workload.runs_tools_image else _IN_TOOLS_IMAGE)
+    lacking = _lacking(workload)
     known = {name: value for name, value in variables.items() if value is not None}
     for server in servers:
         if any(variables.get(each.name, "") is None for each in server.command.references):
@@ -48,6 +45,23 @@ def missing_launchers(
             )
 
 
+def missing_hook_programs(
+    workload: Workload, hooks: tuple[HookPrograms, ...], variables: Mapping[str, str | None]
+) -> Iterator[Finding]:
+    """A warning for each program that a hook lacks. Such a hook fails, and so guards nothing."""
+    for hook in hooks if workload.runs_our_image else ():
+        for name in sorted(hook.names & _lacking(workload)):
+            if not _may_be_supplied(workload, name, "PATH" in variables):
+                fix = _TOOLS_IMAGE_FIX if name in IN_TOOLS_IMAGE else _OWN_IMAGE_FIX
+                cause = f"the hook runs {name}, which the agent's image lacks"
+                message = f"{cause}, and a hook that fails blocks nothing; {fix}"
+                yield warning(AgentCode.LAUNCHER_MISSING, hook.path, hook.line, message)
+
+
+def _lacking(workload: Workload) -> frozenset[str]:
+    return IN_NEITHER_IMAGE | (frozenset() if workload.runs_tools_image else IN_TOOLS_IMAGE)
+
+
 def _may_be_supplied(workload: Workload, command: str, sets_path: bool) -> bool:
     """Whether the folder or a volume could hold the program."""
     mounts = [mount.mount_path for mount in workload.agent.spec.pod.volume_mounts]
@@ -58,14 +72,6 @@ def _may_be_supplied(workload: Workload, command: str, sets_path: bool) -> bool:
 
 
 def _message(server: StdioServer, launcher: str) -> str:
-    if launcher in _IN_TOOLS_IMAGE:
-        fix = (
-            "set the chart's toolsImage (without a cluster, --tools-image), or set"
-            " spec.runtime.image to an image that has it"
-        )
-    else:
-        fix = (
-            "set spec.runtime.image to an image that has it, or run the server in"
-            " spec.pod.sidecars and give its address"
-        )
+    sidecar_fix = f"{_OWN_IMAGE_FIX}, or run the server in spec.pod.sidecars and give its address"
+    fix = _TOOLS_IMAGE_FIX if launcher in IN_TOOLS_IMAGE else sidecar_fix
     return f'server "{server.name}" starts with {launcher}, which the agent\'s image lacks; {fix}'
