@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from agentfolder.folder.checks.ignored_files import warn_of_ignored_files
+from agentfolder.folder.checks.ignored_files import point_at_other_formats, warn_of_ignored_files
 from agentfolder.folder.checks.paths import check_paths, visible_files
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import LoadContext
@@ -64,9 +64,11 @@ def _load_as(format: Format | None, request: LoadRequest) -> LoadedAgent:
     module = import_module(format.package)
     loader: Loader = module.load
     loaded = loader(request)
+    others = {f.name: f.reads(request.root) for f in FORMATS.values() if f.reads and f != format}
     if not request.context.log.has_errors:
-        others = {each.name: each.reads(request.root) for each in FORMATS.values() if each.reads}
         warn_of_ignored_files(request.context, request.root, module.LAYOUT, others)
+    elif not format.own_image:
+        point_at_other_formats(request.context, request.root, module.LAYOUT, others)
     return loaded
 
 

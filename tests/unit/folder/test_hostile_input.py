@@ -10,6 +10,7 @@ from agentfolder.folder import limits
 from agentfolder.folder.context import LoadContext
 from agentfolder.folder.syntax.json_nodes import parse_json
 from agentfolder.folder.syntax.nodes import NodeKind
+from tests.support.inputs.claude_code import hooks, plugin, project, subagent
 from tests.support.inputs.folder_reports import adam, as_bytes, markdown, report_of
 
 seeded = settings(
@@ -59,6 +60,30 @@ SAMPLES = {
         }
     },
     "gibson": {"component.yaml": "kind: agent\nmetadata:\n  name: ab\ntoken: a%\n"},
+    "claude-code": {
+        "CLAUDE.md": "% @a.md\n<!-- % -->\n```\n%\n```",
+        ".claude/rules/a.md": markdown("paths: [a/*]"),
+        ".claude/settings.json": {
+            "permissions": {"deny": ["Bash(curl -u %:*)", "Read(./%)"], "ask": ["mcp__a"]},
+            "hooks": hooks(matcher="Ba.*", command="./a.sh --key '%'", timeout=5),
+            "env": {"TOKEN": "%"},
+            "agent": "a",
+        },
+        ".claude/agents/a.md": subagent("tools: Read, Agent(a)\nskills: [a]\nmaxTurns: 3"),
+        ".claude/skills/a/SKILL.md": markdown("arguments: a\ncontext: fork", "$a !`echo % $0`"),
+        ".mcp.json": {"a": LOCAL, "b": REMOTE},
+    },
+    "claude-code marketplace": {
+        ".claude-plugin/marketplace.json": {"plugins": [{"name": "a", "source": "./"}]},
+        ".claude-plugin/plugin.json": {
+            "name": "a",
+            "commands": ["./a.md"],
+            "userConfig": {"key": {"sensitive": True, "default": "%"}},
+            "mcpServers": {"a": LOCAL},
+        },
+        "a.md": markdown("disallowed-tools: Bash(echo %)", "${user_config.key}"),
+        "hooks/hooks.json": {"hooks": hooks(args=["%", "${user_config.key}"])},
+    },
 }
 SLIPS = [
     *(bytes([byte]) for byte in b"\0\t\n\r \"'\\{}[]():,#*&!|>-=@$?.0\xff"),
@@ -108,7 +133,27 @@ def test_damaged_files(format, random):
 )
 def test_any_bytes_in_every_file(format, content, path):
     for wrapped in (content, b"---\n" + content + b"\n---\n"):
-        assert_safe(report_of(dict.fromkeys([*SAMPLES[format], path], wrapped), format=format))
+        files = dict.fromkeys([*SAMPLES[format], path], wrapped)
+        assert_safe(report_of(files, format=format.split()[0]))
+
+
+def with_a_value_replaced(value, other, random):
+    if not (isinstance(value, dict | list) and value) or random.random() < 0.2:
+        return other
+    changed = value.copy()
+    key = random.choice(list(value) if isinstance(value, dict) else range(len(value)))
+    changed[key] = with_a_value_replaced(value[key], other, random)
+    return changed
+
+
+@pytest.mark.parametrize("format", ["claude-code", "claude-code marketplace"])
+@settings(seeded, max_examples=200)
+@given(other=JSON_VALUES, random=st.randoms(use_true_random=False))
+def test_any_value_for_any_json_key(format, other, random):
+    files = SAMPLES[format]
+    path = random.choice([path for path in files if path.endswith(".json")])
+    changed = json.dumps(with_a_value_replaced(files[path], other, random))
+    assert_safe(report_of(files | {path: changed}))
 
 
 def plain(node):
@@ -141,6 +186,11 @@ def many_tools(pattern):
     return files | {"mcp.json": {"mcpServers": {"a": server}}}
 
 
+def preloaded_everywhere():
+    subagents = {f"agents/{n}.md": subagent("skills: [a]", name=n) for n in numbered("a{}", 1000)}
+    return plugin(subagents | {"skills/a/SKILL.md": "a" * 900_000})
+
+
 # Each would take minutes or gigabytes if its cost were not linear.
 @pytest.mark.timeout(60)
 @pytest.mark.parametrize(
@@ -161,6 +211,24 @@ def many_tools(pattern):
             "InvalidReference",
         ),
         (lambda: adam() | {"skills/a.md": " " * 900_000}, "MissingKey"),
+        (lambda: plugin({"agents/a.md": subagent("a: " + "[" * 900_000)}), "TooComplex"),
+        (lambda: plugin({"agents/a.md": subagent("a: b: c\n" * 100_000)}), "InvalidYaml"),
+        (lambda: plugin({"agents/a.md": subagent("tools: " + "a(" * 400_000)}), "ToolUnavailable"),
+        (lambda: plugin({"agents/a.md": subagent("\n" * 900_000 + "tool: a")}), "UnknownKey"),
+        (
+            lambda: plugin({"commands/a.md": "$0" * 300_000, "commands/b.md": "$" * 900_000}),
+            "TooComplex",
+        ),
+        (
+            lambda: plugin({"commands/a.md": markdown("effort: low", "!`a` `` " * 100_000)}),
+            "NoEffect",
+        ),
+        (lambda: plugin(hooks=hooks(matcher="(" * 20_000)), "InvalidValue"),
+        (lambda: plugin(hooks=hooks(matcher="(a)" * 300_000)), "TooComplex"),
+        (lambda: plugin(hooks=dict.fromkeys(numbered("Event{}", 40_000), 1)), "TooManyFindings"),
+        (lambda: project(permissions={"deny": numbered("T{}", 60_000)}), "TooManyFindings"),
+        (lambda: {"CLAUDE.md": "@a.md\n<!--" * 90_000 + "\n<!--"}, "FileMissing"),
+        (preloaded_everywhere, "TooComplex"),
     ],
 )
 def test_large_input_ends_with_few_findings(files, code):

@@ -81,6 +81,23 @@ def warn_of_ignored_files(
             context.at(path).warn(FolderCode.FILE_IGNORED, None, message + alternative([path]))
 
 
+def point_at_other_formats(
+    context: LoadContext,
+    root: Directory,
+    layout: Layout,
+    other_formats: Mapping[str, Callable[[str], bool]],
+) -> None:
+    """For a folder with errors, which may come from its being read in the wrong format."""
+    findings = context.log.findings
+    if any(finding.code in (FolderCode.FILE_MISSING, *_EXPLAINED) for finding in findings):
+        return  # they say which file to add or rename
+    for name, reads in other_formats.items():
+        unread = (path for path, _ in root.walk() if not context.used_files.covers(path))
+        if path := next(filter(reads, unread), None):
+            message = f"the folder is read as {layout.format}; --format {name} would read this file"
+            context.at(path).warn(FolderCode.FILE_IGNORED, None, message)
+
+
 def _ignored(context: LoadContext, root: Directory) -> Iterator[_IgnoredFile]:
     used_files, paths = context.used_files, sorted(path for path, _ in root.walk())
     explained = {finding.path for finding in context.log.findings if finding.code in _EXPLAINED}

@@ -121,14 +121,16 @@ def claude_code_reads(root: Directory) -> Callable[[str], bool]:
 
 
 def is_ollie_by_accident(root: Directory, path: str) -> bool:
-    """Whether a JSON file beside a plugin's manifest is the plugin's own, or another tool's."""
+    """Whether a JSON file is a plugin's own, or another tool's."""
     content = root.content(path) or b""
     if path == "plugin.json" and is_agent_plugin(root):
         return True
     try:
         value = json.loads(content)
     except (ValueError, RecursionError):
-        return path in _PLUGIN_JSON and b'"prompt"' not in content
+        # A typo in an agent's file must not change the folder's format.
+        is_known = path in _PLUGIN_JSON or path.startswith(("tsconfig.", "jsconfig."))
+        return is_known and b'"prompt"' not in content
     if not isinstance(value, dict):
         return True
     if path in _PLUGIN_JSON:

@@ -107,12 +107,10 @@ def _claude_code_evidence(root: Directory) -> Evidence:
     """It yields to claude and ollie wherever their folders are valid, but for plugins' own JSON."""
     if any("AGENTS.md" in each.files for each in (root, *agent_files.claude_agents(root).values())):
         return Evidence.NONE
-    if agent_files.has_plugin_manifest(root):
-        json_files = agent_files.ollie_agents(root).values()
-        is_ollie = not all(agent_files.is_ollie_by_accident(root, path) for path in json_files)
-        # Beside CLAUDE.md, no folder is taken for ollie.
-        if not is_ollie or agent_files.claude_prompt(root):
-            return Evidence.AGENT_FILE
+    # Beside CLAUDE.md, no folder is taken for ollie.
+    has_manifest = agent_files.has_plugin_manifest(root)
+    if has_manifest and (agent_files.claude_prompt(root) or not _has_ollie_agent(root)):
+        return Evidence.AGENT_FILE
     # These are left when an agent of another format loses its prompt, which must stay an error.
     if "knowledge" in root.directories and not _has_more_than_skills(root):
         return Evidence.NONE
@@ -120,10 +118,19 @@ def _claude_code_evidence(root: Directory) -> Evidence:
     if "CLAUDE.md" in root.files or (has_project_parts and root.similar_file("CLAUDE.md")):
         return Evidence.AGENT_FILE
     if _has_more_than_skills(root) or has_project_parts or "CLAUDE.local.md" in root.files:
-        return Evidence.COMMON_FILE
+        # As ollie, a project with several JSON files of other tools would only lack an entry.
+        has_other_json = len(agent_files.ollie_agents(root)) > 1 and not _has_ollie_agent(root)
+        return Evidence.AGENT_FILE if has_other_json else Evidence.COMMON_FILE
     if agent_files.has_plugin_parts(root) and _PARTS_OF_OTHER_FORMATS.isdisjoint(root.names()):
         return Evidence.COMMON_FILE
     return Evidence.NONE
+
+
+def _has_ollie_agent(root: Directory) -> bool:
+    agents = agent_files.ollie_agents(root)
+    if "default" in agents:
+        return True
+    return not all(agent_files.is_ollie_by_accident(root, path) for path in agents.values())
 
 
 def _has_more_than_skills(root: Directory) -> bool:

@@ -13,6 +13,7 @@ from agentfolder.folder.syntax.text import decode
 from agentfolder.folder.syntax.yaml_nodes import parse_yaml
 
 _KEY = re.compile(r"""(?P<indent>\s*+)["']?(?P<key>[\w-]++)["']?[ \t]*+:(?P<value>.*)""")
+_KEY_WITHOUT_COLON = re.compile(r"(?P<indent>)(?P<key>[\w-]++)[ \t=\uff1a]++(?P<value>.*)")
 _FIRST_KEY = re.compile(r"\s*+[\w-]++:")
 _LEADING_SPACE = re.compile(r"[\s\ufeff\u200b]*+")
 _INDENT = re.compile(r"^[ \t\xa0]++", re.MULTILINE)
@@ -56,12 +57,13 @@ class _Entry:
 
     def __init__(self, key: str, value: str, line: int) -> None:
         self.key, self.line, self.lines = key, line, [value.strip()]
-        self.is_prose = "<example>" in value
+        self.is_prose = "<example>" in value and not value.rstrip().endswith("</example>")
         self.is_nested = not self.lines[0] or bool(_BLOCK_HEADER.fullmatch(self.lines[0]))
 
     def add(self, line: str) -> None:
         self.lines.append(line)
         self.is_prose |= "<example>" in line or line[:1] not in " \t\xa0#-"
+        self.is_prose &= not line.rstrip().endswith("</example>")
 
     def ends_at(self, found: re.Match[str], known: Collection[str]) -> bool:
         """Whether a line that looks like a key is one. In prose, `user: Hello` is not."""
@@ -134,6 +136,9 @@ def _entries(text: str, first_line: int, known: Collection[str]) -> list[_Entry]
     entries: list[_Entry] = []
     for number, line in enumerate(text.split("\n"), first_line):
         found = _KEY.match(line)
+        if not found and not (entries and entries[-1].is_prose):
+            found = _KEY_WITHOUT_COLON.match(line)
+            found = found if found and found["key"] in known else None
         if found and (not entries or entries[-1].ends_at(found, known)):
             entries.append(_Entry(found["key"], found["value"], number))
         elif entries:

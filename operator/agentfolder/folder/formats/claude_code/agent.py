@@ -39,6 +39,7 @@ def _load(request: LoadRequest, scope: Scope) -> LoadedAgent:
     if agent_files.is_plugin(root):
         plugin = Plugin(scope)
         listing = marketplace.listing_of_root(scope, listings or {}, plugin.name)
+        _pass_over_others(scope, listings or {}, listing)
         return loader.only_agent(request, _load_plugin(request, scope, plugin, listing))
     if not any(
         map(scope.has, (*agent_files.CLAUDE_CODE_PROMPTS, "AGENTS.md", ".claude", MCP_FILE))
@@ -54,15 +55,15 @@ def _load_listed(request: LoadRequest, scope: Scope, listings: dict[str, Listing
     if (listing := marketplace.choose(request, listings)) is None:
         return LoadedAgent()
     if not listing.path:
-        _pass_over_others(scope, [each for each in listings.values() if each is not listing])
+        _pass_over_others(scope, listings, listing)
     scope = scope._replace(root=scope.directory(listing.path or ""))
     return _load_plugin(request, scope, Plugin(scope), listing)
 
 
-def _pass_over_others(scope: Scope, others: list[Listing]) -> None:
+def _pass_over_others(scope: Scope, listings: dict[str, Listing], chosen: Listing | None) -> None:
     """The plugins that are not chosen get no warnings, though their files lie within this one."""
     used = scope.context.used_files.paths
-    for listing in others:
+    for listing in (each for each in listings.values() if each is not chosen):
         if listing.path:
             used.add(listing.path)
         elif (skills := listing.fields.value("skills")) and skills.kind is NodeKind.LIST:

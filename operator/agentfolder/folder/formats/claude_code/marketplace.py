@@ -8,6 +8,7 @@ from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.agent_files import MARKETPLACE, PLUGIN_MANIFEST
 from agentfolder.folder.formats.claude_code.parts.scope import Scope
 from agentfolder.folder.formats.loader import LoadRequest
+from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.messages import listed, quoted
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.nodes import NodeKind
@@ -29,8 +30,11 @@ def read_listings(scope: Scope) -> dict[str, Listing] | None:
     if top is None:
         return None
     base = top.section("metadata").text("pluginRoot") or ""
+    entries = top.sections("plugins")
+    if not top.file.spend_budget(1, len(base) * len(entries) // CHARACTERS_PER_VALUE):
+        return None
     listings: dict[str, Listing] = {}
-    for fields in top.sections("plugins"):
+    for fields in entries:
         name = fields.required_text("name", "name the plugin")
         if name in listings:
             fields.warn(

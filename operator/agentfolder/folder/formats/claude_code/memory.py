@@ -13,6 +13,7 @@ from agentfolder.folder.context import FileContext
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.agent_files import CLAUDE_CODE_PROMPTS
 from agentfolder.folder.formats.claude_code.parts.scope import Scope
+from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.code_blocks import code_blocks
 from agentfolder.folder.syntax.frontmatter import split_frontmatter
@@ -41,7 +42,7 @@ def read_memory(scope: Scope, excludes: Sequence[str], *, has_other_prompt: bool
         if parents and name in names and is_own:
             memory.add_file(path, f"files below {'/'.join(parents)}/")
     for path in memory.empty:
-        if memory.sections or has_other_prompt:
+        if memory.has_text or has_other_prompt:
             message = "the file has no instructions; write them, or remove it"
             scope.at(path).warn(FolderCode.EMPTY_PROMPT, None, message)
         else:
@@ -55,6 +56,8 @@ class _Memory:
     def __init__(self, scope: Scope, excludes: Sequence[str]) -> None:
         self.sections: list[str] = []
         self.empty: list[str] = []
+        self.has_text = False
+        """Whether a file holds more than imports."""
         self._scope, self._excludes = scope, excludes
         self._seen: set[str] = set()
 
@@ -78,7 +81,8 @@ class _Memory:
 
     def _is_excluded(self, path: str) -> bool:
         file = self._scope.at(path)
-        if not file.spend_budget(1, sum(map(len, self._excludes))):
+        cost = sum(1 + len(glob) // CHARACTERS_PER_VALUE for glob in self._excludes)
+        if not file.spend_budget(1, cost):
             return True
         if not any(fnmatchcase(p, glob) for glob in self._excludes for p in (path, f"/{path}")):
             return False
@@ -103,6 +107,7 @@ class _Memory:
             if is_blank(text):
                 self.empty.append(path)
                 continue
+            self.has_text = self.has_text or not is_blank(_IMPORT.sub("", text))
             limit = f", which apply only to {applies_to}" if applies_to else ""
             self.sections.append(f"Instructions from {path}{limit}:\n\n{text.strip()}")
             for written, line in _imports(file, Body(prose, body.line)):

@@ -1,5 +1,6 @@
 """The settings of a project, and the one setting of a plugin."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ _PERMISSION_KEYS = (
     *("deny", "ask", "allow", "defaultMode", "additionalDirectories"),
     *("disableBypassPermissionsMode", "disableAutoMode"),
 )
+_SECRET_NAME = re.compile(r"(TOKEN|SECRET|PASSWORD|(API|ACCESS|SECRET)_?KEY)$", re.IGNORECASE)
 _WORDS_FOR_DENY = ("deny", "denied", "denyList", "disallow", "disallowedTools", "deniedTools")
 _RULE_LISTS = {"ask": "ask", **dict.fromkeys((*_WORDS_FOR_DENY, "block", "blocked"), "deny")}
 
@@ -140,4 +142,7 @@ def _variables(env: Fields) -> dict[str, str]:
             env.warn(FolderCode.WRONG_TYPE, name, "is left out; write text, in quotes")
         else:
             variables[name] = node.text
+            if _SECRET_NAME.search(name) and node.text.strip() and not node.text.startswith("$"):
+                message = "looks like a credential; remove it, and set it in spec.env from a Secret"
+                env.warn(FolderCode.SECRET_IN_FILE, name, message)
     return variables

@@ -40,9 +40,11 @@ PORTABLE_PLACES = {FileKind.SKILLS: "skills/<name>/SKILL.md", FileKind.SERVERS: 
 
 _OWN_DIRECTORIES = (".claude", ".claude-plugin")
 _WITHOUT_EFFECT = re.compile(r"(output-styles|workflows|themes|monitors)(?=/)|\.lsp\.json$")
+_SAMPLES = re.compile(r"(test|fixture|eval|example|sample|template)s?|testdata")
 _SKILL = re.compile(r"skills?(\.(md|markdown|txt))+")
 _MARKDOWN = re.compile(r".*\.(md|mdc|markdown)(\.txt)?")
 _PROMPT = re.compile(r"(claude|agents)(\.local)?(\.(md|markdown|txt))+")
+_SETTINGS = re.compile(r"(settings?|plugins?)([._-]local)?\.(json[c5]?|ya?ml)(\.txt|\.json)?")
 _DESCRIBED = re.compile(r"\s*---.*^description:", re.DOTALL | re.MULTILINE)
 
 
@@ -60,7 +62,7 @@ def warn_of_unread_files(scope: Scope, places: Mapping[FileKind, str]) -> None:
             continue
         is_resource = not skills.isdisjoint(with_parents(path))
         kind = _kind(path, files[path], is_resource, is_project=places is PROJECT_PLACES)
-        is_copy = files[path] in copied and (kind is FileKind.PROMPT or _is_for_other_tool(path))
+        is_copy = files[path] in copied and (path == "AGENTS.md" or _is_for_other_tool(path))
         if kind and not is_copy:
             message = (
                 f"{quoted(posixpath.basename(path))} is ignored, as {_why(kind, path, places)}"
@@ -72,6 +74,10 @@ def warn_of_unread_files(scope: Scope, places: Mapping[FileKind, str]) -> None:
 
 
 def _why(kind: FileKind, path: str, places: Mapping[FileKind, str]) -> str:
+    if places is PROJECT_PLACES and path == "AGENTS.md":
+        return "there is a CLAUDE.md; write @AGENTS.md in that to import it"
+    if places is PROJECT_PLACES and "/.claude/" in path:
+        return "only the .claude/ at the top is read; move it there, or use its project's directory"
     if places is PROJECT_PLACES:
         return f"a project reads {kind} only from {places[kind]}; move or rename it (case counts)"
     if path.startswith(".claude/"):
@@ -90,7 +96,7 @@ def _is_for_other_tool(path: str) -> bool:
 def _kind(path: str, content: bytes, is_resource: bool, *, is_project: bool) -> FileKind | None:
     """The part that an unread file was meant to be, if any."""
     *parents, name = path.lower().split("/")
-    if any(map(is_unrelated_directory, parents)):
+    if any(map(is_unrelated_directory, parents)) or _is_sample(parents):
         return None
     if _SKILL.fullmatch(name) and (not name.startswith("skills") or "skills" in parents[-2:-1]):
         return FileKind.SKILLS
@@ -100,8 +106,10 @@ def _kind(path: str, content: bytes, is_resource: bool, *, is_project: bool) -> 
     below = parents[starts[-1] :] if starts else parents
     kind = kind_of("/".join([*below, name]))
     is_expected_here = bool(starts) or not is_project
+    if not below and starts and _SETTINGS.fullmatch(name):
+        return FileKind.SETTINGS
     if not below:
-        return kind if _is_misplaced_file(kind, name, is_own=bool(starts)) else None
+        return kind if _is_misplaced_file(kind, name) else None
     if kind is FileKind.HOOKS:
         return kind if re.fullmatch(r"hooks?\.(json.*|ya?ml)", name) else None
     if not _MARKDOWN.fullmatch(name):
@@ -114,10 +122,14 @@ def _kind(path: str, content: bytes, is_resource: bool, *, is_project: bool) -> 
     return kind if below[0] in ("rules", "rule") and is_expected_here else None
 
 
-def _is_misplaced_file(kind: FileKind | None, name: str, *, is_own: bool) -> bool:
+def _is_sample(parents: list[str]) -> bool:
+    """Whether it belongs to a repository's tests or examples, and not to the agent."""
+    is_among_parts = bool(parents) and parents[0] in ("skills", "agents", "commands", ".claude")
+    return not is_among_parts and any(map(_SAMPLES.fullmatch, parents))
+
+
+def _is_misplaced_file(kind: FileKind | None, name: str) -> bool:
     """For a file at the top, or directly in `.claude/` or `.claude-plugin/`."""
     if kind is FileKind.PROMPT:
         return bool(_PROMPT.fullmatch(name))
-    if kind is FileKind.SETTINGS:
-        return is_own and name.startswith(("setting", "plugin"))
     return kind in (FileKind.SERVERS, FileKind.HOOKS)

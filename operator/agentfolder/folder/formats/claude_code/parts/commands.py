@@ -10,13 +10,14 @@ from agentfolder.folder.definition import NOTHING, Argument, Command
 from agentfolder.folder.files import SKILL_FILE
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.claude_code.parts import placeholders
-from agentfolder.folder.formats.claude_code.parts.hooks import read_hooks
+from agentfolder.folder.formats.claude_code.parts.hooks import read_frontmatter_hooks
 from agentfolder.folder.formats.claude_code.parts.scope import (
     PartFile,
     Scope,
     flag,
     free_aliases,
     model_alias,
+    strict_fields,
     warn_of_near_misses,
     warn_of_no_effect,
 )
@@ -26,6 +27,7 @@ from agentfolder.folder.messages import quoted
 from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument
+from agentfolder.folder.syntax.nodes import NodeKind
 
 DEFAULT_SUBAGENT = "general-purpose"
 _GUARDS = ("disable-model-invocation", "user-invocable", "disallowed-tools", "hooks")
@@ -130,13 +132,11 @@ def _command(scope: Scope, part: PartFile, kind: ContentKind, source: MarkdownDo
     warn_of_near_misses(fields, _KEYS, {key: key for key in _GUARDS})
     warn_of_no_effect(fields, ("effort", "background"))
     directory = posixpath.dirname(part.path)
-    names = [word for item, _ in fields.names("arguments") or () for word in item.split()]
-    text = placeholders.command_text(scope, file, body, directory, names)
+    text = placeholders.command_text(scope, file, body, directory, _argument_names(fields))
     if kind is ContentKind.COMMAND and "argument-hint" in fields:
         _warn_of_counting_from_one(source, [p for p in text if isinstance(p, Argument)])
     is_forked = (fields.value("context") or fields.node).text.strip() == "fork"
-    # A rule or hook that cannot be read would leave a guard off, which is no mere warning.
-    guards = Fields(scope.at(part.path), fields.node, strict=False)
+    guards = strict_fields(fields)
     return Command(
         "",
         _description(source),
@@ -147,8 +147,16 @@ def _command(scope: Scope, part: PartFile, kind: ContentKind, source: MarkdownDo
         subagent=((fields.text("agent") or "").strip() or DEFAULT_SUBAGENT) if is_forked else None,
         model_alias=model_alias(fields),
         deny=read_rules(scope, guards.file, tool_list(guards, "disallowed-tools") or ()),
-        hooks=tuple(read_hooks(scope, fields)),
+        hooks=tuple(read_frontmatter_hooks(scope, fields)),
     )
+
+
+def _argument_names(fields: Fields) -> list[str]:
+    """A list of maps, in which some people document their arguments, names none."""
+    if (node := fields.value("arguments")) is None:
+        return []
+    items = node.items if node.kind is NodeKind.LIST else [node]
+    return [name for item in items for name in item.text.replace(",", " ").split()]
 
 
 def _description(source: MarkdownDocument) -> str:

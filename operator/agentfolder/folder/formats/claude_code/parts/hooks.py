@@ -13,6 +13,7 @@ from agentfolder.folder.formats.claude_code.parts.scope import (
     Scope,
     flag,
     misspelt,
+    strict_fields,
     warn_of_no_effect,
 )
 from agentfolder.folder.formats.claude_code.parts.tool_rules import read_rules
@@ -72,6 +73,16 @@ def read_hooks(scope: Scope, owner: Fields) -> list[JsonHook]:
     return [hook for name in events for hook in _of_event(scope, events, name)]
 
 
+def read_frontmatter_hooks(scope: Scope, fields: Fields) -> list[JsonHook]:
+    """Other tools give the key other meanings, so it has errors only where it names an event."""
+    if (node := fields.value("hooks")) is None:
+        return []
+    is_map = node.kind is NodeKind.MAP
+    if is_map or any(event in node.text for event in _EVENTS):
+        fields = strict_fields(fields)
+    return read_hooks(scope, fields)
+
+
 def report_misplaced_events(top: Fields) -> None:
     for key in top:
         if key in _EVENTS:
@@ -109,8 +120,9 @@ def _report_other_event(events: Fields, name: str) -> None:
 
 def _warn_of_slips(fields: Fields, known: tuple[str, ...]) -> None:
     for key in fields:
-        if key not in known and misspelt(fields.file, key, known):
-            fields.unknown(key, known)
+        meant = None if key in (*known, "id") else misspelt(fields.file, key, known)
+        if meant and meant not in fields:
+            fields.unknown(key, [meant])
 
 
 def _matcher(group: Fields, event: JsonHookEvent) -> str | None:

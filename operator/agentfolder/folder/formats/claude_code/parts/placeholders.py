@@ -133,6 +133,8 @@ class _Placeholders:
         option = self._scope.options.get(variable := option_variable(key))
         if option and (self._shows_secrets or not option.is_sensitive):
             return VariableReference(variable, None if option.has_value else "")
+        if not self._scope.options and not self._shows_secrets:
+            return None  # a text about plugins, and no use of an option
         cause = (
             "is sensitive, so the model never sees it; use it in a hook or an MCP server"
             if option

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
@@ -63,7 +64,9 @@ class Scope(NamedTuple):
 
     def has(self, path: str) -> bool:
         """Whether there is such a file or directory."""
-        return self.root.content(path) is not None or bool(self.directory(path).names())
+        parent, _, name = path.rpartition("/")
+        directory = self.directory(parent)
+        return name in directory.files or name in directory.directories
 
     def directory(self, path: str) -> Directory:
         return self.root.below(path) if path else self.root
@@ -113,13 +116,26 @@ def _report_repeats(file: FileContext, node: Node) -> None:
 
 def misspelt(file: FileContext, name: str, known: Iterable[str]) -> str | None:
     """The known name that `name` is a slip for, as opposed to one that it merely contains."""
-    by_letters = {_letters(candidate): candidate for candidate in known}
-    closest = file.context.suggester.closest(letters := _letters(name), by_letters)
-    return by_letters[closest] if closest and abs(len(closest) - len(letters)) <= 2 else None
+    by_letters, letters = _by_letters(tuple(known)), _letters(name)
+    if letters in by_letters:
+        return by_letters[letters]
+    alike = (each for each in by_letters if abs(len(each) - len(letters)) <= 2)
+    closest = file.context.suggester.closest(letters, alike)
+    return None if closest is None else by_letters[closest]
+
+
+@cache
+def _by_letters(known: tuple[str, ...]) -> dict[str, str]:
+    return {_letters(name): name for name in known}
 
 
 def _letters(name: str) -> str:
     return re.sub(r"[-_ ]", "", name.lower())
+
+
+def strict_fields(fields: Fields) -> Fields:
+    """Frontmatter whose mistakes are errors, for keys that would otherwise leave a guard off."""
+    return Fields(fields.file.context.at(fields.file.path), fields.node, strict=False)
 
 
 def warn_of_near_misses(fields: Fields, known: Collection[str], meant: Mapping[str, str]) -> None:

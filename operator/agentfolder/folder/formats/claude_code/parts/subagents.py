@@ -2,19 +2,21 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Card, Command, Definition, JsonHookEvent, RunLimits
 from agentfolder.folder.formats import loader
-from agentfolder.folder.formats.claude_code.parts import placeholders
 from agentfolder.folder.formats.claude_code.parts.commands import DEFAULT_SUBAGENT
-from agentfolder.folder.formats.claude_code.parts.hooks import read_hooks
+from agentfolder.folder.formats.claude_code.parts.hooks import read_frontmatter_hooks
+from agentfolder.folder.formats.claude_code.parts.placeholders import as_prompt, prompt_template
 from agentfolder.folder.formats.claude_code.parts.scope import (
     PartFile,
     Scope,
     free_aliases,
     model_alias,
+    strict_fields,
     warn_of_near_misses,
     warn_of_no_effect,
 )
@@ -25,6 +27,7 @@ from agentfolder.folder.formats.claude_code.parts.tools import (
     read_selection,
     tool_list,
 )
+from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import Fields
@@ -46,6 +49,7 @@ _GUARDS = {
     "allowedTools": "tools",
     "deniedTools": "disallowedTools",
 }
+_SLIPS = ("Tools", "tool", "allowed-tools", "allowedTools", "disallowed-tools")
 _GUARD_LINE = re.compile(r"^[^\w\n]*+(tools|disallowedTools)[ \t]*+:", re.MULTILINE)
 _NAME = re.compile(r"[^:\n]{1,255}")
 _READ_ONLY = ("Read", "Glob", "Grep")
@@ -84,7 +88,7 @@ def read_subagents(
     found: dict[str, Subagent] = {}
     paths: dict[str, str] = {}
     for part in {part.path: part for part in parts}.values():
-        document = scope.document(part.path, _KEYS)
+        document = scope.document(part.path, (*_KEYS, *_SLIPS))
         if document is None or (bare := _name(scope, part, document)) is None:
             continue
         name = scope.qualified(":".join((*part.names[:-1], bare)) if scope.plugin else bare)
@@ -96,11 +100,11 @@ def read_subagents(
             )
             continue
         file.defines(ContentKind.SUBAGENT, name)
-        own = placeholders.prompt_template(scope, file, document.body).parts
+        own = prompt_template(scope, file, document.body).parts
         prompt = (*own, *_after(memory), *_preloaded(document.fields, skills))
         others = (name.partition(":")[2], scope.qualified(bare), bare) if scope.plugin else ()
         base = _definition(name, _description(document, bare), prompt)._replace(other_names=others)
-        found[name], paths[name] = _configured(scope, part, document, base), file.path
+        found[name], paths[name] = _configured(scope, document.fields, base), file.path
     aliases = free_aliases({name: each.definition.other_names for name, each in found.items()})
     own_agents = [
         each._replace(definition=each.definition._replace(other_names=aliases[name]))
@@ -188,15 +192,11 @@ def _description(document: MarkdownDocument, name: str) -> str:
     return description or f"The {name} subagent."
 
 
-def _configured(
-    scope: Scope, part: PartFile, document: MarkdownDocument, base: Definition
-) -> Subagent:
-    fields = document.fields
+def _configured(scope: Scope, fields: Fields, base: Definition) -> Subagent:
     warn_of_near_misses(fields, _KEYS, _GUARDS)
     warn_of_no_effect(fields, _WITHOUT_EFFECT)
     selection = read_selection(scope, fields)
-    # A rule or hook that cannot be read would leave a guard off, which is no mere warning.
-    guards = Fields(scope.at(part.path), fields.node, strict=False)
+    guards = strict_fields(fields)
     definition = base._replace(
         model_alias=model_alias(fields),
         tool_selection=selection.patterns,
@@ -212,7 +212,7 @@ def _configured(
         hook._replace(event=JsonHookEvent.SUBAGENT_STOP)
         if hook.event is JsonHookEvent.STOP
         else hook
-        for hook in read_hooks(scope, guards)
+        for hook in read_frontmatter_hooks(scope, fields)
     )
     servers = tuple(read_inline_servers(scope, fields))
     return Subagent(definition._replace(json_hooks=hooks, mcp_servers=servers), selection.subagents)
@@ -231,8 +231,8 @@ def _preloaded(fields: Fields, skills: Mapping[str, Command]) -> Iterator[str | 
             fields.file.warn(FolderCode.UNKNOWN_SKILL, line, message)
             continue
         place = f", whose files are in {skill.directory}/" if skill.directory else ""
-        yield f"\n\nThe skill {skill.name}{place}:\n\n"
-        for part in placeholders.as_prompt(skill.text):
-            if not fields.file.spend_budget(line):
+        for part in chain([f"\n\nThe skill {skill.name}{place}:\n\n"], as_prompt(skill.text)):
+            length = len(part) if isinstance(part, str) else 0
+            if not fields.file.spend_budget(line, 1 + length // CHARACTERS_PER_VALUE):
                 return
             yield part

@@ -55,6 +55,8 @@ class _RuleReader:
         self._text, self._line = entry.text.strip(), entry.line
 
     def rules(self) -> list[ToolRule]:
+        if self._text.startswith(("#", "// ")):  # how people write comments in JSON
+            return []
         if not (found := _RULE.fullmatch(self._text)):
             message = (
                 "the rule cannot be read, so it would match nothing; write Tool or Tool(pattern)"
