@@ -414,14 +414,17 @@ def _application(script: Script) -> web.Application:
 
 
 class ScriptedModel:
-    """Serves a script on a free loopback port, in a thread, and keeps the `requests`."""
+    """Serves a script on a free port of `host`, in a thread, and keeps the `requests`."""
 
     def __init__(
-        self, script: Script = follow_directives, tls: ssl.SSLContext | None = None
+        self,
+        script: Script = follow_directives,
+        tls: ssl.SSLContext | None = None,
+        host: str = "127.0.0.1",
     ) -> None:
         self.script = script
         self.requests: list[Request] = []
-        self._tls = tls
+        self._tls, self._host = tls, host
 
     def _answer(self, request: Request) -> Answer:
         self.requests.append(request)
@@ -436,9 +439,9 @@ class ScriptedModel:
         await runner.cleanup()
 
     def __enter__(self) -> Self:
-        listener = socket.create_server(("127.0.0.1", 0), backlog=BACKLOG)
+        listener = socket.create_server((self._host, 0), backlog=BACKLOG)
         self.port: int = listener.getsockname()[1]
-        self.url = f"{'https' if self._tls else 'http'}://127.0.0.1:{self.port}/v1"
+        self.url = f"{'https' if self._tls else 'http'}://{self._host}:{self.port}/v1"
         self._stopped = threading.Event()
         self._thread = threading.Thread(
             target=asyncio.run, args=[self._serve(listener)], daemon=True
