@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.frontmatter import DELIMITER, near_miss_in
 from agentfolder.folder.syntax.markdown import MarkdownDocument, body_of
@@ -59,6 +60,14 @@ class _Entry:
         self.key, self.line, self.lines = key, line, [value.strip()]
         self.is_prose = "<example>" in value and not value.rstrip().endswith("</example>")
         self.is_nested = not self.lines[0] or bool(_BLOCK_HEADER.fullmatch(self.lines[0]))
+
+    @property
+    def needs_quotes(self) -> bool:
+        """Whether it is text that YAML takes for a list or a map, as in `[a] [b]` or `a: b`."""
+        value = self.lines[0]
+        if value.startswith("["):
+            return "]" in value[:-1]
+        return ": " in value and value[0] not in "{\"'"
 
     def add(self, line: str) -> None:
         self.lines.append(line)
@@ -121,14 +130,16 @@ def _frontmatter(file: FileContext, text: str, line: int, known: Collection[str]
         for finding in attempt.findings:
             (file.warn if attempt.map else file.error)(*finding)
         return attempt.map
-    _, failed_line, cause = attempt.findings[-1] if attempt.root is None else (None, line, _NO_MAP)
-    message = f"{cause} (the file still loads, with each key read on its own)"
-    file.warn(FolderCode.INVALID_YAML, failed_line, message)
-    root = Node(NodeKind.MAP, line)
     if not file.spend_budget(line, text.count("\n")):
         return None
+    _, failed_line, cause = attempt.findings[-1] if attempt.root is None else (None, line, _NO_MAP)
+    root = Node(NodeKind.MAP, line)
     for entry in _entries(text, line, known):
         root.put(entry.key, entry.line, entry.value(file))
+        if entry.line == failed_line and entry.needs_quotes:
+            cause = f"invalid YAML: the value of {quoted(entry.key)} needs quotes; add them"
+    message = f"{cause} (the file still loads, with each key read on its own)"
+    file.warn(FolderCode.INVALID_YAML, failed_line, message)
     return root
 
 

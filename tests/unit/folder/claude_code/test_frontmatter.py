@@ -58,6 +58,12 @@ def test_other_ways_to_save_a_file_change_nothing(save):
     assert (report.findings, report.definition.subagents) == ((), load(text).definition.subagents)
 
 
+@pytest.mark.parametrize("value", ["[a] [b]", "Use it: always"])
+def test_the_warning_names_the_key_that_needs_quotes(value):
+    (finding,) = load(subagent(f"argument-hint: {value}")).findings
+    assert '"argument-hint" needs quotes' in finding.message
+
+
 def test_of_a_repeated_key_the_last_counts():
     report = load(subagent("tools: Bash\ntools: Read"))
     assert report.definition.subagents[0].tool_selection == ("Read",)
