@@ -111,8 +111,11 @@ def _claude_code_evidence(root: Directory) -> Evidence:
     has_manifest = agent_files.has_plugin_manifest(root)
     if has_manifest and (agent_files.claude_prompt(root) or not _has_ollie_agent(root)):
         return Evidence.AGENT_FILE
-    # These are left when an agent of another format loses its prompt, which must stay an error.
-    if "knowledge" in root.directories and not _has_more_than_skills(root):
+    # A claude folder whose prompt is lost or misnamed must stay an error.
+    is_like_claude = "knowledge" in root.directories or b'"allowedTools"' in root.files.get(
+        ".mcp.json", b""
+    )
+    if is_like_claude and not _has_more_than_skills(root):
         return Evidence.NONE
     has_project_parts = agent_files.has_project_parts(root)
     if "CLAUDE.md" in root.files or (has_project_parts and root.similar_file("CLAUDE.md")):

@@ -83,6 +83,14 @@ def test_another_formats_folder_that_lost_its_prompt_stays_an_error(files):
     assert not report_of(files).valid
 
 
+def test_allowed_tools_mark_a_claude_folder_and_limit_nothing_here():
+    files = project({".mcp.json": {"mcpServers": {"a": {"command": "a", "allowedTools": ["b"]}}}})
+    (finding,) = report_of(files).findings
+    assert finding.message.startswith("AGENTS.md is missing")
+    assert finding.message.endswith("or use --format claude-code")
+    assert found_in(files, format="claude-code") == ["warning NoEffect .mcp.json:5"]
+
+
 def test_a_plugins_definition():
     definition = definition_of(plugin({"bin/run": "x"}, description="Sells."))
     assert (definition.name, definition.card.description) == ("shop", "Sells.")

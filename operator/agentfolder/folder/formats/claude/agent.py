@@ -93,7 +93,10 @@ def _agent(context: LoadContext, directory: Directory, name: str) -> LoadedAgent
 
 def _prompt(context: LoadContext, directory: Directory) -> str:
     if _PROMPT not in directory.files:
-        loader.report_missing(context, directory, _PROMPT, claude_prompt(directory))
+        fix = loader.rename_or_add(found := claude_prompt(directory))
+        fix += ", or use --format claude-code" * (found == "CLAUDE.md")
+        message = f"{_PROMPT} is missing; {fix}"
+        context.at(directory.path).error(FolderCode.FILE_MISSING, None, message)
         return ""
     return loader.read_plain_prompt(
         context.at(directory.path_of(_PROMPT)), directory.files[_PROMPT]

@@ -56,6 +56,7 @@ def merge_servers(
             else:
                 kept.append(name)
                 paths[name] = each.file.path
+                _warn_of_allowed_tools(each, name)
         servers += read_servers(
             _only(each, kept),
             plugin=scope.plugin,
@@ -64,6 +65,14 @@ def merge_servers(
             portable=portable,
         )
     return servers
+
+
+def _warn_of_allowed_tools(servers: Fields, name: str) -> None:
+    """The claude format has this key, and there it is what keeps tools from the model."""
+    node = servers.node.entries[name]
+    if node.kind is NodeKind.MAP and "allowedTools" in node.entries:
+        message = "limits nothing, as in Claude Code; deny the other tools in spec.tools.deny"
+        servers.section(name).warn(FolderCode.NO_EFFECT, "allowedTools", message)
 
 
 def read_inline_servers(scope: Scope, fields: Fields) -> list[McpServer]:
