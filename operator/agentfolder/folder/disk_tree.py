@@ -68,6 +68,9 @@ class DiskFiles(Mapping[str, bytes]):
             return os.path.getsize(self._real_paths[name])
         return 0
 
+    def is_readable(self, name: str) -> bool:
+        return os.access(self._real_paths[name], os.R_OK)
+
 
 class DiskDirectory(Directory):
     """It lacks, without a finding, every entry that reading the folder would skip or refuse."""
@@ -104,6 +107,11 @@ class DiskDirectory(Directory):
         parent, _, name = path.rpartition("/")
         directory = self.directory(parent)
         return directory.files.size(name) if directory and name in directory.files else None
+
+    def is_readable(self, path: str) -> bool:
+        parent, _, name = path.rpartition("/")
+        directory = self.directory(parent)
+        return directory is not None and directory.files.is_readable(name)
 
     @cached_property
     def _entries(self) -> list[os.DirEntry[str]]:

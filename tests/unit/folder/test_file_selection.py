@@ -149,6 +149,13 @@ def test_a_bad_link_among_the_agents_files_is_still_reported(tmp_path):
     assert brief(findings(tmp_path, {})) == ["warning EntrySkipped .claude/skills/b"]
 
 
+def test_a_named_document_that_cannot_be_read_is_left_out(tmp_path, monkeypatch):
+    # File modes do not stop root, as which the tests may run.
+    monkeypatch.setattr(os, "access", lambda path, _mode: not path.endswith("style.md"))
+    files = REPOSITORY | {"CLAUDE.md": "See docs/style.md and docs/more.md."}
+    assert taken(tmp_path, files) == {"CLAUDE.md", "docs/more.md"}
+
+
 def test_named_documents_never_break_a_limit(tmp_path):
     documents = {f"docs/{number}.md": TOO_LARGE[1:] for number in range(17)}
     files = taken(tmp_path, REPOSITORY | documents | {"CLAUDE.md": " ".join(documents)})
@@ -220,6 +227,7 @@ def test_a_plugin_that_is_too_large_gives_its_parts(tmp_path):
     }
     others = many_files("src") | {"demo.gif": TOO_LARGE, "README.md": "", "docs/a.md": ""}
     assert taken(tmp_path, parts | others) == parts.keys()
+    assert brief(findings(tmp_path, skill("Go."))) == ["warning FileIgnored .claude/skills"]
 
 
 def test_a_marketplace_gives_its_manifest_and_the_chosen_plugin(tmp_path):

@@ -1,5 +1,7 @@
 """Chooses the agent's files in a directory on disk, which may be a whole repository."""
 
+from collections.abc import Iterable
+
 from agentfolder.folder.checks.file_kinds import is_document
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import LoadContext
@@ -17,6 +19,7 @@ from agentfolder.folder.formats.claude_code.selection.include_file import (
 from agentfolder.folder.formats.claude_code.selection.repository import (
     is_code_repository,
     is_source,
+    parts_in,
     stray_parts,
 )
 from agentfolder.folder.formats.loader import LoadRequest
@@ -40,9 +43,12 @@ def select(root: DiskDirectory, entry: str | None) -> Selection:
     elif agent_files.is_plugin(root):
         at_top = [listing for listing in listings.values() if listing.path == ""]
         _take_plugin(chosen, "", manifests.listing_of(root, at_top[0].name) if at_top else {})
+        reason = "a plugin's parts are not read from .claude"
+        _warn_if_left_out(context, chosen, parts_in(root.below(".claude")), reason)
     elif is_code_repository(root):
         agent_parts.take_project_parts(chosen)
-        _warn_of_stray_parts(context, chosen)
+        reason = "a project's parts are read only from the .claude at its top"
+        _warn_if_left_out(context, chosen, stray_parts(root), reason)
     else:
         _take_all_but_large_media(chosen)
     return Selection(chosen.includes, _ADVICE, tuple(context.log.findings))
@@ -69,11 +75,10 @@ def _take_all_but_large_media(chosen: ChosenPaths) -> None:
     chosen.take("")
 
 
-def _warn_of_stray_parts(context: LoadContext, chosen: ChosenPaths) -> None:
-    for path in stray_parts(chosen.root):
+def _warn_if_left_out(
+    context: LoadContext, chosen: ChosenPaths, parts: Iterable[str], reason: str
+) -> None:
+    for path in parts:
         if not (chosen.includes(path) or chosen.is_refused(path)):
-            message = (
-                f"left out, as a project's {path.rpartition('/')[2]} are read only from the "
-                f".claude at its top; move them there, or list !{path} in {INCLUDE_FILE}"
-            )
+            message = f"left out, as {reason}; move them, or list !{path} in {INCLUDE_FILE}"
             context.at(path).warn(FolderCode.FILE_IGNORED, None, message)

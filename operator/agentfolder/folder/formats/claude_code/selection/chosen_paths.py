@@ -66,6 +66,8 @@ class ChosenPaths:
         files = None if self.is_refused(path) else self.files_at(path, most_files)
         if files is None or any(size > limits.MAX_FILE_BYTES for size in files.values()):
             return False
+        if not all(map(self.root.is_readable, files)):
+            return False
         sizes = self._sizes | files
         if size_problem(len(sizes), sum(sizes.values()), len("".join(sizes).encode())):
             return False

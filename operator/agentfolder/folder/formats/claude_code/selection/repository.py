@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.claude_code.selection.chosen_paths import is_generated
 
 BUILD_FILE = re.compile(
@@ -55,15 +56,16 @@ def stray_parts(root: DiskDirectory) -> Iterator[str]:
         if directory.path and ".claude" in directory.directories:
             owners.append(directory.directories[".claude"])
         for owner in owners:
-            yield from (owner.path_of(name) for name in _parts_in(owner))
+            yield from parts_in(owner)
 
 
-def _parts_in(owner: DiskDirectory) -> Iterator[str]:
+def parts_in(owner: Directory) -> Iterator[str]:
+    """Its directories of skills, commands and subagents, by path."""
     if any("SKILL.md" in skill.files for skill in owner.below("skills").directories.values()):
-        yield "skills"
+        yield owner.path_of("skills")
     for name in ("commands", "agents"):
         stems = {
             stem for stem, end in map(posixpath.splitext, owner.below(name).files) if end == ".md"
         }
         if stems - {"README"}:
-            yield name
+            yield owner.path_of(name)
