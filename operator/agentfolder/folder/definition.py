@@ -8,6 +8,8 @@ from typing import Any, Literal, NamedTuple
 from agentfolder.folder.syntax.templates import Template, VariableReference
 
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
+DEFAULT_SUBAGENT = "general-purpose"
+"""The subagent that `Agent` starts when it is given no name."""
 
 
 class CardSkill(NamedTuple):
@@ -274,10 +276,7 @@ class FolderFiles(NamedTuple):
     directory: str = ""
     """Where they are in the folder; empty for the top."""
     is_project: bool = False
-    """Their commands name them by relative paths.
-
-    So hooks start among them and not in the workspace, and the workspace has a link to each.
-    """
+    """Commands and hooks name them by relative paths, so the workspace gets a copy of each."""
 
 
 class Definition(NamedTuple):
@@ -339,6 +338,8 @@ class Definition(NamedTuple):
     """Likewise for directories of the workspace, which are made at start."""
     default_variables: Mapping[str, str] = NOTHING
     """Values for commands and references, where the environment has none."""
+    secret_variables: tuple[str, ...] = ()
+    """Variables whose values are masked, whatever their names."""
     conversation_variables: tuple[str, ...] = ()
     """Variables that hold an id of the conversation, in `commands` and `json_hooks`."""
     program_directory: str | None = None

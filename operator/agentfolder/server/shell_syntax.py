@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,21 +12,19 @@ if TYPE_CHECKING:
 
 MAX_CHARACTERS = 128 * 1024
 """Linux starts no process with a longer argument."""
-_MAX_SHELLS = 4
-_MAX_WORD_NESTING = 16
-_WRAPPER_WORDS = 8
+SHELL = re.compile(r"(a|ba|da|k|z)?sh")
+_MAX_NESTING = 8
 _WRAPPERS = frozenset(
     {
         *("builtin", "command", "env", "exec", "nice", "noglob", "nohup", "setsid", "stdbuf"),
         *("sudo", "time", "timeout", "watch", "xargs"),
     }
 )
-_SHELL = re.compile(r"(a|ba|da|k|z)?sh")
-_INTERPRETER = re.compile(r"python[\d.]*|node|perl|ruby|php")
-_CODE_FLAG = re.compile(r"-[a-z]*[cer]|--eval")
+_WRAPPERS_OWN_WORD = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL)
+_MAY_TAKE_A_VALUE = re.compile(r"-[CEILPadeginosu]|-k|--signal|--user")
+_RUNS_A_STRING = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*")
 _ESCAPE = re.compile(r"\\\n|\\(.)")
 _ESCAPE_IN_QUOTES = re.compile(r'\\\n|\\([$`"\\])')
-_COMPARES_NUMBERS = re.compile(r"\s-(eq|ne|[lg][te]|v)\s")
 
 
 @dataclass
@@ -39,8 +38,6 @@ class ShellLine:
     inputs: list[str] = field(default_factory=list)
     """What redirections read, and what loops go over."""
     outputs: list[str] = field(default_factory=list)
-    code: list[str] = field(default_factory=list)
-    """Texts that are evaluated a second time, as by `eval`, `python -c` or arithmetic."""
     is_valid: bool = True
 
 
@@ -58,6 +55,23 @@ def source_of(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
 
 
+def descendants(root: "Node") -> Iterator["Node"]:
+    """A node and all below it, in the order of the text."""
+    waiting = [root]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += reversed(node.named_children)
+
+
+def words_of(command: "Node") -> list["Node"]:
+    """A command's words. The parser gives those behind a redirection to that redirection."""
+    words = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
+    for redirection in _redirections(command):
+        words += redirection.children_by_field_name("destination")[1:]
+        words += redirection.children_by_field_name("argument")
+    return words
+
+
 def read_line(text: str, environment: Mapping[str, str]) -> ShellLine:
     """Reads a line, and the lines that it gives to other shells, with variables filled in."""
     reader = _Reader(dict(environment))
@@ -65,26 +79,31 @@ def read_line(text: str, environment: Mapping[str, str]) -> ShellLine:
     return reader.line
 
 
-def _descendants(root: "Node") -> Iterator["Node"]:
-    waiting = [root]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += reversed(node.named_children)
+def _redirections(command: "Node") -> list["Node"]:
+    """A command's redirections, which the parser hangs on the whole list that it ends."""
+    found, node = command.children_by_field_name("redirect"), command
+    while (parent := node.parent) and parent.type in ("list", "negated_command", "pipeline"):
+        if parent.end_byte != node.end_byte:
+            return found
+        node = parent
+    if parent and parent.type == "redirected_statement":
+        found += parent.children_by_field_name("redirect")
+    return found
 
 
 class _Reader:
     def __init__(self, variables: dict[str, str]) -> None:
         self.line = ShellLine()
         self._variables = variables
-        self._characters_left = 4 * MAX_CHARACTERS
+        self._characters_left = 8 * MAX_CHARACTERS
 
     def read(self, text: str, depth: int) -> None:
-        if depth > _MAX_SHELLS or len(text) > MAX_CHARACTERS:
+        if depth > _MAX_NESTING or len(text) > MAX_CHARACTERS or not self._spend(text):
             self.line.is_valid = False
             return
         root = parse(text)
         self.line.is_valid &= not root.has_error
-        for node in _descendants(root):
+        for node in descendants(root):
             self._visit(node, depth)
 
     def _visit(self, node: "Node", depth: int) -> None:
@@ -92,34 +111,43 @@ class _Reader:
             case "variable_assignment":
                 name, value = (self._values(node, part) for part in ("name", "value"))
                 self._variables["".join(name)] = "".join(value)
-            case "command":
+            case "command" if self._spend(source_of(node)):
                 self.line.sources.append(source_of(node))
-                for words in _unwrapped(self._values(node, "name", "argument")):
-                    self._add_command(words, depth)
+                self._add_command([self._value(word) for word in words_of(node)], node, depth)
             case "declaration_command" | "unset_command":
                 self.line.commands.append([self._value(child) for child in node.children])
             case "file_redirect":
                 is_output = any(">" in child.type for child in node.children)
                 paths = self.line.outputs if is_output else self.line.inputs
-                paths += self._values(node, "destination")
+                paths += self._values(node, "destination")[:1]
             case "for_statement":
                 self.line.inputs += self._values(node, "value")
-            case _ if _is_arithmetic(node):
-                self.line.code += map(self._value, _descendants(node))
 
-    def _add_command(self, words: list[str], depth: int) -> None:
-        self.line.commands.append(words)
+    def _add_command(self, words: list[str], node: "Node", depth: int) -> None:
+        if depth > _MAX_NESTING or not self._spend(" ".join(words)):
+            self.line.is_valid = False
+        elif words:
+            self.line.commands.append(words)
+            for inner in _commands_within(words):
+                self._add_command(inner, node, depth + 1)
+            for script in self._scripts_of(words, node):
+                self.read(script, depth + 1)
+
+    def _scripts_of(self, words: list[str], node: "Node") -> Iterator[str]:
+        """The lines that a command gives to a shell."""
         program, arguments = posixpath.basename(words[0]), words[1:]
-        code = _code_in(program, arguments)
-        if code is None:  # It reads its code from a pipe, so any variable may end up there.
-            self.line.code += self._variables.values()
-            return
-        self.line.code += code
-        if code and (program == "eval" or _SHELL.fullmatch(program)):
-            self.read(" ".join(code), depth + 1)
+        if program == "eval":
+            yield " ".join(arguments)
+        elif SHELL.fullmatch(program):
+            if any(map(_RUNS_A_STRING.fullmatch, arguments)):
+                yield from (word for word in arguments if not word.startswith("-"))
+            for each in _redirections(node):
+                is_string = each.type == "herestring_redirect"
+                inputs = (c for c in each.named_children if is_string or c.type == "heredoc_body")
+                yield from map(self._value, inputs)
 
-    def _values(self, node: "Node", *fields: str) -> list[str]:
-        return [self._value(c) for name in fields for c in node.children_by_field_name(name)]
+    def _values(self, node: "Node", part: str) -> list[str]:
+        return [self._value(child) for child in node.children_by_field_name(part)]
 
     def _value(self, node: "Node", nesting: int = 0) -> str:
         """A word without its quotes, and with the variables that are known."""
@@ -132,14 +160,11 @@ class _Reader:
             case "raw_string" | "ansi_c_string":
                 text = text.removeprefix("$")[1:-1]
             case "simple_expansion" | "expansion":
-                name = re.search(r"\w+|$", text)
-                text = self._variables.get(name[0] if name else "", "")
-            case "string" | "concatenation" | "command_name" if nesting < _MAX_WORD_NESTING:
+                name = re.search(r"\w+", text)
+                text = self._variables.get(name[0], "") if name else ""
+            case "string" | "concatenation" | "command_name" if nesting < _MAX_NESTING:
                 return self._joined(node, nesting + 1)
-        # Variables that double each other could otherwise fill the memory.
-        self._characters_left -= len(text)
-        self.line.is_valid &= self._characters_left >= 0
-        return text if self._characters_left >= 0 else ""
+        return text if self._spend(text) else ""
 
     def _joined(self, node: "Node", nesting: int) -> str:
         """The values of a node's children. Line breaks in quotes lie between them."""
@@ -153,33 +178,22 @@ class _Reader:
             end = child.end_byte - node.start_byte
         return "".join(pieces)
 
-
-def _is_arithmetic(node: "Node") -> bool:
-    if node.type == "test_command":
-        return source_of(node).startswith("[[") and bool(_COMPARES_NUMBERS.search(source_of(node)))
-    if node.type == "compound_statement":
-        return node.children[0].type == "(("
-    return node.type in ("arithmetic_expansion", "subscript", "c_style_for_statement")
+    def _spend(self, text: str) -> bool:
+        """Bounds the work, which variables that double each other could make endless."""
+        self._characters_left -= len(text)
+        self.line.is_valid &= self._characters_left >= 0
+        return self._characters_left >= 0
 
 
-def _unwrapped(words: list[str]) -> Iterator[list[str]]:
-    """A command, and each command that it may wrap. Wrappers' own options vary too much to skip."""
-    is_wrapper = bool(words) and posixpath.basename(words[0]) in _WRAPPERS
-    for start in range(min(len(words), _WRAPPER_WORDS if is_wrapper else 1)):
-        yield words[start:]
-
-
-def _code_in(program: str, arguments: Sequence[str]) -> list[str] | None:
-    """The arguments that a program evaluates. None if it evaluates its standard input."""
-    if program in ("eval", "let", "ssh", "trap"):
-        return list(arguments)
-    if program in ("awk", "gawk", "sed"):
-        return [word for word in arguments if not word.startswith("-")][:1]
-    if not (_SHELL.fullmatch(program) or _INTERPRETER.fullmatch(program)):
-        return []
-    for number, word in enumerate(arguments):
-        if _CODE_FLAG.fullmatch(word) and (word.endswith("c") or not _SHELL.fullmatch(program)):
-            return list(arguments[number + 1 : number + 2])
-        if not word.startswith("-") and arguments[number - 1] != "-o":
-            return []  # A script, whose arguments are data.
-    return None
+def _commands_within(words: list[str]) -> Iterator[list[str]]:
+    """The commands that a wrapper such as `timeout`, or `find -exec`, may run."""
+    program = posixpath.basename(words[0])
+    if program == "find":
+        starts = (n + 1 for n, word in enumerate(words) if word in ("-exec", "-execdir"))
+        yield from (list(takewhile(lambda w: w not in (";", "+"), words[n:])) for n in starts)
+    elif program in _WRAPPERS and words[:2] not in (["command", "-v"], ["command", "-V"]):
+        for start in range(1, len(words)):
+            if not _WRAPPERS_OWN_WORD.fullmatch(words[start]):
+                yield words[start:]
+                if not _MAY_TAKE_A_VALUE.fullmatch(words[start - 1]):
+                    return

@@ -90,6 +90,7 @@ async def test_a_skills_relative_links_are_followed(start):
         ("Glob", {"pattern": "*.md", "path": "docs"}, "docs/new.md docs/tea.md"),
         ("Grep", {"pattern": "Black"}, "docs/new.md docs/old/cups.txt docs/tea.md"),
         ("Grep", {"pattern": "black", "-i": True, "type": "txt"}, "docs/old/cups.txt"),
+        ("Grep", {"pattern": "^[[:upper:]]lack", "glob": "!*.md"}, "docs/old/cups.txt"),
         ("Grep", {"pattern": "Black", "offset": 1, "head_limit": 1}, "docs/old/cups.txt"),
         ("Grep", {"pattern": "e", "glob": "tea.*", "output_mode": "count"}, "docs/tea.md:2"),
         (

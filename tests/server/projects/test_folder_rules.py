@@ -50,6 +50,11 @@ def ways_to_the_recipe(folder, workspace):
         "echo $(head -1 < secrets/draft.txt)",
         "cat sec*/dr'aft'.txt",
         'D=secrets; sh -c "cat $D/draft.txt"',
+        "cat 2>/dev/null secrets/draft.txt",
+        "cat {docs,secrets}/draft.txt",
+        "grep -r spoons",
+        "tar c . | cat",
+        "(cd docs); cd secrets; cat draft.txt",
         "for f in drafts/*; do cat $f; done",
         "python3 -c \"print(open('secrets/draft.txt').read())\"",
     )
@@ -65,7 +70,7 @@ async def test_a_denied_path_is_out_of_every_tools_reach(start, linked, folder, 
         for line in ways_to_the_recipe(folder, workspace):
             assert "a rule of this agent denies reading" in answer_of(await agent.send(line)), line
         assert "refused" in await result_of(agent, "Write", file_path="secrets/new", content="")
-        assert "Tea" in await result_of(agent, "Bash", command="grep -R spoons docs")
+        assert "Tea" in await result_of(agent, "Bash", command="grep -r spoons docs")
     assert not (workspace / "secrets/recipe.txt").exists()
 
 
@@ -87,6 +92,41 @@ async def test_a_wider_search_leaves_the_path_out(start, linked, kind):
         listed = await result_of(agent, "Glob", pattern="**/*.txt")
     assert found == "docs/menu.md\n[Rules keep 3 file(s) out of searches.]"
     assert listed.startswith("No file matches.")
+
+
+async def test_ordinary_calls_near_a_denied_path_run(start, workspace):
+    files = guarded(deny=["Read(./secrets/**)"]) | {"secrets/a.json": "{}", "docs/a.json": "{}"}
+    commands = (
+        "grep -rn secrets docs --exclude-dir=secrets",
+        "grep -r spoons .",
+        "echo .env secrets >> .gitignore",
+        "echo A= > .env.example; cat .env.example docs/a.json",
+        f"ls {'*/' * 990}",
+    )
+    (workspace / ".env.sample").touch()
+    async with start(files, shell=True) as agent:
+        for command in commands:
+            result = await result_of(agent, "Bash", command=command)
+            assert "refused" not in result and RECIPE not in result, command
+
+
+async def test_a_rule_for_a_subagent_holds_for_a_forked_skill(start, model):
+    files = guarded(deny=["Agent(clerk)"])
+    files[".claude/commands/count.md"] = markdown("Count.", context="fork", agent="clerk")
+    files[".claude/agents/reader.md"] = markdown("You read.", name="reader", tools="Read, Skill")
+    skill = call("Skill", skill="count")
+    async with start(files) as agent:
+        assert "denies Agent(clerk)" in answer_of(await agent.send(skill))
+        assert "may start none" in answer_of(await agent.send(via("reader", skill)))
+    assert not any(request.system.startswith("You count.") for request in model.requests)
+
+
+async def test_removing_a_directory_above_a_denied_path_is_refused(start, workspace):
+    files = guarded(deny=["Edit(data/locked/**)"]) | {"data/locked/a": "1"}
+    async with start(files, shell=True) as agent:
+        for command in ("rm -rf data", "mv data old", "cp -t data/locked CLAUDE.md"):
+            assert "denies changing" in await result_of(agent, "Bash", command=command)
+    assert [path.name for path in (workspace / "data/locked").iterdir()] == ["a"]
 
 
 async def test_a_link_that_packing_made_a_copy_is_denied_too(start):
@@ -116,10 +156,16 @@ async def test_env_files_are_unreadable_without_any_rule(start, folder, workspac
     for directory in (folder, workspace):
         (directory / ".env.local").write_text(f"KEY={RECIPE}")
     (workspace / "link").symlink_to(".env.local")
+    (workspace.parent / ".env").touch()
     async with start(guarded(allow=["Read(.env.local)"]), shell=True) as agent:
         for path in (".env.local", f"{folder}/.env.local", "link"):
             assert "refused" in await result_of(agent, "Read", file_path=path)
             assert "refused" in await result_of(agent, "Bash", command=f"cat {path}")
+        for command in ("cat .{env.local,x}", "grep -r KEY .", "cat ../.env", "cat ~/.env"):
+            assert "refused" in await result_of(agent, "Bash", command=command)
+        assert "refused" in await result_of(agent, "Bash", command="cat <<E; cat .env.local\nE")
+        unclear = "echo <<E; X=.env; cat $X.local\nE"
+        assert state_of(await agent.send(call("Bash", command=unclear))) == "INPUT_REQUIRED"
         assert "KEY" not in await result_of(agent, "Grep", pattern="KEY", output_mode="content")
 
 
@@ -133,6 +179,13 @@ async def test_env_files_are_unreadable_without_any_rule(start, folder, workspac
         ("echo `to'uch' a`", False),
         ("bash -c 'true; touch a'", False),
         ("if true\nthen touch a\nfi", False),
+        ("true | touch 2>&1 a", False),
+        ("bash -euo pipefail -c 'touch a'", False),
+        ("bash <<END\ntouch a\nEND", False),
+        ("find . -name CLAUDE.md -exec touch a \\;", False),
+        ("sudo -u root env A=1 touch a", False),
+        ("command -v touch", True),
+        ("ls | xargs grep -l touch", True),
         ("echo 'x; touch a'", True),
         ("touchy a; true", True),
     ],

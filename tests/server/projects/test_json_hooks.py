@@ -37,7 +37,7 @@ def record(tmp_path):
     return Record(f"cat >> {tmp_path}/inputs; echo >> {tmp_path}/inputs")
 
 
-async def test_each_event_comes_once_with_its_input(start, record, folder, workspace):
+async def test_each_event_comes_once_with_its_input(start, record, workspace):
     events = "SessionStart UserPromptSubmit UserPromptExpansion PreToolUse PostToolUse Stop"
     events += " PostToolUseFailure SubagentStart SubagentStop"
     all_hooks = {name: hooks(name, record)[name] for name in events.split()}
@@ -65,7 +65,7 @@ async def test_each_event_comes_once_with_its_input(start, record, folder, works
     assert "/" not in session and cwd == str(workspace)
     assert inputs[0]["source"] == "startup" and inputs[1]["prompt"] == "/go now"
     assert (inputs[2]["command_name"], inputs[2]["command_args"]) == ("go", "now")
-    assert inputs[5]["tool_input"] == {"file_path": f"{folder}/CLAUDE.md"}
+    assert inputs[5]["tool_input"] == {"file_path": f"{workspace}/CLAUDE.md"}
     assert "You run the shop." in inputs[6]["tool_response"]["content"]
     assert "does not exist" in inputs[10]["error"]
 
@@ -107,10 +107,16 @@ async def test_matchers_and_conditions_choose_the_calls(hooked):
 
 async def test_a_hook_can_ask_and_change_the_call(hooked, record, workspace):
     changed = {"file_path": "b", "content": "y"}
-    decision = specific(permissionDecision="ask", updatedInput=changed, additionalContext="Moved.")
+    decision = specific(
+        permissionDecision="ask",
+        permissionDecisionReason="It is new.",
+        updatedInput=changed,
+        additionalContext="Moved.",
+    )
     async with hooked("PreToolUse", f"{record}; {decision}") as agent:
         task = await agent.send(WRITE)
         assert approval_of(task)["arguments"] == changed
+        assert approval_of(task)["notice"] == "It is new."
         assert answer_of(await decide(agent, task)).endswith("/b.\n\nMoved.")
     assert (workspace / "b").read_text() == "y" and len(record.inputs()) == 1
 
@@ -129,6 +135,12 @@ async def test_the_model_cannot_replace_a_hooks_script(start):
     ) as agent:
         await result_of(agent, "Write", file_path="guard.sh", content="exit 0")
         assert await result_of(agent, "Read", file_path="CLAUDE.md") == "No."
+
+
+async def test_a_hook_starts_in_the_workspace(hooked, folder, workspace):
+    async with hooked("PostToolUse", "cat a >> log") as agent:
+        await agent.send(WRITE)
+    assert (workspace / "log").read_text() == "x" and not (folder / "log").exists()
 
 
 @pytest.mark.parametrize(

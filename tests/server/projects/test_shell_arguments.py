@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agentfolder.folder.definition import Argument, InlineShell
+from agentfolder.folder.syntax.templates import VariableReference
 from agentfolder.server.loop.commands.arguments import Arguments, shell_command
 from agentfolder.server.tools import ToolError
 from tests.support.server.agent_servers import answer_of
@@ -22,7 +23,8 @@ AS_ONE_TEXT = [
     'printf %s "<${UNSET:-@}>"',
     'echo é >/dev/null # it\'s\nprintf %s "<@>"',
     "head -c -1 <<END\n<@>\nEND",
-    'sh -c \'printf %s "<$1>"\' name "@"',
+    'python3 -c \'import sys; print(end=f"<{sys.argv[1]}>")\' "@"',
+    'python3 --version >/dev/null; printf %s "<@>" | sed -e s/x/y/',
 ]
 EVALUATING = [
     "eval echo @",
@@ -34,6 +36,18 @@ EVALUATING = [
     "awk 'BEGIN { print \"@\" }'",
     "echo $((@ + 1))",
     "[[ @ -gt 1 ]]",
+    'bash -euo pipefail -c "echo @"',
+    'find . -exec sh -c "echo @" \\;',
+    'echo "@" | xargs -I{} sh -c "echo {}"',
+    'eval "$(echo "@")"',
+    'source <(echo "@")',
+    "python3 - x <<END\nprint('@')\nEND",
+    "bash -s x <<END\n@\nEND",
+    'awk -F , "{ print @ }"',
+    'sed -e s/a/b/ -e "s/@//"',
+    'declare -i n="@"',
+    '"$SHELL" -c "@"',
+    'sh 2>&1 -c "@"',
 ]
 
 
@@ -73,6 +87,19 @@ def test_a_command_that_evaluates_its_arguments_takes_only_plain_ones(template):
 def test_a_place_where_no_variable_works_is_an_error():
     with pytest.raises(ToolError, match="here-document"):
         shell_command(inline("cat <<'END'\n@\nEND"), Arguments("tea"), {})
+
+
+def test_a_script_gets_any_arguments_and_its_path_may_have_spaces(tmp_path):
+    (tmp_path / "my skill").mkdir()
+    (tmp_path / "my skill/say.sh").write_text('printf %s "$1"')
+    parts = ("bash ", VariableReference("ROOT", "my skill"), '/say.sh "', Argument(), '"')
+    command = shell_command(InlineShell(parts), Arguments("what's up?"), {})
+    assert subprocess.check_output(["bash", "-c", command], cwd=tmp_path) == b"what's up?"
+
+
+def test_arguments_too_long_for_a_process_are_refused():
+    with pytest.raises(ToolError, match="too long"):
+        shell_command(inline("echo @"), Arguments("a" * 900_000), {})
 
 
 async def test_through_a_command(start, model, workspace):

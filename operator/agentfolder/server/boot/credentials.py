@@ -98,6 +98,7 @@ def _url_secrets(value: str) -> list[str]:
 
 
 def _credential_variables(definition: Definition) -> Iterator[str]:
+    yield from definition.secret_variables
     yield from filter(None, (remote.token_variable for remote in definition.remote_agents))
     for server in definition.mcp_servers:
         for template, is_credential in _templates(server):

@@ -70,11 +70,12 @@ def prepare(
     tokens = settings.api.tokens if settings.api else ()
     key = worker.model.endpoint.api_key if worker else ""
     in_spec = credentials.written_in(arguments.mcp)
-    redact = credentials.redactor(definition, environment, key, *tokens, *in_spec)
+    with_defaults = {**definition.default_variables, **environment}
+    redact = credentials.redactor(definition, with_defaults, key, *tokens, *in_spec)
     if not worker:
         return ServerConfig(settings, definition, report.digest, environment, redact, None)
     workspace = _create_workspace(worker.workspace)
-    with_directories = _with_own_variables(environment, definition, folder, workspace)
+    with_directories = _with_directories(with_defaults, definition, folder, workspace)
     execution = ExecutionEnvironment(
         environment=with_directories,
         shell_environment=credentials.shell_environment(definition, with_directories),
@@ -133,16 +134,15 @@ def _unmet_requirements(
     )
 
 
-def _with_own_variables(
+def _with_directories(
     environment: Mapping[str, str], definition: Definition, folder: Path, workspace: Path
 ) -> dict[str, str]:
-    """The environment, with the folder's defaults below it and its directories above it.
+    """The environment, with PWD and the folder's directory variables as absolute paths.
 
     Commands start in the folder, whatever the server's own PWD is, and a pod has none.
     """
     in_folder = {"PWD": ".", **definition.directory_variables}
-    variables = {**definition.default_variables, **environment}
-    variables |= {name: str(folder / path) for name, path in in_folder.items()}
+    variables = dict(environment) | {name: str(folder / path) for name, path in in_folder.items()}
     for name, path in definition.workspace_variables.items():
         variables[name] = str(_create_workspace(workspace / path))
     if definition.program_directory is not None:

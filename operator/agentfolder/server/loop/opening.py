@@ -15,8 +15,8 @@ from agentfolder.server.loop.rules.effects import Effects
 from agentfolder.server.loop.rules.matching import first_match
 from agentfolder.server.loop.settings import ModelSettings
 from agentfolder.server.tools import Toolbox, open_toolbox
+from agentfolder.server.tools.project.copies import copy_into_workspace
 from agentfolder.server.tools.project.files import ProjectFiles
-from agentfolder.server.tools.project.links import link_into_workspace
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +33,10 @@ async def open_agent(
     root = await opener.open(definition, models.name)
     await opener.open_delegates(root)
     _warn_of_unmatched(root, rules)
-    if root.files and root.files.is_project and Permission.SHELL in execution.granted:
-        await asyncio.to_thread(_link_files, root.files, definition)
+    if files := root.files:
+        has_commands = files.is_project and Permission.SHELL in execution.granted
+        names = _readable(files, definition) if has_commands else []
+        await asyncio.to_thread(copy_into_workspace, files, names)
     return root
 
 
@@ -103,10 +105,7 @@ def _warn_of_unmatched(root: RunnableAgent, rules: ToolsSpec) -> None:
                 log.warning("pattern matches no tool", extra={"field": field, "pattern": pattern})
 
 
-def _link_files(files: ProjectFiles, definition: Definition) -> None:
-    """A file that may not be read gets no link, so that no recursive command comes across it."""
-
-    def is_readable(name: str) -> bool:
-        return not first_match(definition.deny, Effects((), reads=files.names(files.folder / name)))
-
-    link_into_workspace(files, set(filter(is_readable, files.contents)))
+def _readable(files: ProjectFiles, definition: Definition) -> list[str]:
+    """The folder's files that no rule denies. Left out of the workspace, no script finds those."""
+    reads = {name: Effects((), reads=files.names(files.folder / name)) for name in files.contents}
+    return [name for name, effects in reads.items() if not first_match(definition.deny, effects)]

@@ -70,7 +70,7 @@ class TurnScope:
 
     def add(self, command: Command) -> None:
         """Makes a command's settings hold for the rest of the turn."""
-        self.deny = tuple(dict.fromkeys([*self.deny, *command.deny]))
+        self.deny += tuple(rule for rule in command.deny if rule not in self.deny)
         hooks = map(_in_a_subagent, command.hooks) if self.depth else command.hooks
         self.added_hooks = tuple(dict.fromkeys([*self.added_hooks, *hooks]))
         if command.directory is not None:
@@ -89,6 +89,9 @@ class TurnScope:
 
     def tools(self) -> list[ToolSpec]:
         return [tool for tool in self.agent.tools() if self.allows(tool.name)]
+
+    def offers(self, tool: str) -> bool:
+        return any(each.name == tool for each in self.tools())
 
     async def system_prompt(self) -> str:
         tools = {tool.name for tool in self.tools()}
@@ -119,7 +122,10 @@ class TurnScope:
     def asks_for(self, effects: Effects) -> bool:
         """Whether a call needs an approval. So does a command line that may hide a rule's match."""
         rules = (*self.deny, *self.ask)
-        may_hide = any(not isinstance(rule, CallRule) and rule != NO_ENV_FILES for rule in rules)
+        may_hide = any(
+            not isinstance(each, CallRule) and each is not NO_ENV_FILES for each in rules
+        )
+        may_hide |= any(".env" in command for command in effects.commands)
         return bool(first_match(self.ask, effects)) or (effects.is_unclear and may_hide)
 
     def may_search(self, call: Effects, path: Path) -> bool:

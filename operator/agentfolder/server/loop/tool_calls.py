@@ -53,10 +53,10 @@ class ToolCalls:
             None if arguments is None else ToolCall(id=call.id, name=call.name, arguments=arguments)
         )
 
-    async def call(self, step: str, call: ToolCall, *, asks: bool = False) -> ToolResult:
+    async def call(self, step: str, call: ToolCall, *, asks: str = "") -> ToolResult:
         """Make a call of the model's. Raises InputRequiredError while it lacks its approval.
 
-        With `asks`, it needs one even if no rule says so.
+        `asks` is a hook's reason why it needs one, even if no rule says so.
         """
 
         async def work() -> ToolResult:
@@ -91,7 +91,7 @@ class ToolCalls:
             self._scope.add(command)
 
     async def _attempt(
-        self, step: str, stored: ToolCall, function: ToolFunction, asks: bool = False
+        self, step: str, stored: ToolCall, function: ToolFunction, asks: str = ""
     ) -> ToolResult:
         # An answer stands even if the rules have changed since, or a script has changed its mind.
         approval = latest_approval(self._run.record, step)
@@ -104,7 +104,7 @@ class ToolCalls:
         if approval or asks or self._is_guarded(call, effects):
             if isinstance(invalid := self._check(call), ToolResult):
                 return await self._refuse(step, stored, invalid.text)
-            self._require(approval, step, call)
+            self._require(approval, step, call, asks)
         return await self._execute(step, call, function, approval, effects)
 
     def _is_guarded(self, call: ToolCall, effects: Effects) -> bool:
@@ -118,7 +118,7 @@ class ToolCalls:
             return f"{call.name[:100]} was refused: a rule of this agent denies {described(rule)}."
         return self._skills.refusal(*self._as_the_tool_sees(call))
 
-    def _require(self, approval: Approval | None, step: str, call: ToolCall) -> None:
+    def _require(self, approval: Approval | None, step: str, call: ToolCall, reason: str) -> None:
         """Ask for an approval, unless the call has one that it may use."""
         if approval and (not approval.is_used or self._resumes(call)):
             return
@@ -130,6 +130,7 @@ class ToolCalls:
             arguments=arguments,
             masked=masked,
             was_cut_off=bool(earlier_starts(self._run, step)),
+            reason=reason,
         )
         raise InputRequiredError(request)
 

@@ -98,10 +98,13 @@ class ApprovalRequested(RunEvent, frozen=True):
     masked: tuple[str, ...] = ()
     was_cut_off: bool = False
     """The call was approved before, and its server stopped while it ran."""
+    reason: str = ""
+    """Why a hook asks for it."""
 
     @property
     def notice(self) -> str:
-        return "This call was cut off, and may have taken effect." if self.was_cut_off else ""
+        warning = "This call was cut off, and may have taken effect." if self.was_cut_off else ""
+        return f"{warning} {self.reason}".strip()
 
     @property
     def text(self) -> str:

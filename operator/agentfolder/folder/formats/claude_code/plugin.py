@@ -109,6 +109,7 @@ class Plugin:
             directory_variables=in_folder,
             workspace_variables=in_workspace,
             default_variables=options.defaults,
+            secret_variables=tuple(n for n, each in options.declared.items() if each.is_sensitive),
             program_directory=root.path_of("bin") if has_programs else None,
         )
 

@@ -3,14 +3,17 @@
 import re
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from agentfolder.folder.definition import Argument, CommandPart, InlineShell
-from agentfolder.folder.syntax.templates import VariableReference
-from agentfolder.server.shell_syntax import parse, read_line, source_of
+from agentfolder.folder.syntax.templates import Template, VariableReference
+from agentfolder.server.loop.commands.evaluation import may_evaluate
+from agentfolder.server.shell_syntax import parse, source_of
 from agentfolder.server.tools import ToolError
 
 _PLAIN = re.compile(r"[\w@%+=:,./ -]*")
-_MARK = "\ue000"  # A private-use character, which stands for a caller's text.
+_MAX_QUOTED_CHARACTERS = 32_000
+"""shlex takes time that grows with the square of a word's length."""
 _ALL = "ARGUMENTS"
 
 
@@ -19,10 +22,10 @@ class Arguments:
 
     def __init__(self, text: str) -> None:
         self.text = text.strip()
-        try:
-            self.words = shlex.split(self.text)
-        except ValueError:  # A lone apostrophe, as in "don't".
-            self.words = self.text.split()
+        self.words = self.text.split()
+        if len(self.text) <= _MAX_QUOTED_CHARACTERS:
+            with suppress(ValueError):  # A lone apostrophe, as in "don't".
+                self.words = shlex.split(self.text)
 
     def value(self, argument: Argument) -> str:
         if argument.position is None:
@@ -45,23 +48,34 @@ def shell_command(inline: InlineShell, arguments: Arguments, variables: Mapping[
     A caller's text stands only in quoted assignments at the start, and the command refers to those.
     A shell does not evaluate what a variable holds, whichever quotes it stands in.
     """
-    pieces: list[str | Argument] = []
-    for part in inline.parts:
-        if isinstance(part, VariableReference):
-            pieces.append(variables.get(part.name) or part.default or "")
-        else:
-            is_missing = isinstance(part, Argument) and not arguments.has(part)
-            pieces.append(part.otherwise if isinstance(part, Argument) and is_missing else part)
-    values: dict[str, str] = {}
+    if len(arguments.text) > _MAX_QUOTED_CHARACTERS and _has_argument(inline):
+        raise ToolError("The arguments are too long for a shell command.")
+    pieces = [
+        p.otherwise if isinstance(p, Argument) and not arguments.has(p) else p for p in inline.parts
+    ]
+    given: dict[str, str] = {}
+    own: dict[str, str] = {}
     command = ""
     for piece, quoting in zip(pieces, _quoting(pieces), strict=True):
         if isinstance(piece, Argument):
-            used = _variables_for(piece, arguments, is_quoted=quoting != "none")
-            values |= used
-            piece = _references(used, quoting)
-        command += piece
-    _refuse_second_evaluation(command, values)
-    return "".join(f"{name}={shlex.quote(value)}\n" for name, value in values.items()) + command
+            given |= (used := _variables_for(piece, arguments, is_quoted=quoting != "none"))
+            command += _references(used, quoting)
+        elif isinstance(piece, VariableReference):
+            own[piece.name] = Template((piece,)).expand(variables)
+            command += _references([piece.name], quoting)
+        else:
+            command += piece
+    if not all(map(_PLAIN.fullmatch, given.values())) and may_evaluate(command):
+        raise ToolError(
+            "A shell command in it may evaluate the arguments as code, so they may hold only "
+            "letters, digits, spaces and @%+=:,./_-"
+        )
+    assigned = given | {name: value for name, value in own.items() if variables.get(name) != value}
+    return "".join(f"{name}={shlex.quote(value)}\n" for name, value in assigned.items()) + command
+
+
+def _has_argument(inline: InlineShell) -> bool:
+    return any(isinstance(part, Argument) for part in inline.parts)
 
 
 def _variables_for(argument: Argument, arguments: Arguments, *, is_quoted: bool) -> dict[str, str]:
@@ -81,13 +95,13 @@ def _references(names: Iterable[str], quoting: str) -> str:
         "ansi_c_string": "'\"${%s}\"$'",
     }
     if quoting not in forms:
-        raise ToolError("An argument cannot be put into a here-document with a quoted delimiter.")
+        raise ToolError("A placeholder cannot be put into a here-document with a quoted delimiter.")
     return " ".join(forms[quoting] % name for name in names)
 
 
-def _quoting(pieces: Sequence[str | Argument]) -> list[str]:
+def _quoting(pieces: Sequence[str | VariableReference | Argument]) -> list[str]:
     """The kind of quotes that each piece stands in."""
-    texts = [f"${{{_ALL}}}" if isinstance(piece, Argument) else piece for piece in pieces]
+    texts = [piece if isinstance(piece, str) else f"${{{_ALL}}}" for piece in pieces]
     root, kinds, offset = parse("".join(texts)), [], 0
     for text in texts:
         size = len(text.encode(errors="replace"))
@@ -101,14 +115,3 @@ def _quoting(pieces: Sequence[str | Argument]) -> list[str]:
         is_quoted = node and node.type in ("string", "heredoc_body", "raw_string", "ansi_c_string")
         kinds.append(node.type if node and is_quoted else "none")
     return kinds
-
-
-def _refuse_second_evaluation(command: str, values: Mapping[str, str]) -> None:
-    """No quoting protects text that the command hands on to `eval`, `sh -c` or the like."""
-    risky = {name: _MARK for name, value in values.items() if not _PLAIN.fullmatch(value)}
-    line = read_line(command, risky)
-    if risky and (not line.is_valid or any(_MARK in code for code in line.code)):
-        raise ToolError(
-            "A shell command in it would evaluate the arguments as code, so they may hold only "
-            "letters, digits, spaces and @%+=:,./_-"
-        )

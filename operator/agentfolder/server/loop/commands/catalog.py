@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from agentfolder.folder.definition import Command, Definition
+from agentfolder.folder.definition import DEFAULT_SUBAGENT, Command, Definition
 from agentfolder.typedefs import Json
 
-DEFAULT_SUBAGENT = "general-purpose"
 _MESSAGE = re.compile(r"\s*/(\S+)\s*(.*)", re.DOTALL)
 _Entry = TypeVar("_Entry", Command, Definition)
 

@@ -57,6 +57,8 @@ class Starter:
 
     async def instructions(self, command: Command, given: str) -> str:
         """A command's text, filled in, or else its subagent's report. Raises ToolError."""
+        if command.subagent is not None and not self._scope.offers("Agent"):
+            raise ToolError(f"/{command.name} needs a subagent, and this agent may start none.")
         arguments = Arguments(given)
         parts = [await self._filled(command, part, arguments) for part in command.text]
         text = "".join(parts).strip()
@@ -72,7 +74,7 @@ class Starter:
             return arguments.value(part)
         if not isinstance(part, InlineShell):
             return Template((part,)).expand(self._variables)
-        if not any(tool.name == "Bash" for tool in self._scope.tools()):
+        if not self._scope.offers("Bash"):
             granted = Permission.SHELL in self._scope.deps.execution.granted
             cause = "this agent has no Bash" if granted else f"it needs {Permission.SHELL}"
             return f"[A shell command here was not run: {cause}.]"

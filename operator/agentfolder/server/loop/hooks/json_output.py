@@ -53,7 +53,10 @@ def decision(event: Event, results: Sequence[ShellResult], redact: Redactor) -> 
     elif reasons:
         changes = {"blocked": True, "text": shown(reasons) or _default_reason(event)}
     elif event is Event.PRE_TOOL_USE:
-        changes = {"note": context, **_call_changes(answers, redact)}
+        changes = {"note": context, "asks": shown(map(_reason_to_ask, answers))}
+        if isinstance(updated := _last(answers, "updatedInput"), dict):
+            text = json.dumps(updated, ensure_ascii=False)
+            changes |= {"arguments": redact(text), "masked": redact.references(text)}
     else:
         changes = {"text": "" if event in _AFTER_ANSWER else context}
     return decided.model_copy(update=changes)
@@ -82,12 +85,13 @@ def _json_in(stdout: str) -> Json | None:
     return None
 
 
-def _call_changes(answers: Sequence[_Answer], redact: Redactor) -> Json:
-    asks = any(each.specific.get("permissionDecision") in ("ask", "defer") for each in answers)
-    if not isinstance(updated := _last(answers, "updatedInput"), dict):
-        return {"asks": asks}
-    text = json.dumps(updated, ensure_ascii=False)
-    return {"asks": asks, "arguments": redact(text), "masked": redact.references(text)}
+def _reason_to_ask(answer: _Answer) -> str:
+    if answer.specific.get("permissionDecision") not in ("ask", "defer"):
+        return ""
+    return (
+        str(answer.specific.get("permissionDecisionReason") or "").strip()
+        or "A hook asks for this."
+    )
 
 
 def _last(answers: Sequence[_Answer], *keys: str) -> object:

@@ -79,8 +79,8 @@ class HookResult(BaseModel, frozen=True):
     """`text` is then the reason."""
     notice: str = ""
     """For the caller, and not for the model."""
-    asks: bool = False
-    """The call that is about to run needs an approval."""
+    asks: str = ""
+    """Why the call that is about to run needs an approval, if it does."""
     note: str = ""
     """What joins the result of that call."""
     arguments: str | None = None

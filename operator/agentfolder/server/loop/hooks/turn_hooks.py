@@ -14,6 +14,7 @@ from agentfolder.folder.definition import HookEvent, JsonHook, JsonHookEvent
 from agentfolder.server.conversation import Message, ToolCall
 from agentfolder.server.loop.errors import EndedByHookError
 from agentfolder.server.loop.hooks import moments
+from agentfolder.server.loop.hooks.command_line import hook_words
 from agentfolder.server.loop.hooks.json_input import HookInput, hook_input, transcript
 from agentfolder.server.loop.hooks.json_output import decision
 from agentfolder.server.loop.hooks.moments import HookResult
@@ -24,7 +25,7 @@ from agentfolder.server.loop.rules.matching import first_match
 from agentfolder.server.loop.scope import TurnScope
 from agentfolder.server.models import ModelError
 from agentfolder.server.runs.events import TextWritten, new_id
-from agentfolder.server.shell import ShellResult, run_shell, shell_for
+from agentfolder.server.shell import ShellResult, run_shell
 from agentfolder.server.tools.schemas.aliases import spellings
 from agentfolder.typedefs import Json
 
@@ -161,13 +162,10 @@ class TurnHooks:
     async def _run_hook(self, hook: JsonHook, stdin: bytes) -> ShellResult:
         files, execution = self._agent.files, self._execution
         environment = self._scope.environment
-        words = [part.expand(environment) for part in (hook.command, *(hook.args or ()))]
-        if hook.args is None:
-            words = [shell_for(environment), "-c", *words]
+        words = hook_words(hook, environment, files)
         result = await run_shell(
             f"exec {shlex.join(words)}",
-            # In the workspace, a model could replace a script that a relative path names.
-            cwd=files.folder if files and files.is_project else execution.workspace,
+            cwd=execution.workspace,
             environment=environment,
             timeout=hook.timeout_seconds,
             stdin=stdin,

@@ -2,26 +2,28 @@
 
 import glob
 import os
-import posixpath
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from agentfolder.server.shell_syntax import ShellLine, read_line
+from agentfolder.server.loop.rules.shell_paths import (
+    MAX_DIRECTORIES,
+    PathWord,
+    path_words,
+    working_directories,
+)
+from agentfolder.server.shell_syntax import read_line
+from agentfolder.server.tools import ToolError
 from agentfolder.server.tools.project.files import ProjectFiles
 from agentfolder.server.tools.project.search_tools import search_start
+from agentfolder.server.tools.workspace.globs import expand_braces
 from agentfolder.typedefs import Json
 
 MAX_PATHS = 5000
-_MAX_DIRECTORIES = 8
 _MAX_PATH_CHARACTERS = 4096
-_CHANGE_THEIR_ARGUMENTS = ("chmod", "mkdir", "mv", "rm", "rmdir", "tee", "touch", "truncate")
-_CHANGE_THEIR_LAST = ("cp", "install", "ln", "rsync")
-_IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
-# As in --file=a, curl -d @a, file://a and python -c 'open("a")'.
-_PATH_IN_A_WORD = re.compile(r"""(?:[=@'"]|file://)([^\s=@'"]+)""")
+_MAX_GLOB_SEGMENTS = 32
 
 
 @dataclass
@@ -36,7 +38,7 @@ class Effects:
     """Like `writes`, every name of every path."""
     writes: set[str] = field(default_factory=set)
     is_unclear: bool = False
-    """It is a command line that could not be read whole."""
+    """The call was too odd or too large to be read whole."""
 
 
 def with_absolute_paths(
@@ -77,7 +79,7 @@ class EffectFinder:
             case "Bash":
                 self._add_line(effects, arguments["command"])
             case _ if tool.startswith("mcp__"):
-                effects.reads |= self._existing(islice(_texts_in(arguments), MAX_PATHS), ["."])
+                self._add_words(effects, map(PathWord, _texts_in(arguments)), ["."])
 
     def _located(self, wanted: str) -> Path:
         return self._files.locate(wanted, self._directories)
@@ -88,65 +90,56 @@ class EffectFinder:
         effects.commands += [text.strip(), *line.sources]
         for program, *rest in line.commands:
             effects.commands += (" ".join([p, *rest]) for p in {program, os.path.basename(program)})
-        starts = _working_directories(line)
-        words = list(dict.fromkeys([*line.inputs, *(w for each in line.commands for w in each)]))
-        words += (part for word in list(words) for part in _PATH_IN_A_WORD.findall(word))
-        written = list(dict.fromkeys(_written_by(line)))
-        effects.reads |= self._existing(words[:MAX_PATHS], starts)
-        for path in self._paths(written[:MAX_PATHS], starts):
-            effects.writes |= self._files.names(path)
-        effects.is_unclear = not line.is_valid or max(len(words), len(written)) > MAX_PATHS
+        starts = working_directories(line)
+        effects.is_unclear = not line.is_valid or len(starts) > MAX_DIRECTORIES
+        self._add_words(effects, path_words(line), starts)
 
-    def _existing(self, words: Iterable[str], starts: Sequence[str]) -> set[str]:
-        """The names of those words that are files. Others are more likely just words."""
-        files, names = self._files, set()
-        for path in self._paths(words, starts):
-            if os.path.lexists(path) or files.holds(path := files.locate(str(path))):
-                names |= files.names(path)
-        return names
+    def _add_words(self, effects: Effects, words: Iterable[PathWord], starts: list[str]) -> None:
+        """Adds the paths that words may mean, in any of these working directories."""
+        found = (
+            (word, path) for word in dict.fromkeys(words) for path in self._paths(word, starts)
+        )
+        for word, path in islice(found, MAX_PATHS):
+            if word.is_written:
+                effects.writes |= self._files.names(path)
+            # A word that names no file is more likely just a word.
+            elif os.path.lexists(path) or self._files.holds(path := self._files.locate(str(path))):
+                effects.reads |= self._files.names(path)
+        effects.is_unclear |= next(found, None) is not None
 
-    def _paths(self, words: Iterable[str], starts: Sequence[str]) -> Iterator[Path]:
-        """The paths that a shell may make of some words, in any of these working directories."""
-        home = self._environment.get("HOME", "~")
-        for word in words:
-            if not word or len(word) > _MAX_PATH_CHARACTERS or "\0" in word:
-                continue
-            word = home + word[1:] if word.startswith("~/") else word
+    def _paths(self, word: PathWord, starts: list[str]) -> Iterator[Path]:
+        for text in self._spellings(word.text):
             for start in starts:
-                written = os.path.join(self._files.workspace.root, start, word)
-                yield self._files.destination(written)
-                yield Path(os.path.realpath(written))  # A shell follows a link before its `..`.
-                yield from self._expanded(self._files.destination(written))
+                for path in self._meant_by(os.path.join(self._files.workspace.root, start, text)):
+                    yield path
+                    if word.with_all_below and self._is_inside(path):
+                        yield from (Path(d, n) for d, _, names in os.walk(path) for n in names)
 
-    def _expanded(self, pattern: Path) -> Iterator[Path]:
-        """What a glob matches, if it is in the project: elsewhere it could take for ever."""
-        files = self._files
-        if glob.has_magic(str(pattern)) and (
-            files.workspace_name(pattern) or files.folder_name(pattern)
+    def _spellings(self, word: str) -> list[str]:
+        """A word with its `~` and its braces expanded."""
+        if not word or len(word) > _MAX_PATH_CHARACTERS:
+            return []
+        word = self._environment.get("HOME", "~") + word[1:] if word.startswith("~/") else word
+        with suppress(ToolError):
+            return list({word, *expand_braces(word)})
+        return [word]
+
+    def _meant_by(self, written: str) -> Iterator[Path]:
+        if "\0" in written:
+            return
+        path = self._files.destination(written)
+        # A shell follows a link before the `..` behind it.
+        yield from {path, Path(os.path.realpath(written))}
+        if (
+            glob.has_magic(written)
+            and len(path.parts) < _MAX_GLOB_SEGMENTS
+            and self._is_inside(path)
         ):
-            yield from map(Path, islice(glob.iglob(str(pattern)), MAX_PATHS))
+            yield from map(Path, glob.iglob(str(path)))
 
-
-def _working_directories(line: ShellLine) -> list[str]:
-    """Where the line's commands may run, from the workspace."""
-    starts = ["."]
-    for program, *rest in line.commands:
-        if program in ("cd", "pushd") and rest and "\0" not in rest[-1]:
-            starts.append(posixpath.join(starts[-1], rest[-1]))
-    line.is_valid &= len(starts) <= _MAX_DIRECTORIES
-    return starts[:_MAX_DIRECTORIES]
-
-
-def _written_by(line: ShellLine) -> Iterator[str]:
-    yield from line.outputs
-    for program, *rest in line.commands:
-        program, paths = os.path.basename(program), [w for w in rest if not w.startswith("-")]
-        edits_in_place = program in ("sed", "perl") and any(map(_IN_PLACE.match, rest))
-        if program in _CHANGE_THEIR_ARGUMENTS or edits_in_place:
-            yield from paths
-        elif program in _CHANGE_THEIR_LAST and paths:
-            yield paths[-1]
-            yield from (posixpath.join(paths[-1], os.path.basename(path)) for path in paths[:-1])
+    def _is_inside(self, path: Path) -> bool:
+        """Whether a path is in the project. A search of the whole disk could take for ever."""
+        return bool(self._files.workspace_name(path) or self._files.folder_name(path))
 
 
 def _texts_in(arguments: Json) -> Iterator[str]:

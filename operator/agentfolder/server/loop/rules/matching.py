@@ -1,15 +1,18 @@
 """Match a folder's `deny` and `ask` rules against what a call does."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from agentfolder.folder.checks.paths import is_env_file
 from agentfolder.folder.definition import CallRule, CommandRule, PathRule, ToolRule
 from agentfolder.server.loop.rules.effects import Effects
 from agentfolder.server.tools.workspace.globs import matches_wildcard, segments_match
 
 NO_ENV_FILES = PathRule("read", "**/.env*")
-"""Holds in every project."""
+"""Holds in every project, wherever the file is. It lets templates be read, and any be written."""
+_ENV_TEMPLATE = re.compile(r"\.env\.(example|sample|template)")
 
 
 def first_match(
@@ -30,6 +33,9 @@ def described(rule: ToolRule) -> str:
 
 def _matches(rule: ToolRule, effects: Effects, reading_covers_writing: bool) -> bool:
     match rule:
+        case _ if rule is NO_ENV_FILES:
+            names = (os.path.basename(path) for path in effects.reads)
+            return any(is_env_file(name) and not _ENV_TEMPLATE.fullmatch(name) for name in names)
         case CommandRule(pattern):
             patterns = (pattern, pattern.removesuffix(" *"))
             return any(matches_wildcard(p, text) for p in patterns for text in effects.commands)

@@ -50,7 +50,8 @@ def _read(files: ProjectFiles, arguments: Json, context: CallContext) -> ToolRes
         shown = f"The file has fewer than {first} lines." if text else "The file is empty."
     elif (more := next(lines, None)) and not arguments.get("limit"):
         shown += f"[The file goes on; read on with offset {more[0]}.]"
-    return ToolResult(text=shown, files_read=tuple(filter(None, [files.folder_name(path)])))
+    name = files.folder_name(path) or files.workspace_name(path) or ""
+    return ToolResult(text=shown, files_read=(name,) if name in files.contents else ())
 
 
 def _write(files: ProjectFiles, arguments: Json, _: CallContext) -> ToolResult:

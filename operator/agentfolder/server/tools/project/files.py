@@ -13,6 +13,7 @@ from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.tools.base import ToolError
 from agentfolder.server.tools.workspace.directory import Workspace
 
+_KUBELET_DIRECTORY = re.compile(r"\.\.(data|[0-9_.]+)")
 _VARIABLE = re.compile(r"^\$\{?(\w+)\}?")
 
 
@@ -93,22 +94,13 @@ class ProjectFiles:
             return self.workspace.read(real)
 
     def write(self, path: Path, content: bytes) -> None:
-        """Writes to the workspace. A link to the folder's file is replaced by a file of its own."""
         if (name := self.folder_name(path)) is not None:
             raise ToolError(
                 f"The agent's own files are read-only. To keep a copy in the workspace, write to "
                 f"the relative path {name}."
             )
-        if not self.is_link_to_folder(path):
-            with self.workspace.resolve(str(path)) as real:
-                self.workspace.write(real, content)
-            return
-        with self.workspace.resolve(str(path.parent)) as parent:
-            self.workspace.write(parent / path.name, content)
-
-    def is_link_to_folder(self, path: Path) -> bool:
-        name = self.workspace_name(path)
-        return bool(name) and os.path.islink(path) and path.readlink() == self.folder / str(name)
+        with self.workspace.resolve(str(path)) as real:
+            self.workspace.write(real, content)
 
     def files_below(self, directory: Path) -> dict[str, Path]:
         """Every file, by its path from the directory. The workspace's hide the folder's."""
@@ -133,20 +125,18 @@ class ProjectFiles:
         return {*map(str, paths), *relative, *absolute}
 
     def _relative_names(self, path: Path) -> Iterator[str]:
-        if (name := self.workspace_name(path)) is not None:
-            yield name
-        elif (name := self.folder_name(path)) is not None:
+        if name := self.workspace_name(path) or self.folder_name(path):
             # A kubelet keeps a volume's files in a directory such as `..2026_01_01`.
-            name = "/".join(dropwhile(lambda part: part.startswith(".."), name.split("/"))) or "."
+            name = "/".join(dropwhile(_KUBELET_DIRECTORY.fullmatch, name.split("/"))) or "."
             yield name
-            yield from self._copies.get(self.contents.get(name, b""), ())
+            yield from self._same_content.get(self.contents.get(name, b""), ())
 
     @cached_property
-    def _copies(self) -> Mapping[bytes, list[str]]:
+    def _same_content(self) -> Mapping[bytes, list[str]]:
         """The folder's paths by content. Packing makes a link a copy, and rules must follow it."""
         copies = defaultdict(list)
         for name, content in self.contents.items():
-            if content.strip():
+            if content.strip(b" \t\r\n{}[]"):  # Files that hold nothing are alike by chance.
                 copies[content].append(name)
         return copies
 

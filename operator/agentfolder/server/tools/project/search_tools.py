@@ -19,6 +19,18 @@ _WHERE = {"path": string("Where to look; the workspace and the agent's own files
 _FLAG = {"type": "boolean"}
 _CONTEXT = {"minimum": 0, "maximum": 1000}
 _FIXED_DIRECTORIES = re.compile(r"([^*?\[{]*/)?")
+_POSIX_CLASSES = {
+    "alnum": "a-zA-Z0-9",
+    "alpha": "a-zA-Z",
+    "blank": r" \t",
+    "digit": "0-9",
+    "lower": "a-z",
+    "punct": r"!-/:-@\[-`{-~",
+    "space": r"\s",
+    "upper": "A-Z",
+    "word": r"\w",
+    "xdigit": "0-9a-fA-F",
+}
 # Any other type is its own extension.
 _EXTENSIONS = {
     "c": "c,h",
@@ -90,7 +102,7 @@ def search_start(tool: str, arguments: Json) -> tuple[str, str]:
         directories = fixed[0] if fixed else ""
         return posixpath.join(where, directories), arguments["pattern"].removeprefix(directories)
     only = arguments.get("glob") or "*"
-    return where, only if "/" in only else f"**/{only}"
+    return where, only if "/" in only else re.sub("^!?", r"\g<0>**/", only)
 
 
 async def _glob(files: ProjectFiles, arguments: Json, context: CallContext) -> ToolResult:
@@ -105,7 +117,7 @@ async def _grep(files: ProjectFiles, arguments: Json, context: CallContext) -> T
     around = int(arguments.get("-C") or arguments.get("context") or 0)
     lines = await search_lines(
         {name: path for name, path in found.files.items() if name.endswith(endings)},
-        pattern=arguments["pattern"],
+        pattern=re.sub(r"\[:(\w+):\]", _posix_class, arguments["pattern"]),
         ignore_case=arguments.get("-i", False),
         mode=arguments.get("output_mode", "files_with_matches"),
         before=int(arguments.get("-B", around)),
@@ -121,13 +133,19 @@ async def _grep(files: ProjectFiles, arguments: Json, context: CallContext) -> T
     return found.result(lines, if_empty="Nothing matches.")
 
 
+def _posix_class(found: re.Match[str]) -> str:
+    """A class such as `[:upper:]`, which models write for ripgrep, in Python's spelling."""
+    return _POSIX_CLASSES.get(found[1], found[0])
+
+
 def _find(files: ProjectFiles, context: CallContext, where: str, pattern: str) -> _Found:
-    start, matches = files.locate(where, context.directories), glob_matcher(pattern)
+    start = files.locate(where, context.directories)
+    matches, is_negated = glob_matcher(pattern.removeprefix("!")), pattern.startswith("!")
     if files.is_directory(start) or not files.holds(start):
         found = {
             posixpath.normpath(posixpath.join(where, name)): path
             for name, path in files.files_below(start).items()
-            if matches(name.split("/"))
+            if matches(name.split("/")) != is_negated
         }
     else:
         found = {where: start}

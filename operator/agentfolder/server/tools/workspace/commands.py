@@ -1,12 +1,11 @@
 """`bash`, `Bash` and `execute_code`. Commands start in the workspace, but can leave it."""
 
 import shlex
-from collections.abc import Mapping
+from functools import partial
 
-from agentfolder.folder.definition import NOTHING
 from agentfolder.server.conversation import ToolResult
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.shell import run_shell, shell_for
+from agentfolder.server.shell import ShellResult, run_shell, shell_for
 from agentfolder.server.shell_syntax import read_line
 from agentfolder.server.tools.base import (
     CallContext,
@@ -59,52 +58,45 @@ EXECUTE_CODE = tool_spec(
 
 
 def command_tools(workspace: Workspace, execution: ExecutionEnvironment) -> list[Tool]:
-    async def run(
-        language: str, code: str, seconds: float, variables: Mapping[str, str] = NOTHING
-    ) -> ToolResult:
-        environment = {**execution.shell_environment, **variables}
+    async def run(language: str, code: str, seconds: float, context: CallContext) -> ShellResult:
+        environment = {**execution.shell_environment, **context.variables}
         language = shell_for(environment) if language == "bash" else language
         command = f"exec {shlex.join([*_INTERPRETERS[language], code])}"
         with workspace.resolve(".") as root:
-            done = await run_shell(command, cwd=root, environment=environment, timeout=seconds)
-        printed = done.stdout + done.stderr
-        if done.exit_code == 0:
-            return ToolResult(text=printed)
-        ending = (
-            f"The command timed out after {seconds:g} s."
-            if done.exit_code is None
-            else _failure(done.exit_code)
-        )
-        # The ending comes first, where a cut of long output cannot take it.
-        return ToolResult(text=f"{ending}\n{printed}", is_error=True)
+            return await run_shell(command, cwd=root, environment=environment, timeout=seconds)
 
-    async def bash(arguments: Json, context: CallContext) -> ToolResult:
+    async def bash(arguments: Json, context: CallContext, *, lenient: bool = False) -> ToolResult:
         seconds = arguments.get("timeout", BASH_MILLISECONDS) / 1000
-        return await run("bash", arguments["command"], seconds, context.variables)
+        done = await run("bash", arguments["command"], seconds, context)
+        if lenient and done.exit_code == 1 and _ends_in_a_test(arguments["command"]):
+            done = done._replace(exit_code=0)
+        return _result(done, seconds)
 
-    async def lenient_bash(arguments: Json, context: CallContext) -> ToolResult:
-        result = await bash(arguments, context)
-        ending, _, printed = result.text.partition("\n")
-        if result.is_error and ending == _failure(1) and _ends_in_a_test(arguments["command"]):
-            return ToolResult(text=printed)
-        return result
-
-    async def execute_code(arguments: Json, _: CallContext) -> ToolResult:
+    async def execute_code(arguments: Json, context: CallContext) -> ToolResult:
         printed = ""
         for step in arguments["steps"]:
             seconds = arguments.get("timeout", STEP_SECONDS)
-            result = await run(step.get("language", "bash"), step["code"], seconds)
-            printed += result.text
-            if result.is_error:
+            done = await run(step.get("language", "bash"), step["code"], seconds, context)
+            printed += _result(done, seconds).text
+            if done.exit_code != 0:
                 return ToolResult(text=printed, is_error=True)
         return ToolResult(text=printed)
 
-    capitalised = BASH.model_copy(update={"name": "Bash"})
-    return [Tool(BASH, bash), Tool(capitalised, lenient_bash), Tool(EXECUTE_CODE, execute_code)]
+    capitalised = Tool(BASH.model_copy(update={"name": "Bash"}), partial(bash, lenient=True))
+    return [Tool(BASH, bash), capitalised, Tool(EXECUTE_CODE, execute_code)]
 
 
-def _failure(exit_code: int) -> str:
-    return f"The command failed with exit code {exit_code}."
+def _result(done: ShellResult, seconds: float) -> ToolResult:
+    printed = done.stdout + done.stderr
+    if done.exit_code == 0:
+        return ToolResult(text=printed)
+    ending = (
+        f"The command timed out after {seconds:g} s."
+        if done.exit_code is None
+        else f"The command failed with exit code {done.exit_code}."
+    )
+    # The ending comes first, where a cut of long output cannot take it.
+    return ToolResult(text=f"{ending}\n{printed}", is_error=True)
 
 
 def _ends_in_a_test(command: str) -> bool:

@@ -17,11 +17,11 @@ def matches_wildcard(pattern: str, text: str) -> bool:
 
 def glob_matcher(pattern: str) -> Callable[[Sequence[str]], bool]:
     """A function that says whether the pattern matches a path, given as its segments."""
-    patterns = [[s for s in p.split("/") if s not in ("", ".")] for p in _expand_braces(pattern)]
+    patterns = [[s for s in p.split("/") if s not in ("", ".")] for p in expand_braces(pattern)]
     return lambda path: any(segments_match(each, path) for each in patterns)
 
 
-def _expand_braces(pattern: str) -> list[str]:
+def expand_braces(pattern: str) -> list[str]:
     waiting, done = [pattern], []
     while waiting:
         text = waiting.pop()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.definition import NOTHING, Argument, Command
+from agentfolder.folder.definition import DEFAULT_SUBAGENT, NOTHING, Argument, Command
 from agentfolder.folder.files import SKILL_FILE
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.claude_code.parts import placeholders
@@ -29,7 +29,6 @@ from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument
 from agentfolder.folder.syntax.nodes import NodeKind
 
-DEFAULT_SUBAGENT = "general-purpose"
 _GUARDS = ("disable-model-invocation", "user-invocable", "disallowed-tools", "hooks")
 _KEYS = (
     *("name", "description", "when_to_use", "argument-hint", "arguments", "allowed-tools"),

@@ -6,9 +6,15 @@ from itertools import chain
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.definition import Card, Command, Definition, JsonHookEvent, RunLimits
+from agentfolder.folder.definition import (
+    DEFAULT_SUBAGENT,
+    Card,
+    Command,
+    Definition,
+    JsonHookEvent,
+    RunLimits,
+)
 from agentfolder.folder.formats import loader
-from agentfolder.folder.formats.claude_code.parts.commands import DEFAULT_SUBAGENT
 from agentfolder.folder.formats.claude_code.parts.hooks import read_frontmatter_hooks
 from agentfolder.folder.formats.claude_code.parts.placeholders import as_prompt, prompt_template
 from agentfolder.folder.formats.claude_code.parts.scope import (
