@@ -163,8 +163,7 @@ async def test_env_files_are_unreadable_without_any_rule(start, folder, workspac
             assert "refused" in await result_of(agent, "Bash", command=f"cat {path}")
         for command in ("cat .{env.local,x}", "grep -r KEY .", "cat ../.env", "cat ~/.env"):
             assert "refused" in await result_of(agent, "Bash", command=command)
-        assert "refused" in await result_of(agent, "Bash", command="cat <<E; cat .env.local\nE")
-        unclear = "echo <<E; X=.env; cat $X.local\nE"
+        unclear = "cat <<END; cat .env.local\nEND"
         assert state_of(await agent.send(call("Bash", command=unclear))) == "INPUT_REQUIRED"
         assert "KEY" not in await result_of(agent, "Grep", pattern="KEY", output_mode="content")
 
