@@ -89,13 +89,20 @@ def _with_fix_for_size(finding: Finding, fix: str) -> Finding:
 
 
 def _left_out_note(paths: list[str], selection: Selection) -> str:
+    private = {path for path in paths if selection.withholds(path.removesuffix("/"))}
+    others = [path for path in paths if path not in private]
+    clauses = [f"left out {_named(others)}"] if others else []
+    if private:
+        clauses.append(f"left out as key-like or git-ignored: {_named(sorted(private))}")
+    return "; ".join([*clauses, selection.advice]) if paths else ""
+
+
+def _named(paths: list[str]) -> str:
     """Directories come first and hidden names last, as the list is cut short."""
-    if not paths:
-        return ""
     paths = sorted(paths, key=lambda path: (path.startswith("."), not path.endswith("/")))
     named = ", ".join(printable(path, 80) for path in paths[:_MOST_NAMED])
     more = f" and {len(paths) - _MOST_NAMED:,} more" if len(paths) > _MOST_NAMED else ""
-    return f"left out {named}{more}; {selection.advice}"
+    return named + more
 
 
 class _Reader:

@@ -21,6 +21,8 @@ class Selection(NamedTuple):
     advice: str = ""
     """Why other paths are left out, and how to take one."""
     findings: tuple[Finding, ...] = ()
+    withholds: Callable[[str], bool] = lambda _path: False
+    """Whether a path is left out only because it may hold secrets."""
 
 
 def is_never_read(name: str) -> bool:
@@ -68,8 +70,8 @@ class DiskFiles(Mapping[str, bytes]):
             return os.path.getsize(self._real_paths[name])
         return 0
 
-    def is_readable(self, name: str) -> bool:
-        return os.access(self._real_paths[name], os.R_OK)
+    def allows(self, name: str, access: int) -> bool:
+        return os.access(self._real_paths[name], access)
 
 
 class DiskDirectory(Directory):
@@ -109,9 +111,15 @@ class DiskDirectory(Directory):
         return directory.files.size(name) if directory and name in directory.files else None
 
     def is_readable(self, path: str) -> bool:
+        return self._allows(path, os.R_OK)
+
+    def is_executable(self, path: str) -> bool:
+        return self._allows(path, os.X_OK)
+
+    def _allows(self, path: str, access: int) -> bool:
         parent, _, name = path.rpartition("/")
         directory = self.directory(parent)
-        return directory is not None and directory.files.is_readable(name)
+        return directory is not None and directory.files.allows(name, access)
 
     @cached_property
     def _entries(self) -> list[os.DirEntry[str]]:

@@ -40,6 +40,11 @@ def test_the_generator_comes_with_the_format_and_entry_to_set(repository):
     assert "note: set spec.folder.format to claude-code\n" in result.stderr
 
 
+def test_pack_says_that_it_takes_a_personal_file(repository):
+    write_folder(repository, {"CLAUDE.local.md": "Mine."})
+    assert "note: your personal CLAUDE.local.md is packed" in run("pack", repository, *MODEL).stderr
+
+
 def test_a_long_list_is_cut_short(repository):
     write_folder(repository, {f"{number}.go": "" for number in range(100)})
     assert " and 91 more; " in run("pack", repository, *MODEL).stderr

@@ -39,6 +39,10 @@ def hook(command):
     return {".claude/settings.json": json.dumps({"hooks": hooks})}
 
 
+def deny(rule):
+    return {".claude/settings.local.json": json.dumps({"permissions": {"deny": [rule]}})}
+
+
 def server(command, *args):
     return {".mcp.json": json.dumps({"mcpServers": {"a": {"command": command, "args": args}}})}
 
@@ -59,7 +63,33 @@ def many_files(directory):
 @pytest.mark.parametrize(
     ("agent", "needed", "not_needed"),
     [
-        ({"CLAUDE.md": "Code is in src/, from src/main.js. See docs/ and package.json."}, {}, {}),
+        ({"CLAUDE.md": "Code is in src/, from src/main.js. See package.json."}, {}, {}),
+        (
+            {"CLAUDE.md": "Answer from the files in docs/."},
+            {"docs/style.md": "", "docs/more.md": ""},
+            {"docs/site.yaml": ""},
+        ),
+        (
+            skill("Read [it](../../../design/tokens.json), a/keywords.csv and a/keyboard.txt."),
+            {"design/tokens.json": "", "a/keywords.csv": "", "a/keyboard.txt": ""},
+            {},
+        ),
+        (hook('bash "$PWD/ci/a.sh"'), {"ci/a.sh": ""}, {}),
+        (hook("$(git rev-parse --show-toplevel)/ci/a.sh"), {"ci/a.sh": ""}, {}),
+        (hook('sh "$HOME/ci/a.sh"'), {}, {"ci/a.sh": ""}),
+        (hook('grep -qf "$CLAUDE_PROJECT_DIR/a/secret-words.txt"'), {"a/secret-words.txt": ""}, {}),
+        (
+            hook("npm run -s guard"),
+            {"package.json": '{"scripts": {"guard": "node g.js && npm run guard"}}', "g.js": ""},
+            {},
+        ),
+        (
+            hook("python .claude/a.py") | {".claude/a.py": 'open(join(top, "conf/rules.json"))'},
+            {"conf/rules.json": ""},
+            {"conf/other.json": ""},
+        ),
+        ({"CLAUDE.md": "Run ./ci/a, not ./ci2/b."}, {"ci/a": "#!/bin/sh"}, {"ci2/b": "data"}),
+        ({}, {"api/CLAUDE.md": "@a.md", "api/a.md": "A"}, {"vendor/b/CLAUDE.md": "B"}),
         ({"CLAUDE.md": "Start it with `node src/main.js`."}, {}, {}),
         ({"CLAUDE.md": "Follow docs/style.md."}, {"docs/style.md": "[More](more.md)"}, {}),
         (
@@ -85,7 +115,11 @@ def many_files(directory):
             {},
         ),
         (skill("Run `python ops/report.py`."), {"ops/report.py": "", "ops/query.sql": ""}, {}),
-        (hook('"$CLAUDE_PROJECT_DIR"/ci/check'), {"ci/check": "", "ci/rules/a.txt": ""}, {}),
+        (
+            hook('"$CLAUDE_PROJECT_DIR"/ci/check'),
+            {"ci/check": "#!/bin/sh", "ci/rules/a.txt": ""},
+            {},
+        ),
         (hook('"${CLAUDE_PROJECT_DIR}/my hooks/a.sh"'), {"my hooks/a.sh": ""}, {}),
         (hook("node_modules/.bin/eslint src/"), {}, {"node_modules/.bin/eslint": ""}),
         (
@@ -173,7 +207,23 @@ def test_a_project_of_documents_is_taken_whole(tmp_path):
     files = {"CLAUDE.md": "Hi.", "docs/a.md": "", "data/b.json": "", "scripts/sum.py": ""}
     others = {".git/HEAD": "", ".venv/a": "", "docs/demo.gif": TOO_LARGE}
     assert taken(tmp_path, files | others) == files.keys()
-    assert brief(findings(tmp_path, {"data/c.csv": TOO_LARGE})) == ["error FileTooLarge data/c.csv"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "path", "finding"),
+    [
+        ({"CLAUDE.md": "Hi."}, "data/c.csv", "warning FileIgnored"),
+        (REPOSITORY | skill("Go."), ".claude/skills/a/reference.md", "warning FileIgnored"),
+        (REPOSITORY | {"CLAUDE.md": "See a.md."}, "a.md", "warning FileIgnored"),
+        (PLUGIN, "skills/a/demo.gif", "warning FileIgnored"),
+        (PLUGIN, "skills/b/SKILL.md", "error FileTooLarge"),
+        (REPOSITORY, ".claude/commands/a.md", "error FileTooLarge"),
+        (REPOSITORY, "CLAUDE.md", "error FileTooLarge"),
+    ],
+)
+def test_only_a_part_that_is_too_large_is_an_error(tmp_path, agent, path, finding):
+    found = brief(findings(tmp_path, agent | {path: TOO_LARGE}))
+    assert (found if "warning" in finding else found[:1]) == [f"{finding} {path}"]
 
 
 def test_a_project_of_too_many_documents_is_refused_with_the_way_out(tmp_path):
@@ -189,8 +239,16 @@ def test_the_include_file_takes_and_leaves_out(tmp_path):
     assert taken(tmp_path, files) == {"CLAUDE.md", INCLUDE, "src/main.js", "docs/more.md"}
 
 
+def test_the_include_file_has_the_patterns_of_gitignore(tmp_path):
+    lines = "*.csv\n!settings.local.json\n!*.png\n!old/\ndocs/**/m*.md\nnode_modules/a"
+    wanted = skill("Go.") | {"a/b/c.csv": "", "docs/more.md": "", "node_modules/a/a.js": ""}
+    others = dict.fromkeys([".claude/skills/a/a.png", "a/old/d.csv", "node_modules/b/e.csv"], "")
+    files = REPOSITORY | wanted | others | {INCLUDE: lines, ".claude/settings.local.json": "{}"}
+    assert taken(tmp_path, files) == {"CLAUDE.md", INCLUDE, *wanted}
+
+
 def test_mistakes_in_the_include_file_have_their_line(tmp_path):
-    found = findings(tmp_path, REPOSITORY | {INCLUDE: "doc\n../other\n**/*.md\n"})
+    found = findings(tmp_path, REPOSITORY | {INCLUDE: "doc\n../other\n!\n**/*.md"})
     assert [(each.severity, each.place) for each in found] == [
         ("error", f"{INCLUDE}:3"),
         ("warning", f"{INCLUDE}:1"),
@@ -206,6 +264,96 @@ def test_parts_that_are_left_out_are_named(tmp_path):
         "warning FileIgnored web/.claude/commands",
     ]
     assert findings(tmp_path, {INCLUDE: "!skills\n!web"}) == ()
+
+
+@pytest.mark.parametrize("path", [".claude/rules/a.md", ".claude/settings.json", ".mcp.json"])
+def test_a_subdirectorys_rules_and_settings_are_named(tmp_path, path):
+    [finding] = findings(tmp_path, REPOSITORY | {f"api/{path}": "{}"})
+    assert (finding.code, finding.path) == ("FileIgnored", f"api/{path.removesuffix('/a.md')}")
+
+
+@pytest.mark.parametrize(
+    ("agent", "missed"),
+    [
+        (hook("grep -E 'conf/prod.yaml|conf/state'"), ["conf/prod.yaml", "conf/state"]),
+        (hook("sh .claude/a.sh") | {".claude/a.sh": "x conf/prod.yaml"}, ["conf/prod.yaml"]),
+        (hook("sh ci/a.sh") | {"ci/a.sh": "", INCLUDE: "!ci"}, ["ci/a.sh"]),
+        (hook("grep conf/prod.yaml") | {INCLUDE: "!conf"}, []),
+        (hook("grep conf/prod.yaml") | deny("Read(./conf/**)"), []),
+        (hook("cat conf/prod.yaml") | deny("Read(./conf/**)"), ["conf/prod.yaml"]),
+    ],
+)
+def test_a_file_that_a_hook_names_is_not_left_out_silently(tmp_path, agent, missed):
+    files = REPOSITORY | agent | {"conf/prod.yaml": "", "conf/state": ""}
+    assert brief(findings(tmp_path, files)) == [f"warning FileIgnored {path}" for path in missed]
+    assert taken(tmp_path, {}).isdisjoint(["conf/prod.yaml", "conf/state"])
+
+
+def test_an_executable_without_an_extension_is_a_program(tmp_path):
+    write_folder(tmp_path, REPOSITORY | hook("ci/check") | {"ci/check": "exit 2"})
+    (tmp_path / "ci/check").chmod(0o755)
+    assert "ci/check" in taken(tmp_path, {})
+
+
+@pytest.mark.parametrize(
+    ("agent", "directory"),
+    [
+        ({"CLAUDE.md": "Hi."}, ""),
+        (PLUGIN, ""),
+        (REPOSITORY | skill("Go."), ".claude/skills/a/"),
+        (REPOSITORY | {"CLAUDE.md": "Run ./ops/a.sh.", "ops/a.sh": ""}, "ops/"),
+        (REPOSITORY | server("npx", "a", "--state", "./ops"), "ops/"),
+    ],
+)
+def test_keys_and_what_git_ignores_stay_out(tmp_path, agent, directory):
+    keys = ["id_rsa", "prod.env", ".npmrc", "terraform.tfstate", "a.pem", "secrets/prod.json"]
+    keys += ["service-account.json", "token.json", "kubeconfig", "a.log", "out/a.md", "b/c.txt"]
+    kept = ["tokens.json", "keep.log", "c.txt", "b/d.txt", "references/weak-secrets.json"]
+    ignore = {".gitignore": "*.log\n!keep.log\nout/\n[z-a]", f"{directory}b/.gitignore": "/c.txt"}
+    files = taken(tmp_path, agent | ignore | {directory + name: "[]" for name in keys + kept})
+    assert [name for name in keys + kept if directory + name in files] == kept
+
+
+def test_the_note_names_what_is_private(tmp_path):
+    files = {"CLAUDE.md": "Hi.", ".gitignore": "out", "out/a": "", "id_rsa": ""}
+    note = load_directory(write_folder(tmp_path, files))[1].left_out
+    assert note.startswith("left out as key-like or git-ignored: out/, id_rsa; ")
+
+
+@pytest.mark.parametrize("ignored", [".claude/\nCLAUDE.md\ndist\n*.txt", "*", "/*\n!/src"])
+def test_what_the_agent_requires_is_taken_though_git_ignores_it(tmp_path, ignored):
+    required = skill("Go.") | server("node", "dist/a.js") | hook("sh guard.sh")
+    required |= {"CLAUDE.md": "@a.txt and b.txt", "a.txt": "A", INCLUDE: "ca.pem"}
+    required |= dict.fromkeys([".claude/skills/a/b.csv", "dist/a.js", "dist/b.wasm"], "")
+    required |= {"guard.sh": "", "ca.pem": ""}
+    others = {".gitignore": ignored, "go.mod": "", "b.txt": "", "dist/tls.key": ""}
+    assert taken(tmp_path, required | others) - {"go.mod"} == required.keys()
+
+
+def test_personal_files_are_taken_unless_git_ignores_them(tmp_path):
+    personal = {".claude/settings.local.json": "{}", "CLAUDE.local.md": "Mine."}
+    assert taken(tmp_path, REPOSITORY | personal) == {"CLAUDE.md", *personal}
+    found = findings(tmp_path, {".gitignore": ".claude/\n*.local.md"})
+    assert brief(found) == [f"warning FileIgnored {path}" for path in personal]
+    assert taken(tmp_path, {}) == {"CLAUDE.md"}
+    assert taken(tmp_path, {INCLUDE: "*.local.*"}) == {"CLAUDE.md", INCLUDE, *personal}
+
+
+def test_a_denied_file_is_taken_only_with_the_whole_project(tmp_path):
+    agent = skill("Never open data/a.csv or data/.") | deny("Read(./data/**)")
+    agent |= {"CLAUDE.md": "Hi."}
+    assert taken(tmp_path, agent | {"data/a.csv": ""}) == {*agent, "data/a.csv"}
+    assert taken(tmp_path, {"go.mod": ""}) == agent.keys()
+
+
+@pytest.mark.parametrize("line", ["!.claude-plugin", "!marketplace.json"])
+def test_a_project_that_hosts_a_marketplace_can_be_chosen(tmp_path, line):
+    kit = {f"kit/{path}": text for path, text in PLUGIN.items()}
+    files = REPOSITORY | kit | marketplace({"name": "kit", "source": "./kit"})
+    [finding] = findings(tmp_path, files)
+    assert "(CLAUDE.md) are not read; list !.claude-plugin in" in finding.message
+    assert findings(tmp_path, {}, entry="kit") == ()
+    assert taken(tmp_path, {INCLUDE: line}) == {"CLAUDE.md", INCLUDE}
 
 
 def test_a_plugin_is_taken_whole_but_for_its_dependencies(tmp_path):

@@ -19,6 +19,7 @@ from agentfolder.cli.options import FOLDER, folder_options
 from agentfolder.cli.output import reporting
 from agentfolder.cli.output.terminal import note
 from agentfolder.cli.results import ValidationResult, validate_directory
+from agentfolder.folder.formats.agent_files import PERSONAL_FILES
 from agentfolder.folder.requirements import Runtime
 from agentfolder.plan.agent import value_at
 from agentfolder.plan.configmaps import needs_server_side
@@ -157,6 +158,8 @@ def _notes(
 ) -> Iterator[str]:
     if result.report.left_out:
         yield f"note: {result.report.left_out}"
+    for path in filter(result.folder.files.__contains__, PERSONAL_FILES):
+        yield f"note: your personal {path} is packed; check that it holds no secret"
     for configmap in filter(needs_server_side, configmaps):
         yield (
             f"note: ConfigMap {configmap['metadata']['name']} holds a file that is too large for "

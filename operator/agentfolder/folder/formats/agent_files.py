@@ -18,6 +18,7 @@ OLLIE_KEYS = (
 )
 
 CLAUDE_CODE_PROMPTS = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+PERSONAL_FILES = ("CLAUDE.local.md", ".claude/settings.local.json")
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
 MARKETPLACE = ".claude-plugin/marketplace.json"
 _AGENT_PLUGIN_SCHEMA = re.compile(rb'"\$schema"\s*+:\s*+"https:[\\/]++agent-plugins\.org[\\/]')

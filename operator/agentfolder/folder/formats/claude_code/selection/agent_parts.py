@@ -1,40 +1,65 @@
 """Takes the files that define a project or a plugin, and then what those need."""
 
-from collections.abc import Iterable
+import posixpath
+from collections.abc import Iterable, Iterator
 
-from agentfolder.folder.formats.agent_files import PLUGIN_MANIFEST
-from agentfolder.folder.formats.claude_code.selection import manifests
+from agentfolder.folder.checks.file_kinds import is_unrelated_directory
+from agentfolder.folder.context import LoadContext
+from agentfolder.folder.definition import PathRule
+from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.files import SKILL_FILE
+from agentfolder.folder.formats.agent_files import CLAUDE_CODE_PROMPTS, PLUGIN_MANIFEST
+from agentfolder.folder.formats.claude_code.parts.scope import Scope
+from agentfolder.folder.formats.claude_code.selection import manifests, patterns
 from agentfolder.folder.formats.claude_code.selection.chosen_paths import ChosenPaths
 from agentfolder.folder.formats.claude_code.selection.manifests import JsonObject, joined
 from agentfolder.folder.formats.claude_code.selection.needed_files import NeededFiles, Referrer
+from agentfolder.folder.formats.claude_code.selection.repository import survey
+from agentfolder.folder.formats.claude_code.settings import read_project_settings
 
-_PROMPTS = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
-_PARTS = ("skills", "commands", "agents")
+_PROMPTS = (*CLAUDE_CODE_PROMPTS, "AGENTS.md", ".claude/AGENTS.md")
+_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 _OTHER_PLUGIN_FILES = (
-    *(".claude-plugin", "plugin.json", "settings.json", "hooks", ".mcp.json", "mcp.json", "bin"),
+    *(".claude-plugin", PLUGIN_MANIFEST, "plugin.json", "settings.json", "hooks", "bin"),
     *(".lsp.json", "output-styles", "workflows", "themes", "monitors"),
 )
 
 
-def take_project_parts(chosen: ChosenPaths) -> None:
-    root, needed = chosen.root, NeededFiles(chosen, "")
+def nested_prompts(root: DiskDirectory, directories: Iterable[DiskDirectory]) -> Iterator[str]:
+    """The instructions of subdirectories that the loader puts into the prompt."""
+    has_main = any(root.content(path) is not None for path in CLAUDE_CODE_PROMPTS)
+    names = ("CLAUDE.md", "CLAUDE.local.md" if has_main else "AGENTS.md")
+    for directory in directories:
+        if directory.path and not any(map(is_unrelated_directory, directory.path.split("/"))):
+            yield from (directory.path_of(name) for name in names if name in directory.files)
+
+
+def take_project_parts(chosen: ChosenPaths, nested: Iterable[str]) -> NeededFiles:
+    root = chosen.root
+    needed = NeededFiles(chosen, "", denied=_denied_paths(root))
     # A misspelt file comes along, so that the loader can point at the mistake.
     misspelt = filter(None, map(root.similar_file, ("CLAUDE.md", ".mcp.json")))
-    for path in (*_PROMPTS, ".claude", ".mcp.json", *misspelt):
-        chosen.take(path)
-    for path in (".claude/settings.json", ".claude/settings.local.json"):
+    for path in (*_PROMPTS, ".claude", *_SETTINGS, ".mcp.json", *misspelt):
+        chosen.require(path)
+    prompts = [*_PROMPTS, *_require_markdown(chosen, [".claude/rules"])]
+    parts = _require_skills(chosen, [".claude/skills"], "")
+    parts += _require_markdown(chosen, [".claude/commands", ".claude/agents"])
+    for path in nested:
+        if chosen.has_room_for({path: root.file_size(path) or 0}):
+            chosen.private.required.add(path)
+            chosen.take(path)
+            prompts.append(path)
+    for path in filter(chosen.includes, _SETTINGS):
         _follow_commands(needed, manifests.read_object(root, path).get("hooks"), Referrer.HOOK)
-    _follow_commands(needed, manifests.read_object(root, ".mcp.json"), Referrer.SERVER)
-    prompts = (*_PROMPTS, *(f".claude/{name}" for name in (*_PROMPTS, "rules")))
-    _follow_markdown(chosen, needed, prompts, Referrer.PROMPT)
-    _follow_markdown(chosen, needed, (f".claude/{name}" for name in _PARTS), Referrer.PART)
-    # A subdirectory's own instructions matter only if the agent has files there.
-    for path in [f"{directory}/CLAUDE.md" for directory in chosen.directories()]:
-        if root.file_size(path) is not None and chosen.take_if_it_fits(path):
-            needed.follow_file(path, Referrer.PROMPT)
+    if chosen.includes(".mcp.json"):
+        _follow_commands(needed, manifests.read_object(root, ".mcp.json"), Referrer.SERVER)
+    for paths, referrer in ((parts, Referrer.PART), (prompts, Referrer.PROMPT)):
+        for path in paths:
+            needed.follow_file(path, referrer)
+    return needed
 
 
-def take_plugin_parts(chosen: ChosenPaths, top: str, listing: JsonObject) -> None:
+def take_plugin_parts(chosen: ChosenPaths, top: str, listing: JsonObject) -> NeededFiles:
     root, needed = chosen.root, NeededFiles(chosen, top, is_plugin=True)
     definitions = (manifests.read_object(root, joined(top, PLUGIN_MANIFEST)), listing)
 
@@ -44,32 +69,58 @@ def take_plugin_parts(chosen: ChosenPaths, top: str, listing: JsonObject) -> Non
 
     # Plugins that share a marketplace's top each have only the skills that they list.
     skills = paths("skills") if not top and "skills" in listing else paths("skills", "skills")
-    parts = [joined(top, "SKILL.md"), *skills, *paths("commands", "commands")]
-    parts += paths("agents", "agents")
-    hooks, servers = (
-        paths("hooks", "hooks/hooks.json"),
-        paths("mcpServers", ".mcp.json", "mcp.json"),
-    )
-    for path in (*parts, *hooks, *servers, *(joined(top, name) for name in _OTHER_PLUGIN_FILES)):
-        chosen.take(path)
+    parts = _require_skills(chosen, [joined(top, SKILL_FILE), *skills], top)
+    parts += _require_markdown(chosen, [*paths("commands", "commands"), *paths("agents", "agents")])
+    for name in _OTHER_PLUGIN_FILES:
+        chosen.require(joined(top, name))
     for key, files, referrer in (
-        ("hooks", hooks, Referrer.HOOK),
-        ("mcpServers", servers, Referrer.SERVER),
+        ("hooks", paths("hooks", "hooks/hooks.json"), Referrer.HOOK),
+        ("mcpServers", paths("mcpServers", ".mcp.json", "mcp.json"), Referrer.SERVER),
     ):
-        in_files = [manifests.read_object(root, path) for path in files]
+        for path in files:
+            chosen.require(path)
+        in_files = [manifests.read_object(root, path) for path in filter(chosen.includes, files)]
         _follow_commands(needed, [*in_files, *(each.get(key) for each in definitions)], referrer)
-    _follow_markdown(chosen, needed, parts, Referrer.PART)
+    for path in parts:
+        needed.follow_file(path, Referrer.PART)
+    return needed
+
+
+def _denied_paths(root: DiskDirectory) -> list[patterns.Pattern]:
+    # The loader reports the settings' mistakes, so these findings are dropped.
+    rules = read_project_settings(Scope(LoadContext(), root)).deny
+    globs = [rule.pattern for rule in rules if isinstance(rule, PathRule) and rule.access == "read"]
+    return patterns.parse_all(f"/{glob.lower()}" for glob in globs if not glob.startswith("/"))
+
+
+def _require_skills(chosen: ChosenPaths, paths: Iterable[str], top: str) -> list[str]:
+    """Returns the Markdown files, of which only each `SKILL.md` is a part itself."""
+    files = []
+    for path in paths:
+        chosen.require(path)
+        files += _markdown_at(chosen.root, path)
+    for file in files:
+        directory, name = posixpath.split(file)
+        if name == SKILL_FILE:
+            chosen.require(file)
+            if directory != top:
+                chosen.require(directory)
+    return files
+
+
+def _require_markdown(chosen: ChosenPaths, paths: list[str]) -> list[str]:
+    files = [file for path in paths for file in _markdown_at(chosen.root, path)]
+    for path in (*paths, *files):
+        chosen.require(path)
+    return files
+
+
+def _markdown_at(root: DiskDirectory, path: str) -> list[str]:
+    below = [each.path_of(name) for each in survey(root, path) for name in each.files]
+    files = below if root.file_size(path) is None else [path]
+    return [file for file in files if file.endswith(".md")]
 
 
 def _follow_commands(needed: NeededFiles, settings: object, referrer: Referrer) -> None:
     for command in manifests.command_lines(settings):
         needed.follow_command(command, referrer)
-
-
-def _follow_markdown(
-    chosen: ChosenPaths, needed: NeededFiles, paths: Iterable[str], referrer: Referrer
-) -> None:
-    for path in paths:
-        for file in chosen.files_at(path) or ():
-            if file.endswith(".md"):
-                needed.follow_file(file, referrer)

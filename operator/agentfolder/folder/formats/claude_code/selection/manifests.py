@@ -28,6 +28,11 @@ def paths_under(manifest: JsonObject, key: str, top: str) -> list[str]:
     return [joined(top, item) for item in _items(manifest.get(key)) if isinstance(item, str)]
 
 
+def package_scripts(root: DiskDirectory, path: str) -> dict[str, str]:
+    scripts = _object(read_object(root, path).get("scripts"))
+    return {name: command for name, command in scripts.items() if isinstance(command, str)}
+
+
 def command_lines(value: object) -> Iterator[str]:
     """Those of the hooks or servers at any depth. Rules and variables may name secrets."""
     pending = [value]

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from agentfolder.folder.disk_tree import DiskDirectory
 from agentfolder.folder.files import Directory
@@ -21,6 +21,8 @@ _SOURCE = re.compile(
 )
 _FEWEST_SOURCE_FILES = 20
 _MOST_ENTRIES_SURVEYED = 20_000
+_MOST_ENTRIES_SEARCHED = 1_000_000
+_PROJECT_SETTINGS = (".claude/CLAUDE.md", ".claude/rules", ".claude/settings.json", ".mcp.json")
 
 
 def is_source(path: str) -> bool:
@@ -31,32 +33,38 @@ def is_code_repository(root: DiskDirectory) -> bool:
     """A project of documents and data may well have a few scripts."""
     if any(map(BUILD_FILE.fullmatch, root.files)):
         return True
-    paths = [each.path_of(name) for each in survey(root) for name in each.files]
+    nearest = survey(root, most=_MOST_ENTRIES_SURVEYED)
+    paths = [each.path_of(name) for each in nearest for name in each.files]
     sources = list(filter(is_source, paths))
     is_much_code = len(sources) >= max(_FEWEST_SOURCE_FILES, len(paths) / 4)
     return is_much_code or any(path.startswith("src/") for path in sources)
 
 
-def survey(root: DiskDirectory) -> Iterator[DiskDirectory]:
-    """The directories nearest to the top, other than hidden and generated ones."""
-    pending, entries = deque([root]), 0
-    while pending and entries < _MOST_ENTRIES_SURVEYED:
+def survey(
+    root: DiskDirectory,
+    top: str = "",
+    skips: Callable[[str], bool] = lambda _path: False,
+    most: int = _MOST_ENTRIES_SEARCHED,
+) -> Iterator[DiskDirectory]:
+    """The directories from `top` down, nearest first, other than hidden and generated ones."""
+    pending, entries = deque(filter(None, [root.directory(top)])), 0
+    while pending and entries < most:
         yield (directory := pending.popleft())
         entries += len(directory.files) + len(directory.directories)
         for name, below in directory.directories.items():
-            if not (name.startswith(".") or is_generated(root, below.path)):
+            if not (name.startswith(".") or is_generated(root, below.path) or skips(below.path)):
                 pending.append(below)
 
 
-def stray_parts(root: DiskDirectory) -> Iterator[str]:
-    """The directories of skills, commands and subagents that are not in the top's `.claude`."""
-    for directory in survey(root):
-        is_plugin = not directory.path or ".claude-plugin" in directory.directories
-        owners = [directory] if is_plugin else []
-        if directory.path and ".claude" in directory.directories:
-            owners.append(directory.directories[".claude"])
-        for owner in owners:
-            yield from parts_in(owner)
+def stray_parts(directory: Directory) -> Iterator[str]:
+    """What Claude Code would read if it were started in a directory, or had it as a plugin."""
+    if not directory.path or ".claude-plugin" in directory.directories:
+        yield from parts_in(directory)
+    if directory.path:
+        yield from parts_in(directory.below(".claude"))
+        for path in _PROJECT_SETTINGS:
+            if directory.content(path) is not None or directory.below(path).names():
+                yield directory.path_of(path)
 
 
 def parts_in(owner: Directory) -> Iterator[str]:
