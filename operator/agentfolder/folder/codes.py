@@ -25,6 +25,8 @@ class FolderCode(StrEnum):
     """The folder holds a `.env` file, which is never read. Move its values to a Secret."""
     FORMAT_UNKNOWN = "FormatUnknown"
     """The files match no format. Add `instructions.md`, or point at the agent's directory."""
+    FORMAT_IN_DOUBT = "FormatInDoubt"
+    """The files also fit a format other than the detected one. Set `spec.folder.format`."""
     UNSUPPORTED_VERSION = "UnsupportedVersion"
     """The files follow a generation of the format that is not served. Use the supported one."""
     AMBIGUOUS_LAYOUT = "AmbiguousLayout"
@@ -36,7 +38,9 @@ class FolderCode(StrEnum):
     FILE_MISSING = "FileMissing"
     """A file that the format needs is absent or misspelt. Add or rename it."""
     FILE_IGNORED = "FileIgnored"
-    """A file or directory is not used where it is. Rename, move or remove it."""
+    """A file or directory is not used where it is. Rename or move it, or choose another format."""
+    NOT_EXECUTABLE = "NotExecutable"
+    """A file that is run directly has no executable bit. Set it, or name the interpreter."""
 
     # Syntax and types
     INVALID_ENCODING = "InvalidEncoding"

@@ -1,11 +1,11 @@
 """The state of one load: the findings and requirements so far, and the budgets that are left."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from agentfolder.folder import limits
 from agentfolder.folder.checks.used_files import UsedFiles
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.findings import FindingLog, Severity, shown_path
+from agentfolder.folder.findings import Finding, FindingLog, Severity, shown_path
 from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX, Suggester, quoted
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Content, ContentKind
@@ -23,8 +23,10 @@ from agentfolder.folder.requirements import (
 class LoadContext:
     """What a loader collects as it reads a folder."""
 
-    def __init__(self, *, is_snapshot: bool = False) -> None:
+    def __init__(self, *, is_snapshot: bool = False, executable: Collection[str] = ()) -> None:
         self.is_snapshot = is_snapshot
+        self.executable = executable
+        """The paths of the files that have an executable bit."""
         self.log = FindingLog()
         self.runtime_logs = {runtime: FindingLog() for runtime in Runtime}
         self.permissions: list[PermissionNeed] = []
@@ -100,6 +102,8 @@ class FileContext:
         self.context = context
         self.path = shown_path(path)
         self.failed = False
+        self.skip_warnings: list[Finding] = []
+        """The errors that were reported as warnings that `subject` is skipped."""
         self._full_path = path
         self._skipped_on_error = skipped_on_error
         self._subject = subject
@@ -112,7 +116,10 @@ class FileContext:
     def error(self, code: FolderCode, line: int | None, message: str) -> None:
         self.failed = True
         if self._skipped_on_error:
+            findings = self.context.log.findings
+            count = len(findings)
             self.warn(code, line, f"{self._subject} is skipped: {message}")
+            self.skip_warnings += (each for each in findings[count:] if each.code == code)
         else:
             self._add(Severity.ERROR, code, line, message)
 

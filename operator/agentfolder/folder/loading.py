@@ -2,7 +2,8 @@
 
 from importlib import import_module
 
-from agentfolder.folder.checks.ignored_files import point_at_other_formats, warn_of_ignored_files
+from agentfolder.folder.checks.format_advice import advise_other_formats
+from agentfolder.folder.checks.ignored_files import warn_of_ignored_files
 from agentfolder.folder.checks.paths import check_paths, visible_files
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import LoadContext
@@ -30,14 +31,16 @@ def load(
     """
     path_findings = check_paths(folder)
     root = Directory.of(visible_files(folder))
-    format = format or detect(root)
+    is_detected, format = not format, format or detect(root)
     table_entry = FORMATS[format] if format else None
-    context = LoadContext(is_snapshot=is_snapshot)
+    context = LoadContext(is_snapshot=is_snapshot, executable=folder.executable)
     for finding in path_findings:
         context.log.add(*finding)
     loaded = LoadedAgent()
     if all(finding.code != FolderCode.FOLDER_TOO_LARGE for finding in path_findings):
         loaded = _load_as(table_entry, LoadRequest(root, context, entry or None, default_name))
+        if table_entry and is_detected:
+            advise_other_formats(context, root, table_entry)
     findings = context.log.findings
     definition = loaded.definition
     requirements = context.requirements(
@@ -67,8 +70,6 @@ def _load_as(format: Format | None, request: LoadRequest) -> LoadedAgent:
     others = {f.name: f.reads(request.root) for f in FORMATS.values() if f.reads and f != format}
     if not request.context.log.has_errors:
         warn_of_ignored_files(request.context, request.root, module.LAYOUT, others)
-    elif not format.own_image:
-        point_at_other_formats(request.context, request.root, module.LAYOUT, others)
     return loaded
 
 

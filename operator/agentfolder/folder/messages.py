@@ -48,6 +48,18 @@ class Suggester:
 
     def __init__(self) -> None:
         self._comparisons_left = _MAX_COMPARISONS
+        self._by_letters: dict[tuple[str, ...], dict[str, str]] = {}
+
+    def misspelt(self, name: str, known: tuple[str, ...]) -> str | None:
+        """The known name that `name` is a slip for, as opposed to one that it merely contains."""
+        if known not in self._by_letters:
+            self._by_letters[known] = {_letters(each): each for each in known}
+        by_letters, letters = self._by_letters[known], _letters(name)
+        if letters in by_letters:
+            return by_letters[letters]
+        alike = (each for each in by_letters if abs(len(each) - len(letters)) <= 2)
+        closest = self.closest(letters, alike)
+        return None if closest is None else by_letters[closest]
 
     def closest(self, wanted: str, candidates: Iterable[str]) -> str | None:
         if len(wanted) > _LONGEST_NAME_TO_CORRECT:
@@ -73,6 +85,10 @@ class Suggester:
             if distance <= limit and distance < len(shorter):
                 return distance
         return limit if len(shorter) >= 3 and shorter in longer else limit + 1
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[-_ ]", "", name.lower())
 
 
 def _edit_distance(first: str, second: str) -> int:

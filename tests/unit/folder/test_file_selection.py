@@ -277,7 +277,6 @@ def test_a_subdirectorys_rules_and_settings_are_named(tmp_path, path):
     [
         (hook("grep -E 'conf/prod.yaml|conf/state'"), ["conf/prod.yaml", "conf/state"]),
         (hook("sh .claude/a.sh") | {".claude/a.sh": "x conf/prod.yaml"}, ["conf/prod.yaml"]),
-        (hook("sh ci/a.sh") | {"ci/a.sh": "", INCLUDE: "!ci"}, ["ci/a.sh"]),
         (hook("grep conf/prod.yaml") | {INCLUDE: "!conf"}, []),
         (hook("grep conf/prod.yaml") | deny("Read(./conf/**)"), []),
         (hook("cat conf/prod.yaml") | deny("Read(./conf/**)"), ["conf/prod.yaml"]),
@@ -287,6 +286,14 @@ def test_a_file_that_a_hook_names_is_not_left_out_silently(tmp_path, agent, miss
     files = REPOSITORY | agent | {"conf/prod.yaml": "", "conf/state": ""}
     assert brief(findings(tmp_path, files)) == [f"warning FileIgnored {path}" for path in missed]
     assert taken(tmp_path, {}).isdisjoint(["conf/prod.yaml", "conf/state"])
+
+
+def test_a_hooks_script_that_is_excluded_is_named_at_the_hook_and_at_the_file(tmp_path):
+    files = REPOSITORY | hook("sh ci/a.sh") | {"ci/a.sh": "", INCLUDE: "!ci"}
+    assert brief(findings(tmp_path, files)) == [
+        "warning FileMissing .claude/settings.json:1",
+        "warning FileIgnored ci/a.sh",
+    ]
 
 
 def test_an_executable_without_an_extension_is_a_program(tmp_path):
@@ -365,7 +372,7 @@ def test_a_plugin_that_is_too_large_gives_its_parts(tmp_path):
     manifest = {
         "name": "kit",
         "commands": "./own",
-        "mcpServers": {"a": {"command": "${CLAUDE_PLUGIN_ROOT}/dist/a.js"}},
+        "mcpServers": {"a": {"command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/dist/a.js"]}},
     }
     parts = PLUGIN | {
         ".claude-plugin/plugin.json": json.dumps(manifest),

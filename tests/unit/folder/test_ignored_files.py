@@ -111,8 +111,8 @@ def test_the_rest_of_a_project_passes_in_silence(folder):
         (
             "claude",
             ".claude/agents/reviewer.md",
-            '"reviewer.md" is ignored, as the claude format reads no subagents; remove it, or use '
-            "a format that does (--format claude-code would read it)",
+            '"reviewer.md" is ignored, as the claude format reads no subagents; pass '
+            "--format claude-code or set spec.folder.format to have it read",
         ),
         (
             "adam",

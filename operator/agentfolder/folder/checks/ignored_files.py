@@ -32,14 +32,23 @@ class Layout(NamedTuple):
     places: Mapping[FileKind, str]
     """Relative to the agent's directory."""
 
-    def explain(self, kind: FileKind, agent_directory: str = "") -> str:
-        """Why a file of this kind is ignored, and the fix."""
+    def cause(self, kind: FileKind, agent_directory: str) -> str:
+        """Why a file of this kind is ignored."""
         if kind not in self.places:
-            fix = _FIX_WITHOUT_A_PLACE.get(kind, "remove it, or use a format that does")
-            return f"the {self.format} format reads no {kind}; {fix}"
-        fix = _FIX_WITH_A_PLACE.get(kind, "move or rename it (case counts)")
+            return f"the {self.format} format reads no {kind}"
         inside = f" in {quoted(agent_directory)}" if agent_directory else ""
-        return f"the {self.format} format reads {kind} only from {self.places[kind]}{inside}; {fix}"
+        return f"the {self.format} format reads {kind} only from {self.places[kind]}{inside}"
+
+    def fix(self, kind: FileKind, *, may_remove: bool) -> str:
+        if kind not in self.places:
+            removal = _FIX_WITHOUT_A_PLACE.get(kind, "remove it, or use a format that does")
+            return removal if may_remove else "use a format that does, or leave it unused"
+        if kind not in _FIX_WITH_A_PLACE:
+            return "move or rename it (case counts)"
+        return _FIX_WITH_A_PLACE[kind] if may_remove else "move it there, or leave it unused"
+
+    def explain(self, kind: FileKind, *, may_remove: bool) -> str:
+        return f"{self.cause(kind, '')}; {self.fix(kind, may_remove=may_remove)}"
 
 
 class _IgnoredFile(NamedTuple):
@@ -61,41 +70,30 @@ def warn_of_ignored_files(
 
     `other_formats` tells, for a format's name, whether that format would read a path.
     """
+    ignored = list(_ignored(context, root))
+    # Another format may also need files that it does not parse, such as a hook's script.
+    may_remove = not any(reads(each.path) for each in ignored for reads in other_formats.values())
 
-    def alternative(paths: list[str]) -> str:
-        readers = (name for name, reads in other_formats.items() if any(map(reads, paths)))
-        return "".join(f" (--format {name} would read it)" for name in readers)
+    def fix(kind: FileKind, paths: list[str]) -> str:
+        for name, reads in other_formats.items():
+            if any(map(reads, paths)):
+                choice = f"pass --format {name} or set spec.folder.format to have it read"
+                return choice + ", or move it there" * (kind in layout.places)
+        return layout.fix(kind, may_remove=may_remove)
 
     groups: dict[tuple[str, FileKind, str], list[str]] = defaultdict(list)
-    for path, kind, agent_directory, group in _ignored(context, root):
+    for path, kind, agent_directory, group in ignored:
         groups[group, kind, agent_directory].append(path)
     for (group, kind, agent_directory), paths in groups.items():
-        reason = layout.explain(kind, agent_directory)
+        cause = layout.cause(kind, agent_directory)
         if len(paths) > (1 if kind is FileKind.OTHER else _MOST_WARNINGS_PER_DIRECTORY):
             names = listed(path.removeprefix(f"{group}/") for path in paths)
-            message = f"{len(paths)} files ({names}) are ignored, as {reason}{alternative(paths)}"
+            message = f"{len(paths)} files ({names}) are ignored, as {cause}; {fix(kind, paths)}"
             context.at(group).warn(FolderCode.FILE_IGNORED, None, message)
             continue
         for path in paths:
-            message = f"{quoted(posixpath.basename(path))} is ignored, as {reason}"
-            context.at(path).warn(FolderCode.FILE_IGNORED, None, message + alternative([path]))
-
-
-def point_at_other_formats(
-    context: LoadContext,
-    root: Directory,
-    layout: Layout,
-    other_formats: Mapping[str, Callable[[str], bool]],
-) -> None:
-    """For a folder with errors, which may come from its being read in the wrong format."""
-    findings = context.log.findings
-    if any(finding.code in (FolderCode.FILE_MISSING, *_EXPLAINED) for finding in findings):
-        return  # they say which file to add or rename
-    for name, reads in other_formats.items():
-        unread = (path for path, _ in root.walk() if not context.used_files.covers(path))
-        if path := next(filter(reads, unread), None):
-            message = f"the folder is read as {layout.format}; --format {name} would read this file"
-            context.at(path).warn(FolderCode.FILE_IGNORED, None, message)
+            message = f"{quoted(posixpath.basename(path))} is ignored, as {cause}"
+            context.at(path).warn(FolderCode.FILE_IGNORED, None, f"{message}; {fix(kind, [path])}")
 
 
 def _ignored(context: LoadContext, root: Directory) -> Iterator[_IgnoredFile]:

@@ -27,7 +27,7 @@ _PLUGIN_JSON = ("settings.json", "hooks.json", "gemini-extension.json")
 _PROJECT_PART = re.compile(
     r"\.claude/(skills/[^/]+/SKILL\.md|(agents|commands|rules)/.+\.md|settings\.json)"
 )
-_PLUGIN_PART = re.compile(r"(skills/[^/]+/)?SKILL\.md|(agents|commands)/.+\.md|hooks/hooks\.json")
+PLUGIN_PART = re.compile(r"(skills/[^/]+/)?SKILL\.md|(agents|commands)/.+\.md|hooks/hooks\.json")
 
 
 def has_nested_instructions(root: Directory) -> bool:
@@ -114,11 +114,16 @@ def claude_code_reads(root: Directory) -> Callable[[str], bool]:
     """A test of whether the claude-code format would read the file at a path."""
     if has_plugin_manifest(root):
         files = {PLUGIN_MANIFEST, MARKETPLACE, ".mcp.json"}
-        return lambda path: path in files or bool(_PLUGIN_PART.fullmatch(path))
+        if is_agent_plugin(root) and not _has_any(root, PLUGIN_MANIFEST):
+            files |= {"plugin.json", "mcp.json"}
+        return lambda path: path in files or bool(PLUGIN_PART.fullmatch(path))
     files = {*CLAUDE_CODE_PROMPTS, ".claude/settings.local.json"}
     if _has_any(root, *files) or has_project_parts(root):
         files.add(".mcp.json")
-    return lambda path: path in files or bool(_PROJECT_PART.fullmatch(path))
+    agents = tuple(f"{each.path}/" for each in claude_agents(root).values())
+    return lambda path: (
+        path in files or (bool(_PROJECT_PART.fullmatch(path)) and not path.startswith(agents))
+    )
 
 
 def is_ollie_by_accident(root: Directory, path: str) -> bool:

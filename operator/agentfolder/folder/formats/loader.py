@@ -76,8 +76,11 @@ def plain_card(name: str) -> Card:
     return Card(name, f"The {name} agent.")
 
 
-def report_empty_prompt(file: FileContext, line: int | None = None) -> None:
+def report_empty_prompt(
+    file: FileContext, line: int | None = None, *, is_optional: bool = False
+) -> None:
     message = "the prompt is empty; restore it, or write what the agent should do"
+    message += ", or remove the file if the agent needs no instructions" * is_optional
     file.error_unless_snapshot(FolderCode.EMPTY_PROMPT, line, message)
 
 

@@ -126,7 +126,7 @@ def _claude_code_evidence(root: Directory) -> Evidence:
         return Evidence.AGENT_FILE if has_other_json else Evidence.COMMON_FILE
     if agent_files.has_plugin_parts(root) and _PARTS_OF_OTHER_FORMATS.isdisjoint(root.names()):
         return Evidence.COMMON_FILE
-    return Evidence.NONE
+    return Evidence.HINT if ".mcp.json" in root.files else Evidence.NONE
 
 
 def _has_ollie_agent(root: Directory) -> bool:

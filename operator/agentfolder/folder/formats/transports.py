@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from agentfolder.folder.checks import mcp_headers
+from agentfolder.folder.checks.credentials import looks_like_credential
 from agentfolder.folder.checks.header_values import SCHEMES, lacks_credential
 from agentfolder.folder.checks.urls import check_url, url_origin
 from agentfolder.folder.codes import FolderCode
@@ -119,7 +120,8 @@ class TransportReader:
             if not name or "=" in name or "\0" in name:
                 message = f"{quoted(name)} cannot name a variable; put the value after the name"
                 self._file.error(FolderCode.INVALID_NAME, value.line, message)
-            if _SECRET_LIKE.search(name.lower()) and self._is_literal(value.text):
+            is_secret = _SECRET_LIKE.search(name.lower()) or looks_like_credential(name, value.text)
+            if is_secret and self._is_literal(value.text):
                 self._warn_of_secret(value.line, f"variable {quoted(name)}")
         program, *arguments = (
             self._template(word) if self._dialect.expands_command else literal(word.text)

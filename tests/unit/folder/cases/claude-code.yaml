@@ -44,7 +44,7 @@
         "userConfig": {"token": {"type": "string", "title": "T", "description": "D", "required": true, "sensitive": true}}
       }
     .mcp.json: |
-      {"orders": {"command": "${CLAUDE_PLUGIN_ROOT}/server.py", "env": {"TOKEN": "${user_config.token}"}}}
+      {"orders": {"command": "python3", "args": ["${CLAUDE_PLUGIN_ROOT}/server.py"], "env": {"TOKEN": "${user_config.token}"}}}
     server.py: ""
     hooks/hooks.json: |
       {"description": "D", "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "sh ${CLAUDE_PLUGIN_ROOT}/hooks/stop.sh"}]}]}}

@@ -67,7 +67,7 @@ def test_a_valid_folder_of_another_format_keeps_it_and_hears_of_this_one(files, 
 
 def test_a_folder_with_errors_in_another_format_hears_of_this_one():
     error, hint = report_of(plugin({"bot.json": '{"prompt": "Hi.",}'})).findings
-    assert (error.path, hint.path) == ("bot.json", MANIFEST)
+    assert (error.path, hint.path) == ("bot.json", ".")
     assert "--format claude-code" in hint.message
 
 
@@ -87,7 +87,7 @@ def test_allowed_tools_mark_a_claude_folder_and_limit_nothing_here():
     files = project({".mcp.json": {"mcpServers": {"a": {"command": "a", "allowedTools": ["b"]}}}})
     (finding,) = report_of(files).findings
     assert finding.message.startswith("AGENTS.md is missing")
-    assert finding.message.endswith("or use --format claude-code")
+    assert "pass --format claude-code" in finding.message
     assert found_in(files, format="claude-code") == ["warning NoEffect .mcp.json:5"]
 
 

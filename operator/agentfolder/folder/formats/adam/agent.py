@@ -29,7 +29,7 @@ from agentfolder.folder.formats.adam.prompt import read_prompt
 from agentfolder.folder.formats.adam.remote import read_remote
 from agentfolder.folder.formats.adam.skills import read_skills, select_skills, skill_tools
 from agentfolder.folder.formats.adam.tools import BUILTIN_TOOLS, select_tools
-from agentfolder.folder.formats.agent_files import INSTRUCTIONS
+from agentfolder.folder.formats.agent_files import INSTRUCTIONS, has_claude_code_files
 from agentfolder.folder.formats.loader import LoadedAgent, report_missing, warn_of_misnamed_markdown
 from agentfolder.folder.messages import listed, quoted
 from agentfolder.folder.report import ContentKind
@@ -103,7 +103,8 @@ def _check_entries(context: LoadContext, directory: Directory, *, is_root: bool)
             fix = "only the root agent has it, so move it there"
         else:
             kind = kind_of(f"{name}/{inside[0]}" if inside else name)
-            fix = LAYOUT.explain(kind) if kind else "move or remove it"
+            may_remove = not has_claude_code_files(directory)
+            fix = LAYOUT.explain(kind, may_remove=may_remove) if kind else "move or remove it"
             fix = entry.suggest(name, (*_FILES, *directories), fix)
         contents = f", with {listed(inside)}" if inside else ""
         entry.warn(FolderCode.FILE_IGNORED, None, f"{quoted(name)} is ignored{contents}; {fix}")

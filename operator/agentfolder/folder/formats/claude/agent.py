@@ -93,8 +93,7 @@ def _agent(context: LoadContext, directory: Directory, name: str) -> LoadedAgent
 
 def _prompt(context: LoadContext, directory: Directory) -> str:
     if _PROMPT not in directory.files:
-        fix = loader.rename_or_add(found := claude_prompt(directory))
-        fix += ", or use --format claude-code" * (found == "CLAUDE.md")
+        fix = loader.rename_or_add(claude_prompt(directory))
         message = f"{_PROMPT} is missing; {fix}"
         context.at(directory.path).error(FolderCode.FILE_MISSING, None, message)
         return ""

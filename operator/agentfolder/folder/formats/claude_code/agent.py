@@ -8,6 +8,7 @@ from agentfolder.folder.formats import agent_files, loader
 from agentfolder.folder.formats.agent_files import MARKETPLACE, PLUGIN_MANIFEST
 from agentfolder.folder.formats.claude_code import marketplace, unread_files
 from agentfolder.folder.formats.claude_code.marketplace import Listing
+from agentfolder.folder.formats.claude_code.parts.rule_targets import warn_of_unknown_targets
 from agentfolder.folder.formats.claude_code.parts.scope import Scope
 from agentfolder.folder.formats.claude_code.parts.servers import MCP_FILE
 from agentfolder.folder.formats.claude_code.plugin import Plugin
@@ -19,7 +20,10 @@ LAYOUT = Layout("claude-code", unread_files.PROJECT_PLACES)
 
 
 def load(request: LoadRequest) -> LoadedAgent:
-    loaded = _load(request, Scope(request.context, request.root))
+    scope = Scope(request.context, request.root, placed_rules=[])
+    loaded = _load(request, scope)
+    if loaded.definition:
+        warn_of_unknown_targets(scope, loaded.definition)
     # The agent can read any file, and `unread_files` has reported the parts that are not in effect.
     request.context.used_files.paths.update(request.root.names())
     return loaded

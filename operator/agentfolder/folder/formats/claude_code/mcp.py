@@ -27,7 +27,6 @@ from agentfolder.folder.syntax.templates import (
     literal,
 )
 
-_SUBJECT = "the server"
 _REMOTE_TYPES = ("http", "streamable-http", "sse")
 _STDIO_KEYS = ("type", "command", "args", "env", "cwd")
 _REMOTE_KEYS = ("type", "url", "headers")
@@ -58,7 +57,7 @@ def read_servers(
     for name, node in servers.node.entries.items():
         line = servers.line(name)
         file = FileContext(
-            servers.file.context, servers.file.path, skipped_on_error=True, subject=_SUBJECT
+            servers.file.context, servers.file.path, skipped_on_error=True, subject="the server"
         )
         prefix = _tool_prefix(name, plugin)
         if _is_usable(file, line, name, node, prefix):
@@ -130,7 +129,6 @@ class _ServerReader:
 
     def read(self, prefix: str) -> McpServer:
         file = self._fields.file
-        findings_before = len(file.context.log.findings)
         if self._portable:
             self._check_portable_keys()
         else:
@@ -139,9 +137,7 @@ class _ServerReader:
         server = McpServer(self._name, file.path, self._line, transport, prefix, optional=True)
         seconds = self._call_seconds() or server.call_seconds
         server = server._replace(call_seconds=seconds, awaits=self._awaited_field(transport))
-        findings = file.context.log.findings[findings_before:]
-        skips = tuple(each for each in findings if each.message.startswith(f"{_SUBJECT} is skip"))
-        return self._reader.declare(server, skips)
+        return self._reader.declare(server, tuple(file.skip_warnings))
 
     def _check_portable_keys(self) -> None:
         fields = self._fields

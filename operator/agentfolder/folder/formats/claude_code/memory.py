@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
+from fnmatch import translate
 
 from agentfolder.folder.checks.file_kinds import is_unrelated_directory
 from agentfolder.folder.checks.paths import is_env_file
@@ -12,7 +12,7 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.agent_files import CLAUDE_CODE_PROMPTS
-from agentfolder.folder.formats.claude_code.parts.scope import Scope
+from agentfolder.folder.formats.claude_code.parts.scope import Scope, compile_uncached
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.code_blocks import code_blocks
@@ -46,7 +46,7 @@ def read_memory(scope: Scope, excludes: Sequence[str], *, has_other_prompt: bool
             message = "the file has no instructions; write them, or remove it"
             scope.at(path).warn(FolderCode.EMPTY_PROMPT, None, message)
         else:
-            loader.report_empty_prompt(scope.at(path))
+            loader.report_empty_prompt(scope.at(path), is_optional=True)
     return "\n\n".join(memory.sections)
 
 
@@ -59,6 +59,7 @@ class _Memory:
         self.has_text = False
         """Whether a file holds more than imports."""
         self._scope, self._excludes = scope, excludes
+        self._patterns: list[re.Pattern[str]] | None = None
         self._seen: set[str] = set()
 
     def add_file(self, path: str, applies_to: str = "") -> None:
@@ -84,7 +85,9 @@ class _Memory:
         cost = sum(1 + len(glob) // CHARACTERS_PER_VALUE for glob in self._excludes)
         if not file.spend_budget(1, cost):
             return True
-        if not any(fnmatchcase(p, glob) for glob in self._excludes for p in (path, f"/{path}")):
+        if self._patterns is None:
+            self._patterns = [compile_uncached(translate(glob)) for glob in self._excludes]
+        if not any(each.match(p) for each in self._patterns for p in (path, f"/{path}")):
             return False
         file.note_read()
         message = 'the file is ignored, as "claudeMdExcludes" matches it; remove one of the two'

@@ -1,9 +1,9 @@
 """The settings of a project, and the one setting of a plugin."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from agentfolder.folder.checks.credentials import looks_like_credential
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import NOTHING, ToolRule
 from agentfolder.folder.formats.claude_code.parts.hooks import report_misplaced_events
@@ -26,11 +26,11 @@ _KEYS = (
 )
 _HARMLESS_KEYS = ("enabledMcpjsonServers", "agents", "models", "mode")
 _WITHOUT_EFFECT = ("enabledPlugins", "statusLine", "sandbox", "outputStyle", "apiKeyHelper")
+_IN_SPEC = {"permissions": "spec.tools.deny", "env": "spec.env"}
 _PERMISSION_KEYS = (
     *("deny", "ask", "allow", "defaultMode", "additionalDirectories"),
     *("disableBypassPermissionsMode", "disableAutoMode"),
 )
-_SECRET_NAME = re.compile(r"(TOKEN|SECRET|PASSWORD|(API|ACCESS|SECRET)_?KEY)$", re.IGNORECASE)
 _WORDS_FOR_DENY = ("deny", "denied", "denyList", "disallow", "disallowedTools", "deniedTools")
 _RULE_LISTS = {"ask": "ask", **dict.fromkeys((*_WORDS_FOR_DENY, "block", "blocked"), "deny")}
 
@@ -79,8 +79,11 @@ def read_plugin_settings(scope: Scope) -> ProjectSettings:
     """Of a plugin's `settings.json`, only `agent` counts."""
     if (fields := scope.json("settings.json")) is None:
         return ProjectSettings()
-    ignored = [key for key in (*_KEYS, *_WITHOUT_EFFECT, "subagentStatusLine") if key != "agent"]
-    warn_of_no_effect(fields, ignored, "in a plugin's settings")
+    ignored = (*_KEYS, *_WITHOUT_EFFECT, "subagentStatusLine")
+    where = "in a plugin's settings"
+    warn_of_no_effect(fields, (key for key in ignored if key not in ("agent", *_IN_SPEC)), where)
+    for key, field in _IN_SPEC.items():
+        warn_of_no_effect(fields, (key,), where, fix=f"set {field} on the Agent")
     return ProjectSettings((fields,))
 
 
@@ -142,7 +145,7 @@ def _variables(env: Fields) -> dict[str, str]:
             env.warn(FolderCode.WRONG_TYPE, name, "is left out; write text, in quotes")
         else:
             variables[name] = node.text
-            if _SECRET_NAME.search(name) and node.text.strip() and not node.text.startswith("$"):
+            if looks_like_credential(name, node.text):
                 message = "looks like a credential; remove it, and set it in spec.env from a Secret"
                 env.warn(FolderCode.SECRET_IN_FILE, name, message)
     return variables

@@ -15,6 +15,7 @@ from agentfolder.folder.checks.file_kinds import (
 from agentfolder.folder.checks.used_files import with_parents
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import SKILL_FILE
+from agentfolder.folder.formats.agent_files import PLUGIN_MANIFEST, PLUGIN_PART, has_plugin_parts
 from agentfolder.folder.formats.claude_code.parts.scope import Scope
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.text import file_start
@@ -54,6 +55,7 @@ def warn_of_unread_files(scope: Scope, places: Mapping[FileKind, str]) -> None:
     skills = {posixpath.dirname(path) for path in files if path.endswith(f"/{SKILL_FILE}")}
     # Plugins for several tools hold a copy of a part for each.
     copied = {files[path] for path in read}
+    may_be_plugin = places is PROJECT_PLACES and has_plugin_parts(scope.root)
     idle: dict[str, None] = {}
     for path in sorted(files.keys() - read):
         own = path if places is not PROJECT_PLACES else path.partition(".claude/")[2]
@@ -61,16 +63,25 @@ def warn_of_unread_files(scope: Scope, places: Mapping[FileKind, str]) -> None:
             idle[path.removesuffix(own) + found[0]] = None
             continue
         is_resource = not skills.isdisjoint(with_parents(path))
-        kind = _kind(path, files[path], is_resource, is_project=places is PROJECT_PLACES)
+        is_plugin_part = may_be_plugin and bool(PLUGIN_PART.fullmatch(path))
+        in_plugin = is_plugin_part or places is not PROJECT_PLACES
+        kind = _kind(path, files[path], is_resource, is_project=not in_plugin)
         is_copy = files[path] in copied and (path == "AGENTS.md" or _is_for_other_tool(path))
         if kind and not is_copy:
-            message = (
-                f"{quoted(posixpath.basename(path))} is ignored, as {_why(kind, path, places)}"
-            )
+            why = _why_not_in_project(kind) if is_plugin_part else _why(kind, path, places)
+            message = f"{quoted(posixpath.basename(path))} is ignored, as {why}"
             scope.at(path).warn(FolderCode.FILE_IGNORED, None, message)
     for path in idle:
         message = f"{quoted(posixpath.basename(path))} has no effect in a server"
         scope.at(path).warn(FolderCode.NO_EFFECT, None, f"{message}; the agent runs without it")
+
+
+def _why_not_in_project(kind: FileKind) -> str:
+    """For a file that is where a plugin has it."""
+    return (
+        f"the folder is a project, which reads {kind} only from {PROJECT_PLACES[kind]}; "
+        f"move it there, or add {PLUGIN_MANIFEST} if the folder is a plugin"
+    )
 
 
 def _why(kind: FileKind, path: str, places: Mapping[FileKind, str]) -> str:
@@ -80,6 +91,11 @@ def _why(kind: FileKind, path: str, places: Mapping[FileKind, str]) -> str:
         return "only the .claude/ at the top is read; move it there, or use its project's directory"
     if places is PROJECT_PLACES:
         return f"a project reads {kind} only from {places[kind]}; move or rename it (case counts)"
+    if path.startswith(".claude/") and kind is FileKind.SETTINGS:
+        return (
+            "the folder is a plugin, which has no permissions or env; set spec.tools.deny and "
+            "spec.env on the Agent, and put hooks in hooks/hooks.json"
+        )
     if path.startswith(".claude/"):
         return "the folder is a plugin, and .claude/ belongs to a project; move it into the plugin"
     if kind is FileKind.PROMPT:

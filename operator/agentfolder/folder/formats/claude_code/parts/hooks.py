@@ -1,16 +1,16 @@
 """Hooks, wherever they stand: in settings, `hooks.json`, a manifest or frontmatter."""
 
 import math
-import posixpath
 import re
-import warnings
 from collections.abc import Iterator
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import JsonHook, JsonHookEvent
 from agentfolder.folder.formats.claude_code.parts.placeholders import hook_template
+from agentfolder.folder.formats.claude_code.parts.programs import check_hook
 from agentfolder.folder.formats.claude_code.parts.scope import (
     Scope,
+    compile_uncached,
     flag,
     misspelt,
     strict_fields,
@@ -43,11 +43,6 @@ _OTHER_TYPES = ("http", "mcp_tool", "prompt", "agent")
 _HANDLER_KEYS = ("type", "command", "args", "timeout", "if", "async", "shell", "once")
 _EXACT_NAMES = re.compile(r"[A-Za-z0-9_ ,|-]+")
 _VALUES_PER_PATTERN_CHARACTER = 20  # compiling is slow
-_SCRIPT = re.compile(
-    r"""(?<![^\s"'=;&|(])(?:\$\{?(?P<variable>\w++)\}?"?/|(?=\./|\.claude/))"""
-    r"""(?P<path>[\w./@+-]++)(?![*$?{\[\\])"""
-)
-_SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".cmd")
 
 
 def read_hooks_file(scope: Scope, top: Fields) -> list[JsonHook]:
@@ -163,8 +158,7 @@ def _pattern(group: Fields, event: JsonHookEvent, text: str) -> str | None:
     if event in _TOOL_EVENTS and re.search(r"\bTask\b", text):
         pattern += "|^Agent$"
     try:
-        with warnings.catch_warnings(action="ignore"):
-            re.compile(pattern)
+        compile_uncached(pattern)
     except (re.error, RecursionError, OverflowError, ValueError):
         report = group.error if event is JsonHookEvent.PRE_TOOL_USE else group.warn
         message = (
@@ -215,8 +209,7 @@ def _hook(scope: Scope, handler: Fields, event: JsonHookEvent) -> JsonHook | Non
     if any("\0" in word.text for word in words):
         handler.error(FolderCode.INVALID_VALUE, "command", "has a NUL character; remove it")
         return None
-    for word in words:
-        _warn_of_missing_scripts(scope, handler, word)
+    check_hook(scope, file, line, [word.text for word in words], in_shell=args is None)
     program, *arguments = (hook_template(scope, file, w, in_shell=args is None) for w in words)
     condition = [LocatedText(text, handler.line("if"))] if (text := handler.text("if")) else []
     file.needs_permission(Permission.SHELL, line, f"a {event} hook runs a command")
@@ -241,17 +234,3 @@ def _timeout(handler: Fields, event: JsonHookEvent) -> float:
     message = f"is taken as {default}; write a number of seconds above 0"
     handler.warn(FolderCode.INVALID_VALUE, "timeout", message)
     return default
-
-
-def _warn_of_missing_scripts(scope: Scope, handler: Fields, word: Body) -> None:
-    if not handler.file.spend_budget(word.line, word.text.count("/")):
-        return
-    for found in _SCRIPT.finditer(word.text):
-        # Only a project's hooks start among its files.
-        if found["variable"] != scope.root_variable and (found["variable"] or scope.plugin):
-            continue
-        path = posixpath.normpath(found["path"])
-        is_script = path.endswith(_SCRIPT_SUFFIXES) or (found.start() <= 1 and "hooks/" in path)
-        if is_script and not scope.has(path):
-            message = f"the hook runs {quoted(path)}, which is not in the folder; add the file"
-            handler.file.warn(FolderCode.FILE_MISSING, word.line, f"{message}, or correct its path")

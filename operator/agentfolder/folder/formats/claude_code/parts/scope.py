@@ -1,13 +1,13 @@
 """What the readers of parts know of the project or plugin, and the steps that they share."""
 
 import re
+import warnings
 from collections.abc import Collection, Iterable, Mapping
-from functools import cache
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext, LoadContext
-from agentfolder.folder.definition import NOTHING
+from agentfolder.folder.definition import NOTHING, CallRule
 from agentfolder.folder.files import Directory
 from agentfolder.folder.messages import listed, quoted
 from agentfolder.folder.syntax.fields import Fields, json_fields
@@ -32,6 +32,14 @@ class PluginOption(NamedTuple):
     """It is required, or has a default."""
 
 
+class PlacedRules(NamedTuple):
+    """The rules for calls that one written rule stands for, and its place."""
+
+    file: FileContext
+    line: int
+    rules: tuple[CallRule, ...]
+
+
 class Scope(NamedTuple):
     """The project or plugin that a part belongs to."""
 
@@ -47,6 +55,8 @@ class Scope(NamedTuple):
     """The variables that need no further check, as the folder sets or already requires them."""
     runs_hooks: bool = True
     runs_inline_shell: bool = True
+    placed_rules: list[PlacedRules] | None = None
+    """Collects the rules, whose names can be checked only once all parts are read."""
 
     @property
     def root_variable(self) -> str:
@@ -115,22 +125,16 @@ def _report_repeats(file: FileContext, node: Node) -> None:
 
 
 def misspelt(file: FileContext, name: str, known: Iterable[str]) -> str | None:
-    """The known name that `name` is a slip for, as opposed to one that it merely contains."""
-    by_letters, letters = _by_letters(tuple(known)), _letters(name)
-    if letters in by_letters:
-        return by_letters[letters]
-    alike = (each for each in by_letters if abs(len(each) - len(letters)) <= 2)
-    closest = file.context.suggester.closest(letters, alike)
-    return None if closest is None else by_letters[closest]
+    return file.context.suggester.misspelt(name, tuple(known))
 
 
-@cache
-def _by_letters(known: tuple[str, ...]) -> dict[str, str]:
-    return {_letters(name): name for name in known}
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[-_ ]", "", name.lower())
+def compile_uncached(pattern: str) -> re.Pattern[str]:
+    """For a folder's pattern, which the cache of `re` would keep in the long-lived operator."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile(pattern)
+    finally:
+        re.purge()
 
 
 def strict_fields(fields: Fields) -> Fields:
@@ -146,11 +150,14 @@ def warn_of_near_misses(fields: Fields, known: Collection[str], meant: Mapping[s
             fields.warn(FolderCode.UNKNOWN_KEY, key, message)
 
 
-def warn_of_no_effect(fields: Fields, keys: Iterable[str], where: str = "in a server") -> None:
+def warn_of_no_effect(
+    fields: Fields, keys: Iterable[str], where: str = "in a server", *, fix: str = ""
+) -> None:
     """One warning for those of the keys that are set to something."""
     if present := [key for key in keys if _is_set(fields.value(key))]:
         verb, them = ("has", "it") if len(present) == 1 else ("have", "them")
-        message = f"{listed(present)} {verb} no effect {where}; the agent runs without {them}"
+        fix = fix or f"the agent runs without {them}"
+        message = f"{listed(present)} {verb} no effect {where}; {fix}"
         fields.file.warn(FolderCode.NO_EFFECT, min(map(fields.line, present)), message)
 
 

@@ -7,6 +7,7 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import McpServer
 from agentfolder.folder.formats.claude_code.mcp import read_servers
 from agentfolder.folder.formats.claude_code.parts.placeholders import server_template
+from agentfolder.folder.formats.claude_code.parts.programs import check_server
 from agentfolder.folder.formats.claude_code.parts.scope import Scope, misspelt
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.fields import Fields
@@ -64,6 +65,8 @@ def merge_servers(
             provided=scope.provided,
             portable=portable,
         )
+    for server in servers:
+        check_server(scope, server)
     return servers
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.definition import CallRule, CommandRule, PathRule, ToolRule
-from agentfolder.folder.formats.claude_code.parts.scope import Scope, misspelt
+from agentfolder.folder.formats.claude_code.parts.scope import PlacedRules, Scope, misspelt
 from agentfolder.folder.formats.claude_code.parts.tools import (
     KNOWN_TOOLS,
     MCP_PREFIX,
@@ -18,6 +18,10 @@ from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.fields import LocatedText
 
 _RULE = re.compile(r"(?P<tool>[\w*.-]++)\s*+(?:\((?P<detail>.*)\))?", re.DOTALL)
+_LISTED_RULE = re.compile(
+    r"(?P<rule>(?P<tool>[\w*.-]++)(?P<detail>\s*+\((?:[^()]++|\([^()]*+\))*+\))?)[\s,;|]*+"
+)
+_RULE_LIST = re.compile(rf"(?:{_LISTED_RULE.pattern}){{2,}}+")
 _ARGUMENT = re.compile(r"(?P<name>\w++)\s*+:(?P<pattern>.+)", re.DOTALL)
 _RENAMED = {"Task": "Agent", "SlashCommand": "Skill"}
 _COVERED = {"Read": ("Read", "Grep", "Glob"), "Edit": ("Edit", "Write")}
@@ -43,8 +47,30 @@ def read_rules(
     scope: Scope, file: FileContext, entries: Iterable[LocatedText]
 ) -> tuple[ToolRule, ...]:
     """The rules that the entries stand for. One that can match nothing gets a finding."""
-    rules = (rule for entry in entries for rule in _RuleReader(scope, file, entry).rules())
+    rules: list[ToolRule] = []
+    for entry in (single for each in entries for single in _single_rules(file, each)):
+        found = _RuleReader(scope, file, entry).rules()
+        calls = tuple(rule for rule in found if isinstance(rule, CallRule))
+        if calls and scope.placed_rules is not None:
+            scope.placed_rules.append(PlacedRules(file, entry.line, calls))
+        rules += found
     return tuple({(type(rule), rule): rule for rule in rules}.values())
+
+
+def _single_rules(file: FileContext, entry: LocatedText) -> list[LocatedText]:
+    """Splits `Bash(a), Bash(b)`, which would otherwise be one pattern that matches nothing."""
+    text, line = entry.text.strip(), entry.line
+    if not _RULE_LIST.fullmatch(text):
+        return [entry]
+    parts = []
+    for part in _LISTED_RULE.finditer(text):
+        is_rule = part["detail"] or part["tool"] in KNOWN_TOOLS or part[0].startswith(MCP_PREFIX)
+        if not (is_rule and file.spend_budget(line)):
+            return [entry]
+        parts.append(LocatedText(part["rule"], line))
+    message = f"one entry holds {len(parts)} rules, which are all read; give each its own entry"
+    file.warn(FolderCode.INVALID_VALUE, line, message)
+    return parts
 
 
 class _RuleReader:
