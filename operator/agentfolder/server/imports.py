@@ -1,7 +1,8 @@
 """Import hooks that keep the unused parts of libraries out of memory.
 
 Anthropic's SDK imports every API that it has, nearly 4,000 modules. Both SDKs import aiohttp for a
-transport that is not ours, and httpx its command line. Together these take about 40 MiB.
+transport that is not ours, OpenAI's the events of its WebSocket transport, and httpx its command
+line. Together these take about 40 MiB.
 """
 
 import ast
@@ -15,6 +16,7 @@ from types import ModuleType
 
 _UNUSED = re.compile(
     r"(anthropic|openai)\._vendor\.httpx_aiohttp"
+    r"|openai\.types\.responses\.responses_(client|server)_event"
     r"|httpx2?\._main$"
     r"|anthropic\.resources\.(beta\.)?+(?!(messages|beta)\b)"
     r"|anthropic\.resources\.(beta\.)?messages\.batches"
