@@ -1,7 +1,8 @@
-"""Whether a variable that is written in a file looks like a credential."""
+"""Whether a name or a value that is written in a file looks like a credential."""
 
 import re
 
+_ANY_WORD = re.compile("authorization|token|secret|password|api[-_]?key|credential")
 _NAME_ENDING = re.compile(r"(TOKEN|SECRET|PASSWORD|(API|ACCESS|SECRET)_?KEY)$", re.IGNORECASE)
 # Such a word also names settings about a credential, such as its file or its lifetime.
 _NAME_WORD = re.compile(
@@ -14,6 +15,12 @@ _VALUE = re.compile(
     r"://[^\s/:@]*+:(?!\$)[^\s/@]++@|-----BEGIN [A-Z ]{0,20}PRIVATE KEY"
     r"|(?<![\w-])(gh[pousr]_|github_pat_|glpat-|sk-|sk_live_|xox[abp]-|AKIA|AIza|Bearer )[\w-]{16}"
 )
+
+
+def credential_word(name: str) -> str | None:
+    """The word for a credential that the name holds anywhere, whatever its value is."""
+    found = _ANY_WORD.search(name.lower())
+    return found[0] if found else None
 
 
 def looks_like_credential(name: str, value: str) -> bool:

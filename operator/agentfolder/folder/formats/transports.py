@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from agentfolder.folder.checks import mcp_headers
-from agentfolder.folder.checks.credentials import looks_like_credential
+from agentfolder.folder.checks.credentials import credential_word, looks_like_credential
 from agentfolder.folder.checks.header_values import SCHEMES, lacks_credential
 from agentfolder.folder.checks.urls import check_url, url_origin
 from agentfolder.folder.codes import FolderCode
@@ -18,7 +18,6 @@ from agentfolder.folder.syntax.fields import Fields, LocatedText
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import ReferenceSyntax, Template, literal
 
-_SECRET_LIKE = re.compile("authorization|token|secret|password|api[-_]?key|credential")
 _LONGEST_NAME_SHOWN = 128
 _LOGIN = re.compile(r"[A-Za-z]+://([^/?#]*)@")
 
@@ -120,7 +119,7 @@ class TransportReader:
             if not name or "=" in name or "\0" in name:
                 message = f"{quoted(name)} cannot name a variable; put the value after the name"
                 self._file.error(FolderCode.INVALID_NAME, value.line, message)
-            is_secret = _SECRET_LIKE.search(name.lower()) or looks_like_credential(name, value.text)
+            is_secret = credential_word(name) or looks_like_credential(name, value.text)
             if is_secret and self._is_literal(value.text):
                 self._warn_of_secret(value.line, f"variable {quoted(name)}")
         program, *arguments = (
@@ -159,14 +158,14 @@ class TransportReader:
         query = url.partition("#")[0].partition("?")[2]
         for pair in query.split("&") if self._file.spend_budget(line, query.count("&")) else ():
             name, _, value = pair.partition("=")
-            if (word := _SECRET_LIKE.search(name.lower())) and self._is_literal(value):
-                self._warn_of_secret(line, f"the {word[0]} in the URL's query")
+            if (word := credential_word(name)) and self._is_literal(value):
+                self._warn_of_secret(line, f"the {word} in the URL's query")
 
     def _header(self, name: str, value: LocatedText) -> Template:
         template = self._template(value, header=header_key(name))
         mcp_headers.check_value(self._file, self._owner, name, value, template)
         has_scheme = value.text.lstrip().lower().partition(" ")[0] in SCHEMES
-        is_secret = has_scheme or _SECRET_LIKE.search(name.lower())
+        is_secret = has_scheme or credential_word(name)
         if is_secret and self._is_literal(value.text) and not lacks_credential(value.text):
             self._warn_of_secret(value.line, f"header {quoted(name)}")
         return template
