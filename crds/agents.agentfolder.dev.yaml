@@ -368,6 +368,16 @@ spec:
                     type: boolean
                 type: object
                 description: How the agent is called, and how it calls others.
+              endpoints:
+                properties:
+                  mcp:
+                    description: Offer the agent at /mcp as one MCP tool, ask, for editors and other agents.
+                    type: boolean
+                  openai:
+                    description: Offer the agent at /v1 as a model, for chat front ends and OpenAI's SDKs.
+                    type: boolean
+                type: object
+                description: More ways in, beside A2A. They have the same callers, budgets and approvals.
               tools:
                 properties:
                   ask:

@@ -117,6 +117,13 @@ class A2aSpec(StrictModel):
     and results. Omitted: names with ui, else none."""
 
 
+class EndpointsSpec(StrictModel):
+    mcp: bool = False
+    """Offer the agent at /mcp as one MCP tool, ask, for editors and other agents."""
+    openai: bool = False
+    """Offer the agent at /v1 as a model, for chat front ends and OpenAI's SDKs."""
+
+
 class DatabaseSpec(StrictModel):
     url_secret_ref: KeyRef | None = None
     """The Secret key that holds a PostgreSQL URL (DATABASE_URL)."""
@@ -233,6 +240,8 @@ class DefaultableSpec(StrictModel):
     """What the folder's MCP servers may do, which is off unless turned on, and changes to them."""
     a2a: A2aSpec = Field(default_factory=A2aSpec, alias="a2a")
     """How the agent is called, and how it calls others."""
+    endpoints: EndpointsSpec = Field(default_factory=EndpointsSpec)
+    """More ways in, beside A2A. They have the same callers, budgets and approvals."""
     tools: ToolsSpec = Field(default_factory=ToolsSpec)
     """Which tools need a person's approval, and which are refused."""
     budget: BudgetSpec = Field(default_factory=BudgetSpec)

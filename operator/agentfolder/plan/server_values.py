@@ -78,6 +78,7 @@ def _sections(spec: AgentSpec, model: Json, mcp_servers: Json) -> Json:
         "model": model,
         "mcp": {"servers": mcp_servers} if mcp_servers else {},
         "a2a": {"steps": spec.a2a.steps} if spec.a2a.steps else {},
+        "endpoints": {name: True for name, is_on in spec.endpoints.as_json().items() if is_on},
         # An empty list of approvers leaves approval to admins.
         "tools": {
             field: value

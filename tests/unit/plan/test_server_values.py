@@ -44,6 +44,8 @@ GIBSON = {
 }
 GUARDS = [
     {"a2a": {"steps": "none"}},
+    {"endpoints": {"mcp": True}},
+    {"endpoints": {"openai": True}},
     {"tools": {"ask": ["shop__refund*"]}},
     {"tools": {"deny": ["*__delete_*"]}},
     {"tools": {"approvers": []}},
@@ -91,7 +93,7 @@ def path_of(setting):
 
 
 @pytest.mark.parametrize("setting", GUARDS, ids=path_of)
-def test_so_do_steps_tool_rules_and_budgets(setting):
+def test_so_do_steps_endpoints_tool_rules_and_budgets(setting):
     assert document_of(preview(agent(**setting))) == setting
     assert document_of(preview(agent(), defaults=setting)) == setting
     locked = preview(agent(**setting), limits={"locked": [path_of(setting)]})
@@ -99,7 +101,7 @@ def test_so_do_steps_tool_rules_and_budgets(setting):
 
 
 def test_callers_and_empty_rules_change_no_pod():
-    manifest = agent(**CALLERS, tools={"ask": [], "deny": []}, budget={})
+    manifest = agent(**CALLERS, tools={"ask": [], "deny": []}, budget={}, endpoints={"mcp": False})
     assert template_of(preview(manifest)) == template_of(preview(agent()))
 
 

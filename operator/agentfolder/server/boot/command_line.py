@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from agentfolder.api.agent import OPERATOR_VARIABLES, A2aSpec
+from agentfolder.api.agent import OPERATOR_VARIABLES, A2aSpec, EndpointsSpec
 from agentfolder.api.guards import BudgetSpec, ToolsSpec
 from agentfolder.api.mcp import McpSpec
 from agentfolder.api.model import ModelSpec
@@ -16,7 +16,7 @@ _VARIABLES = {
     field: name for name, field in OPERATOR_VARIABLES.items() if field and field not in _REFERENCES
 }
 _SECTIONS = {field.partition(".")[0] for field in _VARIABLES if "." in field}
-_READ_DIRECTLY = ("a2a.callers", "a2a.steps", "budget", "env", "mcp.servers", "tools")
+_READ_DIRECTLY = ("a2a.callers", "a2a.steps", "budget", "endpoints", "env", "mcp.servers", "tools")
 
 
 class ServeArguments(NamedTuple):
@@ -25,6 +25,7 @@ class ServeArguments(NamedTuple):
     ready_marker: Path | None = None
     callers_file: Path | None = None
     a2a: A2aSpec = A2aSpec()
+    endpoints: EndpointsSpec = EndpointsSpec()
     mcp: McpSpec = McpSpec()
     tools: ToolsSpec = ToolsSpec()
     budget: BudgetSpec = BudgetSpec()
@@ -35,6 +36,7 @@ class ServeArguments(NamedTuple):
         return self._replace(
             model=ModelSpec.model_validate(spec.get("model", {}) | implied),
             a2a=A2aSpec.model_validate(spec.get("a2a", {})),
+            endpoints=EndpointsSpec.model_validate(spec.get("endpoints", {})),
             mcp=McpSpec.model_validate(spec.get("mcp", {})),
             tools=ToolsSpec.model_validate(spec.get("tools", {})),
             budget=BudgetSpec.model_validate(spec.get("budget", {})),

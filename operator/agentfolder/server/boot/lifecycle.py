@@ -26,7 +26,8 @@ from agentfolder.server.runs.workers import RunServices, RunWorkers
 from agentfolder.server.store import leases, tokens
 from agentfolder.server.store.database import open_database
 from agentfolder.server.telemetry import Telemetry, open_telemetry
-from agentfolder.server.web.app import ApiSettings, application, probes_only
+from agentfolder.server.web.adapter import ApiSettings, ServedAgent
+from agentfolder.server.web.app import open_application, probes_only
 from agentfolder.server.web.listener import GRACE_SECONDS, address_of, listen, local_url, serving
 
 WATCH_POLL_SECONDS = 0.25
@@ -68,7 +69,9 @@ async def running(
             authenticator = Authenticator(await _listed_callers(api, services), api.callers)
             await stack.enter_async_context(aclosing(authenticator))
             queue = TaskQueue(services, api.rules, workers, config.redact)
-            app = application(definition, api, authenticator, queue, local_url(sock))
+            url = api.public_url or local_url(sock)
+            served = ServedAgent(definition, api, authenticator, queue, url)
+            app = await stack.enter_async_context(open_application(served))
         jobs = _background_jobs(config, services, workers)
         await stack.enter_async_context(_in_background(*jobs))
         if metrics:

@@ -20,7 +20,7 @@ from agentfolder.server.boot.variables import Variables
 from agentfolder.server.loop.settings import LoopLimits, ModelSettings
 from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.workers import RunSettings
-from agentfolder.server.web.app import ApiSettings
+from agentfolder.server.web.adapter import ApiSettings
 from agentfolder.server.web.listener import ListenAddress
 
 
@@ -144,7 +144,9 @@ def _api(variables: Variables, arguments: ServeArguments, tls: ssl.SSLContext) -
         rules=_caller_rules(variables, arguments, has_ui=ui),
         public_url=variables.url("PUBLIC_URL"),
         ui=ui,
+        endpoints=arguments.endpoints,
         max_request_bytes=variables.integer("A2A_MAX_REQUEST_BYTES", 1024, 1 << 20),
+        max_attachment_bytes=variables.integer("MAX_ATTACHMENT_BYTES", 0, 5 << 20),
     )
 
 

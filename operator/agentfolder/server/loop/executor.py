@@ -7,6 +7,7 @@ from functools import partial
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.findings import error
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
+from agentfolder.server.conversation import Message, Reply
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.history import shortened
 from agentfolder.server.loop.agent import RunnableAgent
@@ -22,11 +23,19 @@ from agentfolder.server.loop.opening import open_agent
 from agentfolder.server.loop.scope import TurnScope
 from agentfolder.server.loop.settings import LoopLimits, ModelSettings
 from agentfolder.server.loop.turn import Turn
-from agentfolder.server.models import ModelClient, ModelError, open_model, token_limits
+from agentfolder.server.models import (
+    ModelClient,
+    ModelError,
+    ModelRequest,
+    open_model,
+    token_limits,
+)
 from agentfolder.server.runs.events import Ended, MessageReceived, ended
 from agentfolder.server.runs.run import Executor, Outcome, Run
 from agentfolder.server.store.records import RunState
 from agentfolder.server.telemetry import Telemetry
+
+MODEL_ONLY_PROMPT = "Do what the message asks, and answer in the form that it asks for."
 
 
 @asynccontextmanager
@@ -59,8 +68,11 @@ def open_model_client(settings: ModelSettings, execution: ExecutionEnvironment) 
 async def execute(deps: LoopDependencies, agent: RunnableAgent, run: Run) -> Outcome:
     prompt, conversation = run.record.all(MessageReceived)[0], await run.conversation()
     scope = TurnScope.of_root(agent, deps, run.record.row)
-    turn = Turn(scope, ModelCalls(run, deps), conversation.messages)
+    calls = ModelCalls(run, deps)
+    turn = Turn(scope, calls, conversation.messages)
     try:
+        if prompt.model_only:
+            return await _ask_model_only(calls, agent, conversation.messages, prompt)
         answer = await turn.run(prompt.text)
     except InputRequiredError as waiting:
         if prompt.may_wait:
@@ -74,6 +86,28 @@ async def execute(deps: LoopDependencies, agent: RunnableAgent, run: Run) -> Out
     kept = shortened(turn.messages, _stored_tokens(deps, agent))
     change = conversation.change_to(turn.messages, kept)
     return Outcome(Ended(state=RunState.COMPLETED, answer=answer), change, turn.limit_note)
+
+
+async def _ask_model_only(
+    calls: ModelCalls, agent: RunnableAgent, earlier: list[Message], prompt: MessageReceived
+) -> Outcome:
+    """One call to the model, for a front end's own request, such as that for a title."""
+    messages = [*earlier, Message(role="user", text=prompt.text)]
+    limits = agent.definition.limits
+    request = ModelRequest(
+        agent.model,
+        MODEL_ONLY_PROMPT,
+        messages,
+        max_output_tokens=limits.max_output_tokens,
+        output_limit_is_default=limits.output_limit_is_default,
+    )
+    ask = partial(calls.call_model, request, _may_retry, to_caller=True)
+    reply = await calls.run.step("model", Reply, ask)
+    return Outcome(Ended(state=RunState.COMPLETED, answer=reply.message.text))
+
+
+async def _may_retry(_: ModelError) -> bool:
+    return True
 
 
 def _stored_tokens(deps: LoopDependencies, agent: RunnableAgent) -> int:

@@ -22,5 +22,9 @@ class WrongConversationError(CallerRefusedError):
     """An answer names another conversation than that of its run."""
 
 
+class AttachmentRefusedError(CallerRefusedError):
+    """A file is of a kind that agents cannot read, or the files are too many or too large."""
+
+
 class OverLimitError(CallerRefusedError):
     """A budget is spent, or the caller has queued too many runs."""

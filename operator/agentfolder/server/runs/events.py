@@ -35,6 +35,15 @@ class RunEvent(BaseModel, frozen=True):
         return EventRow(self.kind, as_stored(self))
 
 
+class FileReference(BaseModel, frozen=True):
+    """A file of a message. Its content is stored apart."""
+
+    id: str
+    name: str
+    media_type: str
+    size: int
+
+
 class MessageReceived(RunEvent, frozen=True):
     """A caller's message: the run's prompt, or an answer."""
 
@@ -48,6 +57,9 @@ class MessageReceived(RunEvent, frozen=True):
     """The id of the question or approval that it answers."""
     may_wait: bool = True
     """False if its sender cannot answer. The run is then cancelled where it would wait."""
+    files: tuple[FileReference, ...] = ()
+    model_only: bool = False
+    """The model alone answers it, without the agent's instructions, tools or hooks."""
 
 
 class TextWritten(RunEvent, frozen=True):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from agentfolder.server.attachments import AttachedFile
 from agentfolder.server.caller import Caller
 from agentfolder.server.conversation import Message, as_stored
 from agentfolder.server.runs.errors import (
@@ -50,6 +51,7 @@ class IncomingMessage(NamedTuple):
     history: Sequence[Message] = ()
     """What starts a new conversation, for callers that keep it themselves."""
     traceparent: str = ""
+    files: Sequence[AttachedFile] = ()
 
     @property
     def digest(self) -> str:

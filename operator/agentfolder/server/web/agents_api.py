@@ -28,6 +28,7 @@ from agentfolder.server.runs.requests import IncomingMessage
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.records import RunState
+from agentfolder.server.web.auth import OTHER_ORIGIN, is_from_other_origin
 from agentfolder.typedefs import Json
 
 
@@ -59,9 +60,8 @@ class AgentsApi:
         return [Route("/api/agents", self._respond, methods=["GET", "POST"])]
 
     async def _respond(self, request: Request) -> Response:
-        host = request.headers.get("host", "")
-        if request.headers.get("origin", host).rpartition("://")[2].lower() != host.lower():
-            return PlainTextResponse("Requests from another origin are refused.", 403)
+        if is_from_other_origin(request.headers):
+            return PlainTextResponse(OTHER_ORIGIN, 403)
         if request.method != "POST":
             return JSONResponse({"agents": [self._agent]})
         with suppress(ValidationError):

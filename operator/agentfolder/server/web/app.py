@@ -1,7 +1,8 @@
-"""The ASGI application of the main port: its routes and their settings."""
+"""The ASGI application of the main port: the probes, and the adapters that are turned on."""
 
 import asyncio
-from dataclasses import dataclass, field
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
 
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -9,34 +10,14 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from agentfolder.folder.definition import Definition
-from agentfolder.server.authentication.authenticator import Authenticator
-from agentfolder.server.authentication.settings import CallerSettings
-from agentfolder.server.runs.rules import CallerRules
-from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store.database import Database, DatabaseError
-from agentfolder.server.web import ui
-from agentfolder.server.web.a2a.card import card_routes
-from agentfolder.server.web.a2a.routes import json_rpc_route
+from agentfolder.server.web.a2a.routes import a2a_adapter
+from agentfolder.server.web.adapter import Adapter, ServedAgent
 from agentfolder.server.web.agents_api import AgentsApi
 from agentfolder.server.web.auth import BearerAuth
+from agentfolder.server.web.ui.routes import page_adapter
 
 READY_SECONDS = 2
-
-
-@dataclass(frozen=True)
-class ApiSettings:
-    """The settings of a process that takes requests."""
-
-    tokens: tuple[str, ...] = field(repr=False)
-    """Those of A2A_BEARER_TOKENS. A blank one keeps its place in the list."""
-    token_generated: bool
-    callers: CallerSettings
-    rules: CallerRules
-    public_url: str
-    """Empty is the address that the server listens on."""
-    ui: bool
-    max_request_bytes: int
 
 
 def probes_only(database: Database) -> ASGIApp:
@@ -44,19 +25,34 @@ def probes_only(database: Database) -> ASGIApp:
     return Starlette(routes=_probes(database))
 
 
-def application(
-    definition: Definition,
-    api: ApiSettings,
-    authenticator: Authenticator,
-    queue: TaskQueue,
-    local_url: str,
-) -> ASGIApp:
-    public = _probes(queue.database)
-    public += card_routes(definition, api.public_url or local_url, authenticator)
-    public += ui.routes() if api.ui else []
-    private = [json_rpc_route(queue), *AgentsApi(definition.name, queue).routes()]
-    app = Starlette(routes=[*private, *public], max_body_size=api.max_request_bytes)
-    return BearerAuth(app, authenticator, {route.path for route in public})
+@asynccontextmanager
+async def open_application(agent: ServedAgent) -> AsyncIterator[ASGIApp]:
+    async with AsyncExitStack() as stack:
+        adapters = [
+            a2a_adapter(agent),
+            Adapter(AgentsApi(agent.definition.name, agent.queue).routes()),
+            Adapter((), public=_probes(agent.queue.database)),
+            page_adapter(agent),
+            *await _optional_adapters(stack, agent),
+        ]
+        routes = [route for each in adapters for route in (*each.private, *each.public)]
+        # A route that takes attachments raises this limit for itself.
+        app = Starlette(routes=routes, max_body_size=agent.settings.max_request_bytes)
+        yield BearerAuth(app, agent.authenticator, adapters)
+
+
+async def _optional_adapters(stack: AsyncExitStack, agent: ServedAgent) -> list[Adapter]:
+    """Those of `endpoints`. One that is off is not imported, and so costs no memory."""
+    adapters, endpoints = [], agent.settings.endpoints
+    if endpoints.mcp:
+        from agentfolder.server.web.mcp.routes import open_mcp_adapter
+
+        adapters.append(await stack.enter_async_context(open_mcp_adapter(agent)))
+    if endpoints.openai:
+        from agentfolder.server.web.openai.routes import openai_adapter
+
+        adapters.append(openai_adapter(agent))
+    return adapters
 
 
 def _probes(database: Database) -> list[Route]:

@@ -1,4 +1,4 @@
-"""The route of A2A's JSON-RPC binding."""
+"""The routes of A2A: the agent's card, and the JSON-RPC binding."""
 
 from a2a.server.request_handlers import build_error_response
 from a2a.server.routes.jsonrpc_dispatcher import JsonRpcDispatcher
@@ -8,10 +8,17 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from agentfolder.server.runs.task_queue import TaskQueue
+from agentfolder.server.web.a2a.card import card_routes
 from agentfolder.server.web.a2a.handler import A2aHandler
+from agentfolder.server.web.adapter import Adapter, ServedAgent
 
 
-def json_rpc_route(queue: TaskQueue) -> Route:
+def a2a_adapter(agent: ServedAgent) -> Adapter:
+    card = card_routes(agent.definition, agent.url, agent.authenticator)
+    return Adapter([_json_rpc_route(agent.queue)], public=card)
+
+
+def _json_rpc_route(queue: TaskQueue) -> Route:
     dispatcher = JsonRpcDispatcher(A2aHandler(queue), enable_v0_3_compat=True)
 
     async def respond(request: Request) -> Response:

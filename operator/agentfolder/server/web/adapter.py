@@ -1,0 +1,61 @@
+"""An adapter is one way in. This is what each is given, and what it gives the application."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from agentfolder.api.agent import EndpointsSpec
+from agentfolder.folder.definition import Definition
+from agentfolder.server.authentication.authenticator import Authenticator
+from agentfolder.server.authentication.settings import CallerSettings
+from agentfolder.server.runs.rules import CallerRules
+from agentfolder.server.runs.task_queue import TaskQueue
+
+
+@dataclass(frozen=True)
+class ApiSettings:
+    """The settings of a process that takes requests."""
+
+    tokens: tuple[str, ...] = field(repr=False)
+    """Those of A2A_BEARER_TOKENS. A blank one keeps its place in the list."""
+    token_generated: bool
+    callers: CallerSettings
+    rules: CallerRules
+    public_url: str
+    """Empty is the address that the server listens on."""
+    ui: bool
+    endpoints: EndpointsSpec
+    max_request_bytes: int
+    """Of a request, without its attachments."""
+    max_attachment_bytes: int
+    """Of the files of one message, together."""
+
+    @property
+    def max_bytes_with_attachments(self) -> int:
+        """Of a request that may carry files, which base64 makes a third longer."""
+        return self.max_request_bytes + self.max_attachment_bytes * 4 // 3
+
+
+class ServedAgent(NamedTuple):
+    """The agent as the adapters see it."""
+
+    definition: Definition
+    settings: ApiSettings
+    authenticator: Authenticator
+    queue: TaskQueue
+    url: str
+    """Where callers reach it."""
+
+
+class Adapter(NamedTuple):
+    """The routes of one way in."""
+
+    private: Sequence[Route]
+    """They need a token, and find its Caller in the request's `auth`."""
+    public: Sequence[Route] = ()
+    unauthorized: Callable[[Request], Response] | None = None
+    """The answer to a request without a valid token, if JSON-RPC's error is not its protocol's."""

@@ -1,0 +1,1 @@
+"""The agent as an MCP server, at /mcp."""

@@ -1,0 +1,1 @@
+"""The agent as a model of OpenAI's API, at /v1."""
