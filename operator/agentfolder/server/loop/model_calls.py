@@ -113,7 +113,7 @@ class ModelCalls:
             telemetry.tokens.labels(model, kind).inc(count)
         if not reply.usage.total and self.deps.limits.daily_budget.as_json():
             _warn_once_of_missing_usage(model)
-        self.run.add(Usage(tokens=reply.usage.total, cost=cost))
+        self.run.add(Usage(tokens=reply.usage.total, output_tokens=reply.usage.output, cost=cost))
 
     def _cost(self, model: str, reply: Reply) -> float:
         if prices := self.deps.models.prices:

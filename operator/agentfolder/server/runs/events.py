@@ -149,6 +149,8 @@ class Usage(RunEvent, frozen=True):
 
     kind = "usage"
     tokens: int = 0
+    output_tokens: int = 0
+    """Those of `tokens` that the model wrote."""
     cost: float = 0
     """In dollars; nothing for a model whose prices are unknown."""
     files_read: tuple[str, ...] = ()

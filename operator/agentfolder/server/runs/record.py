@@ -32,6 +32,7 @@ class RunRecord(NamedTuple):
         used = self.all(Usage)
         return Usage(
             tokens=sum(each.tokens for each in used),
+            output_tokens=sum(each.output_tokens for each in used),
             cost=sum(each.cost for each in used),
             files_read=tuple(path for each in used for path in each.files_read),
         )
