@@ -136,7 +136,8 @@ def test_a_folder_on_the_command_line_needs_only_the_model(environment, tmp_path
     with_token = prepare(
         variables | {"A2A_BEARER_TOKENS": "chosen"}, ServeArguments(folder)
     ).settings
-    assert (str(with_token.listen), with_token.api.ui) == ("0.0.0.0:8080", False)
+    assert (str(with_token.listen), with_token.api.ui) == ("0.0.0.0:8080", True)
+    assert not prepare(variables | {"AGENT_UI": "false"}, ServeArguments(folder)).settings.api.ui
 
     inside = problems(variables | {"HOME": str(folder)}, folder)
     assert {finding.path for finding in inside} == {"DATABASE_URL", "AGENT_WORKSPACE"}

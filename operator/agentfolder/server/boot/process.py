@@ -17,6 +17,7 @@ from agentfolder.server.boot.logs import start_logging, write_termination_log
 from agentfolder.server.boot.startup import ServerConfig, prepare
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.redaction import Redactor
+from agentfolder.server.web.adapter import ApiSettings
 from agentfolder.typedefs import Json
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -35,7 +36,7 @@ def main(arguments: ServeArguments, values: Json) -> int:
     try:
         config = prepare(dict(os.environ), arguments.with_values(values))
         log_layout.redact = config.redact
-        asyncio.run(_serve_until_signalled(config))
+        asyncio.run(_serve_until_signalled(config, is_local=arguments.is_local))
     except Exception as problem:
         failure = next(_startup_errors(problem), None) or _internal_fault(problem)
         _report(failure, log_layout.redact, is_local=arguments.is_local)
@@ -44,7 +45,7 @@ def main(arguments: ServeArguments, values: Json) -> int:
     return 0
 
 
-async def _serve_until_signalled(config: ServerConfig) -> None:
+async def _serve_until_signalled(config: ServerConfig, *, is_local: bool) -> None:
     started, stop = asyncio.Event(), asyncio.Event()
 
     async def serve() -> None:
@@ -53,7 +54,8 @@ async def _serve_until_signalled(config: ServerConfig) -> None:
             gc.freeze()
             gc.enable()
             started.set()
-            _show_token(config, listening.url)
+            if is_local and config.settings.api:
+                _show_addresses(config.settings.api, listening.url)
             await stop.wait()
             log.info("stopping")
 
@@ -69,10 +71,16 @@ async def _serve_until_signalled(config: ServerConfig) -> None:
         await server
 
 
-def _show_token(config: ServerConfig, url: str) -> None:
-    if (api := config.settings.api) and api.token_generated:
-        chat = f"Chat:   {url}ui/\n" if api.ui else ""
-        print(f"\nAgent:  {url}\n{chat}Token:  {api.tokens[0]}\n", file=sys.stderr, flush=True)
+def _show_addresses(api: ApiSettings, url: str) -> None:
+    shown = {
+        "Agent:": url,
+        "Chat:": api.ui and f"{url}ui/",
+        "MCP:": api.endpoints.mcp and f"{url}mcp",
+        "OpenAI:": api.endpoints.openai and f"{url}v1",
+        "Token:": api.token_generated and api.tokens[0],
+    }
+    lines = (f"{label:8}{value}" for label, value in shown.items() if value)
+    print("", *lines, "", sep="\n", file=sys.stderr, flush=True)
 
 
 def _startup_errors(problem: BaseException) -> Iterator[StartupError]:

@@ -136,7 +136,7 @@ def _api(variables: Variables, arguments: ServeArguments, tls: ssl.SSLContext) -
     generated = arguments.is_local and not variables.text("A2A_BEARER_TOKENS")
     if not arguments.is_local:
         variables.require("PUBLIC_URL", "the URL at which callers reach this agent")
-    ui = variables.flag("AGENT_UI", default=generated)
+    ui = variables.flag("AGENT_UI", default=arguments.is_local)
     return ApiSettings(
         tokens=(secrets.token_urlsafe(24),) if generated else _tokens(variables),
         token_generated=generated,
