@@ -29,6 +29,7 @@ at any time. Scripts run on the server's event loop, so they must not block: ret
 
 import argparse
 import asyncio
+import base64
 import contextlib
 import itertools
 import json
@@ -92,6 +93,11 @@ class Request(NamedTuple):
         """The tool results since the user's last message."""
         recent = itertools.takewhile(lambda turn: turn.role != "user", reversed(self.messages))
         return [turn.text for turn in recent if turn.role == "tool"][::-1]
+
+    @property
+    def files(self) -> list[tuple[str, bytes]]:
+        """The media type and content of each image and PDF, in order."""
+        return list(_files(self.body.get("messages") or self.body.get("input")))
 
 
 @dataclass
@@ -183,6 +189,18 @@ def _text(content: str | list[Json] | None) -> str:
     return content or ""
 
 
+def _files(value: Any) -> Iterator[tuple[str, bytes]]:
+    match value:
+        case {"type": "base64", "media_type": media_type, "data": data}:
+            yield media_type, base64.b64decode(data)
+        case str() if found := re.match(r"data:([\w/]+);base64,", value):
+            yield found[1], base64.b64decode(value[found.end() :])
+        case dict():
+            yield from _files(list(value.values()))
+        case list():
+            yield from (file for item in value for file in _files(item))
+
+
 def _turns(message: Json) -> Iterator[Turn]:
     content = message.get("content")
     blocks = content if isinstance(content, list) else []
@@ -193,8 +211,11 @@ def _turns(message: Json) -> Iterator[Turn]:
         elif block["type"] == "tool_use":
             calls.append(Call(block["name"], json.dumps(block["input"]), block["id"]))
     if message["role"] == "user" and blocks:
-        # This API joins successive user messages into one, as blocks.
-        yield from (Turn("user", block["text"]) for block in blocks if block["type"] == "text")
+        # Anthropic's API joins successive user messages into one, as blocks.
+        texts = [block["text"] for block in blocks if block["type"] == "text"]
+        # Chat Completions takes a tool's image only in a user message, which is not the user's.
+        if not any(text.startswith("<tool_result ") for text in texts[:1]):
+            yield from (Turn("user", text) for text in texts)
     else:
         yield Turn(message["role"], _text(content), tuple(calls), message.get("tool_call_id", ""))
 

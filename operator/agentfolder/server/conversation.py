@@ -4,7 +4,7 @@ Runs store these as JSON, which earlier and later releases read: add only fields
 """
 
 import json
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, model_validator
 
@@ -12,6 +12,43 @@ from agentfolder.typedefs import Json
 
 Stored = TypeVar("Stored", bound=BaseModel)
 PROVIDER_DATA_VERSION = 1
+TEXT = "text/plain"
+PDF = "application/pdf"
+
+
+class AttachedFile(NamedTuple):
+    """A file as a caller or a tool gave it, before it is checked."""
+
+    name: str
+    media_type: str
+    """As it was declared, which may be empty or wrong."""
+    data: bytes
+
+
+class FileReference(BaseModel, frozen=True):
+    """A file of a message. Its content is stored apart."""
+
+    id: str
+    """A digest of its name and content."""
+    name: str
+    media_type: str
+    """TEXT for any text file, PDF, or that of an image."""
+    size: int
+    characters: int = 0
+    """Of a text file, or of the text in a PDF."""
+    pages: int = 0
+    """Of a PDF."""
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
+
+class FileContent(NamedTuple):
+    data: bytes
+    """A text file's is UTF-8."""
+    pdf_text: str = ""
+    """For a model that takes no PDFs."""
 
 
 class ToolSpec(BaseModel, frozen=True):
@@ -52,6 +89,7 @@ class ToolResult(BaseModel, frozen=True):
     files_read: tuple[str, ...] = ()
     masked: tuple[str, ...] = ()
     """As for a call. Only a script's results have it, since a script may pass them on."""
+    files: tuple[FileReference, ...] = ()
 
 
 class Part(BaseModel, frozen=True):
@@ -86,6 +124,7 @@ class Message(BaseModel, frozen=True):
     """The call that a tool message answers."""
     is_error: bool = False
     provider_data: ProviderData | None = None
+    files: tuple[FileReference, ...] = ()
 
     @model_validator(mode="before")
     @classmethod

@@ -1,11 +1,16 @@
 """Shorten a conversation to a token limit. Tokens are estimated: each model counts its own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from agentfolder.server.conversation import Message, ProviderData
+from agentfolder.server.conversation import FileReference, Message, ProviderData
 
 CHARACTERS_PER_TOKEN = 4
+IMAGE_TOKENS = 1600
+"""About the most that an image costs, or the picture of a PDF's page: providers scale them down."""
+MAX_REQUEST_FILES = 20
+MAX_REQUEST_FILE_BYTES = 10 << 20
 REMOVED = "[This result was removed to save space.]"
+_FILE_REMOVED = "was removed to save space"
 CUT = "\n[The rest was cut to save space.]"
 SUMMARY_PROMPT = (
     "Summarise this conversation between a user and an agent, so that the agent can go on from "
@@ -16,7 +21,13 @@ SUMMARY_PROMPT = (
 
 def _size(message: Message) -> int:
     calls = sum(len(call.name) + len(call.arguments) for call in message.tool_calls)
-    return len(message.text) + calls + _reasoning_size(message.provider_data)
+    files = sum(map(_file_size, message.files))
+    return len(message.text) + calls + files + _reasoning_size(message.provider_data)
+
+
+def _file_size(file: FileReference) -> int:
+    pictures = 1 if file.is_image else file.pages
+    return file.characters + pictures * IMAGE_TOKENS * CHARACTERS_PER_TOKEN
 
 
 def _reasoning_size(data: ProviderData | None) -> int:
@@ -43,8 +54,49 @@ def latest_round(messages: Sequence[Message]) -> int:
     return max((i for i, message in enumerate(messages) if message.role != "tool"), default=0)
 
 
+def files_in(messages: Sequence[Message]) -> list[FileReference]:
+    return [file for message in messages for file in message.files]
+
+
+def with_note(message: Message, note: str) -> Message:
+    return message.model_copy(update={"text": f"{message.text}\n\n{note}".lstrip()})
+
+
+def without_files(
+    message: Message, why: str, is_meant: Callable[[FileReference], bool] = lambda _: True
+) -> Message:
+    """The message with a note in place of some files. `why` ends the note's sentence."""
+    for file in filter(is_meant, message.files):
+        kept = tuple(each for each in message.files if each is not file)
+        message = with_note(message, f'[The file "{file.name}" {why}.]')
+        message = message.model_copy(update={"files": kept})
+    return message
+
+
+def with_bounded_files(messages: Sequence[Message]) -> list[Message]:
+    """The messages with as many of the newest files as one request may carry.
+
+    Those of the newest user message always stay, and those of the last message that has any.
+    """
+    kept = list(messages)
+    prompt = _newest_prompt(kept)
+    newest_first = [i for i in reversed(range(len(kept))) if kept[i].files]
+    counted = list(kept[prompt].files) if kept else []
+    for index in (i for i in newest_first if i != prompt):
+        counted += kept[index].files
+        size = sum(file.size for file in counted)
+        is_over = len(counted) > MAX_REQUEST_FILES or size > MAX_REQUEST_FILE_BYTES
+        if is_over and (index < prompt or index != newest_first[0]):
+            kept[index] = without_files(kept[index], _FILE_REMOVED)
+    return kept
+
+
+def _newest_prompt(messages: Sequence[Message]) -> int:
+    return max((i for i, message in enumerate(messages) if message.role == "user"), default=0)
+
+
 def shortened(messages: Sequence[Message], max_tokens: int | None) -> list[Message]:
-    """Drop, as needed: old tool results, the oldest exchanges, the ends of new results."""
+    """Drop, as needed: old results and files, the oldest exchanges, the ends of new results."""
     return _cut_results(_without_old(messages, max_tokens), max_tokens)
 
 
@@ -53,8 +105,7 @@ def fitted(messages: Sequence[Message], max_tokens: int) -> list[Message]:
     kept = _without_old(messages, max_tokens)
     if not excess(kept, max_tokens):
         return kept
-    prompt = max((i for i, message in enumerate(kept) if message.role == "user"), default=0)
-    latest = latest_round(kept)
+    prompt, latest = _newest_prompt(kept), latest_round(kept)
     rounds = [i for i in range(prompt + 1, latest + 1) if kept[i].role == "assistant"]
     for start in rounds:
         if not excess(later := kept[: prompt + 1] + kept[start:], max_tokens):
@@ -75,10 +126,14 @@ def _without_arguments(message: Message) -> Message:
 def _without_old(messages: Sequence[Message], max_tokens: int | None) -> list[Message]:
     kept = list(messages)
     over = excess(kept, max_tokens)
-    for index in range(latest_round(kept) if over else 0):
-        saved = len(kept[index].text) - len(REMOVED)
-        if over > 0 and kept[index].role == "tool" and saved > 0:
-            kept[index] = kept[index].model_copy(update={"text": REMOVED})
+    prompt = _newest_prompt(kept)
+    for index, message in enumerate(kept[: latest_round(kept) if over else 0]):
+        if message.role == "tool":
+            smaller = message.model_copy(update={"text": REMOVED, "files": ()})
+        else:
+            smaller = without_files(message, _FILE_REMOVED) if index < prompt else message
+        if over > 0 and (saved := _size(message) - _size(smaller)) > 0:
+            kept[index] = smaller
             over -= saved
     start = 0
     for index in _exchange_starts(kept):
@@ -100,12 +155,15 @@ def _cut_results(messages: list[Message], max_tokens: int | None) -> list[Messag
     first = latest_round(messages) + 1
     results = messages[first:]
     share = max(0, (sum(map(_size, results)) - over) // max(1, len(results)) - len(CUT))
-    return messages[:first] + [
-        result.model_copy(update={"text": result.text[:share] + CUT})
-        if len(result.text) > share + len(CUT)
-        else result
-        for result in results
-    ]
+    return messages[:first] + [_cut_result(result, share) for result in results]
+
+
+def _cut_result(result: Message, share: int) -> Message:
+    if (for_files := sum(map(_file_size, result.files))) > share:
+        result, for_files = without_files(result, _FILE_REMOVED), 0
+    if len(result.text) <= share - for_files + len(CUT):
+        return result
+    return result.model_copy(update={"text": result.text[: share - for_files] + CUT})
 
 
 def transcript(messages: Sequence[Message]) -> str:
@@ -113,5 +171,6 @@ def transcript(messages: Sequence[Message]) -> str:
     for message in messages:
         if message.text:
             lines.append(f"{message.role}: {message.text}")
+        lines += [f'{message.role} attaches the file "{file.name}"' for file in message.files]
         lines += [f"assistant calls {call.name}: {call.arguments}" for call in message.tool_calls]
     return "\n\n".join(lines)

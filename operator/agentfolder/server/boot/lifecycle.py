@@ -68,7 +68,7 @@ async def running(
         if api := settings.api:
             authenticator = Authenticator(await _listed_callers(api, services), api.callers)
             await stack.enter_async_context(aclosing(authenticator))
-            queue = TaskQueue(services, api.rules, workers, config.redact)
+            queue = TaskQueue(services, api.rules, workers, config.redact, api.message_limits)
             url = api.public_url or local_url(sock)
             served = ServedAgent(definition, api, authenticator, queue, url)
             app = await stack.enter_async_context(open_application(served))

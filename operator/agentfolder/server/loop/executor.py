@@ -73,7 +73,7 @@ async def execute(deps: LoopDependencies, agent: RunnableAgent, run: Run) -> Out
     try:
         if prompt.model_only:
             return await _ask_model_only(calls, agent, conversation.messages, prompt)
-        answer = await turn.run(prompt.text)
+        answer = await turn.run(prompt.text, prompt.files)
     except InputRequiredError as waiting:
         if prompt.may_wait:
             return Outcome(waiting.request)
@@ -92,7 +92,7 @@ async def _ask_model_only(
     calls: ModelCalls, agent: RunnableAgent, earlier: list[Message], prompt: MessageReceived
 ) -> Outcome:
     """One call to the model, for a front end's own request, such as that for a title."""
-    messages = [*earlier, Message(role="user", text=prompt.text)]
+    messages = [*earlier, Message(role="user", text=prompt.text, files=prompt.files)]
     limits = agent.definition.limits
     request = ModelRequest(
         agent.model,

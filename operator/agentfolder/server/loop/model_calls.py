@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from opentelemetry.trace import StatusCode
 
+from agentfolder.server import history
 from agentfolder.server.conversation import ProviderData, Reply, ToolCall, encodable
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.errors import TurnFailedError
@@ -85,6 +86,7 @@ class ModelCalls:
     ) -> Reply:
         """Call the model. With `to_caller`, its text is streamed and becomes an event."""
         await self.check_budgets()
+        request = await self._with_files(request)
         telemetry, stream = self.deps.telemetry, RedactingStream(self.run, self._redact)
         record_usage = partial(self._record_usage, request.model)
         with telemetry.span("chat", request.model) as span, telemetry.model_seconds.time():
@@ -104,6 +106,16 @@ class ModelCalls:
             text, before_tools = reply.message.text, bool(reply.message.tool_calls)
             self.run.add(TextWritten(id=new_id(), text=text, before_tools=before_tools))
         return reply
+
+    async def _with_files(self, request: ModelRequest) -> ModelRequest:
+        """The request with the content of its files, which is in memory only during the call."""
+        messages = history.with_bounded_files(request.messages)
+        files = await self.run.read_files({file.id for file in history.files_in(messages)})
+        messages = [
+            history.without_files(message, "has expired", lambda file: file.id not in files)
+            for message in messages
+        ]
+        return request._replace(messages=messages, files=files)
 
     def _record_usage(self, model: str, reply: Reply) -> None:
         telemetry, cost = self.deps.telemetry, self._cost(model, reply)

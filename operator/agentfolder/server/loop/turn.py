@@ -9,7 +9,14 @@ from collections.abc import Sequence
 from functools import partial
 
 from agentfolder.server import history
-from agentfolder.server.conversation import Message, Reply, ToolCall, ToolResult, as_stored
+from agentfolder.server.conversation import (
+    FileReference,
+    Message,
+    Reply,
+    ToolCall,
+    ToolResult,
+    as_stored,
+)
 from agentfolder.server.loop.errors import InputRequiredError, TurnFailedError, TurnRejectedError
 from agentfolder.server.loop.hooks import moments
 from agentfolder.server.loop.hooks.turn_hooks import TurnHooks
@@ -51,11 +58,11 @@ class Turn:
         self._responses = 0
         self._tool_calls = 0
 
-    async def run(self, prompt: str) -> str:
+    async def run(self, prompt: str, files: tuple[FileReference, ...] = ()) -> str:
         if not self.messages:
             self._add_user_message((await self._hooks.fire("start", moments.Starting())).text)
         context = await self._admit(moments.BeforeMessage(prompt))
-        self._add_user_message(_joined(await self._expanded(prompt), context))
+        self._add_user_message(_joined(await self._expanded(prompt), context), files)
         for follow_ups in range(MAX_FOLLOW_UPS + 1):
             answer = await self._run_until_answer()
             moment = moments.AfterAnswer(answer, follow_ups)
@@ -96,9 +103,7 @@ class Turn:
                 raise TurnFailedError("error_max_turns", message)
             self._count_tool_calls(len(reply.tool_calls))
             for number, call in enumerate(reply.tool_calls, 1):
-                text, is_error = await self._use_tool(f"{self._responses}.{number}", call)
-                result = Message(role="tool", text=text, call_id=call.id, is_error=is_error)
-                self.messages.append(result)
+                self.messages.append(await self._use_tool(f"{self._responses}.{number}", call))
             if is_last:
                 note = f"[Stopped after {limit} rounds of tool calls, which is the limit.]"
                 self.messages.append(Message(role="assistant", text=note))
@@ -170,13 +175,12 @@ class Turn:
         model = self._scope.model
         window = self._calls.deps.model.context_window(model)
         old = history.shortened(old, self._limits.max_history_tokens)
-        text = _joined(
-            history.transcript(history.fitted(old, window // 2) if window else old), advice
-        )
+        old = history.with_bounded_files(history.fitted(old, window // 2) if window else old)
+        text = _joined(history.transcript(old), advice)
         request = ModelRequest(
             model,
             history.SUMMARY_PROMPT,
-            [Message(role="user", text=text)],
+            [Message(role="user", text=text, files=tuple(history.files_in(old)))],
             max_output_tokens=self._limits.max_output_tokens,
             output_limit_is_default=self._limits.output_limit_is_default,
         )
@@ -195,12 +199,13 @@ class Turn:
             message = f"The model asked for more than {limit} tool calls, which is the limit."
             raise TurnFailedError("error_max_tool_calls", message)
 
-    async def _use_tool(self, position: str, call: ToolCall) -> tuple[str, bool]:
+    async def _use_tool(self, position: str, call: ToolCall) -> Message:
         step = f"{self._step_prefix}{position}:tool"
         before = await self._hooks.fire(position, moments.BeforeTool(self._for_hooks(call)))
         if before.blocked:
             reason = before.text or "A hook refused this call."
-            return (await self._tools.refuse(step, call, reason)).text, True
+            refusal = await self._tools.refuse(step, call, reason)
+            return Message(role="tool", text=refusal.text, call_id=call.id, is_error=True)
         if before.arguments is not None:
             call = call.model_copy(update={"arguments": before.arguments, "masked": before.masked})
         result = await self._tools.call(step, call, asks=before.asks)
@@ -208,7 +213,13 @@ class Turn:
             result = self._user_answer(step, result.text)
         after = await self._hooks.fire(position, moments.AfterTool(self._for_hooks(call), result))
         text = after.text if after.blocked else _joined(result.text, after.text)
-        return _joined(text, before.note), result.is_error
+        return Message(
+            role="tool",
+            text=_joined(text, before.note),
+            call_id=call.id,
+            is_error=result.is_error,
+            files=() if after.blocked else result.files,
+        )
 
     def _for_hooks(self, call: ToolCall) -> ToolCall:
         return self._agent.toolbox.without_aliases(self._tools.unmasked(call) or call)
@@ -228,12 +239,12 @@ class Turn:
         asked = {event.id for event in record.all(QuestionAsked) if event.step == step}
         for message in record.all(MessageReceived):
             if message.answers in asked:
-                return ToolResult(text=message.text)
+                return ToolResult(text=message.text, files=message.files)
         raise InputRequiredError(QuestionAsked(id=new_id(), step=step, text=question))
 
-    def _add_user_message(self, text: str) -> None:
-        if text:
-            self.messages.append(Message(role="user", text=text))
+    def _add_user_message(self, text: str, files: tuple[FileReference, ...] = ()) -> None:
+        if text or files:
+            self.messages.append(Message(role="user", text=text, files=files))
 
 
 def _joined(*texts: str) -> str:

@@ -4,13 +4,15 @@ import itertools
 import json
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from pydantic_ai import messages as ai
 
 from agentfolder.server.conversation import (
     PROVIDER_DATA_VERSION,
+    TEXT,
+    FileContent,
     Message,
     Part,
     ProviderData,
@@ -39,7 +41,9 @@ def to_messages(
     request: ModelRequest, adjustments: Adjustments, provider: str
 ) -> list[ai.ModelMessage]:
     is_anthropic = adjustments.api == "anthropic"
-    history = [m for m in request.messages if m.role == "tool" or m.text.strip() or m.tool_calls]
+    history = [
+        m for m in request.messages if m.role == "tool" or m.text.strip() or m.tool_calls or m.files
+    ]
     names = {call.id: call.name for message in history for call in message.tool_calls}
     converted: list[ai.ModelMessage] = []
     if request.system.strip():
@@ -49,22 +53,44 @@ def to_messages(
             converted += (_response(m, request.model, adjustments, provider) for m in group)
         else:
             results_first = sorted(group, key=lambda message: message.role != "tool")
-            converted.append(
-                ai.ModelRequest([_input(m, names, is_anthropic) for m in results_first])
-            )
+            parts = [_input(m, request.files, names, is_anthropic) for m in results_first]
+            converted.append(ai.ModelRequest(parts))
     return converted
 
 
-def _input(message: Message, names: dict[str, str], is_anthropic: bool) -> ai.ModelRequestPart:
+def _content(message: Message, files: Mapping[str, FileContent]) -> str | list[ai.UserContent]:
+    """A message's files, each under its name, and then its text, as providers advise."""
+    pieces: list[ai.UserContent] = []
+    for file in message.files:
+        content, name = files[file.id], json.dumps(file.name, ensure_ascii=False)
+        if file.media_type == TEXT:
+            pieces.append(
+                f"<file name={name}>\n{content.pdf_text or content.data.decode()}\n</file>"
+            )
+        else:
+            binary = ai.BinaryContent(
+                content.data, media_type=file.media_type, identifier=file.id[:8]
+            )
+            pieces += [f"The file {name}:", binary]
+    pieces += [message.text] if message.text.strip() or not pieces else []
+    texts = [piece for piece in pieces if isinstance(piece, str)]
+    # Some servers of text-only models take no list, even of texts.
+    return "\n\n".join(texts) if len(texts) == len(pieces) else pieces
+
+
+def _input(
+    message: Message, files: Mapping[str, FileContent], names: dict[str, str], is_anthropic: bool
+) -> ai.ModelRequestPart:
+    content = _content(message, files)
     if message.role == "user":
-        return ai.UserPromptPart(message.text)
+        return ai.UserPromptPart(content)
     name = names.get(message.call_id, "")
     if not is_anthropic:  # The other APIs have no mark for a failure, so the text stands alone.
-        return ai.ToolReturnPart(name, message.text, message.call_id)
+        return ai.ToolReturnPart(name, content, message.call_id)
     blank = "The tool failed." if message.is_error else "The tool gave no output."
     return ai.ToolReturnPart(
         name,
-        message.text if message.text.strip() else blank,
+        content if message.text.strip() or message.files else blank,
         _anthropic_id(message.call_id),
         outcome="failed" if message.is_error else "success",
     )

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from agentfolder.api.model import ModelApi
 from agentfolder.folder.definition import NOTHING
-from agentfolder.server.conversation import Message, ToolSpec
+from agentfolder.server.conversation import FileContent, Message, ToolSpec
 
 OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens")
 _PUBLIC_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
@@ -37,6 +37,8 @@ class ModelRequest(NamedTuple):
     generation: Mapping[str, Any] = NOTHING
     output_limit_is_default: bool = False
     """Nobody chose `max_output_tokens`, so a model that reasons may be given more."""
+    files: Mapping[str, FileContent] = NOTHING
+    """The content of each file in `messages`, by id."""
 
     @property
     def own_output_limit(self) -> int | None:

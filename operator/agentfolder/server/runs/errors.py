@@ -26,5 +26,9 @@ class AttachmentRefusedError(CallerRefusedError):
     """A file is of a kind that agents cannot read, or the files are too many or too large."""
 
 
+class MessageTooLargeError(CallerRefusedError):
+    """A message's text is larger than a request without files may be."""
+
+
 class OverLimitError(CallerRefusedError):
     """A budget is spent, or the caller has queued too many runs."""

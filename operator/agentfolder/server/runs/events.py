@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, field_validator
 
-from agentfolder.server.conversation import as_stored, encodable, from_stored
+from agentfolder.server.conversation import FileReference, as_stored, encodable, from_stored
 from agentfolder.server.store.events import EventRow
 from agentfolder.server.store.records import RunState
 from agentfolder.typedefs import Json
@@ -33,15 +33,6 @@ class RunEvent(BaseModel, frozen=True):
 
     def as_row(self) -> EventRow:
         return EventRow(self.kind, as_stored(self))
-
-
-class FileReference(BaseModel, frozen=True):
-    """A file of a message. Its content is stored apart."""
-
-    id: str
-    name: str
-    media_type: str
-    size: int
 
 
 class MessageReceived(RunEvent, frozen=True):

@@ -5,12 +5,13 @@ import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from agentfolder.server.store import conversations, runs, spending
+from agentfolder.server.store import conversations, files, runs, spending
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.records import DAY_MS, now_ms
 from agentfolder.server.telemetry import Telemetry
 
 EXPIRY_BATCH = 200
+FILE_EXPIRY_BATCH = 20
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +41,8 @@ async def expire_runs(database: Database, agent: str, days: int) -> None:
     for expire in (runs.expire, conversations.expire):
         while await database.transact(expire, agent, before, EXPIRY_BATCH):
             pass
+    while await database.transact(files.expire, agent, FILE_EXPIRY_BATCH):
+        pass
     await database.transact(spending.expire, agent, before)
 
 

@@ -2,15 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from agentfolder.server.attachments import AttachedFile
+from agentfolder.folder.definition import NOTHING
+from agentfolder.server.attachments import AttachedFile, AttachedMessage
 from agentfolder.server.caller import Caller
-from agentfolder.server.conversation import Message, as_stored
+from agentfolder.server.conversation import FileContent, Message, as_stored
 from agentfolder.server.runs.errors import (
+    AttachmentRefusedError,
     CallerRefusedError,
     OverLimitError,
     RunEndedError,
@@ -31,7 +33,7 @@ from agentfolder.server.runs.events import (
 )
 from agentfolder.server.runs.record import RunRecord, read_record, read_records, write_events
 from agentfolder.server.runs.rules import CallerRules, check_budget, owns
-from agentfolder.server.store import conversations, runs
+from agentfolder.server.store import conversations, files, runs
 from agentfolder.server.store.conversations import ConversationChange
 from agentfolder.server.store.records import Owner, RunState
 from agentfolder.server.store.runs import NewRun, PageCursor, RunFilter
@@ -48,10 +50,14 @@ class IncomingMessage(NamedTuple):
     context_id: str = ""
     decision: ApprovalAnswered | None = None
     """The answer to an approval, if the message holds one as data."""
-    history: Sequence[Message] = ()
-    """What starts a new conversation, for callers that keep it themselves."""
+    history: Sequence[Message | AttachedMessage] = ()
+    """What starts a new conversation, for callers that keep it themselves.
+
+    A user message with files is an AttachedMessage. A note takes the place of refused ones.
+    """
     traceparent: str = ""
     files: Sequence[AttachedFile] = ()
+    """The task queue checks them, and lists them in `message.files`."""
 
     @property
     def digest(self) -> str:
@@ -60,7 +66,18 @@ class IncomingMessage(NamedTuple):
         So an adapter must make the same text of the same message, in any process.
         """
         fields = [self.message.id, self.message.text, self.run_id, self.context_id]
+        for file in self.files:
+            fields += [file.name, hashlib.sha256(file.data).hexdigest()]
         return hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:32]
+
+
+class CheckedMessage(NamedTuple):
+    """A caller's message as it is stored: its secrets are masked and its files checked."""
+
+    incoming: IncomingMessage
+    history: Sequence[Message] = ()
+    contents: Mapping[str, FileContent] = NOTHING
+    """Of its own files and those of its history, by id."""
 
 
 class RunRequests(NamedTuple):
@@ -70,20 +87,30 @@ class RunRequests(NamedTuple):
     rules: CallerRules
     caller: Caller
 
-    def send(self, connection: Connection, incoming: IncomingMessage) -> RunRecord:
+    def send(self, connection: Connection, checked: CheckedMessage) -> RunRecord:
         """Start a run, or answer one. A message that came before only gives its run."""
+        incoming = checked.incoming
         run_id = incoming.run_id or new_id()
         sender = Owner(self.agent, self.caller.id)
         if earlier := runs.earlier_receipt(connection, sender, incoming.digest, run_id):
             return self.get(connection, earlier)
         if incoming.run_id:
-            return self._answer(connection, incoming)
+            return self._answer(connection, incoming, checked.contents)
         context = incoming.context_id or new_id()
         run = NewRun(run_id, sender, self.caller.name, context, traceparent=incoming.traceparent)
         record = start_run(connection, run, self._admit(connection, sender), incoming.message)
-        history = ConversationChange(0, dict(enumerate(map(as_stored, incoming.history))))
+        history = ConversationChange(0, dict(enumerate(map(as_stored, checked.history))))
         conversations.write(connection, sender, context, history)
+        files.write(connection, record.row, checked.contents)
         return record
+
+    def file(self, connection: Connection, run_id: str, file_id: str) -> AttachedFile:
+        run = self.get(connection, run_id)
+        named = {file.id: file for message in run.all(MessageReceived) for file in message.files}
+        may_see = file_id in named and self.rules.visibility(self.caller, run.row).content
+        if not (may_see and (found := files.read(connection, run.row.owner, [file_id]))):
+            raise RunNotFoundError("There is no such file.")
+        return AttachedFile(named[file_id].name, named[file_id].media_type, found[file_id].data)
 
     def get(self, connection: Connection, run_id: str, *, lock: bool = False) -> RunRecord:
         row = runs.find(connection, self.agent, run_id, lock=lock)
@@ -129,7 +156,9 @@ class RunRequests(NamedTuple):
             raise OverLimitError(message, "MAX_QUEUED_RUNS")
         return place.order
 
-    def _answer(self, connection: Connection, incoming: IncomingMessage) -> RunRecord:
+    def _answer(
+        self, connection: Connection, incoming: IncomingMessage, contents: Mapping[str, FileContent]
+    ) -> RunRecord:
         run = self.get(connection, incoming.run_id, lock=True)
         if incoming.context_id not in ("", run.row.context_id):
             raise WrongConversationError(
@@ -148,6 +177,7 @@ class RunRequests(NamedTuple):
         order = self._admit(connection, run.row.owner)
         row = runs.requeue(connection, run.row, order, len(run.events) + len(answer))
         write_events(connection, row, answer)
+        files.write(connection, row, contents)
         return RunRecord(row, (*run.events, *answer))
 
     def _answer_events(
@@ -165,6 +195,10 @@ class RunRequests(NamedTuple):
             approvers = " or ".join([*sorted(self.rules.approvers or ()), "an admin"])
             cause = "tools.approvers"
             raise CallerRefusedError(f"Only {approvers} may answer this ({cause}).", cause)
+        if message.files:
+            raise AttachmentRefusedError(
+                "The task waits for an approval, whose answer carries no files. Answer it first."
+            )
         decision = incoming.decision or _decision_in(message.text, request)
         if decision is None or decision.id != request.id:
             return []

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -11,13 +11,13 @@ from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from agentfolder.api.guards import BudgetSpec
-from agentfolder.server.conversation import Message, as_stored, from_stored
+from agentfolder.server.conversation import FileContent, Message, as_stored, from_stored
 from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.runs.broadcaster import RunProgress
 from agentfolder.server.runs.events import Chunk, Ended, InputRequest, RunEvent
 from agentfolder.server.runs.record import RunRecord, write_events
 from agentfolder.server.runs.rules import check_budget
-from agentfolder.server.store import conversations, leases
+from agentfolder.server.store import conversations, files, leases
 from agentfolder.server.store.conversations import ConversationChange
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import ClaimedRun, RunLease
@@ -102,6 +102,15 @@ class Run:
         )
         messages = [from_stored(Message, text) for text in stored.values()]
         return StoredConversation(min(stored, default=0), messages)
+
+    async def read_files(self, ids: Collection[str]) -> dict[str, FileContent]:
+        """The owner's files by id, without those that have expired."""
+        if not ids:
+            return {}
+        return await self._transact(partial(files.read, owner=self.record.row.owner, ids=ids))
+
+    async def write_files(self, contents: Mapping[str, FileContent]) -> None:
+        await self._transact(partial(files.write, run=self.record.row, contents=contents))
 
     async def check_budget(self, budget: BudgetSpec) -> None:
         """Raise OverLimitError if today's budget is spent."""

@@ -3,12 +3,18 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
+from agentfolder.server.attachments import AttachedFile, MessageLimits, UnusableFileError
+from agentfolder.server.attachments.messages import checked_files, checked_history
 from agentfolder.server.caller import Caller
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.runs.errors import OverLimitError
+from agentfolder.server.runs.errors import (
+    AttachmentRefusedError,
+    MessageTooLargeError,
+    OverLimitError,
+)
 from agentfolder.server.runs.events import Chunk
 from agentfolder.server.runs.record import RunRecord
-from agentfolder.server.runs.requests import IncomingMessage, RunRequests
+from agentfolder.server.runs.requests import CheckedMessage, IncomingMessage, RunRequests
 from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.workers import RunServices, RunWorkers
 from agentfolder.server.store.runs import PageCursor, RunFilter
@@ -28,17 +34,20 @@ class TaskQueue:
         rules: CallerRules,
         workers: RunWorkers | None,
         redact: Redactor,
+        limits: MessageLimits,
     ) -> None:
         self.rules = rules
         self._services = services
         self.database = services.database
         self._workers = workers
         self._redact = redact
+        self._limits = limits
 
     async def send(self, caller: Caller, incoming: IncomingMessage) -> RunRecord:
         """Start a run, or answer the one that the message names."""
+        checked = await self._checked(incoming)
         try:
-            run = await self.database.transact(self._of(caller).send, self._redacted(incoming))
+            run = await self.database.transact(self._of(caller).send, checked)
         except OverLimitError as limit:
             self._services.telemetry.refusals.labels(limit.cause).inc()
             raise
@@ -49,6 +58,10 @@ class TaskQueue:
 
     async def get(self, caller: Caller, run_id: str) -> RunRecord:
         return await self.database.transact(self._of(caller).get, run_id)
+
+    async def file(self, caller: Caller, run_id: str, file_id: str) -> AttachedFile:
+        """A file of one of the run's messages, with its true type, for who may see its content."""
+        return await self.database.transact(self._of(caller).file, run_id, file_id)
 
     async def list_page(
         self,
@@ -82,11 +95,27 @@ class TaskQueue:
     def _of(self, caller: Caller) -> RunRequests:
         return RunRequests(self._services.agent, self.rules, caller)
 
+    async def _checked(self, incoming: IncomingMessage) -> CheckedMessage:
+        limits = self._limits
+        if (size := len(incoming.message.text.encode())) > limits.text_bytes:
+            cause = "A2A_MAX_REQUEST_BYTES"
+            problem = (
+                f"The message's text has {size:,} bytes, and the limit is {limits.text_bytes:,}"
+            )
+            raise MessageTooLargeError(f"{problem} ({cause}).", cause)
+        try:
+            own = await checked_files(incoming.files, limits.file_bytes, self._redact)
+        except UnusableFileError as refusal:
+            raise AttachmentRefusedError(str(refusal)) from None
+        history, earlier = await checked_history(incoming.history, limits.file_bytes, self._redact)
+        message = incoming.message.model_copy(update={"files": tuple(f.reference for f in own)})
+        contents = {file.reference.id: file.content for file in (*earlier, *own)}
+        return CheckedMessage(self._redacted(incoming._replace(message=message)), history, contents)
+
     def _redacted(self, incoming: IncomingMessage) -> IncomingMessage:
         redact, message, decision = self._redact, incoming.message, incoming.decision
         content = {name: redact.within(getattr(message, name)) for name in _CONTENT}
         return incoming._replace(
             message=message.model_copy(update=content),
             decision=decision and decision.model_copy(update={"reason": redact(decision.reason)}),
-            history=[m.model_copy(update={"text": redact(m.text)}) for m in incoming.history],
         )

@@ -114,6 +114,18 @@ _DROPPED_IN_2 = """
     ALTER TABLE agentfolder_conversations DROP COLUMN old_messages;
     ALTER TABLE agentfolder_conversations RENAME COLUMN updated_at TO used_at
     """
+# SQLite reads a row up to the column that it needs, so the large ones come last.
+_ADDED_IN_3 = """
+    CREATE TABLE agentfolder_files (
+        agent TEXT NOT NULL,
+        owner TEXT NOT NULL,
+        id TEXT NOT NULL,
+        run_id TEXT NOT NULL,
+        pdf_text TEXT NOT NULL,
+        data BYTEA NOT NULL,
+        PRIMARY KEY (agent, owner, id)
+    )
+    """
 
 
 def _lock_schema_1(connection: Connection) -> None:
@@ -126,6 +138,7 @@ def _lock_schema_1(connection: Connection) -> None:
 MIGRATIONS: tuple[tuple[str | Callable[[Connection], None], ...], ...] = (
     (_SCHEMA_1,),
     (_lock_schema_1, _ADDED_IN_2, convert_rows, _DROPPED_IN_2),
+    (_ADDED_IN_3,),
 )
 MIGRATION_LOCK = 0x6167656E74
 

@@ -10,6 +10,7 @@ from starlette.routing import Route
 
 from agentfolder.api.agent import EndpointsSpec
 from agentfolder.folder.definition import Definition
+from agentfolder.server.attachments import MessageLimits
 from agentfolder.server.authentication.authenticator import Authenticator
 from agentfolder.server.authentication.settings import CallerSettings
 from agentfolder.server.runs.rules import CallerRules
@@ -33,6 +34,10 @@ class ApiSettings:
     """Of a request, without its attachments."""
     max_attachment_bytes: int
     """Of the files of one message, together."""
+
+    @property
+    def message_limits(self) -> MessageLimits:
+        return MessageLimits(self.max_request_bytes, self.max_attachment_bytes)
 
     @property
     def max_bytes_with_attachments(self) -> int:

@@ -21,6 +21,7 @@ from a2a.types import (
 from a2a.utils.constants import DEFAULT_LIST_TASKS_PAGE_SIZE
 from a2a.utils.errors import (
     A2AError,
+    ContentTypeNotSupportedError,
     InternalError,
     InvalidParamsError,
     PushNotificationNotSupportedError,
@@ -51,6 +52,8 @@ from agentfolder.server.web.a2a.tasks import as_task
 
 _NANOSECONDS_PER_MS = 1_000_000
 _A2A_ERRORS: dict[type[errors.CallerRefusedError], type[A2AError]] = {
+    errors.AttachmentRefusedError: ContentTypeNotSupportedError,
+    errors.MessageTooLargeError: InvalidParamsError,
     errors.RunEndedError: TaskNotCancelableError,
     errors.RunNotFoundError: TaskNotFoundError,
     errors.WrongConversationError: InvalidParamsError,

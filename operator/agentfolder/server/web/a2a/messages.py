@@ -6,6 +6,7 @@ from google.protobuf.json_format import MessageToDict, ParseError, SerializeToJs
 from google.protobuf.message import DecodeError
 
 from agentfolder.a2a_client.reply import data_as_json
+from agentfolder.server.attachments import AttachedFile
 from agentfolder.server.runs.events import ApprovalAnswered, MessageReceived
 from agentfolder.server.runs.requests import IncomingMessage
 from agentfolder.typedefs import Json
@@ -17,11 +18,12 @@ _OWN_FIELDS = ("contextId", "messageId", "metadata", "role", "taskId")
 
 def read_message(message: Message, traceparent: str) -> IncomingMessage:
     """Raises an A2AError for a message that this server does not take."""
+    files = _take_files(message)
     _check(message)
     fields = MessageToDict(message)
     parts = fields.get("parts", [])
     text = "\n".join(data_as_json(p["data"]) if "data" in p else p.get("text", "") for p in parts)
-    if not text.strip():
+    if not (text.strip() or files):
         raise InvalidParamsError("The message is empty.")
     sent = {name: value for name, value in fields.items() if name not in _OWN_FIELDS}
     if parts == [{"text": text}]:
@@ -34,6 +36,7 @@ def read_message(message: Message, traceparent: str) -> IncomingMessage:
         context_id=message.context_id,
         decision=_decision(parts),
         traceparent=traceparent[:MAX_ID_LENGTH],
+        files=files,
     )
 
 
@@ -42,12 +45,23 @@ def check_ids(*ids: str) -> None:
         raise InvalidParamsError(f"An id is at most {MAX_ID_LENGTH} printable characters.")
 
 
+def _take_files(message: Message) -> list[AttachedFile]:
+    """Remove the parts that hold files, which are stored apart from the message."""
+    if any(part.HasField("url") for part in message.parts):
+        raise ContentTypeNotSupportedError(
+            "This agent fetches no file from its address. Send the file's bytes in the part."
+        )
+    found = {index: part for index, part in enumerate(message.parts) if part.HasField("raw")}
+    files = [AttachedFile(part.filename, part.media_type, part.raw) for part in found.values()]
+    for index in reversed(found):
+        del message.parts[index]
+    return files
+
+
 def _check(message: Message) -> None:
     check_ids(message.task_id, message.context_id)
     if message.role != Role.ROLE_USER:
         raise InvalidParamsError("The message's role must be that of the user.")
-    if any(part.WhichOneof("content") in ("raw", "url") for part in message.parts):
-        raise ContentTypeNotSupportedError("This agent reads text and data parts, but no files.")
     try:  # Every reply must be able to hold it, and a list of tasks is the deepest.
         MessageToDict(ListTasksResponse(tasks=[Task(history=[message])]))
     except (DecodeError, ParseError, SerializeToJsonError, OverflowError, ValueError):

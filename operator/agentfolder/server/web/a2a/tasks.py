@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from a2a.types import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 from google.protobuf.json_format import ParseDict
 
+from agentfolder.server.conversation import FileReference
 from agentfolder.server.runs.events import (
     ApprovalRequested,
     Attached,
@@ -76,7 +77,8 @@ def as_message(row: RunRow, event: RunEvent) -> Message | None:
     """The event as a message of the task's history, if it is one."""
     match event:
         case MessageReceived():
-            fields: Json = {"parts": [{"text": event.text}], **event.sent}
+            fields: Json = {"parts": [{"text": event.text}] if event.text else [], **event.sent}
+            fields["parts"] = [*fields["parts"], *map(_file_part, event.files)]
             fields |= {"metadata": event.metadata} if event.metadata else {}
             message = _message(row, event.id, Role.ROLE_USER)
             ParseDict(fields, message, ignore_unknown_fields=True, max_recursion_depth=_MAX_DEPTH)
@@ -90,6 +92,15 @@ def as_message(row: RunRow, event: RunEvent) -> Message | None:
             message.parts.append(_part({"data": {"approval": {"id": event.id, **call}}}))
             return message
     return None
+
+
+def _file_part(file: FileReference) -> Json:
+    """A part that names a file. With the file's bytes, every poll and list would be large."""
+    return {
+        "text": f"[File: {file.name}]",
+        "filename": file.name,
+        "metadata": {"file": {"name": file.name, "mediaType": file.media_type, "size": file.size}},
+    }
 
 
 def artifacts_in(events: Iterable[RunEvent]) -> Iterator[Artifact]:

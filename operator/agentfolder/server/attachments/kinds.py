@@ -1,0 +1,112 @@
+"""Check one file. Its kind comes from its content, since declared types are often wrong."""
+
+import asyncio
+import base64
+import hashlib
+import json
+import re
+from contextlib import suppress
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from agentfolder.server.conversation import (
+    PDF,
+    TEXT,
+    AttachedFile,
+    FileContent,
+    FileReference,
+)
+from agentfolder.server.redaction import Redactor
+from agentfolder.server.tools.base import ToolError
+from agentfolder.server.tools.subprocesses import run_subprocess
+from agentfolder.server.tools.toolbox import storable
+
+IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+"""Those that every provider takes."""
+MEDIA_TYPES = (TEXT, *IMAGE_TYPES, PDF)
+MAX_NAME_CHARACTERS = 120
+PDF_SECONDS = 20
+
+_READABLE = "An agent reads text files, PDFs, and PNG, JPEG, GIF and WebP images."
+# Each reader is a process, whose memory counts towards the pod's limit.
+_pdf_readers: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
+
+
+class UnusableFileError(Exception):
+    """A file that an agent cannot take. The message names the file and the cause."""
+
+
+class CheckedFile(NamedTuple):
+    """A file as it is stored."""
+
+    reference: FileReference
+    content: FileContent
+
+
+def shown_name(file: AttachedFile, redact: Redactor) -> str:
+    """The file's name without its directories, as one short line."""
+    last = re.split(r"[/\\]", redact(file.name))[-1]
+    name = "".join(c if c.isprintable() else " " for c in last[-MAX_NAME_CHARACTERS:])
+    return name.strip() or "attachment"
+
+
+async def checked_file(file: AttachedFile, redact: Redactor) -> CheckedFile:
+    """The file with its true type, and secrets masked in its text. Raises UnusableFileError."""
+    name = shown_name(file, redact)
+    media_type, data, text = await asyncio.to_thread(_identified, name, file.data, redact)
+    pages = 0
+    if media_type == PDF:
+        pages, text = await _read_pdf(name, data, redact)
+    digest = hashlib.sha256(f"{name}\0".encode())
+    digest.update(data)
+    reference = FileReference(
+        id=digest.hexdigest()[:32],
+        name=name,
+        media_type=media_type,
+        size=len(data),
+        characters=len(text),
+        pages=pages,
+    )
+    return CheckedFile(reference, FileContent(data, text if media_type == PDF else ""))
+
+
+def _identified(name: str, data: bytes, redact: Redactor) -> tuple[str, bytes, str]:
+    """A file's media type, the bytes to store, and its text if it is a text file."""
+    import filetype  # Only a server that gets files needs it in memory.
+
+    kind = filetype.guess(data) if data else None
+    media_type = kind.mime.replace("image/apng", "image/png") if kind else ""
+    # Text comes before the other kinds, whose marks are as short as "BM". A PDF can be all ASCII.
+    if not data.startswith(b"%PDF-") and (text := _decoded(data)) is not None:
+        if not text.strip():
+            raise UnusableFileError(f'"{name}" is empty.')
+        text = redact(redact(text).replace("\r\n", "\n"))
+        return TEXT, text.encode(), text
+    if media_type in MEDIA_TYPES:
+        return media_type, data, ""
+    if kind:
+        raise UnusableFileError(f'"{name}" is a file of the type {kind.extension}. {_READABLE}')
+    raise UnusableFileError(
+        f'"{name}" is of an unknown type. {_READABLE} If it is text, save it as UTF-8.'
+    )
+
+
+def _decoded(data: bytes) -> str | None:
+    """The text of a file in one of Unicode's encodings, or None for any other file."""
+    with suppress(UnicodeDecodeError):
+        text = data.decode(json.detect_encoding(data))
+        return None if "\0" in text else text
+    return None
+
+
+async def _read_pdf(name: str, data: bytes, redact: Redactor) -> tuple[int, str]:
+    """A PDF's number of pages and its text."""
+    async with _pdf_readers.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+        try:
+            async with run_subprocess("pdf_text.py", PDF_SECONDS) as reader:
+                found = await reader.exchange({"data": base64.b64encode(data).decode()})
+        except (TimeoutError, ToolError):
+            found = {"error": "takes too much time or memory to read"}
+    if "error" in found:
+        raise UnusableFileError(f'The PDF "{name}" {found["error"]}.')
+    return found["pages"], redact(storable(found["text"]))

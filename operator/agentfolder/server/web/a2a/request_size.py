@@ -1,0 +1,57 @@
+"""The limits on a JSON-RPC request's size: one for its files, and one for all the rest."""
+
+from typing import Any
+
+from a2a.server.request_handlers import build_error_response
+from a2a.utils.errors import InvalidRequestError
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import Message
+
+from agentfolder.server.web.adapter import ApiSettings
+
+
+async def within_limits(request: Request, settings: ApiSettings) -> Request | None:
+    """The request with its body read, or None if it is too large."""
+    limit, size = settings.max_bytes_with_attachments, 0
+
+    async def receive() -> Message:
+        nonlocal size
+        message = await request.receive()
+        size += len(message.get("body", b""))
+        return message if size <= limit else {"type": "http.disconnect"}
+
+    if int(request.headers.get("content-length", 0)) > limit:
+        return None
+    read = Request(request.scope, receive)
+    try:
+        await read.body()
+        if size > settings.max_request_bytes:
+            size -= _encoded_file_bytes(await read.json())
+    except (ClientDisconnect, ValueError, RecursionError):
+        return None
+    return read if size <= settings.max_request_bytes else None
+
+
+def too_large(settings: ApiSettings) -> Response:
+    refusal = InvalidRequestError(
+        f"The request is too large. A message's files may have {settings.max_attachment_bytes:,} "
+        f"bytes together (MAX_ATTACHMENT_BYTES), and the rest {settings.max_request_bytes:,} "
+        "(A2A_MAX_REQUEST_BYTES)."
+    )
+    return JSONResponse(build_error_response(None, refusal), 413)
+
+
+def _encoded_file_bytes(request: Any) -> int:
+    match request:
+        case {"params": {"message": {"parts": list(parts)}}}:
+            return sum(map(_encoded_size, parts))
+    return 0
+
+
+def _encoded_size(part: Any) -> int:
+    """The length of a part's file in base64, in either version of A2A."""
+    match part:
+        case {"raw": str(encoded)} | {"file": {"bytes": str(encoded)}}:
+            return len(encoded)
+    return 0
