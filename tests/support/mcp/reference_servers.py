@@ -24,21 +24,21 @@ net.Server.prototype.listen = function (_, done) {
 };"""
 
 
-def _installed(name):
+def installed(name):
     if not (_HOME / name / "installed").exists():
-        pytest.skip(f"the {name} MCP server is not installed; `make test-unit` installs it")
+        pytest.skip(f"{_HOME / name} is not installed; `make test-unit` installs it")
     return _HOME / name
 
 
 def time_server():
-    program = _installed("time") / "bin/mcp-server-time"
+    program = installed("time") / "bin/mcp-server-time"
     return StdioTransport(template(str(program)), (template("--local-timezone=UTC"),))
 
 
 @contextmanager
 def everything_server(kind):
     """Yields its transport."""
-    script = str(_installed("everything") / "node_modules/.bin/mcp-server-everything")
+    script = str(installed("everything") / "node_modules/.bin/mcp-server-everything")
     node = shutil.which("node") or pytest.skip("node is not on PATH; `make test-unit` installs it")
     if kind == "stdio":
         yield StdioTransport(template(node), (template(script), template("stdio")))
