@@ -1,0 +1,60 @@
+"""The history that a new run starts with."""
+
+from sqlalchemy import Connection
+
+from agentfolder.server.conversation import Message, from_stored
+from agentfolder.server.runs.events import MessageReceived, ToolFinished, ToolStarted
+from agentfolder.server.runs.record import read_records
+from agentfolder.server.store import conversations, retries
+from agentfolder.server.store.records import Owner, RunState
+from agentfolder.server.web.openai.chat import Chat
+from agentfolder.server.web.openai.waiting import reference_in, without_references
+
+INSTRUCTIONS_HEADING = "The user's application adds this to the conversation:"
+_MAX_EQUAL_CHATS = 20
+
+
+def history_of(connection: Connection, owner: Owner, chat: Chat) -> list[Message]:
+    return _as_stored(connection, owner, chat) or _as_sent(chat)
+
+
+def _as_stored(connection: Connection, owner: Owner, chat: Chat) -> list[Message]:
+    """The conversation as the last run left it, with the tool results that no client has.
+
+    Empty if the chat was edited since, or if equal chats leave it open whose run that was.
+    """
+    messages = chat.messages
+    if len(messages) < 3 or messages[-2].role != "assistant":
+        return []
+    length, waited = len(messages) - 2, set()
+    while length > 2 and (reference := reference_in(messages[length - 2].text)):
+        waited.add(reference.run_id)
+        length -= 2
+    rows = retries.runs_in(connection, owner, chat.group_at(length), limit=_MAX_EQUAL_CHATS)
+    if len(rows) == _MAX_EQUAL_CHATS:
+        return []
+    rows = [row for row in rows if row.state is RunState.COMPLETED and waited <= {row.id}]
+    shown = "".join(messages[-2].text.split())
+    matching = [
+        run.row
+        for run in read_records(connection, rows, [MessageReceived, ToolStarted, ToolFinished])
+        if run.end and run.end.answer and shown.endswith("".join(run.end.answer.split()))
+    ]
+    if len(matching) != 1:
+        return []
+    stored = conversations.read(connection, owner, matching[0].context_id)
+    return [from_stored(Message, text) for text in stored.values()]
+
+
+def _as_sent(chat: Chat) -> list[Message]:
+    """The client's instructions become the user's words: they never replace the agent's own."""
+    history = []
+    if chat.instructions:
+        text = f"{INSTRUCTIONS_HEADING}\n\n{chat.instructions}"
+        history.append(Message(role="user", text=text))
+    for message in chat.messages[:-1]:
+        if message.role == "user":
+            history.append(Message(role="user", text=message.text))
+        elif history and (text := without_references(message.text)):
+            history.append(Message(role="assistant", text=text))
+    return history
