@@ -58,7 +58,7 @@ class ChatDispatcher:
             MessageReceived(id=context, text=chat.last.text, model_only=chat.model_only),
             context_id=context,
             files=read_files(chat.last),
-            history=await self._queue.database.transact(history_of, self._tries.owner, chat),
+            history=await history_of(self._queue.database, self._tries.owner, chat),
             traceparent=chat.traceparent,
         )
         return await self._queue.send(self._caller, incoming)

@@ -2,17 +2,26 @@
 
 import base64
 
-from agentfolder.server.attachments import AttachedFile
+from agentfolder.server.attachments import AttachedFile, AttachedMessage
 from agentfolder.server.runs.errors import AttachmentRefusedError
 from agentfolder.server.web.openai.body import ChatMessage, ContentPart
 
 
 def read_files(message: ChatMessage) -> list[AttachedFile]:
     """Raises AttachmentRefusedError."""
-    return [read_file(part) for part in message.file_parts]
+    return [_read_file(part) for part in message.file_parts]
 
 
-def read_file(part: ContentPart) -> AttachedFile:
+def earlier_message(message: ChatMessage) -> AttachedMessage:
+    """A front end keeps a refused message and sends it again, so an error would end its chat."""
+    try:
+        return AttachedMessage(message.text, read_files(message))
+    except AttachmentRefusedError as refusal:
+        note = f"[This message's files were left out. {refusal}]"
+        return AttachedMessage(f"{message.text}\n\n{note}".lstrip(), ())
+
+
+def _read_file(part: ContentPart) -> AttachedFile:
     if part.type == "image_url":
         if not (part.image_url and part.image_url.url.startswith("data:")):
             raise AttachmentRefusedError(

@@ -1,21 +1,30 @@
 """The history that a new run starts with."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import Connection
 
+from agentfolder.server.attachments import AttachedMessage
 from agentfolder.server.conversation import Message, from_stored
 from agentfolder.server.runs.events import MessageReceived, ToolFinished, ToolStarted
 from agentfolder.server.runs.record import read_records
 from agentfolder.server.store import conversations, retries
+from agentfolder.server.store.database import Database
 from agentfolder.server.store.records import Owner, RunState
 from agentfolder.server.web.openai.chat import Chat
+from agentfolder.server.web.openai.files import earlier_message
 from agentfolder.server.web.openai.waiting import reference_in, without_references
 
 INSTRUCTIONS_HEADING = "The user's application adds this to the conversation:"
 _MAX_EQUAL_CHATS = 20
 
 
-def history_of(connection: Connection, owner: Owner, chat: Chat) -> list[Message]:
-    return _as_stored(connection, owner, chat) or _as_sent(chat)
+async def history_of(
+    database: Database, owner: Owner, chat: Chat
+) -> Sequence[Message | AttachedMessage]:
+    is_later_turn = len(chat.messages) > 2 and chat.messages[-2].role == "assistant"
+    stored = await database.transact(_as_stored, owner, chat) if is_later_turn else []
+    return stored or _as_sent(chat)
 
 
 def _as_stored(connection: Connection, owner: Owner, chat: Chat) -> list[Message]:
@@ -24,8 +33,6 @@ def _as_stored(connection: Connection, owner: Owner, chat: Chat) -> list[Message
     Empty if the chat was edited since, or if equal chats leave it open whose run that was.
     """
     messages = chat.messages
-    if len(messages) < 3 or messages[-2].role != "assistant":
-        return []
     length, waited = len(messages) - 2, set()
     while length > 2 and (reference := reference_in(messages[length - 2].text)):
         waited.add(reference.run_id)
@@ -46,15 +53,15 @@ def _as_stored(connection: Connection, owner: Owner, chat: Chat) -> list[Message
     return [from_stored(Message, text) for text in stored.values()]
 
 
-def _as_sent(chat: Chat) -> list[Message]:
+def _as_sent(chat: Chat) -> list[Message | AttachedMessage]:
     """The client's instructions become the user's words: they never replace the agent's own."""
-    history = []
+    history: list[Message | AttachedMessage] = []
     if chat.instructions:
         text = f"{INSTRUCTIONS_HEADING}\n\n{chat.instructions}"
         history.append(Message(role="user", text=text))
     for message in chat.messages[:-1]:
         if message.role == "user":
-            history.append(Message(role="user", text=message.text))
+            history.append(earlier_message(message))
         elif history and (text := without_references(message.text)):
             history.append(Message(role="assistant", text=text))
     return history
