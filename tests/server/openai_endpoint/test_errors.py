@@ -47,6 +47,7 @@ async def test_a_bad_request_names_its_cause(agent, client, fields, status, para
         ("POST", "v1/chat/completions", b"{", 400, "Invalid JSON"),
         ("POST", "v1/chat/completions", b'{"model": "\\ud800"}', 400, "Invalid JSON"),
         ("POST", "v1/chat/completions", b"[" * 5000, 400, "Invalid JSON"),
+        ("POST", "v1/chat/completions", b"[]," * (1 << 20), 413, "too many JSON values"),
         ("GET", "v1/chat/completions", b"", 405, "POST /v1/chat/completions"),
         ("DELETE", "v1/models/helper", b"", 405, "GET /v1/models"),
         ("GET", "v1/models/other", b"", 404, "'helper'"),

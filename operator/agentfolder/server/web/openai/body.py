@@ -19,7 +19,7 @@ class ImageUrl(BaseModel):
     url: str
 
 
-class FileContent(BaseModel):
+class InlineFile(BaseModel):
     filename: str | None = None
     file_data: str | None = None
 
@@ -28,7 +28,7 @@ class ContentPart(BaseModel):
     type: str = Field(max_length=100)
     text: str = ""
     image_url: ImageUrl | None = None
-    file: FileContent | None = None
+    file: InlineFile | None = None
 
 
 class ChatMessage(BaseModel):
@@ -106,4 +106,7 @@ async def _bounded_bytes(request: Request, settings: ApiSettings) -> bytearray:
         data += piece
         if len(data) > limit:
             raise too_large(f"The request is over {limit:,} bytes. {_START_ANEW}")
+    # Parsed, many small values take far more memory than their bytes. A file is one value.
+    if sum(map(data.count, b",[{")) > settings.max_request_bytes:
+        raise too_large("The request holds too many JSON values (A2A_MAX_REQUEST_BYTES).")
     return data
