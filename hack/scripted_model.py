@@ -214,7 +214,7 @@ def _turns(message: Json) -> Iterator[Turn]:
         # Anthropic's API joins successive user messages into one, as blocks.
         texts = [block["text"] for block in blocks if block["type"] == "text"]
         # Chat Completions takes a tool's image only in a user message, which is not the user's.
-        if not any(text.startswith("<tool_result ") for text in texts[:1]):
+        if not any(text.startswith("<pyai:tool_result ") for text in texts[:1]):
             yield from (Turn("user", text) for text in texts)
     else:
         yield Turn(message["role"], _text(content), tuple(calls), message.get("tool_call_id", ""))

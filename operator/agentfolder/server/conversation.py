@@ -6,7 +6,7 @@ Runs store these as JSON, which earlier and later releases read: add only fields
 import json
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from agentfolder.typedefs import Json
 
@@ -89,6 +89,8 @@ class ToolResult(BaseModel, frozen=True):
     files_read: tuple[str, ...] = ()
     masked: tuple[str, ...] = ()
     """As for a call. Only a script's results have it, since a script may pass them on."""
+    attached: tuple[AttachedFile, ...] = Field(default=(), exclude=True)
+    """As the tool returned them. The loop checks and stores them, and lists them in `files`."""
     files: tuple[FileReference, ...] = ()
 
 

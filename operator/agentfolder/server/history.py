@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from agentfolder.server.conversation import FileReference, Message, ProviderData
+from agentfolder.server.conversation import TEXT, FileReference, Message, ProviderData
 
 CHARACTERS_PER_TOKEN = 4
 IMAGE_TOKENS = 1600
@@ -73,6 +73,19 @@ def without_files(
     return message
 
 
+def with_pdf_text(
+    message: Message, is_meant: Callable[[FileReference], bool] = lambda _: True
+) -> Message:
+    """The message with the text of some PDFs in their place. A scan has none, and stays."""
+    files = tuple(
+        file.model_copy(update={"media_type": TEXT, "pages": 0})
+        if file.pages and file.characters and is_meant(file)
+        else file
+        for file in message.files
+    )
+    return message.model_copy(update={"files": files}) if files else message
+
+
 def with_bounded_files(messages: Sequence[Message]) -> list[Message]:
     """The messages with as many of the newest files as one request may carry.
 
@@ -96,7 +109,15 @@ def _newest_prompt(messages: Sequence[Message]) -> int:
 
 
 def shortened(messages: Sequence[Message], max_tokens: int | None) -> list[Message]:
-    """Drop, as needed: old results and files, the oldest exchanges, the ends of new results."""
+    """The messages within a limit, as far as that leaves the latest exchange readable.
+
+    It drops, as needed: all of PDFs but their text, old tool results and files, the oldest
+    exchanges, and the ends of new results. The newest user message's files come on top of the
+    limit, or a large one would leave no room for any tool's result.
+    """
+    if max_tokens is not None and messages:
+        on_top = sum(map(_file_size, messages[_newest_prompt(messages)].files))
+        max_tokens += on_top // CHARACTERS_PER_TOKEN
     return _cut_results(_without_old(messages, max_tokens), max_tokens)
 
 
@@ -126,6 +147,10 @@ def _without_arguments(message: Message) -> Message:
 def _without_old(messages: Sequence[Message], max_tokens: int | None) -> list[Message]:
     kept = list(messages)
     over = excess(kept, max_tokens)
+    for index, message in enumerate(kept):
+        if over > 0 and message.files:
+            kept[index] = with_pdf_text(message)
+            over -= _size(message) - _size(kept[index])
     prompt = _newest_prompt(kept)
     for index, message in enumerate(kept[: latest_round(kept) if over else 0]):
         if message.role == "tool":

@@ -24,7 +24,7 @@ async def calls_are_checked_and_cut(tools):
     assert await answer(tools, "peer__echo", text="thé ", times=2) == "thé thé "
     assert "'text' is a required property" in await failure(tools, "peer__echo")
     assert "the shelf is empty" in await failure(tools, "peer__complain")
-    assert (await answer(tools, "peer__picture")).startswith("a cat\n[image left out")
+    assert await answer(tools, "peer__picture") == "a cat\n[file: image-2]"
     assert await answer(tools, "peer__echo", text=SECRET) == "[redacted]"
     long = await answer(tools, "peer__echo", text="x", times=2_000_000)
     assert long.endswith("[cut: 1,737,856 more characters]")

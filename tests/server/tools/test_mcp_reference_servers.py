@@ -7,7 +7,7 @@ from tests.support.mcp.reference_servers import everything_server, time_server
 from tests.support.mcp.scripted_server import TRANSPORTS
 from tests.support.mcp.sdk_server import server
 from tests.support.server.provider_rules import assert_every_provider_takes
-from tests.support.server.toolboxes import answer, failure, names, toolbox
+from tests.support.server.toolboxes import answer, call, failure, names, toolbox
 
 STDIO = [Permission.MCP_STDIO]
 
@@ -37,7 +37,8 @@ async def test_the_everything_server(tmp_path, kind):
             assert await answer(tools, "all__echo", message="thé") == "Echo: thé"
             assert await answer(tools, "all__get-sum", a=2, b=3) == "The sum of 2 and 3 is 5."
             assert "Invalid arguments" in await failure(tools, "all__get-sum", a="two", b=3)
-            assert "[image left out" in await answer(tools, "all__get-tiny-image")
+            [image] = (await call(tools, "all__get-tiny-image")).attached
+            assert image.data.startswith(b"\x89PNG")
             assert "demo://resource/" in await answer(tools, "all__get-resource-links", count=1)
             weather = await answer(tools, "all__get-structured-content", location="Chicago")
             assert json.loads(weather).keys() == {"temperature", "conditions", "humidity"}

@@ -28,7 +28,7 @@ async def shown(root, result):
         (texts("Found 1 item."), {"count": 1}, 'Found 1 item.\n{"count": 1}'),
         (texts("Found 2."), ["a", "b"], 'Found 2.\n["a", "b"]'),
         (texts('{"sku": "BELL-4"}'), DATA, f'{{"sku": "BELL-4"}}\n{AS_JSON}'),
-        ([IMAGE], DATA, f"[image left out: only text reaches the model]\n{AS_JSON}"),
+        ([IMAGE], DATA, f"[file: image-1]\n{AS_JSON}"),
         ([], DATA, AS_JSON),
         (None, DATA, AS_JSON),
     ],
@@ -66,7 +66,7 @@ async def test_a_faulty_block_does_not_lose_the_result(tmp_path):
     assert (await shown(tmp_path, {"content": content, "isError": None})).splitlines() == [
         "seven",
         '{"type": "json", "json": {"n": 7}}',
-        "[image left out: only text reaches the model]",
+        "[image left out: only text, images and PDFs reach the model]",
         "a page",
         "[more: shop://more]",
     ]

@@ -8,6 +8,7 @@ import psycopg
 TABLES = (
     "conversations",
     "events",
+    "files",
     "journal",
     "messages",
     "receipts",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 
 import click
 
@@ -13,9 +14,11 @@ from agentfolder.a2a_client.reply import (
     WaitingCall,
 )
 from agentfolder.cli.agent.approval import ask, ask_approval, can_ask, decision_message
+from agentfolder.cli.agent.attached_files import file_part
 from agentfolder.cli.agent.client import (
     ReplyLostError,
     RequestRefusedError,
+    RequestTooLargeError,
     expecting_a2a,
     user_message,
 )
@@ -46,15 +49,25 @@ class ChatSession:
         self._run: RunReport | None = None
         self._printer = ReplyPrinter()
         self._lost_message: Json | None = None
+        self._files: list[Json] = []
 
     @property
     def awaits_answer(self) -> bool:
         """The agent has asked a question. Text never answers an approval, as it names no call."""
         return self._reply.state == INPUT_REQUIRED and not self._reply.approval
 
+    @property
+    def attached(self) -> str:
+        """The names of the files that the next message will carry."""
+        return ", ".join(part["filename"] for part in self._files)
+
+    def attach(self, paths: Iterable[Path]) -> None:
+        """Read files for the next message, all or none."""
+        self._files += [file_part(path) for path in paths]
+
     def send(self, text: str) -> None:
         """Send a message, or the answer to a question, and print the reply."""
-        message = self._message(text)
+        attached, message = self.attached, self._message(text)
         try:
             self._follow(self._client.send(message))
             while call := self._reply.approval:
@@ -62,6 +75,9 @@ class ChatSession:
         except ReplyLostError:
             self._lost_message = message
             raise
+        except RequestTooLargeError as refusal:
+            cause = f"cannot send {attached}: " if attached else ""
+            raise RequestTooLargeError(cause + refusal.message) from None
         self._show_outcome()
 
     def _message(self, text: str) -> Json:
@@ -70,12 +86,14 @@ class ChatSession:
         An agent knows a repeat by its id. Not every agent does, so only a person may repeat one.
         """
         lost, self._lost_message = self._lost_message, None
-        if lost and lost["parts"] == [{"text": text}]:
+        files, self._files = self._files, []
+        parts = [{"text": text}, *files] if text.strip() else files
+        if lost and parts in (lost["parts"], lost["parts"][:1]):
             return lost
         if not self.awaits_answer:
             self._task_id, self._run = None, None
             self._reply, self._printer = A2aReply(), ReplyPrinter()
-        return user_message({"text": text}, context_id=self._context_id, task_id=self._task_id)
+        return user_message(*parts, context_id=self._context_id, task_id=self._task_id)
 
     def _follow(self, events: Iterable[Json]) -> None:
         """Print events until the task ends or waits. If none comes, a question stays open."""

@@ -52,12 +52,16 @@ class RequestRefusedError(CommandError):
                 self.cause = cause
 
 
+class RequestTooLargeError(CommandError):
+    """The agent, or a proxy in front of it, takes no request of this size."""
+
+
 class ReplyTooLargeError(CommandError):
     """The reply is longer than this client reads."""
 
 
-def user_message(part: Json, *, context_id: str | None = None, task_id: str | None) -> Json:
-    message = {"messageId": str(uuid.uuid4()), "role": USER, "parts": [part]}
+def user_message(*parts: Json, context_id: str | None = None, task_id: str | None) -> Json:
+    message = {"messageId": str(uuid.uuid4()), "role": USER, "parts": list(parts)}
     ids = {"contextId": context_id, "taskId": task_id}
     return message | {key: value for key, value in ids.items() if value}
 
@@ -212,6 +216,8 @@ class A2aClient:
             )
         if response.status in (502, 503, 504):
             raise ReplyLostError(f"{self._url} answered HTTP {response.status}; try again")
+        if response.status == 413:
+            raise RequestTooLargeError(_size_refusal(response.read(MAX_LINE_BYTES)))
         if response.status != 200:
             kind = WrongPathError if response.status in (404, 405) else CommandError
             raise kind(f"{self._url} answered HTTP {response.status}; is it an agent's address?")
@@ -229,6 +235,12 @@ class A2aClient:
         if len(payload) >= MAX_LINE_BYTES - len(b"data:"):
             raise ReplyTooLargeError(f"the reply is larger than {MAX_LINE_BYTES >> 20} MiB")
         raise CommandError(f"{self._url} does not speak A2A 1.0; is it an agent's address?")
+
+
+def _size_refusal(body: bytes) -> str:
+    with suppress(ValueError, LookupError, TypeError):
+        return f"the agent refused the request: {json.loads(body)['error']['message']}"
+    return "the request is too large for the agent, or for a proxy in front of it (HTTP 413)"
 
 
 def _event_data(lines: Iterable[bytes]) -> Iterator[bytes]:

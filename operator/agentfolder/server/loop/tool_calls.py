@@ -10,6 +10,7 @@ from urllib.parse import quote
 from opentelemetry.trace import StatusCode
 
 from agentfolder.folder.definition import Command
+from agentfolder.server.attachments.results import checked_result
 from agentfolder.server.conversation import ToolCall, ToolResult
 from agentfolder.server.loop.approvals import Approval, latest_approval
 from agentfolder.server.loop.commands.starter import NestedCall, Starter, SubagentFunction
@@ -157,12 +158,17 @@ class ToolCalls:
         label, telemetry = self._label(call), self._calls.deps.telemetry
         with telemetry.span("execute_tool", label) as span, telemetry.tool_seconds.time():
             context = self._context(step, effects, approved=approval is not None)
-            result = record_finish(
-                self._run, start, await function(call, context), whole=self._whole
-            )
+            result = await self._with_stored_files(await function(call, context))
+            result = record_finish(self._run, start, result, whole=self._whole)
             if result.is_error:
                 span.set_status(StatusCode.ERROR)
         telemetry.tool_calls.labels(label, "error" if result.is_error else "success").inc()
+        return result
+
+    async def _with_stored_files(self, result: ToolResult) -> ToolResult:
+        if result.attached:
+            result, contents = await checked_result(result, self._redact)
+            await self._run.write_files(contents)
         return result
 
     async def _refuse(self, step: str, call: ToolCall, reason: str) -> ToolResult:

@@ -128,6 +128,7 @@ class Turn:
     async def _ask_model(self) -> Reply:
         if self._system is None:
             self._system = await self._scope.system_prompt()
+        received = self._calls.run.record.all(MessageReceived)
         request = ModelRequest(
             self._scope.model,
             self._system,
@@ -136,6 +137,7 @@ class Turn:
             self._limits.max_output_tokens,
             self._agent.generation,
             self._limits.output_limit_is_default,
+            required_files=frozenset(file.id for each in received for file in each.files),
         )
         try:
             return await self._calls.call_model(

@@ -6,7 +6,7 @@
 from typing import NamedTuple
 
 from agentfolder.api.model import ModelApi
-from agentfolder.server.models import token_limits
+from agentfolder.server.models import refused_files, token_limits
 from agentfolder.server.models.request import ModelRequest
 
 # In place of a default output limit, which reasoning alone can use up.
@@ -35,6 +35,9 @@ class Adjustments(NamedTuple):
     """The server wants Gemini's signature on each earlier tool call."""
     without_reasoning: bool = False
     """The reasoning of earlier replies is not sent back."""
+    refused_kinds: frozenset[str] = frozenset()
+    """`images` or `PDFs`, if the model takes none."""
+    refused_file_ids: frozenset[str] = frozenset()
     guessed_window: int | None = None
     """Smaller than `context_window`, after a refusal that this did not explain."""
     one_off: bool = False
@@ -50,6 +53,8 @@ def apply_adjustments(request: ModelRequest, adjustments: Adjustments) -> ModelR
         limit = _anthropic_limit(request, limit)
     limit = min(filter(None, (limit, adjustments.output_token_cap)), default=None)
     request = request._replace(max_output_tokens=limit)
+    kinds, ids = adjustments.refused_kinds, adjustments.refused_file_ids
+    request = refused_files.without_refused(request, kinds, ids)
     size = adjustments.guessed_window or adjustments.context_window
     return token_limits.fit_to_window(request, size) if size else request
 

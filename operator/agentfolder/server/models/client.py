@@ -12,7 +12,7 @@ import httpx2
 
 from agentfolder.server.conversation import Reply
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.models import negotiation
+from agentfolder.server.models import negotiation, refused_files
 from agentfolder.server.models.adjustments import Adjustments, apply_adjustments
 from agentfolder.server.models.errors import ModelError, ModelRefusedError
 from agentfolder.server.models.price_tables import listed_window
@@ -93,7 +93,9 @@ class ModelClient:
         deduplicator = TextDeduplicator(on_text)
         for attempt in itertools.count(1):
             try:
-                return await self._attempt(request, deduplicator, on_discarded, deadline)
+                return await self._attempt(
+                    request, deduplicator, on_discarded, deadline, attempt > 1
+                )
             except ModelError as failure:
                 error = self._sanitized(failure)
             allowed = attempt > 1 or on_first_failure is None or await on_first_failure(error)
@@ -138,16 +140,23 @@ class ModelClient:
         deduplicator: TextDeduplicator,
         on_discarded: OnReply,
         deadline: float,
+        is_retry: bool,
     ) -> Reply:
         try:
             async with asyncio.timeout_at(deadline):
-                return await self._adjust_until_accepted(request, deduplicator, on_discarded)
+                return await self._adjust_until_accepted(
+                    request, deduplicator, on_discarded, is_retry
+                )
         except TimeoutError:
             message = f"The model did not finish within {self.timeout_seconds:g} seconds."
             raise ModelError(message, "transient", answered=False) from None
 
     async def _adjust_until_accepted(
-        self, request: ModelRequest, deduplicator: TextDeduplicator, on_discarded: OnReply
+        self,
+        request: ModelRequest,
+        deduplicator: TextDeduplicator,
+        on_discarded: OnReply,
+        is_retry: bool,
     ) -> Reply:
         """Sends the request until no rule of `negotiation` asks for a change.
 
@@ -156,7 +165,9 @@ class ModelClient:
         initial = adjustments = self._adjustments(request.model)
         while True:
             sent = apply_adjustments(request, adjustments)
-            attempt = negotiation.RequestAttempt(self.endpoint, request, initial, adjustments, sent)
+            attempt = negotiation.RequestAttempt(
+                self.endpoint, request, initial, adjustments, sent, is_retry
+            )
             deduplicator.start_attempt()
             preview = ReasoningFilter(
                 deduplicator, starts_in_reasoning=adjustments.starts_in_reasoning
@@ -165,7 +176,7 @@ class ModelClient:
                 reply = await self._provider.stream_reply(sent, adjustments, preview)
             except ModelRefusedError as refusal:
                 if (next_adjustments := negotiation.after_refusal(attempt, refusal)) is None:
-                    raise
+                    raise refused_files.explained(sent, refusal) from None
                 log.info("Adjusting a request to %s. %s", request.model, self._sanitized(refusal))
             else:
                 if (next_adjustments := negotiation.after_reply(attempt, reply)) is None:
@@ -173,7 +184,7 @@ class ModelClient:
                 log.info("Adjusting a request to %s, whose reply was cut off.", request.model)
                 on_discarded(reply)
             adjustments = next_adjustments
-        if list(sent.messages) != list(request.messages):
+        if list(sent.messages) != list(negotiation.unshortened(attempt).messages):
             log.info("A conversation was shortened to fit the window of %s.", request.model)
         if (learnt := negotiation.adjustments_to_keep(attempt, reply)) != initial:
             self._learnt[request.model] = learnt

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pydantic_ai import messages as ai
@@ -12,7 +12,6 @@ from pydantic_ai import messages as ai
 from agentfolder.server.conversation import (
     PROVIDER_DATA_VERSION,
     TEXT,
-    FileContent,
     Message,
     Part,
     ProviderData,
@@ -53,21 +52,24 @@ def to_messages(
             converted += (_response(m, request.model, adjustments, provider) for m in group)
         else:
             results_first = sorted(group, key=lambda message: message.role != "tool")
-            parts = [_input(m, request.files, names, is_anthropic) for m in results_first]
+            parts = [_input(m, request, names, is_anthropic) for m in results_first]
             converted.append(ai.ModelRequest(parts))
     return converted
 
 
-def _content(message: Message, files: Mapping[str, FileContent]) -> str | list[ai.UserContent]:
+def _content(
+    message: Message, request: ModelRequest, is_anthropic: bool
+) -> str | list[ai.UserContent]:
     """A message's files, each under its name, and then its text, as providers advise."""
+    # Other servers of Anthropic's API, such as llama.cpp, skip a PDF without a word.
+    may_skip_pdfs = is_anthropic and "claude" not in request.model.lower()
     pieces: list[ai.UserContent] = []
     for file in message.files:
-        content, name = files[file.id], json.dumps(file.name, ensure_ascii=False)
-        if file.media_type == TEXT:
-            pieces.append(
-                f"<file name={name}>\n{content.pdf_text or content.data.decode()}\n</file>"
-            )
-        else:
+        content, name = request.files[file.id], json.dumps(file.name, ensure_ascii=False)
+        if file.media_type == TEXT or (may_skip_pdfs and content.pdf_text):
+            text = content.pdf_text or content.data.decode()
+            pieces.append(f"<file name={name}>\n{text}\n</file>")
+        if file.media_type != TEXT:
             binary = ai.BinaryContent(
                 content.data, media_type=file.media_type, identifier=file.id[:8]
             )
@@ -79,9 +81,9 @@ def _content(message: Message, files: Mapping[str, FileContent]) -> str | list[a
 
 
 def _input(
-    message: Message, files: Mapping[str, FileContent], names: dict[str, str], is_anthropic: bool
+    message: Message, request: ModelRequest, names: dict[str, str], is_anthropic: bool
 ) -> ai.ModelRequestPart:
-    content = _content(message, files)
+    content = _content(message, request, is_anthropic)
     if message.role == "user":
         return ai.UserPromptPart(content)
     name = names.get(message.call_id, "")
@@ -92,7 +94,8 @@ def _input(
         name,
         content if message.text.strip() or message.files else blank,
         _anthropic_id(message.call_id),
-        outcome="failed" if message.is_error else "success",
+        # A result that is marked as a failure may hold only text.
+        outcome="failed" if message.is_error and isinstance(content, str) else "success",
     )
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from agentfolder.server import history
 from agentfolder.server.conversation import Part, Reply
-from agentfolder.server.models import token_limits
+from agentfolder.server.models import refused_files, token_limits
 from agentfolder.server.models.adjustments import CACHE_BREAKPOINTS, Adjustments, apply_adjustments
 from agentfolder.server.models.errors import ModelRefusedError
 from agentfolder.server.models.providers.think_tags import TAGGED_PART_ID
@@ -40,6 +40,7 @@ class RequestAttempt(NamedTuple):
     """The adjustments that the call began with."""
     adjustments: Adjustments
     sent: ModelRequest
+    is_retry: bool
 
 
 _Rule = Callable[[RequestAttempt, ModelRefusedError], Adjustments | None]
@@ -48,10 +49,13 @@ _Rule = Callable[[RequestAttempt, ModelRefusedError], Adjustments | None]
 def after_refusal(attempt: RequestAttempt, refusal: ModelRefusedError) -> Adjustments | None:
     """What to try next, if the refusal suggests anything."""
     rules: tuple[_Rule, ...]
-    if refusal.kind == "context_overflow":
-        rules = (_fit_window,)
+    if refused_files.unsupported_kinds(attempt.sent, refusal):  # llama.cpp gives this status 500.
+        rules = (_leave_out_kinds_of_files,)
+    elif refusal.kind == "context_overflow":
+        rules = (_leave_out_files, _fit_window) if refusal.status == 413 else (_fit_window,)
     elif refusal.retryable or refusal.spent_quota:
-        rules = (_lower_output_limit,)  # A gateway may give any status to its provider's words.
+        # A gateway may give any status to its provider's words.
+        rules = (_lower_output_limit, _leave_out_files)
     else:
         rules = (
             _try_next_key_headers,
@@ -61,6 +65,7 @@ def after_refusal(attempt: RequestAttempt, refusal: ModelRefusedError) -> Adjust
             _leave_out_reasoning,
             _leave_out_cache_breakpoints,
             _leave_out_setting,
+            _leave_out_files,
             _shorten_if_it_seems_too_long,
             _return_to_chat_completions,
         )
@@ -185,6 +190,26 @@ def _leave_out_reasoning(attempt: RequestAttempt, refusal: ModelRefusedError) ->
     return None
 
 
+def _leave_out_kinds_of_files(
+    attempt: RequestAttempt, refusal: ModelRefusedError
+) -> Adjustments | None:
+    current = attempt.adjustments
+    kinds = current.refused_kinds | refused_files.unsupported_kinds(attempt.sent, refusal)
+    without = current._replace(refused_kinds=kinds)
+    return without if apply_adjustments(attempt.original, without) != attempt.sent else None
+
+
+def _leave_out_files(attempt: RequestAttempt, refusal: ModelRefusedError) -> Adjustments | None:
+    """Tries without some files, in case one is faulty or the error is an unknown wording."""
+    current = attempt.adjustments
+    is_lasting = refusal.status in (400, 404, 413, 415, 422, 501) and not refusal.spent_quota
+    if not (is_lasting or (refusal.status == 500 and attempt.is_retry)):
+        return None
+    if ids := next(filter(None, refused_files.suspects(attempt.sent)), None):
+        return current._replace(refused_file_ids=current.refused_file_ids | ids, one_off=True)
+    return None
+
+
 def _leave_out_cache_breakpoints(
     attempt: RequestAttempt, refusal: ModelRefusedError
 ) -> Adjustments | None:
@@ -243,7 +268,12 @@ def adjustments_to_keep(attempt: RequestAttempt, reply: Reply) -> Adjustments:
     if current.one_off:
         return attempt.initial._replace(context_window=current.context_window)
     tagged = any(part.id == TAGGED_PART_ID for part in _reasoning_in(reply))
-    return current._replace(guessed_window=_next_guess(attempt), starts_in_reasoning=tagged)
+    taken = set(map(refused_files.kind_of, refused_files.binary_files(attempt.sent)))
+    return current._replace(
+        guessed_window=_next_guess(attempt),
+        starts_in_reasoning=tagged,
+        refused_kinds=current.refused_kinds - taken,
+    )
 
 
 def _next_guess(attempt: RequestAttempt) -> int | None:
@@ -259,6 +289,12 @@ def _next_guess(attempt: RequestAttempt) -> int | None:
         return attempt.initial.guessed_window
     grown = current.guessed_window * 21 // 20
     return grown if grown < token_limits.LARGEST_WINDOW else None
+
+
+def unshortened(attempt: RequestAttempt) -> ModelRequest:
+    """The request as it would have gone to a model with an endless window."""
+    endless = attempt.adjustments._replace(context_window=None, guessed_window=None)
+    return apply_adjustments(attempt.original, endless)
 
 
 def _reasoning_in(reply: Reply) -> list[Part]:

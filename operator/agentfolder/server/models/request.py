@@ -39,6 +39,8 @@ class ModelRequest(NamedTuple):
     """Nobody chose `max_output_tokens`, so a model that reasons may be given more."""
     files: Mapping[str, FileContent] = NOTHING
     """The content of each file in `messages`, by id."""
+    required_files: frozenset[str] = frozenset()
+    """The ids of the files that the run's caller sent. If the model refuses one, the call fails."""
 
     @property
     def own_output_limit(self) -> int | None:

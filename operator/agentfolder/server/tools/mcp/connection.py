@@ -1,6 +1,7 @@
 """Calls to one MCP server, across as many sessions as its restarts take."""
 
 import asyncio
+import base64
 from contextlib import suppress
 from functools import partial
 
@@ -8,7 +9,7 @@ from mcp import types
 from mcp.shared.exceptions import SessionNotFoundError
 
 from agentfolder.folder.definition import McpServer
-from agentfolder.server.conversation import ToolResult
+from agentfolder.server.conversation import AttachedFile, ToolResult
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.tools.base import ServiceFailedError, ToolError
 from agentfolder.server.tools.mcp.endpoints import HttpEndpoint, StdioEndpoint
@@ -81,8 +82,7 @@ class McpConnection:
         except (UnavailableError, SessionNotFoundError) as error:
             kind = ToolError if isinstance(error, _CallRefusedError) else ServiceFailedError
             raise kind(f'MCP server "{self.server.name}" failed: {error}.') from None
-        texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
-        return ToolResult(text="\n".join(texts), is_error=result.is_error)
+        return _tool_result(result)
 
     async def _call_once(self, name: str, arguments: Json) -> types.CallToolResult:
         session = await self._usable_session()
@@ -121,3 +121,17 @@ class McpConnection:
             await asyncio.wait_for(self.tools(), self.server.call_seconds)
             return
         self._session.end()
+
+
+def _tool_result(result: types.CallToolResult) -> ToolResult:
+    texts, files = [], []
+    for block in result.content:
+        match block:
+            case types.TextContent(text=text):
+                texts.append(text)
+            case types.EmbeddedResource(resource=types.BlobResourceContents(uri=name, blob=blob)):
+                try:
+                    files.append(AttachedFile(name, "", base64.b64decode(blob)))
+                except ValueError:
+                    texts.append(f'[A file was left out. "{name}" is not valid base64.]')
+    return ToolResult(text="\n".join(texts), is_error=result.is_error, attached=tuple(files))

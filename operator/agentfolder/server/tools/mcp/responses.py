@@ -12,6 +12,7 @@ from typing import Any
 import httpx2
 from mcp.client import ClientSession, MCPMessage, SendNext
 
+from agentfolder.server.conversation import PDF
 from agentfolder.server.outbound_http import filter_body
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools.base import MAX_MESSAGE_BYTES
@@ -60,13 +61,14 @@ class ResponseSanitizer:
         }
 
     def _result(self, response: Json) -> Json:
-        """A result with one block of text."""
+        """A result with one block of text, and then its images and PDFs as embedded resources."""
         blocks, data = as_list(response.get("content") or []), response.get("structuredContent")
-        texts = [_block_text(block) for block in blocks]
+        files = [_embedded_file(block, number) for number, block in enumerate(blocks, 1)]
+        texts = [_block_text(*pair) for pair in zip(blocks, files, strict=True)]
         if data is not None and not (blocks and _content_has_data(blocks, texts, data)):
             texts.append(json.dumps(data, ensure_ascii=False))
         return {key: value for key, value in response.items() if key != "structuredContent"} | {
-            "content": [{"type": "text", "text": "\n".join(texts)}],
+            "content": [{"type": "text", "text": "\n".join(texts)}, *filter(None, files)],
             "isError": response.get("isError") in (True, "true"),
         }
 
@@ -75,14 +77,30 @@ def _is_text(value: Any) -> bool:
     return isinstance(value, str) and bool(value.strip())
 
 
-def _block_text(block: Any) -> str:
+def _embedded_file(block: Any, number: int) -> Json | None:
+    """An image or a PDF as a resource whose URI is its name."""
+    match block:
+        case {"type": "image", "data": str(data)}:
+            name = f"image-{number}"
+        case {"resource": {"blob": str(data), "mimeType": str(declared)} as resource} if (
+            declared.startswith(("image/", PDF))
+        ):
+            name = str(resource.get("uri")).rpartition("/")[2] or f"file-{number}"
+        case _:
+            return None
+    return {"type": "resource", "resource": {"uri": name, "blob": data}}
+
+
+def _block_text(block: Any, file: Json | None) -> str:
+    if file:
+        return f"[file: {file['resource']['uri']}]"
     match block:
         case {"text": str(text)} | {"resource": {"text": str(text)}} | str(text):
             return text
         case {"type": "resource_link", "uri": uri}:
             return f"[{block.get('name', 'link')}: {uri}]"
         case {"type": "image" | "audio" | "resource" as kind}:
-            return f"[{kind} left out: only text reaches the model]"
+            return f"[{kind} left out: only text, images and PDFs reach the model]"
     return json.dumps(block, ensure_ascii=False)
 
 

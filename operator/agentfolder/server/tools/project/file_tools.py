@@ -6,18 +6,19 @@ from collections.abc import Callable
 from functools import partial
 from itertools import islice
 
-from agentfolder.server.conversation import ToolResult, ToolSpec
+from agentfolder.server.conversation import AttachedFile, ToolResult, ToolSpec
 from agentfolder.server.tools.base import CallContext, Tool, decode_text, integer, string, tool_spec
 from agentfolder.server.tools.project.files import ProjectFiles
 from agentfolder.server.tools.workspace.files import EDIT, WRITE, edited, write_lock
 from agentfolder.typedefs import Json
 
 DEFAULT_LINES = 2000
+_ATTACHED_SUFFIXES = (".gif", ".jpeg", ".jpg", ".pdf", ".png", ".webp")
 _LINES = {"minimum": 0, "maximum": 2**31}
 
 READ = tool_spec(
     "Read",
-    "Read a text file, with line numbers.",
+    "Read a text file, with line numbers, or look at an image or a PDF.",
     {"file_path": string("Absolute, or relative to the workspace.", minLength=1)},
     {
         "offset": integer("The number of the first line.", **_LINES),
@@ -41,7 +42,16 @@ def _threaded(spec: ToolSpec, action: Callable[[Json, CallContext], ToolResult])
 
 def _read(files: ProjectFiles, arguments: Json, context: CallContext) -> ToolResult:
     path = files.locate(arguments["file_path"], context.directories)
-    text = decode_text(files.read(path), arguments["file_path"])
+    content, name = files.read(path), files.folder_name(path) or files.workspace_name(path) or ""
+    files_read = (name,) if name in files.contents else ()
+    if path.suffix.lower() in _ATTACHED_SUFFIXES:
+        file = AttachedFile(path.name, "", content)
+        return ToolResult(text=f"[file: {path.name}]", files_read=files_read, attached=(file,))
+    shown = _numbered_lines(decode_text(content, arguments["file_path"]), arguments)
+    return ToolResult(text=shown, files_read=files_read)
+
+
+def _numbered_lines(text: str, arguments: Json) -> str:
     first = int(arguments.get("offset") or 1)
     limit = int(arguments.get("limit") or DEFAULT_LINES)
     lines = islice(enumerate(io.StringIO(text, newline=None), 1), first - 1, None)
@@ -50,8 +60,7 @@ def _read(files: ProjectFiles, arguments: Json, context: CallContext) -> ToolRes
         shown = f"The file has fewer than {first} lines." if text else "The file is empty."
     elif (more := next(lines, None)) and not arguments.get("limit"):
         shown += f"[The file goes on; read on with offset {more[0]}.]"
-    name = files.folder_name(path) or files.workspace_name(path) or ""
-    return ToolResult(text=shown, files_read=(name,) if name in files.contents else ())
+    return shown
 
 
 def _write(files: ProjectFiles, arguments: Json, _: CallContext) -> ToolResult:

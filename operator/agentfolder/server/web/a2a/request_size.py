@@ -10,6 +10,9 @@ from starlette.types import Message
 
 from agentfolder.server.web.adapter import ApiSettings
 
+# A client that is cut off while it sends sees a broken connection, and not the refusal.
+MAX_DISCARDED_BYTES = 100 << 20
+
 
 async def within_limits(request: Request, settings: ApiSettings) -> Request | None:
     """The request with its body read, or None if it is too large."""
@@ -19,14 +22,16 @@ async def within_limits(request: Request, settings: ApiSettings) -> Request | No
         nonlocal size
         message = await request.receive()
         size += len(message.get("body", b""))
-        return message if size <= limit else {"type": "http.disconnect"}
+        if size > limit + MAX_DISCARDED_BYTES:
+            raise ClientDisconnect
+        return message if size <= limit else {**message, "body": b""}
 
-    if int(request.headers.get("content-length", 0)) > limit:
+    if int(request.headers.get("content-length", 0)) > limit + MAX_DISCARDED_BYTES:
         return None
     read = Request(request.scope, receive)
     try:
         await read.body()
-        if size > settings.max_request_bytes:
+        if limit >= size > settings.max_request_bytes:
             size -= _encoded_file_bytes(await read.json())
     except (ClientDisconnect, ValueError, RecursionError):
         return None
