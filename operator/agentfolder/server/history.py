@@ -8,7 +8,7 @@ CHARACTERS_PER_TOKEN = 4
 IMAGE_TOKENS = 1600
 """About the most that an image costs, or the picture of a PDF's page: providers scale them down."""
 MAX_REQUEST_FILES = 20
-MAX_REQUEST_FILE_BYTES = 10 << 20
+MAX_REQUEST_FILE_BYTES = 8 << 20
 REMOVED = "[This result was removed to save space.]"
 _FILE_REMOVED = "was removed to save space"
 CUT = "\n[The rest was cut to save space.]"
@@ -97,11 +97,16 @@ def with_bounded_files(messages: Sequence[Message]) -> list[Message]:
     counted = list(kept[prompt].files) if kept else []
     for index in (i for i in newest_first if i != prompt):
         counted += kept[index].files
-        size = sum(file.size for file in counted)
+        size = sum(map(_bytes_in_memory, counted))
         is_over = len(counted) > MAX_REQUEST_FILES or size > MAX_REQUEST_FILE_BYTES
         if is_over and (index < prompt or index != newest_first[0]):
             kept[index] = without_files(kept[index], _FILE_REMOVED)
     return kept
+
+
+def _bytes_in_memory(file: FileReference) -> int:
+    """One emoji makes Python hold each character of a text in four bytes."""
+    return 4 * file.characters if file.media_type == TEXT else file.size
 
 
 def _newest_prompt(messages: Sequence[Message]) -> int:

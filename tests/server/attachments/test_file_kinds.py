@@ -43,8 +43,9 @@ async def test_the_content_decides(data, media_type):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
-async def test_text_is_the_same_however_it_was_saved(encoding):
-    assert await checked(TEXT.replace("\n", "\r\n").encode(encoding)) == await checked(
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+async def test_text_is_the_same_however_it_was_saved(encoding, line_end):
+    assert await checked(TEXT.replace("\n", line_end).encode(encoding)) == await checked(
         TEXT.encode()
     )
 

@@ -52,7 +52,7 @@ def test_one_request_carries_a_bounded_number_of_files_and_bytes():
         return names(history.with_bounded_files([carrying("mine", size=size), *shots]))
 
     assert screenshots(30, 100) == ["mine", *map(str, range(11, 30))]
-    assert screenshots(5, 3 << 20) == ["mine", "3", "4"]
+    assert screenshots(5, 2_500_000) == ["mine", "3", "4"]
     assert screenshots(5, 20 << 20) == ["mine", "4"]
 
 

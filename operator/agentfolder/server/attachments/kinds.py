@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from agentfolder.server.attachments.memory import return_large_blocks
 from agentfolder.server.conversation import (
     PDF,
     TEXT,
@@ -52,6 +53,7 @@ def shown_name(file: AttachedFile, redact: Redactor) -> str:
 
 async def checked_file(file: AttachedFile, redact: Redactor) -> CheckedFile:
     """The file with its true type, and secrets masked in its text. Raises UnusableFileError."""
+    return_large_blocks()
     name = shown_name(file, redact)
     media_type, data, text = await asyncio.to_thread(_identified, name, file.data, redact)
     pages = 0
@@ -80,14 +82,16 @@ def _identified(name: str, data: bytes, redact: Redactor) -> tuple[str, bytes, s
     if not data.startswith(b"%PDF-") and (text := _decoded(data)) is not None:
         if not text.strip():
             raise UnusableFileError(f'"{name}" is empty.')
-        text = redact(redact(text).replace("\r\n", "\n"))
+        # A secret of several lines may have either kind of line end.
+        text = redact(re.sub(r"\r\n?", "\n", redact(text)))
         return TEXT, text.encode(), text
     if media_type in MEDIA_TYPES:
         return media_type, data, ""
     if kind:
         raise UnusableFileError(f'"{name}" is a file of the type {kind.extension}. {_READABLE}')
     raise UnusableFileError(
-        f'"{name}" is of an unknown type. {_READABLE} If it is text, save it as UTF-8.'
+        f'"{name}" is of an unknown type. {_READABLE} '
+        "If it is text, save it as UTF-8, without NUL characters."
     )
 
 

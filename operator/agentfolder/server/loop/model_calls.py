@@ -8,6 +8,7 @@ from typing import NamedTuple
 from opentelemetry.trace import StatusCode
 
 from agentfolder.server import history
+from agentfolder.server.attachments.memory import return_large_blocks
 from agentfolder.server.conversation import ProviderData, Reply, ToolCall, encodable
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.errors import TurnFailedError
@@ -110,7 +111,10 @@ class ModelCalls:
     async def _with_files(self, request: ModelRequest) -> ModelRequest:
         """The request with the content of its files, which is in memory only during the call."""
         messages = history.with_bounded_files(request.messages)
-        files = await self.run.read_files({file.id for file in history.files_in(messages)})
+        if not (ids := {file.id for file in history.files_in(messages)}):
+            return request._replace(messages=messages)
+        return_large_blocks()
+        files = await self.run.read_files(ids)
         messages = [
             history.without_files(message, "has expired", lambda file: file.id not in files)
             for message in messages

@@ -105,8 +105,6 @@ class Run:
 
     async def read_files(self, ids: Collection[str]) -> dict[str, FileContent]:
         """The owner's files by id, without those that have expired."""
-        if not ids:
-            return {}
         return await self._transact(partial(files.read, owner=self.record.row.owner, ids=ids))
 
     async def write_files(self, contents: Mapping[str, FileContent]) -> None:

@@ -14,6 +14,17 @@ from agentfolder.server.web.adapter import ApiSettings
 MAX_DISCARDED_BYTES = 100 << 20
 
 
+class _ParsedRequest(Request):
+    """A request that keeps only its parsed body, since it stays in memory until its run ends."""
+
+    def __init__(self, request: Request, parsed: Any) -> None:
+        super().__init__(request.scope, request.receive)
+        self._parsed = parsed
+
+    async def json(self) -> Any:
+        return self._parsed
+
+
 async def within_limits(request: Request, settings: ApiSettings) -> Request | None:
     """The request with its body read, or None if it is too large."""
     limit, size = settings.max_bytes_with_attachments, 0
@@ -32,6 +43,7 @@ async def within_limits(request: Request, settings: ApiSettings) -> Request | No
     try:
         await read.body()
         if limit >= size > settings.max_request_bytes:
+            read = _ParsedRequest(request, await read.json())
             size -= _encoded_file_bytes(await read.json())
     except (ClientDisconnect, ValueError, RecursionError):
         return None
