@@ -131,7 +131,7 @@ def test_a_folder_on_the_command_line_needs_only_the_model(environment, tmp_path
     settings = prepare(variables, ServeArguments(folder)).settings
     assert (str(settings.listen), settings.api.ui) == ("127.0.0.1:8080", True)
     assert settings.database.is_relative_to(tmp_path / ".local/state/agentfolder")
-    assert settings.api.tokens != prepare(variables, ServeArguments(folder)).settings.api.tokens
+    assert settings.api.tokens == prepare(variables, ServeArguments(folder)).settings.api.tokens
 
     with_token = prepare(
         variables | {"A2A_BEARER_TOKENS": "chosen"}, ServeArguments(folder)

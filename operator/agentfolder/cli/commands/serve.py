@@ -2,11 +2,14 @@
 
 import gc
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
+from agentfolder.cli.manifests.yaml_input import STANDARD_INPUT
 from agentfolder.cli.server_input import require_server, server_spec_in, values_option
+from agentfolder.typedefs import Json
 
 
 @click.command("serve")
@@ -29,13 +32,19 @@ from agentfolder.cli.server_input import require_server, server_spec_in, values_
     type=click.Path(path_type=Path),
     help="Named callers, as the operator writes them. Changes to FILE need no restart.",
 )
+@click.option("--no-reload", is_flag=True, help="Read DIR and --values once, and ignore edits.")
 def command(
-    directory: Path | None, values: str | None, ready_marker: Path | None, callers: Path | None
+    directory: Path | None,
+    values: str | None,
+    ready_marker: Path | None,
+    callers: Path | None,
+    no_reload: bool,
 ) -> None:
     """Run a folder as an agent server, which speaks A2A.
 
     With DIR it needs only MODEL, MODEL_BASE_URL and, if the model wants one, MODEL_API_KEY. It
-    listens on 127.0.0.1:8080 and prints a token and the address of a chat page.
+    listens on 127.0.0.1:8080 and prints a token and the address of a chat page. It reloads when
+    you edit DIR or the file of --values. After a bad edit, the last good folder goes on serving.
 
     Without DIR the folder is ADAM_AGENT_DIR, and A2A_BEARER_TOKENS and PUBLIC_URL are required too.
     docs/server.md lists every variable.
@@ -53,7 +62,24 @@ def command(
     spec = server_spec_in(values) if values else {}
     # Imports make much and drop little. The server collects again once it has started.
     gc.disable()
-    from agentfolder.server.boot.command_line import ServeArguments
+    from agentfolder.server.boot.command_line import ServeArguments, ValuesFile
     from agentfolder.server.boot.process import main
 
-    sys.exit(main(ServeArguments(directory, ready_marker=ready_marker, callers_file=callers), spec))
+    file = _regular_file(values)
+    values_file = ValuesFile(file, partial(_read_again, file)) if file else None
+    arguments = ServeArguments(directory, ready_marker=ready_marker, callers_file=callers)
+    sys.exit(main(arguments, spec, values_file, reloads=arguments.is_local and not no_reload))
+
+
+def _regular_file(name: str | None) -> Path | None:
+    """None for standard input or a pipe, which can be read only once."""
+    if name is None or name == STANDARD_INPUT or not (path := Path(name)).is_file():
+        return None
+    return path.parent.resolve() / path.name
+
+
+def _read_again(file: Path) -> Json:
+    try:
+        return server_spec_in(str(file))
+    except click.UsageError as mistake:
+        raise ValueError(mistake.format_message()) from mistake

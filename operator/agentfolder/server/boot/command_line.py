@@ -1,6 +1,6 @@
 """The arguments of `serve`, and the variables that the Agent spec of `--values` sets."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -46,6 +46,25 @@ class ServeArguments(NamedTuple):
     def is_local(self) -> bool:
         """Whether the command line names the folder. More settings then have a default."""
         return self.directory is not None
+
+
+class ValuesFile(NamedTuple):
+    """The file of `--values`, if it can be read again."""
+
+    path: Path
+    read: Callable[[], Json]
+    """Raises ValueError, with a message for people."""
+
+
+class ServerInputs(NamedTuple):
+    """What a process was started with, from which a reload begins again."""
+
+    environment: Mapping[str, str]
+    """Without the variables that `values` sets."""
+    arguments: ServeArguments
+    values: Json
+    values_file: ValuesFile | None
+    started_at: float
 
 
 def as_variables(spec: Json) -> tuple[dict[str, str], list[str]]:

@@ -12,7 +12,7 @@ from agentfolder.folder.checks.header_values import SCHEMES
 from agentfolder.folder.definition import Definition, HttpTransport, McpServer
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.server.boot.settings import listed_tokens
-from agentfolder.server.redaction import SHORTEST_SECRET, Redactor
+from agentfolder.server.redaction import SHORTEST_SECRET
 
 OWN_VARIABLES = re.compile(
     r"A2A_BEARER_TOKENS|MODEL_API_KEY|DATABASE_URL|PGPASSWORD|OTEL_EXPORTER_OTLP_(\w+_)?HEADERS"
@@ -29,14 +29,14 @@ PLACEHOLDER_KEYS = frozenset(
 PR_SET_DUMPABLE = 4
 
 
-def redactor(definition: Definition, environment: Mapping[str, str], *known: str) -> Redactor:
-    """A Redactor for the known secrets, and for every other value that looks like one."""
+def find_secrets(definition: Definition, environment: Mapping[str, str], *known: str) -> set[str]:
+    """The known secrets, and every other value that looks like one."""
     referenced = (environment.get(name, "") for name in _credential_variables(definition))
     named = (value for name, value in environment.items() if SURELY_SECRET.search(name))
     in_urls = (secret for value in environment.values() for secret in _url_secrets(value))
     own = _own_secrets(definition, environment)
     secrets = [*known, *own, *referenced, *named, *in_urls]
-    return Redactor(value for value in secrets if value.strip() not in PLACEHOLDER_KEYS)
+    return {value for value in secrets if value.strip() not in PLACEHOLDER_KEYS}
 
 
 def written_in(mcp: McpSpec) -> Iterator[str]:

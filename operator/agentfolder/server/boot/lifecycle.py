@@ -4,23 +4,32 @@ import asyncio
 import logging
 import socket
 from collections.abc import AsyncIterator, Coroutine, Iterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager
+from contextlib import (
+    AbstractContextManager,
+    AsyncExitStack,
+    aclosing,
+    asynccontextmanager,
+    nullcontext,
+)
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from prometheus_client import make_asgi_app
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentfolder.api.callers import token_digest
 from agentfolder.server.authentication.authenticator import Authenticator
+from agentfolder.server.boot.replaceable import Replaceable
+from agentfolder.server.boot.settings import ServerSettings
 from agentfolder.server.boot.startup import ServerConfig
 from agentfolder.server.caller import Caller
 from agentfolder.server.loop.executor import open_executor
 from agentfolder.server.runs.audit import Audit
 from agentfolder.server.runs.broadcaster import RunBroadcaster
 from agentfolder.server.runs.periodic import expire_runs, measure_queue, repeat
-from agentfolder.server.runs.run import Executor
-from agentfolder.server.runs.schedules import ScheduleTimer, cancel_unanswered
+from agentfolder.server.runs.run import Executor, Outcome, Run
+from agentfolder.server.runs.schedules import ScheduleTimers, cancel_unanswered
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.runs.workers import RunServices, RunWorkers
 from agentfolder.server.store import leases, tokens
@@ -38,53 +47,138 @@ EXPIRY_SECONDS = 3600
 log = logging.getLogger(__name__)
 
 
-class Listening(NamedTuple):
-    """The URLs of a running server."""
+class _Agent(NamedTuple):
+    """The agent of one config, connected to its model and tools."""
 
-    url: str
-    metrics_url: str | None
+    config: ServerConfig
+    executor: Executor | None
+    """None for a role without workers."""
+
+
+class RunningServer:
+    """A server on its ports. They, the database and the workers outlast a change of config."""
+
+    def __init__(
+        self,
+        config: ServerConfig,
+        services: RunServices,
+        agents: Replaceable[_Agent],
+        sock: socket.socket,
+        metrics: socket.socket | None,
+    ) -> None:
+        self.url = local_url(sock)
+        self.metrics_url = local_url(metrics) if metrics else None
+        self._services = services
+        self._agents = agents
+        self._applications = Replaceable[ASGIApp]()
+        worker = config.settings.worker
+        self.workers = worker and RunWorkers(services, worker.runs, self._execute)
+        self._schedules = self.workers and ScheduleTimers(services, self.workers.wake)
+
+    async def switch_to(self, source: AbstractContextManager[ServerConfig]) -> None:
+        """Serve the config of `source`, which ends when that config is no longer in use.
+
+        Runs and requests under way finish with the old one. If this raises, nothing has changed.
+        """
+        async with self._agents.replacing(_open_agent(source, self._services.telemetry)) as agent:
+            await self.take_requests(agent.config)
+
+    async def take_requests(self, config: ServerConfig) -> None:
+        """Give new requests and ticks to a config."""
+        services = self._services._replace(audit=Audit(config.digest, self._services.telemetry))
+        await self._applications.replace(self._open_application(config, services))
+        self._services = services
+        if self.workers and self._schedules:
+            self.workers.audit = services.audit
+            self._schedules.replace(config.definition.schedules)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._applications.use() as application:
+            await application(scope, receive, send)
+
+    async def aclose(self) -> None:
+        await self._applications.aclose()
+
+    def background_jobs(self, settings: ServerSettings) -> Iterator[Coroutine[Any, Any, None]]:
+        services, days = self._services, settings.retention_days
+        agent, database = services.agent, services.database
+        yield self._agents.raise_faults()
+        yield self._applications.raise_faults()
+        yield repeat(services.broadcaster.poll, WATCH_POLL_SECONDS)
+        if days:
+            yield repeat(partial(expire_runs, database, agent, days), EXPIRY_SECONDS)
+        if settings.metrics:
+            measure = partial(measure_queue, database, agent, services.telemetry)
+            yield repeat(measure, QUEUE_METRICS_SECONDS)
+        if self.workers and self._schedules:
+            yield self.workers.work()
+            yield repeat(lambda: cancel_unanswered(self._services), UNANSWERED_SECONDS)
+            yield self._schedules.run()
+
+    async def _execute(self, run: Run) -> Outcome:
+        with self._agents.use() as agent:
+            assert agent.executor
+            return await agent.executor(run)
+
+    @asynccontextmanager
+    async def _open_application(
+        self, config: ServerConfig, services: RunServices
+    ) -> AsyncIterator[ASGIApp]:
+        if (api := config.settings.api) is None:
+            yield probes_only(services.database)
+            return
+        authenticator = Authenticator(await _listed_callers(api, services), api.callers)
+        queue = TaskQueue(services, api.rules, self.workers, config.redact, api.message_limits)
+        url = api.public_url or self.url
+        served = ServedAgent(config.definition, api, authenticator, queue, url)
+        async with aclosing(authenticator), open_application(served) as application:
+            yield application
 
 
 @asynccontextmanager
 async def running(
     config: ServerConfig, executor: Executor | None = None
-) -> AsyncIterator[Listening]:
+) -> AsyncIterator[RunningServer]:
     """Serve until the block ends. `executor` takes the run loop's place. Raises StartupError."""
-    settings, definition = config.settings, config.definition
-    agent, worker = definition.name, settings.worker
+    settings = config.settings
     async with AsyncExitStack() as stack:
-        telemetry = stack.enter_context(open_telemetry(agent, config.environment))
-        # The database comes second. A pod that fails here must not migrate it under the old pods.
-        if worker and config.execution:
-            executor = executor or await stack.enter_async_context(
-                open_executor(definition, worker.model, worker.limits, config.execution, telemetry)
-            )
+        telemetry = stack.enter_context(open_telemetry(config.definition.name, config.environment))
+        agents = await stack.enter_async_context(aclosing(Replaceable[_Agent]()))
+        given = executor and nullcontext(_Agent(config, executor))
+        await agents.replace(given or _open_agent(nullcontext(config), telemetry))
+        # The database comes second. A pod that fails above must not migrate it under the old pods.
         services = await stack.enter_async_context(_open_services(config, telemetry))
-        workers = RunWorkers(services, worker.runs, executor) if worker and executor else None
         sock = stack.enter_context(listen(settings.listen, "LISTEN_ADDR"))
         metrics = settings.metrics and stack.enter_context(listen(settings.metrics, "METRICS_ADDR"))
 
-        app = probes_only(services.database)
-        if api := settings.api:
-            authenticator = Authenticator(await _listed_callers(api, services), api.callers)
-            await stack.enter_async_context(aclosing(authenticator))
-            queue = TaskQueue(services, api.rules, workers, config.redact, api.message_limits)
-            url = api.public_url or local_url(sock)
-            served = ServedAgent(definition, api, authenticator, queue, url)
-            app = await stack.enter_async_context(open_application(served))
-        jobs = _background_jobs(config, services, workers)
-        await stack.enter_async_context(_in_background(*jobs))
+        server = RunningServer(config, services, agents, sock, metrics)
+        await stack.enter_async_context(aclosing(server))
+        await server.take_requests(config)
+        await stack.enter_async_context(in_background(*server.background_jobs(settings)))
         if metrics:
             await stack.enter_async_context(serving(make_asgi_app(telemetry.registry), metrics))
         # Runs go on while open connections have their grace period, so that callers get answers.
-        async with serving(app, sock):
+        async with serving(server, sock):
             _announce(config, sock)
-            yield Listening(local_url(sock), local_url(metrics) if metrics else None)
+            yield server
             # A caller that waits longer gets its task as it stands, and can follow it elsewhere.
             timer = asyncio.get_running_loop().call_later(GRACE_SECONDS, services.broadcaster.close)
             stack.callback(timer.cancel)
-        if workers:
-            await workers.drain()
+        if server.workers:
+            await server.workers.drain()
+
+
+@asynccontextmanager
+async def _open_agent(
+    source: AbstractContextManager[ServerConfig], telemetry: Telemetry
+) -> AsyncIterator[_Agent]:
+    async with AsyncExitStack() as stack:
+        config, executor = stack.enter_context(source), None
+        if (worker := config.settings.worker) and (execution := config.execution):
+            executor = await stack.enter_async_context(
+                open_executor(config.definition, worker.model, worker.limits, execution, telemetry)
+            )
+        yield _Agent(config, executor)
 
 
 @asynccontextmanager
@@ -110,25 +204,8 @@ async def _listed_callers(api: ApiSettings, services: RunServices) -> dict[str, 
     return {token: Caller(owners[d], f"token#{owners[d]}") for token, d in digests.items()}
 
 
-def _background_jobs(
-    config: ServerConfig, services: RunServices, workers: RunWorkers | None
-) -> Iterator[Coroutine[Any, Any, None]]:
-    agent, database, days = services.agent, services.database, config.settings.retention_days
-    yield repeat(services.broadcaster.poll, WATCH_POLL_SECONDS)
-    if days:
-        yield repeat(partial(expire_runs, database, agent, days), EXPIRY_SECONDS)
-    if config.settings.metrics:
-        measure = partial(measure_queue, database, agent, services.telemetry)
-        yield repeat(measure, QUEUE_METRICS_SECONDS)
-    if workers:
-        yield workers.work()
-        yield repeat(partial(cancel_unanswered, services), UNANSWERED_SECONDS)
-        for schedule in config.definition.schedules:
-            yield ScheduleTimer(schedule, services, workers.wake).run()
-
-
 @asynccontextmanager
-async def _in_background(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+async def in_background(*jobs: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
     """Run the jobs for as long as the block lasts. A job that fails ends the block."""
     async with asyncio.TaskGroup() as group:
         tasks = [group.create_task(job) for job in jobs]

@@ -1,14 +1,15 @@
-"""The layout and levels of the server's log, and its termination message."""
+"""The layout and levels of the server's log, and what it says of a failure."""
 
 import json
 import logging
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TextIO
 
-from agentfolder.folder.findings import Finding, in_order
+from agentfolder.folder.findings import Finding, error, in_order
 from agentfolder.logs import JsonFormatter, LogEntry, log_to_stdout
+from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.redaction import Redactor
 from agentfolder.typedefs import Json
 
@@ -31,8 +32,15 @@ log = logging.getLogger(__name__)
 class LogLayout:
     """The fields of a log line, as adam-agent names them, with secrets redacted."""
 
-    redact = Redactor()
-    """Replaced once start-up has found the secrets."""
+    def __init__(self) -> None:
+        self.redact = Redactor()
+        """Replaced once start-up has found the secrets."""
+        self._secrets: set[str] = set()
+
+    def add_secrets(self, secrets: Iterable[str]) -> None:
+        """The earlier ones stay masked, since runs that began before a reload still use them."""
+        self._secrets.update(secrets)
+        self.redact = Redactor(self._secrets)
 
     def __call__(self, entry: LogEntry) -> Json:
         return {
@@ -52,6 +60,29 @@ def start_logging(log_filter: str, stream: TextIO | None = None) -> LogLayout:
     # It logs a caller's every mistake as an error, with the request's text.
     logging.getLogger("a2a").setLevel(logging.CRITICAL)
     return layout
+
+
+def warn_of_skipped(fields: Iterable[str]) -> None:
+    for field in fields:
+        log.warning("--values: %s needs a cluster, so it is skipped", field)
+
+
+def failure_in(problem: Exception, what: str) -> StartupError:
+    """The StartupError in an exception, or else one that says `what` met an internal fault."""
+    if failure := next(_startup_errors(problem), None):
+        return failure
+    log.error("internal fault", exc_info=problem)
+    message = f"{what} on an internal fault ({type(problem).__name__}); read its log"
+    return StartupError(ExitCode.INTERNAL, error(ServerCode.INTERNAL_FAULT, ".", None, message))
+
+
+def _startup_errors(problem: BaseException) -> Iterator[StartupError]:
+    """The StartupErrors in an exception, which task groups may have wrapped."""
+    if isinstance(problem, StartupError):
+        yield problem
+    elif isinstance(problem, BaseExceptionGroup):
+        for inner in problem.exceptions:
+            yield from _startup_errors(inner)
 
 
 def write_termination_log(findings: Iterable[Finding]) -> None:

@@ -5,19 +5,31 @@ import gc
 import logging
 import os
 import signal
-import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
-from agentfolder.folder.findings import error
-from agentfolder.server.boot.command_line import ServeArguments, as_variables
+from agentfolder.server.boot import terminal
+from agentfolder.server.boot.command_line import (
+    ServeArguments,
+    ServerInputs,
+    ValuesFile,
+    as_variables,
+)
 from agentfolder.server.boot.credentials import hide_process
-from agentfolder.server.boot.lifecycle import running
-from agentfolder.server.boot.logs import start_logging, write_termination_log
+from agentfolder.server.boot.lifecycle import RunningServer, in_background, running
+from agentfolder.server.boot.logs import (
+    LogLayout,
+    failure_in,
+    start_logging,
+    warn_of_skipped,
+    write_termination_log,
+)
 from agentfolder.server.boot.startup import ServerConfig, prepare
-from agentfolder.server.codes import ExitCode, ServerCode, StartupError
+from agentfolder.server.codes import StartupError
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.web.adapter import ApiSettings
 from agentfolder.typedefs import Json
 
 SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -25,77 +37,77 @@ SIGNALS = (signal.SIGTERM, signal.SIGINT)
 log = logging.getLogger(__name__)
 
 
-def main(arguments: ServeArguments, values: Json) -> int:
+def main(
+    arguments: ServeArguments,
+    values: Json,
+    values_file: ValuesFile | None = None,
+    *,
+    reloads: bool = False,
+) -> int:
     """Serve until a signal, and return the exit code. `values` is a valid, partial Agent spec."""
     hide_process()
+    inputs = ServerInputs(dict(os.environ), arguments, values, values_file, time.time())
     variables, skipped = as_variables(values)
     os.environ.update(variables)  # Libraries read some from there, such as a proxy's address.
     log_layout = start_logging(os.environ.get("RUST_LOG", ""))
-    for field in skipped:
-        log.warning("--values: %s needs a cluster, so it is skipped", field)
+    warn_of_skipped(skipped)
     try:
         config = prepare(dict(os.environ), arguments.with_values(values))
-        log_layout.redact = config.redact
-        asyncio.run(_serve_until_signalled(config, is_local=arguments.is_local))
+        log_layout.add_secrets(config.secrets)
+        job = partial(_attend, config, inputs, log_layout, reloads=reloads)
+        asyncio.run(_serve_until_signalled(config, job))
     except Exception as problem:
-        failure = next(_startup_errors(problem), None) or _internal_fault(problem)
+        failure = failure_in(problem, "the server stopped")
         _report(failure, log_layout.redact, is_local=arguments.is_local)
         return failure.exit_code
     log.info("stopped")
     return 0
 
 
-async def _serve_until_signalled(config: ServerConfig, *, is_local: bool) -> None:
+async def _serve_until_signalled(
+    config: ServerConfig, job: Callable[[RunningServer], Coroutine[Any, Any, None]]
+) -> None:
+    """The job runs from the start until the first signal."""
     started, stop = asyncio.Event(), asyncio.Event()
 
     async def serve() -> None:
-        async with running(config) as listening:
+        async with running(config) as server, in_background(job(server)):
             # What start-up made lives for good: spare the collector from walking it under load.
             gc.freeze()
             gc.enable()
             started.set()
-            if is_local and config.settings.api:
-                _show_addresses(config.settings.api, listening.url)
             await stop.wait()
             log.info("stopping")
 
     def on_signal() -> None:
         if stop.is_set() or not started.is_set():
-            server.cancel()
+            serving.cancel()
         stop.set()
 
-    server = asyncio.create_task(serve())
+    serving = asyncio.create_task(serve())
     for number in SIGNALS:
         asyncio.get_running_loop().add_signal_handler(number, on_signal)
     with suppress(asyncio.CancelledError):
-        await server
+        await serving
 
 
-def _show_addresses(api: ApiSettings, url: str) -> None:
-    shown = {
-        "Agent:": url,
-        "Chat:": api.ui and f"{url}ui/",
-        "MCP:": api.endpoints.mcp and f"{url}mcp",
-        "OpenAI:": api.endpoints.openai and f"{url}v1",
-        "Token:": api.token_generated and api.tokens[0],
-    }
-    lines = (f"{label:8}{value}" for label, value in shown.items() if value)
-    print("", *lines, "", sep="\n", file=sys.stderr, flush=True)
+async def _attend(
+    config: ServerConfig,
+    inputs: ServerInputs,
+    layout: LogLayout,
+    server: RunningServer,
+    *,
+    reloads: bool,
+) -> None:
+    """What only a local server does: it prints its addresses, and follows its folder."""
+    if not inputs.arguments.is_local:
+        return
+    if lines := terminal.addresses(config.settings.api, server.url):
+        terminal.show(*lines)
+    if reloads:
+        from agentfolder.server.boot.reloading.reloader import Reloader
 
-
-def _startup_errors(problem: BaseException) -> Iterator[StartupError]:
-    """The StartupErrors in an exception, which task groups may have wrapped."""
-    if isinstance(problem, StartupError):
-        yield problem
-    elif isinstance(problem, BaseExceptionGroup):
-        for inner in problem.exceptions:
-            yield from _startup_errors(inner)
-
-
-def _internal_fault(problem: Exception) -> StartupError:
-    log.error("internal fault", exc_info=problem)
-    message = f"the server stopped on an internal fault ({type(problem).__name__}); read its log"
-    return StartupError(ExitCode.INTERNAL, error(ServerCode.INTERNAL_FAULT, ".", None, message))
+        await Reloader(server, config, inputs, layout).run()
 
 
 def _report(failure: StartupError, redact: Redactor, *, is_local: bool) -> None:
@@ -104,5 +116,5 @@ def _report(failure: StartupError, redact: Redactor, *, is_local: bool) -> None:
     fields = {"code": int(failure.exit_code), "error": f"the agent cannot run:{listing}"}
     log.error("adam-agent failed", extra=fields)
     if is_local:
-        print(*findings, sep="\n", file=sys.stderr)
+        terminal.show(*findings)
     write_termination_log(findings)

@@ -62,7 +62,7 @@ def read_settings(
     variables: Variables, arguments: ServeArguments, folder: Path, report: Report
 ) -> ServerSettings:
     role = variables.choice("ROLE", {role.value: role for role in Role}, Role.ALL)
-    state = _state_directory(variables, folder)
+    state = state_directory(variables, folder)
     tls = read_tls(variables)
     api = None if role is Role.WORKER else _api(variables, arguments, tls)
     worker = (
@@ -90,7 +90,7 @@ def read_settings(
     )
 
 
-def _state_directory(variables: Variables, folder: Path) -> Path:
+def state_directory(variables: Variables, folder: Path) -> Path:
     home = Path(variables.text("HOME") or "/tmp")
     base = Path(variables.text("XDG_STATE_HOME") or home / ".local/state")
     digest = hashlib.sha256(bytes(folder)).hexdigest()[:8]

@@ -4,7 +4,8 @@ import logging
 import os
 import re
 import ssl
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +20,13 @@ from agentfolder.folder.report import Report
 from agentfolder.folder.requirements import Runtime
 from agentfolder.server.boot import credentials
 from agentfolder.server.boot.command_line import ServeArguments
-from agentfolder.server.boot.settings import ServerSettings, WorkerSettings, read_settings
+from agentfolder.server.boot.local_token import kept_token
+from agentfolder.server.boot.settings import (
+    ServerSettings,
+    WorkerSettings,
+    read_settings,
+    state_directory,
+)
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
@@ -36,17 +43,31 @@ NO_ARGUMENTS = ServeArguments()
 log = logging.getLogger(__name__)
 
 
+class LoadedFolder(NamedTuple):
+    """A folder as it was read from its directory."""
+
+    directory: Path
+    files: Folder
+    report: Report
+
+
 class ServerConfig(NamedTuple):
     """The validated settings and folder that a server runs with."""
 
     settings: ServerSettings
     definition: Definition
-    digest: str
-    """Of the folder."""
+    folder: LoadedFolder
+    warnings: tuple[Finding, ...]
     environment: Mapping[str, str]
+    secrets: Set[str]
+    """What `redact` masks."""
     redact: Redactor
     execution: ExecutionEnvironment | None
     """None for a role without workers."""
+
+    @property
+    def digest(self) -> str:
+        return self.folder.report.digest
 
 
 def prepare(
@@ -54,8 +75,15 @@ def prepare(
 ) -> ServerConfig:
     """Load and check the folder and the settings. Raises StartupError with every finding."""
     variables = Variables(environment)
-    folder, _, report = load_folder(variables, arguments.directory)
-    report = with_overrides(report, arguments.mcp.servers_as_json())
+    return configure(variables, arguments, load_folder(variables, arguments.directory))
+
+
+def configure(
+    variables: Variables, arguments: ServeArguments, loaded: LoadedFolder, token: str | None = None
+) -> ServerConfig:
+    """`prepare` for a folder that is read. `token` is the made-up one that is in use, if any."""
+    folder, environment = loaded.directory, variables.environment
+    report = with_overrides(loaded.report, arguments.mcp.servers_as_json())
     settings = read_settings(variables, arguments, folder, report)
     worker = settings.worker
     unmet = unmet_requirements(report, worker, variables)
@@ -69,13 +97,19 @@ def prepare(
     for finding in findings:
         log.warning("agent files warning", extra={"warning": str(finding)})
 
+    if (api := settings.api) and api.token_generated:
+        token = token or kept_token(state_directory(variables, folder), folder, api.tokens[0])
+        settings = replace(settings, api=replace(api, tokens=(token,)))
     tokens = settings.api.tokens if settings.api else ()
     with_defaults = {**definition.default_variables, **environment}
-    redact = redactor_for(definition, with_defaults, arguments, worker, *tokens)
+    secrets = _secrets(definition, with_defaults, arguments, worker, *tokens)
+    redact = Redactor(secrets)
     execution = worker and execution_environment(
         definition, with_defaults, folder, worker, settings.tls, redact
     )
-    return ServerConfig(settings, definition, report.digest, environment, redact, execution)
+    return ServerConfig(
+        settings, definition, loaded, findings, environment, secrets, redact, execution
+    )
 
 
 def redactor_for(
@@ -83,11 +117,20 @@ def redactor_for(
     environment: Mapping[str, str],
     arguments: ServeArguments,
     worker: WorkerSettings | None,
-    *tokens: str,
 ) -> Redactor:
+    return Redactor(_secrets(definition, environment, arguments, worker))
+
+
+def _secrets(
+    definition: Definition,
+    environment: Mapping[str, str],
+    arguments: ServeArguments,
+    worker: WorkerSettings | None,
+    *tokens: str,
+) -> set[str]:
     key = worker.model.endpoint.api_key if worker else ""
     in_spec = credentials.written_in(arguments.mcp)
-    return credentials.redactor(definition, environment, key, *tokens, *in_spec)
+    return credentials.find_secrets(definition, environment, key, *tokens, *in_spec)
 
 
 def execution_environment(
@@ -112,7 +155,7 @@ def execution_environment(
     )
 
 
-def load_folder(variables: Variables, directory: Path | None) -> tuple[Path, Folder, Report]:
+def load_folder(variables: Variables, directory: Path | None) -> LoadedFolder:
     chosen = variables.choice("AGENT_FORMAT", {name: name for name in FORMATS}, None)
     given = str(directory or variables.require("ADAM_AGENT_DIR", "the agent's folder"))
     folder = Path(given).resolve()
@@ -127,10 +170,10 @@ def load_folder(variables: Variables, directory: Path | None) -> tuple[Path, Fol
             default_name=name or None,
             is_snapshot=is_snapshot,
         )
-        return folder, files, report
+        return LoadedFolder(folder, files, report)
     if given:
         variables.refuse("ADAM_AGENT_DIR", "must name a directory that exists")
-    return Path("/nonexistent"), Folder({}), Report(None, "", "", ())
+    return LoadedFolder(Path("/nonexistent"), Folder({}), Report(None, "", "", ()))
 
 
 def _adam_only(variables: Variables) -> list[Finding]:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -97,6 +97,30 @@ class ScheduleTimer:
         prompt = MessageReceived(id=new_id(), text=schedule.prompt)
         start_run(connection, run, runs.queue_place(connection, owner).order, prompt)
         return run_id
+
+
+class ScheduleTimers:
+    """A timer for each of the agent's schedules, which a reload may change."""
+
+    def __init__(self, services: RunServices, wake: Callable[[], None]) -> None:
+        self._services = services
+        self._wake = wake
+        self._wanted: asyncio.Queue[set[Schedule]] = asyncio.Queue()
+
+    def replace(self, schedules: Iterable[Schedule]) -> None:
+        self._wanted.put_nowait(set(schedules))
+
+    async def run(self) -> None:
+        """An unchanged schedule keeps its timer, so that it misses no tick."""
+        timers: dict[Schedule, asyncio.Task[None]] = {}
+        async with asyncio.TaskGroup() as group:
+            while True:
+                wanted = await self._wanted.get()
+                for schedule in timers.keys() - wanted:
+                    timers.pop(schedule).cancel()
+                for schedule in wanted - timers.keys():
+                    timer = ScheduleTimer(schedule, self._services, self._wake)
+                    timers[schedule] = group.create_task(timer.run())
 
 
 async def cancel_unanswered(services: RunServices) -> None:

@@ -87,6 +87,8 @@ class RunWorkers:
     """This process's workers: one asyncio task for each claimed run, up to a limit."""
 
     def __init__(self, services: RunServices, settings: RunSettings, executor: Executor) -> None:
+        self.audit = services.audit
+        """It names the folder's revision, so a reload replaces it."""
         self._services = services
         self._database = services.database
         self._executor = executor
@@ -165,6 +167,7 @@ class RunWorkers:
 
     async def _process(self, claim: ClaimedRun, record: RunRecord) -> None:
         fields = {"task": claim.row.id, "context": claim.row.context_id}
+        audit = self.audit
         with self._services.broadcaster.working_on(record) as progress:
             run = Run(claim, record, progress, self._worker)
             try:
@@ -180,7 +183,7 @@ class RunWorkers:
             except Exception:
                 log.exception("run left for a later attempt", extra=fields)
             else:
-                self._report(run.record, fields)
+                _report(run.record, fields, audit)
 
     async def _execute(self, claim: ClaimedRun, run: Run) -> Outcome:
         row = claim.row
@@ -200,13 +203,14 @@ class RunWorkers:
         finally:
             self._executing.pop(claim.lease, None)
 
-    def _report(self, run: RunRecord, fields: dict[str, str]) -> None:
-        if run.end and run.end.state is RunState.FAILED:
-            log.warning("run failed", extra=fields | {"error": run.end.message})
-        else:
-            log.info(f"run {run.row.state}", extra=fields)
-        if run.end:
-            self._services.audit.report(run)
+
+def _report(run: RunRecord, fields: dict[str, str], audit: Audit) -> None:
+    if run.end and run.end.state is RunState.FAILED:
+        log.warning("run failed", extra=fields | {"error": run.end.message})
+    else:
+        log.info(f"run {run.row.state}", extra=fields)
+    if run.end:
+        audit.report(run)
 
 
 def _failure(message: str) -> Ended:
