@@ -60,6 +60,16 @@ async def test_saving_again_retries_an_edit_whose_model_failed_its_check(reloadi
         assert await local.ask("/system") == "New."
 
 
+async def test_a_failed_start_leaves_none_of_its_files_in_the_workspace(reloading, model):
+    checked, script = {"model": {"check": True}}, model.script
+    async with reloading(project({"menu.md": "Old."}), checked, AGENT_ALLOW_SHELL=1) as local:
+        for text in ("New.", "Newer."):
+            model.script = lambda _: Status(404)
+            assert GOES_ON in await local.edit({"menu.md": text})
+            model.script = script
+            assert "Old." in await local.ask(call("Bash", command="cat menu.md"))
+
+
 async def test_prompt_commands_read_the_last_good_files_even_without_the_directory(
     reloading, tmp_path
 ):

@@ -53,7 +53,7 @@ class Reloader:
         self._directory = config.folder.directory
         self._good = config
         self._seen = _Reading(config.folder, inputs.values)
-        self._runs_in_copy = False
+        self._copy_is_current = False
         self._last_start = (inputs.started_at, time.time())
         self._refused: dict[str, float] = {}
         """The files of an edit that could not start, with the times of their last saves."""
@@ -80,9 +80,9 @@ class Reloader:
         try:
             await self._reload(reading, edited)
         except Exception as problem:
-            failure = failure_in(problem, "the reload failed")
-            self._report(failure, reading.values_problem)
+            self._report(failure_in(problem, "the reload failed"), reading.values_problem)
             await self._keep_last_good(reading)
+            terminal.show("Not reloaded. The last good folder goes on serving.")
             if not any(reading.problems):
                 self._refused = self._saved_at(edited)
         self._last_start = (began, time.time())
@@ -129,8 +129,10 @@ class Reloader:
         self._layout.add_secrets(config.secrets)
         if findings := _needing_restart(self._good, config):
             raise StartupError(ExitCode.CONFIGURATION, *findings)
+        # Even a start that fails may put its files into the workspace, which a new copy undoes.
+        self._copy_is_current = False
         await self._server.switch_to(nullcontext(config))
-        old, self._good, self._runs_in_copy = self._good, config, False
+        old, self._good = self._good, config
         log.info("reloaded", extra={"digest": config.digest})
         warnings = [each for each in config.warnings if each not in old.warnings]
         terminal.show(*(self._layout.redact(str(each)) for each in warnings), _reloaded(edited))
@@ -155,19 +157,19 @@ class Reloader:
         found = [values_problem] if values_problem else errors_in(failure.findings)
         lines = [self._layout.redact(str(each)) for each in found]
         log.error("not reloaded", extra={"error": "\n".join(lines)})
-        terminal.show(*lines, "Not reloaded. The last good folder goes on serving.")
+        terminal.show(*lines)
 
     async def _keep_last_good(self, reading: _Reading) -> None:
-        if self._runs_in_copy or not needs_copy(self._good, reading.folder.files):
+        if self._copy_is_current or not needs_copy(self._good, reading.folder.files):
             return
         try:
             await self._server.switch_to(last_good_copy(self._good, reading.folder.files))
         except (StartupError, OSError) as problem:
-            message = f"Its commands see the edit, as a copy of it could not start: {problem}"
-            log.warning(message)
+            message = f"Commands see the edit, as the last good copy could not start: {problem}"
+            log.warning("%s", message)
             terminal.show(self._layout.redact(message))
         else:
-            self._runs_in_copy = True
+            self._copy_is_current = True
             log.info("commands run in a copy of the last good folder")
 
 
