@@ -66,6 +66,32 @@ async def _ask_several(arguments: Json, _: CallContext) -> ToolResult:
     return ToolResult(text=text, question=True)
 
 
+def question_in(tool: str, arguments: Json) -> tuple[str, list[Json]]:
+    """The text and the choices of a valid call of either tool, for a client that draws buttons.
+
+    Each choice has its `question`, whether it takes `multiple` answers, and `options` with a
+    `label` and a `description`.
+    """
+    if tool == ASK_USER.spec.name:
+        text, given = arguments["question"], arguments.get("choices", ())
+    else:
+        text, given = "", arguments["questions"]
+    choices = [
+        {
+            "question": choice["question"],
+            "multiple": bool(choice.get("multiple") or choice.get("multiSelect")),
+            "options": [_option(option) for option in choice.get("options", ())],
+        }
+        for choice in given
+    ]
+    return text, choices
+
+
+def _option(option: str | Json) -> Json:
+    given = {"label": option} if isinstance(option, str) else option
+    return {"label": given["label"], "description": given.get("description", "")}
+
+
 def _choice_text(choice: Json) -> str:
     heading = choice["question"] + (" (pick one or more)" if choice.get("multiple") else "")
     options = [_option_text(option) for option in choice["options"]]
