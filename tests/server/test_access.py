@@ -17,9 +17,9 @@ async def test_only_the_card_and_the_probes_are_public(environment):
     async with serve(environment()) as agent, httpx.AsyncClient(base_url=agent.url) as stranger:
         for path in ("healthz", "readyz", ".well-known/agent-card.json"):
             assert (await stranger.get(path)).status_code == 200
-        for path in ("", "api/agents", "unknown", "metrics", "ui/", "healthz/"):
+        for path in ("", "api/agents", "unknown", "metrics", "ui/api/user", "healthz/"):
             assert (await stranger.get(path)).status_code == 401, path
-        assert (await agent.http.get("ui/")).status_code == 404
+        assert (await agent.http.get("ui/api/user")).status_code == 404
 
         wrong = ["Bearer", f"Basic {TOKEN}", TOKEN, f"Bearer {TOKEN[:-1]}", f"Bearer {TOKEN}x"]
         for header in [*wrong, f"Bearer {TOKEN},{OTHER_TOKEN}", b"Bearer \xff"]:

@@ -4,24 +4,12 @@ import hashlib
 import subprocess
 import sys
 
-import httpx
 import pytest
 from oidc_provider_mock import User, run_server_in_thread
 
 from tests.support.server.agent_servers import AgentClient, answer_of, serve
 from tests.support.server.callers_files import authenticator, http_status, mount_callers
-from tests.support.server.issuers import SigningKey, fake_issuer
-
-
-def log_in(issuer, subject, client="agents"):
-    """The ID token at the end of the authorization code flow. The redirect is not followed."""
-    common = {"client_id": client, "redirect_uri": f"{issuer}/back"}
-    query = common | {"response_type": "code", "scope": "openid"}
-    with httpx.Client(base_url=issuer, trust_env=False, verify=False) as http:
-        back = http.post("oauth2/authorize", params=query, data={"sub": subject})
-        code = httpx.URL(back.headers["Location"]).params["code"]
-        grant = common | {"grant_type": "authorization_code", "code": code}
-        return http.post("oauth2/token", data=grant, auth=(client, "any")).json()["id_token"]
+from tests.support.server.issuers import SigningKey, fake_issuer, log_in
 
 
 async def test_an_issuer_that_is_not_ours(environment):

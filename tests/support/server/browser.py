@@ -6,6 +6,8 @@ from contextlib import asynccontextmanager
 import pytest
 from playwright.async_api import async_playwright
 
+INSECURE_HOST = "agent.test"
+"""A name for loopback that the browser does not trust, as it does 127.0.0.1."""
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -14,7 +16,7 @@ QUIET = [
     "--disable-sync",
     "--no-first-run",
     "--no-proxy-server",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    f"--host-resolver-rules=MAP {INSECURE_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 

@@ -5,6 +5,7 @@ import json
 import time
 from contextlib import asynccontextmanager
 
+import httpx
 import jwt
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from starlette.responses import JSONResponse
@@ -88,3 +89,14 @@ async def fake_issuer(**tls_files):
             yield issuer
         finally:
             issuer.awake.set()
+
+
+def log_in(issuer, subject, client="agents"):
+    """The ID token from oidc-provider-mock's code flow. The redirect is not followed."""
+    common = {"client_id": client, "redirect_uri": f"{issuer}/back"}
+    query = common | {"response_type": "code", "scope": "openid"}
+    with httpx.Client(base_url=issuer, trust_env=False, verify=False) as http:
+        back = http.post("oauth2/authorize", params=query, data={"sub": subject})
+        code = httpx.URL(back.headers["Location"]).params["code"]
+        grant = common | {"grant_type": "authorization_code", "code": code}
+        return http.post("oauth2/token", data=grant, auth=(client, "any")).json()["id_token"]

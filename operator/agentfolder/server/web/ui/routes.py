@@ -1,23 +1,22 @@
-"""The chat page: public static files, which call the agent with the token that a person pastes."""
+"""The chat page's routes: its public files, its private API, and the ways that lead to it."""
 
 from importlib.resources import files
+from pathlib import PurePath
 
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
-from starlette.routing import Route
+from starlette.routing import Match, Route
+from starlette.types import Scope
 
 from agentfolder.server.web.adapter import Adapter, ServedAgent
+from agentfolder.server.web.ui.api import api_routes
+from agentfolder.server.web.ui.problems import problem
 
-_FILES = {
-    "/ui/": ("index.html", "text/html"),
-    "/ui/chat.css": ("chat.css", "text/css"),
-    "/ui/chat.js": ("chat.js", "text/javascript"),
-    "/ui/a2a.js": ("a2a.js", "text/javascript"),
-    "/ui/calls.js": ("calls.js", "text/javascript"),
-}
+_MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript"}
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "img-src data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'"
 )
 _HEADERS = {
@@ -28,23 +27,46 @@ _HEADERS = {
 }
 
 
+class _BrowserRoute(Route):
+    """A route that only a browser's navigation matches. To other requests it does not exist."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        accepted = Headers(scope=scope).get("accept", "")
+        if scope["method"] == "GET" and accepted.startswith("text/html"):
+            return super().matches(scope)
+        return Match.NONE, {}
+
+
 def page_adapter(agent: ServedAgent) -> Adapter:
-    return Adapter((), public=_routes() if agent.settings.ui else ())
+    to_page = Route("/ui", _to_page)
+    if not agent.settings.ui:
+        turned_off = [_file_route("/ui/", "off.html", 404), _file_route("/ui/base.css", "base.css")]
+        return Adapter((), public=[to_page, *turned_off])
+    names = (file.name for file in files(__package__).joinpath("static").iterdir())
+    assets = [_file_route(f"/ui/{name}", name) for name in names if name.endswith((".css", ".js"))]
+    return Adapter(
+        # `/` cannot be public, since A2A is served there.
+        [_BrowserRoute("/", _to_page), *api_routes(agent)],
+        public=[to_page, _file_route("/ui/", "index.html"), *assets],
+        unauthorized=_unauthorized,
+    )
 
 
-def _routes() -> list[Route]:
-    return [Route("/ui", _add_slash), *(_file_route(path, *file) for path, file in _FILES.items())]
+def _unauthorized(request: Request) -> Response:
+    if request.scope["path"] == "/":
+        return _to_page(request)
+    return problem(401, "The agent does not accept this token.")
 
 
-async def _add_slash(_: Request) -> Response:
+def _to_page(_: Request) -> Response:
     # Relative, like every address on the page, so that it works behind a path prefix.
     return RedirectResponse("ui/")
 
 
-def _file_route(path: str, name: str, media_type: str) -> Route:
+def _file_route(path: str, name: str, status: int = 200) -> Route:
     content = files(__package__).joinpath("static", name).read_bytes()
 
     async def serve(_: Request) -> Response:
-        return Response(content, media_type=media_type, headers=_HEADERS)
+        return Response(content, status, _HEADERS, _MEDIA_TYPES[PurePath(name).suffix])
 
     return Route(path, serve)

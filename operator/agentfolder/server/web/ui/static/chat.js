@@ -1,248 +1,192 @@
-// Whatever the agent says is untrusted, and reaches the page only as text nodes.
+// The screen of a user who is signed in. It joins the parts, and carries out what the user does.
 
-import {
-  Unauthorized, approvalOf, call, fetchCard, stateOf, stream, textOf, userMessage,
-} from "./a2a.js";
-import { callText, stepText } from "./calls.js";
+import { addressOf, openPlace } from "./addresses.js";
+import { Unanswered, randomId } from "./api.js";
+import { StoredFiles } from "./attachments.js";
+import { Composer } from "./composer.js";
+import { Conversation, hasMessage, isActive, isWaiting, openEntry, pathOf } from "./conversation.js";
+import { setText, showScreen } from "./dom.js";
+import { Sidebar } from "./sidebar.js";
+import { Stops } from "./stops.js";
+import { Sync } from "./sync.js";
+import { Transcript } from "./transcript.js";
 
-const SPEAKERS = {
-  user: "You",
-  agent: "Agent",
-  question: "Question",
-  approval: "Call to approve",
-  failure: "Not finished",
-};
-const CONVERSATION_KEY = `conversation:${location.pathname}`;
-const LOST = "The connection was lost. The agent carries on: reload the page to catch up.";
-const page = Object.fromEntries([...document.querySelectorAll("[id]")].map((e) => [e.id, e]));
+export class Chat {
+  #api;
+  #parts;
+  #sidebar;
+  #transcript;
+  #composer;
+  #stops;
+  #sync;
+  #conversation;
+  // The request of the user's last action, while it is under way.
+  #acting = null;
+  #isConnected = true;
 
-let token = "";
-let task = null;
-let busy = false;
-// The message whose reply has not begun. If it is sent again it keeps its id, and so runs once.
-let unconfirmed = null;
-const stepLines = new Map();
-
-const isAsking = () => stateOf(task) === "INPUT_REQUIRED";
-const isWorking = () => ["SUBMITTED", "WORKING"].includes(stateOf(task));
-const waitingCall = () => (isAsking() ? approvalOf(task.status.message) : undefined);
-const decisionText = ({ approved }) => (approved ? "Approved." : "Refused.");
-
-function element(tag, ...children) {
-  const created = document.createElement(tag);
-  created.append(...children);
-  return created;
-}
-
-function render() {
-  page["sign-in"].hidden = Boolean(token);
-  page.composer.hidden = page.restart.hidden = !token;
-  page.approve.disabled = page.refuse.disabled = page.restart.disabled = busy;
-  // A typed "yes" names no call, so it could approve one that this page has not shown.
-  page.send.disabled = busy || Boolean(waitingCall());
-  keepingTheEndInView(() => (page.decision.hidden = !token || !waitingCall()));
-  page.stop.hidden = !isWorking() && !isAsking();
-  page.prompt.textContent = isAsking() && !waitingCall() ? "Your answer" : "Message";
-  page.status.textContent = busy ? "Working…" : "Enter sends. Shift+Enter starts a new line.";
-  if (waitingCall() && !busy) page.status.textContent = "Approve or refuse the call to go on.";
-  // Screen readers wait for the whole answer.
-  page.log.ariaBusy = String(busy);
-}
-
-// Follows new text, unless the reader has scrolled up.
-function keepingTheEndInView(change) {
-  const { scrollHeight, scrollTop, clientHeight } = page.scroller;
-  change();
-  if (scrollHeight - scrollTop - clientHeight < 60) {
-    page.scroller.scrollTop = page.scroller.scrollHeight;
+  constructor({ api, user, card, state, onSignOut }) {
+    const { signal } = api;
+    const parts = showScreen("chat");
+    parts.name.textContent = card.name;
+    this.#api = api;
+    this.#parts = parts;
+    this.#stops = new Stops(api, state);
+    this.#sync = new Sync((isLatest) => this.#update(isLatest), (text) => this.#showConnection(text), signal);
+    const onProblem = (text) => this.#showProblem(text);
+    this.#sidebar = new Sidebar(parts, { api, user, agentName: card.name, onSignOut, onProblem });
+    this.#composer = new Composer(parts, {
+      state,
+      signal,
+      maxBytes: user.maxAttachmentBytes,
+      onSend: () => this.#sendDraft(),
+      onStop: () => this.#stop(),
+      onProblem,
+    });
+    this.#transcript = new Transcript(parts, card, {
+      files: new StoredFiles(api, onProblem),
+      suggest: (text) => this.#composer.suggest(text),
+      loadEarlier: () => this.#conversation.loadEarlier().catch((error) => onProblem(error.message)),
+      answer: (run, question, text) => this.#act("messages", { id: randomId(), run, question, text }),
+      decide: (run, decision) => this.#decide(run, decision),
+      retry: (run) => this.#act(`${pathOf(run)}/retry`),
+    });
+    addEventListener("hashchange", () => this.#open(), { signal });
+    this.#open();
   }
-}
 
-function addEntry(kind, text) {
-  const body = element("p", text);
-  const entry = element("article", element("h2", SPEAKERS[kind]), body);
-  entry.className = `entry ${kind}`;
-  keepingTheEndInView(() => page.log.append(entry));
-  return body;
-}
+  #open() {
+    this.#conversation?.close();
+    this.#acting = null;
+    this.#conversation = new Conversation(this.#api, openPlace(this.#api.userId), {
+      onChange: () => this.#draw(),
+      onSettled: (run) => this.#transcript.announce(run),
+      onLoss: () => this.#showProblem("The agent no longer has the messages that were here."),
+      onStreamEnd: ({ isCut, failure }) => (isCut ? this.#sync.retry(failure) : this.#sync.now()),
+    });
+    this.#showProblem("");
+    this.#composer.open(this.#conversation.id);
+    this.#draw();
+    this.#transcript.goToEnd();
+    this.#composer.focus();
+    this.#sync.now();
+  }
 
-function showSteps(taskId, metadata) {
-  for (const step of metadata?.steps ?? []) {
-    const key = `${taskId} ${step.id}`;
-    if (!stepLines.get(key)?.isConnected) {
-      stepLines.set(key, Object.assign(element("div"), { className: "step" }));
-      keepingTheEndInView(() => page.log.append(stepLines.get(key)));
+  async #update(isLatest) {
+    await this.#stops.deliver((run) => this.#takeIfShown(run));
+    await Promise.all([this.#conversation.refresh(), this.#sidebar.refresh(isLatest)]);
+  }
+
+  #takeIfShown(run) {
+    if (this.#conversation.runs.some(({ id }) => id === run.id)) this.#conversation.take(run);
+  }
+
+  #draw() {
+    const conversation = this.#conversation;
+    const { runs } = conversation;
+    // A message whose reply was lost turns up here, if it did arrive.
+    const attempt = this.#composer.attempt;
+    if (attempt && runs.some((run) => hasMessage(run, attempt.id))) {
+      this.#composer.confirm(attempt);
+      this.#showProblem("");
     }
-    keepingTheEndInView(() => (stepLines.get(key).textContent = stepText(step)));
+    const isBusy = Boolean(this.#acting) || runs.some(isActive) || !conversation.isLoaded;
+    const waitsFor = openEntry(runs.at(-1))?.kind;
+    this.#sidebar.mark(conversation);
+    this.#composer.show({
+      isHidden: Boolean(conversation.runId),
+      canSend: !isBusy && waitsFor !== "approval",
+      canStop: this.#acting?.attempt !== undefined || this.#stoppable().length > 0,
+      waitsFor,
+    });
+    this.#transcript.show(conversation, {
+      isStopping: (run) => this.#stops.has(run),
+      isBusy,
+      isActing: Boolean(this.#acting),
+      isConnected: this.#isConnected,
+    });
   }
-}
 
-function showMessage(message, agentKind) {
-  const approval = approvalOf(message);
-  if (message.role === "ROLE_USER") {
-    addEntry("user", approval ? decisionText(approval) : textOf(message));
-  } else if (approval) {
-    addEntry("approval", callText(approval));
-  } else {
-    addEntry(agentKind, textOf(message));
+  #stoppable() {
+    const { runs } = this.#conversation;
+    const isOpen = (run) => isActive(run) || (isWaiting(run) && run === runs.at(-1));
+    return runs.filter((run) => isOpen(run) && !this.#stops.has(run));
   }
-}
 
-function showStatus(shown) {
-  const note = textOf(shown.status.message);
-  const state = stateOf(shown);
-  if (state === "INPUT_REQUIRED") showMessage(shown.status.message, "question");
-  if (state === "CANCELED") addEntry("failure", "Stopped.");
-  if (state === "FAILED" || state === "REJECTED") addEntry("failure", note || "The run failed.");
-}
-
-function showTask(shown) {
-  for (const message of shown.history ?? []) {
-    if (message.messageId === shown.status.message?.messageId) continue;
-    showMessage(message, "agent");
-    // The history does not say when each step ran, so all of them follow its first message.
-    if (message === shown.history[0]) showSteps(shown.id, shown.metadata);
-  }
-  showStatus(shown);
-}
-
-function showResult(shown) {
-  showSteps(shown.id, shown.metadata);
-  for (const artifact of shown.artifacts ?? []) addEntry("agent", textOf(artifact));
-  showStatus(shown);
-}
-
-// Text before a tool call was streamed as the answer. It keeps its entry, and the answer gets another.
-function endRemark(drafts, text) {
-  const body = drafts.get("answer") ?? addEntry("agent", "");
-  keepingTheEndInView(() => body.replaceChildren(text));
-  drafts.delete("answer");
-}
-
-async function follow(events, onAccepted) {
-  const drafts = new Map();
-  for await (const { task: accepted, statusUpdate, artifactUpdate } of events) {
-    if (accepted) {
-      task = accepted;
-      sessionStorage.setItem(CONVERSATION_KEY, task.contextId);
-      onAccepted?.();
-      // A message that came before, or came too late, gives its task as it stands.
-      if (!isWorking()) showResult(task);
-    } else if (statusUpdate) {
-      task.status = statusUpdate.status;
-      if (isWorking() && task.status.message) endRemark(drafts, textOf(task.status.message));
-      showSteps(task.id, statusUpdate.metadata);
-      showStatus(task);
-    } else if (artifactUpdate) {
-      const { artifact, append } = artifactUpdate;
-      if (!drafts.has(artifact.artifactId)) drafts.set(artifact.artifactId, addEntry("agent", ""));
-      const body = drafts.get(artifact.artifactId);
-      keepingTheEndInView(() => body[append ? "append" : "replaceChildren"](textOf(artifact)));
+  #sendDraft() {
+    const conversation = this.#conversation;
+    if (!conversation.id) {
+      // With an id from the start, the conversation can be asked whether the message arrived.
+      conversation.id = randomId();
+      this.#composer.rename(conversation.id);
+      history.replaceState(history.state, "", addressOf({ conversation: conversation.id }));
     }
-    render();
+    const last = conversation.runs.at(-1);
+    const question = openEntry(last);
+    const attempt = this.#composer.begin(question ? { run: last.id, question: question.id } : {});
+    this.#act("messages", { ...attempt, files: this.#composer.files }, attempt);
   }
-  if (!task || isWorking()) throw new Error(LOST);
-}
 
-function showError(error) {
-  page.error.textContent = error.message;
-  if (error instanceof Unauthorized) token = "";
-}
+  async #decide(run, decision) {
+    const conversation = this.#conversation;
+    if (await this.#act(`${pathOf(run)}/decision`, decision)) {
+      conversation.decision = decision;
+      this.#draw();
+    }
+  }
 
-async function exclusively(work) {
-  if (busy) return;
-  busy = true;
-  page.error.textContent = "";
-  render();
-  await work().catch(showError);
-  busy = false;
-  render();
-  (token ? page.message : page.token).focus();
-}
+  // Makes a request that changes a run, and returns whether it did.
+  async #act(path, body, attempt) {
+    if (this.#acting) return false;
+    const conversation = this.#conversation;
+    const acting = (this.#acting = { attempt, request: new AbortController() });
+    let run;
+    this.#showProblem("");
+    this.#draw();
+    try {
+      run = await this.#api.post(path, body, acting.request.signal);
+      if (attempt) this.#composer.confirm(attempt);
+    } catch (error) {
+      if (this.#acting === acting) this.#showProblem(explained(error, attempt));
+    }
+    if (this.#api.signal.aborted) return false;
+    if (run) conversation.take(run);
+    if (this.#acting === acting) {
+      this.#acting = null;
+      this.#draw();
+      this.#transcript.goToEnd();
+      this.#composer.focus();
+    }
+    this.#sync.everywhere();
+    return Boolean(run);
+  }
 
-// The agent stores the conversation, so asking for it both checks the token and restores it.
-async function connect() {
-  const offered = page.token.value.trim();
-  const contextId = sessionStorage.getItem(CONVERSATION_KEY);
-  const query = contextId ? { contextId, pageSize: 100 } : { pageSize: 1 };
-  const found = await call(offered, "ListTasks", query);
-  const tasks = contextId ? (found.tasks ?? []).reverse() : [];
-  token = offered;
-  task = tasks.at(-1) ?? null;
-  page.token.value = "";
-  page.log.replaceChildren();
-  tasks.forEach(showTask);
-  render();
-  if (isWorking()) await follow(stream(token, "SubscribeToTask", { id: task.id }));
-}
+  #stop() {
+    for (const run of this.#stoppable()) this.#stops.addRun(run.id);
+    const { attempt, request } = this.#acting ?? {};
+    if (attempt) {
+      this.#stops.addMessage(attempt.conversation, attempt.id);
+      this.#composer.abandon();
+      this.#acting = null;
+      request.abort();
+    }
+    this.#draw();
+    this.#composer.focus();
+    this.#sync.now().then(() => this.#sync.everywhere());
+  }
 
-async function send() {
-  const text = page.message.value;
-  if (!text.trim() || waitingCall()) return;
-  const ids = { contextId: task?.contextId, taskId: isAsking() ? task.id : undefined };
-  if (textOf(unconfirmed) !== text) unconfirmed = userMessage({ text }, ids);
-  // The text stays in its box until the agent has it, so a refusal loses nothing.
-  await follow(stream(token, "SendStreamingMessage", { message: unconfirmed }), () => {
-    unconfirmed = null;
-    page.message.value = page.message.value.replace(text, "");
-    addEntry("user", text).scrollIntoView();
-  });
-}
+  #showProblem(text) {
+    setText(this.#parts.problem, text);
+  }
 
-async function decide(approved) {
-  const approval = { id: waitingCall().id, approved };
-  const message = userMessage({ data: { approval } }, { taskId: task.id });
-  await follow(stream(token, "SendStreamingMessage", { message }), () => {
-    if (isWorking()) addEntry("user", decisionText(approval));
-    else page.error.textContent = "That call had already been answered.";
-  });
-}
-
-async function stop() {
-  const stopped = await call(token, "CancelTask", { id: task.id });
-  // An open stream reports it.
-  if (busy || stateOf(task) === "CANCELED") return;
-  task = stopped;
-  showStatus(task);
-}
-
-async function restart() {
-  sessionStorage.removeItem(CONVERSATION_KEY);
-  task = unconfirmed = null;
-  page.log.replaceChildren();
-}
-
-function showCard({ name, description, skills = [] }) {
-  document.title = page.name.textContent = name;
-  page.description.textContent = description;
-  for (const skill of skills.filter((skill) => skill.description !== description)) {
-    const examples = (skill.examples ?? []).map((example) => element("p", element("q", example)));
-    const summary = [element("strong", skill.name), element("p", skill.description ?? "")];
-    page.skills.append(element("li", ...summary, ...examples));
+  #showConnection(problem) {
+    if (this.#api.signal.aborted) return;
+    this.#isConnected = !problem;
+    setText(this.#parts.connection, problem);
+    this.#draw();
   }
 }
 
-function onSubmit(form, work) {
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    exclusively(work);
-  });
+function explained(error, attempt) {
+  if (!(error instanceof Unanswered)) return error.message;
+  return `${error.message} ${attempt ? "Your message is kept: send it again." : "Try again."}`;
 }
-
-function onDecision(button, approved) {
-  // The second click of a double click could land on the next call.
-  button.addEventListener("click", ({ detail }) => detail > 1 || exclusively(() => decide(approved)));
-}
-
-onDecision(page.approve, true);
-onDecision(page.refuse, false);
-onSubmit(page["sign-in"], connect);
-onSubmit(page.composer, send);
-page.restart.addEventListener("click", () => exclusively(restart));
-page.stop.addEventListener("click", () => stop().catch(showError).finally(render));
-page.message.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-  event.preventDefault();
-  if (!busy) page.composer.requestSubmit();
-});
-fetchCard().then(showCard, showError);

@@ -1,0 +1,64 @@
+"""What the page sends, in bodies and in queries."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field, model_validator
+
+from agentfolder.server.attachments import AttachedFile
+from agentfolder.server.store.conversations import Before
+
+Id = Annotated[str, Field(max_length=256, pattern=r"^[^\x00-\x1f]*$")]
+
+
+class RunPath(BaseModel):
+    run: Id
+    file: Id = ""
+
+
+class ListQuery(BaseModel):
+    """A page of a list. A later one names the time and id of the last row before it."""
+
+    time: int = Field(Before().time, ge=0, le=Before().time)
+    id: Id = ""
+    conversation: Id = ""
+    known: str = ""
+    """The version that the page has."""
+
+    @property
+    def before(self) -> Before:
+        return Before(self.time, self.id)
+
+
+class SentFile(BaseModel, val_json_bytes="base64"):
+    name: str
+    type: str
+    data: bytes
+
+    def as_attached(self) -> AttachedFile:
+        return AttachedFile(self.name, self.type, self.data)
+
+
+class SentMessage(BaseModel):
+    """It starts a run in a conversation, or answers the `question` of a `run`."""
+
+    id: Id = Field(min_length=1)
+    """The same when the page sends it again, so that it has no second effect."""
+    conversation: Id = ""
+    run: Id = ""
+    question: Id = ""
+    text: str
+    files: list[SentFile] = []
+
+    @model_validator(mode="after")
+    def _is_not_empty(self) -> Self:
+        if not (self.text.strip() or self.files):
+            raise ValueError("the message is empty")
+        return self
+
+
+class SentDecision(BaseModel, strict=True):
+    """The answer to the approval with this id."""
+
+    id: Id
+    approved: bool
+    reason: str = Field("", max_length=2000)

@@ -1,0 +1,71 @@
+// What the browser keeps. Keys start with the page's path, since agents may share an origin.
+
+const PREFIX = `agentfolder:${location.pathname}:`;
+const TOKEN = `${PREFIX}token`;
+const STATE = `${PREFIX}state`;
+const FILES = `${PREFIX}files`;
+
+// A browser may refuse storage, or have none left. The page then works from memory.
+function attempt(work) {
+  try {
+    return work();
+  } catch {
+    return null;
+  }
+}
+
+const read = (key) => attempt(() => JSON.parse(sessionStorage.getItem(key)));
+const write = (key, value) => attempt(() => sessionStorage.setItem(key, JSON.stringify(value)));
+
+export function savedToken() {
+  return attempt(() => sessionStorage.getItem(TOKEN) ?? localStorage.getItem(TOKEN)) ?? "";
+}
+
+// The tab always has its own copy, so a reload keeps its user whoever signs in elsewhere.
+export function saveToken(token, { onDevice }) {
+  attempt(() => sessionStorage.setItem(TOKEN, token));
+  if (onDevice) attempt(() => localStorage.setItem(TOKEN, token));
+}
+
+export function forgetToken(token) {
+  attempt(() => sessionStorage.removeItem(TOKEN));
+  attempt(() => localStorage.getItem(TOKEN) === token && localStorage.removeItem(TOKEN));
+}
+
+// One user's unfinished business in this tab, which outlives a reload.
+export class TabState {
+  userId = "";
+  // By conversation: the `text`, the `files`, and the `attempt` to send them that got no answer.
+  drafts = new Map();
+  // The runs to cancel once the server answers.
+  stops = [];
+  // Where to return after a sign-in.
+  address = "";
+  #isStored = true;
+  #savedFileIds = null;
+
+  static load() {
+    const [saved, files] = [read(STATE) ?? {}, read(FILES) ?? []];
+    const drafts = new Map(saved.drafts);
+    for (const draft of drafts.values()) draft.files = files.filter(({ id }) => draft.files.includes(id));
+    return Object.assign(new TabState(), saved, { drafts });
+  }
+
+  save() {
+    if (!this.#isStored) return;
+    const drafts = [...this.drafts].filter(([, draft]) => draft.text || draft.files.length);
+    const idsOf = (files) => files.map(({ id }) => id);
+    // Files are too large to write at each keystroke, and may not fit at all.
+    const files = drafts.flatMap(([, draft]) => draft.files);
+    if (idsOf(files).join() !== this.#savedFileIds) write(FILES, files);
+    this.#savedFileIds = idsOf(files).join();
+    write(STATE, { ...this, drafts: drafts.map(([id, draft]) => [id, { ...draft, files: idsOf(draft.files) }]) });
+  }
+
+  // Takes it out of storage for good, and returns a copy that the same user can go on with.
+  withdraw() {
+    this.#isStored = false;
+    for (const key of [STATE, FILES]) attempt(() => sessionStorage.removeItem(key));
+    return Object.assign(new TabState(), structuredClone({ ...this }));
+  }
+}
