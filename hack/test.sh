@@ -42,6 +42,7 @@ run_cluster() {
 run_e2e() {
   prepare "the end-to-end tests, which run a real node" need_node || exec pytest "$@"
   # Here, since the node reaches no network.
+  prepare "the test with two replicas" need_postgresql || true
   source hack/real_model/install.sh
   prepare "the test on a real model" need_real_model || export E2E_WITHOUT_REAL_MODEL=$LACKING
   NODE=$CACHE/e2e/$(cksum <<<"$ROOT" | cut -d' ' -f1)

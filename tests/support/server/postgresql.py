@@ -1,4 +1,4 @@
-"""A throwaway PostgreSQL on a loopback port, with TLS and SCRAM, and a PgBouncer before it."""
+"""A throwaway PostgreSQL on a free port, with TLS and SCRAM, and a PgBouncer before it."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ NOBODY = 65534
 AS_USER = {"user": NOBODY, "group": NOBODY} if os.geteuid() == 0 else {}
 ACCESS = """
 hostssl all localhost 127.0.0.1/32 cert
-host all all 127.0.0.1/32 scram-sha-256
+host all all all scram-sha-256
 """
 PGBOUNCER = """
 [databases]
@@ -71,7 +71,8 @@ class PostgreSQL:
     Its certificate names `localhost` and signs itself. It also logs in the role `localhost`.
     """
 
-    def __init__(self, home):
+    def __init__(self, home, address):
+        self._address = address
         self._programs = _programs()
         self._home = home
         self.port = _free_port()
@@ -90,14 +91,14 @@ class PostgreSQL:
         return done.stdout
 
     def start(self):
-        options = f"-p {self.port} -h 127.0.0.1 -k '' -F -l --ssl_ca_file=server.crt"
+        options = f"-p {self.port} -h {self._address} -k '' -F -l --ssl_ca_file=server.crt"
         self._run("pg_ctl", "-D", "data", "-l", "log", "-o", options, "start")
 
     def stop(self):
         self._run("pg_ctl", "-D", "data", "-m", "fast", "stop")
 
     def url(self, database):
-        return f"postgresql://agent:{PASSWORD}@127.0.0.1:{self.port}/{database}"
+        return f"postgresql://agent:{PASSWORD}@{self._address}:{self.port}/{database}"
 
     def new_schema(self):
         name = f"test_{uuid.uuid4().hex}"
@@ -110,9 +111,9 @@ class PostgreSQL:
 
 
 @contextmanager
-def started_postgresql():
+def started_postgresql(address="127.0.0.1"):
     with _home() as home:
-        server = PostgreSQL(home)
+        server = PostgreSQL(home, address)
         server.start()
         try:
             yield server
