@@ -8,6 +8,7 @@ import pytest
 from hack.scripted_model import Status, in_turn
 from tests.support.server.agent_servers import MODEL_KEY, answer_of, state_of, status_of
 from tests.support.server.guarded_agents import approval_of, decide
+from tests.support.server.openai_clients import OPENAI
 from tests.support.server.projects import call, hooks, markdown, plugin, project, result_of, via
 
 WRITE = call("Write", file_path="a", content="x")
@@ -223,3 +224,15 @@ async def test_a_skills_and_a_subagents_hooks_hold_only_there(start):
     async with start(project(files), shell=True) as agent:
         answer = answer_of(await agent.send("\n".join(lines)))
     assert answer.startswith("No.\nWrote") and answer.endswith("Take care.\nNo.")
+
+
+async def test_a_front_ends_system_message_does_not_skip_the_start(start, model):
+    folder = plugin({"hooks/hooks.json": {"hooks": hooks("SessionStart", "echo Be brief.")}})
+    messages = [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "one"}]
+    async with start(folder, values=OPENAI, shell=True) as agent:
+        [served] = (await agent.http.get("v1/models")).json()["data"]
+        await agent.http.post(
+            "v1/chat/completions", json={"model": served["id"], "messages": messages}
+        )
+
+    assert [turn.text for turn in model.requests[-1].messages][1:] == ["Be brief.", "one"]

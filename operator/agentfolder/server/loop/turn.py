@@ -59,7 +59,8 @@ class Turn:
         self._tool_calls = 0
 
     async def run(self, prompt: str, files: tuple[FileReference, ...] = ()) -> str:
-        if not self.messages:
+        # A front end's system message is history, though the conversation has not begun.
+        if all(message.role == "user" for message in self.messages):
             self._add_user_message((await self._hooks.fire("start", moments.Starting())).text)
         context = await self._admit(moments.BeforeMessage(prompt))
         self._add_user_message(_joined(await self._expanded(prompt), context), files)

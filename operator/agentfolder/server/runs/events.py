@@ -110,10 +110,13 @@ class ApprovalRequested(RunEvent, frozen=True):
         return f"{warning} {self.reason}".strip()
 
     @property
+    def shown_arguments(self) -> str:
+        """The arguments on one line. What a screen would not show is escaped."""
+        return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in self.arguments)
+
+    @property
     def text(self) -> str:
-        """The request in words. What a screen would not show of the arguments is escaped."""
-        shown = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in self.arguments)
-        question = f"May the agent call {self.tool} with {shown}? Answer yes or no."
+        question = f"May the agent call {self.tool} with {self.shown_arguments}? Answer yes or no."
         return f"{self.notice} {question}".lstrip()
 
 

@@ -1,1 +1,1 @@
-"""The HTTP interface: A2A, /api/agents, the chat page and the probes."""
+"""The HTTP interface: A2A, /mcp, /v1, /api/agents, the chat page and the probes."""

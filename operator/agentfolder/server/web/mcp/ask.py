@@ -112,8 +112,8 @@ class AskCall:
             return Delivery(run)
         if run is None or run.row.state.is_finished:
             return await self._start(text, conversation)
-        if isinstance(run.waits_for, QuestionAsked):
-            return await self._answer_question(run, text)
+        if isinstance(question := run.waits_for, QuestionAsked):
+            return await self._answer_question(run, question, text)
         return Delivery(run, refusal=_NOT_SENT)
 
     async def _start(self, text: str, conversation: str) -> Delivery:
@@ -126,11 +126,11 @@ class AskCall:
         )
         return Delivery(await self._queue.send(self._caller, incoming), sent=True)
 
-    async def _answer_question(self, run: RunRecord, text: str) -> Delivery:
-        # The run may wait for an approval by now, which the queue gives to a bare yes or no.
-        if text.strip().lower() in ("yes", "no"):
-            text = f"{text.strip()}."
-        run, sent = await self._answer(run, MessageReceived(id=new_id(), text=text), None)
+    async def _answer_question(
+        self, run: RunRecord, question: QuestionAsked, text: str
+    ) -> Delivery:
+        answer = MessageReceived(id=new_id(), text=text, answers=question.id)
+        run, sent = await self._answer(run, answer, None)
         late = "Your message was not sent, because the question was answered elsewhere."
         return Delivery(run, sent, refusal="" if sent else late)
 

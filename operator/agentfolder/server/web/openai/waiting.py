@@ -3,7 +3,6 @@
 The reference is visible text, which is all that every client sends back.
 """
 
-import json
 import re
 from typing import NamedTuple
 
@@ -48,9 +47,8 @@ def request_text(run: RunRecord, request: InputRequest, rules: CallerRules, call
 
 def _call_text(request: ApprovalRequested) -> str:
     """The arguments are one line of a code block, so that Markdown hides none of them."""
-    shown = "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in request.arguments)
     question = f"{request.notice} May the agent call `{request.tool}` with these arguments?"
-    return f"{question.lstrip()}\n\n```json\n{shown}\n```"
+    return f"{question.lstrip()}\n\n```json\n{request.shown_arguments}\n```"
 
 
 def _who_approves(rules: CallerRules) -> str:
