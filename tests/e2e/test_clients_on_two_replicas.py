@@ -24,7 +24,8 @@ def over_openai(url, token):
     http = httpx2.Client(**CONNECTIONS)
     with openai.OpenAI(base_url=f"{url}v1", api_key=token, http_client=http) as client:
         messages = [{"role": "user", "content": FIRST}]
-        complete = partial(client.chat.completions.create, model="helper", messages=messages)
+        [model] = client.models.list()
+        complete = partial(client.chat.completions.create, model=model.id, messages=messages)
         answer = complete().choices[0].message.content
         messages += [{"role": "assistant", "content": answer}, {"role": "user", "content": SECOND}]
         return "".join(chunk.choices[0].delta.content or "" for chunk in complete(stream=True))
