@@ -20,6 +20,7 @@ async def test_only_the_card_and_the_probes_are_public(environment):
         for path in ("", "api/agents", "unknown", "metrics", "ui/api/user", "healthz/"):
             assert (await stranger.get(path)).status_code == 401, path
         assert (await agent.http.get("ui/api/user")).status_code == 404
+        assert (await stranger.get("ui/")).status_code == 404
 
         wrong = ["Bearer", f"Basic {TOKEN}", TOKEN, f"Bearer {TOKEN[:-1]}", f"Bearer {TOKEN}x"]
         for header in [*wrong, f"Bearer {TOKEN},{OTHER_TOKEN}", b"Bearer \xff"]:

@@ -8,7 +8,7 @@ import pytest_asyncio
 from tests.support.cli.guarded_agent import guarded_agent
 from tests.support.server.agent_servers import TOKEN, serve
 from tests.support.server.browser import chromium
-from tests.support.server.chat_tabs import Tab
+from tests.support.server.chat_tabs import Profile
 
 
 @pytest_asyncio.fixture(scope="session", loop_scope="session")
@@ -28,30 +28,30 @@ def agent(environment, tmp_path):
     return start
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens the page in a new profile, which must log no script error or breach of the policy.
+@pytest_asyncio.fixture(scope="session", loop_scope="session")
+async def desktop(browser):
+    """Shared, since a new one takes longer than most tests."""
+    return await Profile.of(browser)
 
-    The tab's `another()` opens a second tab of that profile.
+
+@pytest.fixture
+def visit(browser, desktop):
+    """Opens the page, which must log no script error and no breach of its policy.
+
+    A second visit at the same time, or one with a `device`, has a profile of its own.
     """
 
     @asynccontextmanager
     async def opened(server, token=TOKEN, **device):
-        async def another(address=f"{server.url}ui"):
-            tab = Tab(await context.new_page())
-            tab.another = another
-            tab.page.on("pageerror", lambda error: faults.append(error))
-            tab.page.on("console", lambda line: "Policy" in line.text and faults.append(line.text))
-            await tab.page.goto(address)
-            return tab
-
-        faults = []
-        async with await browser.new_context(reduced_motion="reduce", **device) as context:
-            await context.clock.install()
-            tab = await another()
+        is_shared = not (device or desktop.url)
+        profile = desktop if is_shared else await Profile.of(browser, **device)
+        try:
+            tab = await profile.first_tab(f"{server.url}ui")
             if token:
                 await tab.sign_in(token)
             yield tab
-        assert faults == []
+            assert profile.faults == []
+        finally:
+            await (profile.reset() if is_shared else profile.context.close())
 
     return opened

@@ -1,10 +1,15 @@
 """Answers are formatted as they are written, and nothing in them is active."""
 
+import asyncio
+
 import pytest
 from playwright.async_api import expect
 
-from hack.scripted_model import Endless, in_turn
-from tests.support.server.agent_servers import instructions
+from agentfolder.server.runs.events import Chunk, Ended, TextWritten
+from agentfolder.server.runs.run import Outcome
+from agentfolder.server.store.records import RunState
+from hack.scripted_model import in_turn
+from tests.support.server.agent_servers import instructions, serve
 from tests.support.server.browser import INSECURE_HOST
 from tests.support.server.chat_tabs import PHONE
 from tests.support.server.gateway import gateway_to
@@ -82,17 +87,32 @@ async def test_markup_stays_text_and_no_image_loads(agent, visit, model):
         await expect(tab.page.locator("img, b")).to_have_count(0)
 
 
-async def test_streaming_keeps_a_selection_and_the_scroll_position(agent, visit, model):
-    model.script = in_turn(Endless("A **bold** line.\n\n"))
-    async with agent() as server, visit(server) as tab:
+async def test_streaming_keeps_a_selection_and_the_scroll_position(environment, visit):
+    async def write(run):
+        text = ""
+        while piece := await pieces.get():
+            run.stream(Chunk(piece, first=not text))
+            text += piece
+        run.add(TextWritten(id="text", text=text))
+        return Outcome(Ended(state=RunState.COMPLETED, answer=text))
+
+    pieces = asyncio.Queue()
+    async with serve(environment(AGENT_UI="true"), executor=write) as server, visit(server) as tab:
         await tab.say("Ramble.")
         lines, scroller = tab.answers.locator("p"), tab.page.get_by_role("region")
-        await expect(lines.nth(40)).to_be_attached()
-        await expect(lines.first).not_to_be_in_viewport()
+        pieces.put_nowait("A **bold** line.\n\n" * 40 + "The last")
+        await expect(lines.last).to_have_text("The last")
+        await expect(lines.last).to_be_in_viewport()
+        select = "({firstChild: text}) => getSelection().setBaseAndExtent(text, 0, text, 8)"
+        await lines.last.evaluate(select)
         await scroller.evaluate("(element) => element.scrollTo(0, 0)")
-        await lines.first.select_text()
-        await expect(lines.nth(await lines.count() + 5)).to_be_attached()
-        assert (await tab.page.evaluate("String(getSelection())")).strip() == "A bold line."
+
+        pieces.put_nowait(" but one.\n\nThe end.")
+        await expect(lines.last).to_have_text("The end.")
+        pieces.put_nowait("")
+        await expect(tab.button("Copy the answer")).to_be_attached()
+        await expect(lines).to_have_count(42)
+        assert await tab.page.evaluate("String(getSelection())") == "The last"
         assert await scroller.evaluate("(element) => element.scrollTop") == 0
-        await tab.button("Stop").click()
-        await expect(tab.failure).to_contain_text("Stopped")
+        await tab.button("Go to the latest message").click()
+        await expect(lines.last).to_be_in_viewport()

@@ -124,10 +124,11 @@ async def test_a_long_quiet_run_is_not_a_hang(agent, visit, model, monkeypatch):
 
 
 async def test_runs_that_the_server_has_lost_are_said_to_be_gone(agent, visit, model, tmp_path):
-    model.script = in_turn(Hang())
+    model.script = in_turn(slow := Blocked("Too late."))
     async with agent() as server, visit(server) as tab:
         await tab.say("Think.")
         await expect(tab.log).to_contain_text("Working…")
         await sql(f"sqlite://{tmp_path}/runs.db", "DELETE FROM agentfolder_runs")
         await tab.poll_until(tab.problem.get_by_text("no longer has the messages"))
         await expect(tab.button("Stop")).to_be_hidden()
+        slow.release()

@@ -43,9 +43,10 @@ async def test_a_token_lasts_as_long_as_the_tab_unless_it_is_to_stay(agent, visi
         second = await tab.another()
         await second.page.get_by_label("Stay signed in").check()
         await second.sign_in()
-        third = await tab.another()
-        await third.button("Sign out").click()
-        for each in (tab, second, third):
+        await second.page.evaluate("sessionStorage.clear()")  # As in a tab that is opened later.
+        await second.page.reload()
+        await second.button("Sign out").click()
+        for each in (tab, second):
             await expect(each.token).to_be_visible()
             assert TOKEN not in await each.everything()
 

@@ -9,9 +9,43 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touc
 POLL_MS = 5000
 
 
+class Profile:
+    """A browser profile whose clock a test can move. `url` is set while a test uses it."""
+
+    def __init__(self, context):
+        self.context, self.url, self.faults = context, "", []
+        context.on("weberror", lambda fault: self.faults.append(fault.error))
+        context.on("console", lambda line: "Policy" in line.text and self.faults.append(line.text))
+
+    @classmethod
+    async def of(cls, browser, **device):
+        context = await browser.new_context(reduced_motion="reduce", **device)
+        await context.clock.install()
+        return cls(context)
+
+    async def first_tab(self, url):
+        self.url = url
+        page = self.context.pages[0] if self.context.pages else await self.context.new_page()
+        await page.goto(url)
+        return Tab(page, self)
+
+    async def reset(self):
+        """Leave one tab, with no page running and nothing stored."""
+        await self.context.set_offline(False)
+        for page in self.context.pages[1:]:
+            await page.close()
+        for page in self.context.pages:
+            await page.unroute_all(behavior="ignoreErrors")
+            if page.url.startswith("http"):
+                await page.evaluate("localStorage.clear(), sessionStorage.clear()")
+            await page.goto("about:blank")
+        await self.context.clear_cookies()
+        self.url, self.faults = "", []
+
+
 class Tab:
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, profile=None):
+        self.page, self._profile = page, profile
         self.log = page.get_by_role("log")
         self.box = page.locator("textarea")
         self.problem = page.get_by_role("alert")
@@ -27,6 +61,12 @@ class Tab:
         self.waiting = page.get_by_role("list", name="Waiting for your approval").get_by_role(
             "link"
         )
+
+    async def another(self, url=None):
+        """A new tab of the same profile."""
+        page = await self._profile.context.new_page()
+        await page.goto(url or self._profile.url)
+        return Tab(page, self._profile)
 
     def button(self, name):
         return self.page.get_by_role("button", name=name, exact=True)
@@ -56,10 +96,11 @@ class Tab:
 
     async def poll_until(self, locator):
         """Let the page's clock run ahead until it shows something."""
-        for _ in range(150):
+        # Each wait is longer, so that a slow request is not timed out again and again.
+        for patience in (int(50 * 1.5**attempt) for attempt in range(15)):
             await self.page.clock.fast_forward(POLL_MS)
             try:
-                return await expect(locator).to_be_visible(timeout=200)
+                return await expect(locator).to_be_visible(timeout=patience)
             except AssertionError:
                 continue
         raise AssertionError(f"{locator} never showed")
