@@ -3,6 +3,7 @@
 import logging
 
 from pydantic import ValidationError
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 
 from agentfolder.server.runs import errors
@@ -15,7 +16,7 @@ class PageRefusedError(errors.CallerRefusedError):
     """A refusal whose message is already in the page's words."""
 
 
-EXPLAINED = (errors.CallerRefusedError, DatabaseError, ValidationError)
+EXPLAINED = (errors.CallerRefusedError, DatabaseError, ValidationError, ClientDisconnect)
 
 
 def problem(status: int, text: str) -> Response:

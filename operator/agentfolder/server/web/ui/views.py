@@ -88,11 +88,11 @@ class RunViewer:
 
     def _unstored_text(self, run: RunRecord, writing: str) -> Iterator[Json]:
         """What is being written, or what the answer adds to the last text, such as a note."""
-        last = next((event.text.strip() for event in reversed(run.all(TextWritten))), "")
+        stored = ["", *(event.text.strip() for event in run.all(TextWritten))]
         if run.end and run.end.answer:
-            text = run.end.answer.strip().removeprefix(last)
+            text = run.end.answer.strip().removeprefix(stored[-1])
         else:  # A stream that starts during a tool call is given the stored text once more.
-            text = writing if writing.strip() != last else ""
+            text = "" if writing.strip() in stored else writing
         if text.strip():
             yield {"kind": "text", "blocks": self._render(text)}
 

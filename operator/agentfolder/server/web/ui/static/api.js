@@ -72,14 +72,15 @@ export class Api {
   async *#chunks(path, { signal: given, ...options }) {
     const silence = new AbortController();
     const signal = AbortSignal.any([this.signal, silence.signal, given].filter(Boolean));
-    const wait = (ms) => setTimeout(() => silence.abort(new Unanswered("The agent is not responding.")), ms);
+    const wait = (ms) =>
+      setTimeout(() => silence.abort(new Unanswered("The agent is not responding.")), ms);
     let timer = wait(PATIENCE_MS + (options.body?.length ?? 0) / SLOWEST_BYTES_PER_MS);
     try {
       const settings = { ...options, signal, headers: this.#headers(), redirect: "manual" };
       const response = await fetch(`api/${path}`, settings);
       if (!response.ok) throw await errorOf(response);
       const reader = response.body.getReader();
-      for (let read; !(read = await reader.read()).done; ) {
+      for (let read; !(read = await reader.read()).done;) {
         clearTimeout(timer);
         timer = wait(PATIENCE_MS);
         signal.throwIfAborted();
@@ -110,7 +111,8 @@ async function errorOf(response) {
   if (problem && status === 401) return new Unauthorized(problem);
   if (problem) return status < 500 ? new Refused(problem) : new Unanswered(problem);
   if (status === 413) return new Refused("The message is too large.");
-  if (type === "opaqueredirect" || status === 401 || status === 403) return new Intercepted(UNREACHABLE);
+  if (type === "opaqueredirect" || status === 401 || status === 403)
+    return new Intercepted(UNREACHABLE);
   return new Unanswered(status === 500 ? "Something went wrong in the agent." : UNREACHABLE);
 }
 
@@ -125,12 +127,17 @@ function merged(old, change) {
   if (change === null) return old;
   if (Array.isArray(change)) return change.map((item, index) => merged(old?.[index], item));
   if (typeof change !== "object") return change;
-  return Object.fromEntries(Object.entries(change).map(([name, item]) => [name, merged(old?.[name], item)]));
+  return Object.fromEntries(
+    Object.entries(change).map(([name, item]) => [name, merged(old?.[name], item)]),
+  );
 }
 
 // The agent's public card. The page works without it, so a failure gives null.
 export function fetchCard() {
-  return fetch("../.well-known/agent-card.json", { signal: AbortSignal.timeout(PATIENCE_MS), cache: "no-cache" })
+  return fetch("../.well-known/agent-card.json", {
+    signal: AbortSignal.timeout(PATIENCE_MS),
+    cache: "no-cache",
+  })
     .then((response) => (response.ok ? response.json() : null))
     .catch(() => null);
 }

@@ -20,13 +20,22 @@ export async function readFiles(chosen, attached, maxBytes) {
   let room = attached.reduce((rest, file) => rest - file.size, maxBytes);
   for (const [index, given] of chosen.entries()) {
     const share = room / (chosen.length - index);
-    const file = given.size > share && given.type.startsWith("image/") ? await shrunk(given) : given;
+    const file =
+      given.size > share && given.type.startsWith("image/") ? await shrunk(given) : given;
     if (file.size > room) {
-      problems.push(`${given.name} does not fit: a message may carry ${sizeText(maxBytes)} of files.`);
+      problems.push(
+        `${given.name} does not fit: a message may carry ${sizeText(maxBytes)} of files.`,
+      );
       continue;
     }
     try {
-      files.push({ id: randomId(), name: file.name, type: file.type, size: file.size, data: await base64(file) });
+      files.push({
+        id: randomId(),
+        name: file.name,
+        type: file.type,
+        size: file.size,
+        data: await base64(file),
+      });
       room -= file.size;
     } catch {
       problems.push(`${given.name} cannot be read.`);
@@ -40,12 +49,17 @@ async function shrunk(file) {
   try {
     const image = await createImageBitmap(file);
     const scale = Math.min(1, SHRUNK_PIXELS / Math.max(image.width, image.height));
-    const canvas = new OffscreenCanvas(Math.ceil(image.width * scale), Math.ceil(image.height * scale));
+    const canvas = new OffscreenCanvas(
+      Math.ceil(image.width * scale),
+      Math.ceil(image.height * scale),
+    );
     const context = Object.assign(canvas.getContext("2d"), { fillStyle: "white" });
     context.fillRect(0, 0, canvas.width, canvas.height);
     context.drawImage(image, 0, 0, canvas.width, canvas.height);
     const jpeg = await canvas.convertToBlob({ type: "image/jpeg", quality: 0.85 });
-    return jpeg.size < file.size ? new File([jpeg], file.name.replace(/(\.\w+)?$/, ".jpg"), jpeg) : file;
+    return jpeg.size < file.size
+      ? new File([jpeg], file.name.replace(/(\.\w+)?$/, ".jpg"), jpeg)
+      : file;
   } catch {
     return file;
   }
@@ -64,10 +78,23 @@ const thumbnails = new WeakMap();
 export function chip(file, onclick) {
   if (!thumbnails.has(file)) {
     const isImage = IMAGE.test(file.type);
-    thumbnails.set(file, isImage ? ["img", { src: `data:${file.type};base64,${file.data}`, alt: "" }] : icon("file"));
+    thumbnails.set(
+      file,
+      isImage ? ["img", { src: `data:${file.type};base64,${file.data}`, alt: "" }] : icon("file"),
+    );
   }
-  const remove = ["button", { type: "button", class: "quiet", "aria-label": `Remove ${file.name}`, onclick }, icon("cross")];
-  return ["li", { key: file.id, class: "file" }, thumbnails.get(file), ["span", {}, file.name], remove];
+  const remove = [
+    "button",
+    { type: "button", class: "quiet", "aria-label": `Remove ${file.name}`, onclick },
+    icon("cross"),
+  ];
+  return [
+    "li",
+    { key: file.id, class: "file" },
+    thumbnails.get(file),
+    ["span", {}, file.name],
+    remove,
+  ];
 }
 
 // A file needs the token, so the page fetches it, and shows it from an address of its own.
@@ -91,8 +118,11 @@ export class StoredFiles {
   item(runId, file) {
     const path = `${pathOf(runId)}/files/${encodeURIComponent(file.id)}`;
     const src = IMAGE.test(file.media_type) && this.#thumbnail(path);
-    const onclick = () => this.#download(path, file.name).catch((error) => this.#onProblem(error.message));
-    const content = src ? [["img", { src, alt: file.name }]] : [icon("file"), ["span", {}, file.name]];
+    const onclick = () =>
+      this.#download(path, file.name).catch((error) => this.#onProblem(error.message));
+    const content = src
+      ? [["img", { src, alt: file.name }]]
+      : [icon("file"), ["span", {}, file.name]];
     const title = `Download ${file.name} (${sizeText(file.size)})`;
     return ["li", {}, ["button", { class: src ? "picture" : "file", title, onclick }, ...content]];
   }
@@ -112,7 +142,11 @@ export class StoredFiles {
   }
 
   async #download(path, name) {
-    if (!this.#addresses.get(path)) this.#addresses.set(path, URL.createObjectURL(await this.#api.blob(path)));
-    Object.assign(document.createElement("a"), { href: this.#addresses.get(path), download: name }).click();
+    if (!this.#addresses.get(path))
+      this.#addresses.set(path, URL.createObjectURL(await this.#api.blob(path)));
+    Object.assign(document.createElement("a"), {
+      href: this.#addresses.get(path),
+      download: name,
+    }).click();
   }
 }

@@ -32,12 +32,24 @@ export function stepElement({ tool, ok, ms, arguments: lines, result }) {
 
 export function approvalElement(call, isDisabled, onDecision) {
   const { id, tool, notice, isOpen, mayAnswer, approvers, answer } = call;
-  const waiting = ["p", { class: "muted" }, `Waiting for ${approvers} to answer. This page updates by itself.`];
+  const waiting = [
+    "p",
+    { class: "muted" },
+    `Waiting for ${approvers} to answer. This page updates by itself.`,
+  ];
   return [
     "article",
     { key: id, class: isOpen ? "card approval open" : "card approval", "aria-label": "Approval" },
     ["h3", {}, icon("shield"), ["span", {}, isOpen ? "Approval needed" : outcomeOf(answer)]],
-    ["p", {}, "The agent ", isOpen ? "wants" : "asked", " to call ", ["code", {}, visible(tool)], " with:"],
+    [
+      "p",
+      {},
+      "The agent ",
+      isOpen ? "wants" : "asked",
+      " to call ",
+      ["code", {}, visible(tool)],
+      " with:",
+    ],
     argumentsElement(call.arguments),
     // It says, for example, that the call may already have taken effect.
     notice && ["p", { class: "notice" }, visible(notice)],

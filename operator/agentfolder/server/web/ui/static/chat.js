@@ -4,7 +4,14 @@ import { addressOf, openPlace } from "./addresses.js";
 import { Unanswered, randomId } from "./api.js";
 import { StoredFiles } from "./attachments.js";
 import { Composer } from "./composer.js";
-import { Conversation, hasMessage, isActive, isWaiting, openEntry, pathOf } from "./conversation.js";
+import {
+  Conversation,
+  hasMessage,
+  isActive,
+  isWaiting,
+  openEntry,
+  pathOf,
+} from "./conversation.js";
 import { setText, showScreen } from "./dom.js";
 import { Sidebar } from "./sidebar.js";
 import { Stops } from "./stops.js";
@@ -31,7 +38,11 @@ export class Chat {
     this.#api = api;
     this.#parts = parts;
     this.#stops = new Stops(api, state);
-    this.#sync = new Sync((isLatest) => this.#update(isLatest), (text) => this.#showConnection(text), signal);
+    this.#sync = new Sync(
+      (isLatest) => this.#update(isLatest),
+      (text) => this.#showConnection(text),
+      signal,
+    );
     const onProblem = (text) => this.#showProblem(text);
     this.#sidebar = new Sidebar(parts, { api, user, agentName: card.name, onSignOut, onProblem });
     this.#composer = new Composer(parts, {
@@ -45,8 +56,10 @@ export class Chat {
     this.#transcript = new Transcript(parts, card, {
       files: new StoredFiles(api, onProblem),
       suggest: (text) => this.#composer.suggest(text),
-      loadEarlier: () => this.#conversation.loadEarlier().catch((error) => onProblem(error.message)),
-      answer: (run, question, text) => this.#act("messages", { id: randomId(), run, question, text }),
+      loadEarlier: () =>
+        this.#conversation.loadEarlier().catch((error) => onProblem(error.message)),
+      answer: (run, question, text) =>
+        this.#act("messages", { id: randomId(), run, question, text }),
       decide: (run, decision) => this.#decide(run, decision),
       retry: (run) => this.#act(`${pathOf(run)}/retry`),
     });

@@ -9,14 +9,26 @@ export function copyButton(label, text) {
     button.dataset.result = (await copy(text)) ? "Copied" : "Not copied";
     setTimeout(() => delete button.dataset.result, CONFIRMATION_MS);
   };
-  return ["button", { class: "quiet copy", "aria-label": label, title: label, onclick }, icon("copy")];
+  return [
+    "button",
+    { class: "quiet copy", "aria-label": label, title: label, onclick },
+    icon("copy"),
+  ];
 }
 
 function copy(text) {
   // The clipboard's own API is missing on plain HTTP.
-  if (navigator.clipboard) return navigator.clipboard.writeText(text).then(() => true, () => false);
+  if (navigator.clipboard)
+    return navigator.clipboard.writeText(text).then(
+      () => true,
+      () => false,
+    );
   const focused = document.activeElement;
-  const box = Object.assign(document.createElement("textarea"), { value: text, readOnly: true, className: "unseen" });
+  const box = Object.assign(document.createElement("textarea"), {
+    value: text,
+    readOnly: true,
+    className: "unseen",
+  });
   document.body.append(box);
   box.select();
   const isCopied = document.execCommand("copy");

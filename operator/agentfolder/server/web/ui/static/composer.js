@@ -79,7 +79,12 @@ export class Composer {
   // The message to send. The same one keeps its id until it is confirmed, and so runs once.
   begin(target) {
     const { text, files, attempt } = this.#draft;
-    const fresh = { conversation: this.#conversation, ...target, text, fileIds: files.map(({ id }) => id) };
+    const fresh = {
+      conversation: this.#conversation,
+      ...target,
+      text,
+      fileIds: files.map(({ id }) => id),
+    };
     const isSame = JSON.stringify({ ...fresh, id: attempt?.id }) === JSON.stringify(attempt);
     if (!isSame) this.#change({ attempt: { ...fresh, id: randomId() } });
     return this.attempt;
@@ -128,7 +133,8 @@ export class Composer {
       composer.classList.toggle("dropping", event.type === "dragover");
       if (event.type === "drop" && !composer.hidden) this.#attach([...event.dataTransfer.files]);
     };
-    for (const type of ["dragover", "dragleave", "drop"]) addEventListener(type, onDrag, { signal });
+    for (const type of ["dragover", "dragleave", "drop"])
+      addEventListener(type, onDrag, { signal });
   }
 
   async #attach(chosen) {
@@ -157,7 +163,10 @@ export class Composer {
     send.disabled = !this.#canSend;
     send.hidden = canStop && !canSend;
     stop.hidden = !canStop;
-    draw(chips, this.#draft.files.map((file) => chip(file, () => this.#remove(file))));
+    draw(
+      chips,
+      this.#draft.files.map((file) => chip(file, () => this.#remove(file))),
+    );
     setText(hint, this.#hint());
     // For browsers without `field-sizing`.
     if (!CSS.supports("field-sizing", "content")) {
@@ -168,7 +177,8 @@ export class Composer {
 
   #hint() {
     const { files } = this.#draft;
-    if (this.#status.waitsFor === "approval") return "The call needs an answer before you can send more.";
+    if (this.#status.waitsFor === "approval")
+      return "The call needs an answer before you can send more.";
     if (files.length) {
       const size = files.reduce((sum, file) => sum + file.size, 0);
       return `${sizeText(size)} attached. The limit is ${sizeText(this.#options.maxBytes)}.`;

@@ -5,7 +5,8 @@ import { Refused } from "./api.js";
 export const isActive = (run) => ["submitted", "working"].includes(run.state);
 export const isWaiting = (run) => run.state === "input_required";
 export const openEntry = (run) => run?.entries.find((entry) => entry.isOpen);
-export const hasMessage = (run, id) => run.entries.some((entry) => entry.kind === "message" && entry.id === id);
+export const hasMessage = (run, id) =>
+  run.entries.some((entry) => entry.kind === "message" && entry.id === id);
 export const pathOf = (runId) => `runs/${encodeURIComponent(runId)}`;
 
 export class Conversation {
@@ -53,7 +54,11 @@ export class Conversation {
 
   async loadEarlier() {
     const [{ startedAt: time, id }] = this.runs;
-    const { runs, hasEarlier } = await this.#api.get("conversation", { conversation: this.id, time, id });
+    const { runs, hasEarlier } = await this.#api.get("conversation", {
+      conversation: this.id,
+      time,
+      id,
+    });
     this.hasEarlier = hasEarlier;
     runs.forEach((run) => this.#merge(run));
     this.#changed();
@@ -81,7 +86,8 @@ export class Conversation {
   // Replies can overtake each other. Only a live view has the text that is being written.
   #merge(run, isLive = false) {
     const known = this.runs.find((each) => each.id === run.id);
-    if (known && (run.revision < known.revision || (run.revision === known.revision && !isLive))) return;
+    if (known && (run.revision < known.revision || (run.revision === known.revision && !isLive)))
+      return;
     this.runs = [...this.runs.filter((each) => each !== known), run];
     this.runs.sort((a, b) => a.startedAt - b.startedAt || (a.id < b.id ? -1 : 1));
     if (!isActive(run) && this.isLoaded && (known || run === this.runs.at(-1))) this.#settled = run;

@@ -42,7 +42,9 @@ export function draw(parent, children) {
 function create(description) {
   if (typeof description === "string") return document.createTextNode("");
   const [tag] = description;
-  return ["svg", "use"].includes(tag) ? document.createElementNS(SVG, tag) : document.createElement(tag);
+  return ["svg", "use"].includes(tag)
+    ? document.createElementNS(SVG, tag)
+    : document.createElement(tag);
 }
 
 function update(node, description, before) {

@@ -71,7 +71,10 @@ async function whenDenied(api, token, error) {
 }
 
 function isIntercepted(token) {
-  return new Api(token).get("user").then(() => false, (error) => error instanceof Intercepted);
+  return new Api(token).get("user").then(
+    () => false,
+    (error) => error instanceof Intercepted,
+  );
 }
 
 function forgetUser() {

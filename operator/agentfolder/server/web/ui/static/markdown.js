@@ -3,7 +3,9 @@
 
 import { copyButton } from "./clipboard.js";
 
-const TAGS = new Set("blockquote br code em hr li ol p s span strong tbody td th thead tr ul".split(" "));
+const TAGS = new Set(
+  "blockquote br code em hr li ol p s span strong tbody td th thead tr ul".split(" "),
+);
 const INLINE = new Set("a code em s span strong".split(" "));
 const ADDRESS = /^(https?:\/\/|mailto:)/i;
 // A block that a stream has not changed is the same object, and is not described again.
@@ -33,9 +35,14 @@ function describe([tag, attributes, ...nodes]) {
     return ["a", { href, title: href, target: "_blank", rel: "noopener noreferrer" }, ...children];
   }
   // The page's own headings take the first two levels.
-  if (/^h[1-6]$/.test(tag)) return [`h${Math.min(6, Number(tag[1]) + 2)}`, { dir: "auto" }, ...children];
+  if (/^h[1-6]$/.test(tag))
+    return [`h${Math.min(6, Number(tag[1]) + 2)}`, { dir: "auto" }, ...children];
   const dir = ["p", "ol", "ul"].includes(tag) && "auto";
-  return [TAGS.has(tag) ? tag : "span", { class: attributes.class, start: attributes.start, dir }, ...children];
+  return [
+    TAGS.has(tag) ? tag : "span",
+    { class: attributes.class, start: attributes.start, dir },
+    ...children,
+  ];
 }
 
 function codeElement(language, code) {

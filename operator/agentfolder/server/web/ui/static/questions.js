@@ -35,13 +35,25 @@ function form(choices, { disabled, isOpen, onAnswer }) {
     if (text) onAnswer(text);
   };
   const fields = choices.map((choice, index) => fieldset(choice, `choice-${index}`, disabled));
-  return ["form", { onsubmit }, ...fields, isOpen && ["button", { class: "primary", disabled }, "Answer"]];
+  return [
+    "form",
+    { onsubmit },
+    ...fields,
+    isOpen && ["button", { class: "primary", disabled }, "Answer"],
+  ];
 }
 
 function fieldset({ question, options, multiple }, name, disabled) {
   const type = multiple ? "checkbox" : "radio";
-  const option = (each) => ["label", { class: "option" }, ["input", { type, name, value: each.label }], optionContent(each)];
-  const fields = options.length ? options.map(option) : [["input", { name, "aria-label": question }]];
+  const option = (each) => [
+    "label",
+    { class: "option" },
+    ["input", { type, name, value: each.label }],
+    optionContent(each),
+  ];
+  const fields = options.length
+    ? options.map(option)
+    : [["input", { name, "aria-label": question }]];
   return ["fieldset", { disabled }, ["legend", {}, question], ...fields];
 }
 

@@ -11,10 +11,16 @@ export function runElement(run, status, actions) {
   const isDisabled = status.isActing || status.isStopping;
   const describe = {
     message: (entry) => messageElement(entry, run, actions.files),
-    text: (entry) => ["article", { class: "agent", "aria-label": "Agent" }, markdownElement(entry.blocks)],
+    text: (entry) => [
+      "article",
+      { class: "agent", "aria-label": "Agent" },
+      markdownElement(entry.blocks),
+    ],
     step: stepElement,
-    question: (entry) => questionElement(entry, isDisabled, (text) => actions.answer(run.id, entry.id, text)),
-    approval: (entry) => approvalElement(entry, isDisabled, (decision) => actions.decide(run.id, decision)),
+    question: (entry) =>
+      questionElement(entry, isDisabled, (text) => actions.answer(run.id, entry.id, text)),
+    approval: (entry) =>
+      approvalElement(entry, isDisabled, (decision) => actions.decide(run.id, decision)),
   };
   const origin = run.isOwn ? "You started this in another program." : `This is from ${run.caller}.`;
   return [
@@ -30,7 +36,11 @@ function messageElement({ text, files }, run, storedFiles) {
   return [
     "article",
     { class: "user", "aria-label": run.isOwn ? "You" : run.caller },
-    files.length && ["ul", { class: "files" }, ...files.map((file) => storedFiles.item(run.id, file))],
+    files.length && [
+      "ul",
+      { class: "files" },
+      ...files.map((file) => storedFiles.item(run.id, file)),
+    ],
     text.trim() && ["p", { dir: "auto" }, text.trim()],
   ];
 }
@@ -38,7 +48,8 @@ function messageElement({ text, files }, run, storedFiles) {
 function ending(run, status, actions) {
   const last = run.entries.at(-1);
   if (!last) return ["p", { class: "note" }, outcomeForApprover(status.decision)];
-  if (status.hasFailed) return failureElement(run, status.canRetry && (() => actions.retry(run.id)));
+  if (status.hasFailed)
+    return failureElement(run, status.canRetry && (() => actions.retry(run.id)));
   if (run.state === "completed") {
     if (last.kind === "text") return copyButton("Copy the answer", run.answer);
     return ["p", { class: "progress" }, "The agent finished without an answer."];
@@ -54,7 +65,8 @@ function outcomeForApprover(decision) {
 }
 
 function progressText(run, { isStopping, isConnected }) {
-  if (isStopping) return isConnected ? "Stopping…" : "This will be stopped as soon as the agent is back.";
+  if (isStopping)
+    return isConnected ? "Stopping…" : "This will be stopped as soon as the agent is back.";
   if (!isConnected) return "Waiting for the connection…";
   return run.state === "submitted" ? "Waiting to start…" : "Working…";
 }
@@ -76,14 +88,18 @@ function failureElement(run, onclick) {
 }
 
 function failureTitle({ state }) {
-  return { canceled: "Stopped", rejected: "The agent refused this message" }[state] ?? "The agent could not answer";
+  return (
+    { canceled: "Stopped", rejected: "The agent refused this message" }[state] ??
+    "The agent could not answer"
+  );
 }
 
 // For a screen reader, once a run has ended or waits.
 export function announcement(run) {
   const entry = openEntry(run) ?? run.entries.at(-1);
   if (entry?.kind === "approval" && entry.isOpen) return `A call of ${entry.tool} needs approval.`;
-  if (entry?.isOpen) return [plainText(entry.blocks), ...entry.choices.map(({ question }) => question)].join(" ");
+  if (entry?.isOpen)
+    return [plainText(entry.blocks), ...entry.choices.map(({ question }) => question)].join(" ");
   if (run.state !== "completed") return `${failureTitle(run)}. ${run.failure}`;
   return entry?.kind === "text" ? plainText(entry.blocks) : "The agent has finished.";
 }

@@ -19,7 +19,9 @@ export class Sidebar {
   constructor(parts, options) {
     this.#parts = parts;
     this.#options = options;
-    parts.user.textContent = parts.user.title = options.user.name;
+    const isNameless = options.user.name.startsWith("token#"); // It is only a place in a list.
+    parts.user.textContent = isNameless ? "Signed in" : options.user.name;
+    parts.user.title = options.user.name;
     parts.signOut.hidden = !options.onSignOut;
     parts.signOut.onclick = options.onSignOut || null;
     parts.sidebar.onclick = ({ target }) => {
@@ -32,7 +34,9 @@ export class Sidebar {
     if (!isLatest()) return;
     // Later pages stay, as long as the first one joins them.
     const end = conversations.at(-1);
-    const joins = hasMore && this.#conversations.some(({ id, usedAt }) => id === end.id && usedAt === end.usedAt);
+    const joins =
+      hasMore &&
+      this.#conversations.some(({ id, usedAt }) => id === end.id && usedAt === end.usedAt);
     const later = joins ? this.#conversations.filter(({ usedAt }) => usedAt <= end.usedAt) : [];
     this.#conversations = distinct([...conversations, ...later]);
     if (this.#conversations.length === conversations.length) this.#hasMore = hasMore;
@@ -63,20 +67,45 @@ export class Sidebar {
     const onclick = () => this.#loadMore().catch((error) => onProblem(error.message));
     const periods = Map.groupBy(this.#conversations, ({ usedAt }) => periodOf(usedAt));
     draw(lists, [
-      count && section("Waiting for your approval", this.#approvals.map((each) => this.#approval(each))),
-      ...[...periods].map(([period, items]) => section(period, items.map((each) => this.#conversation(each)))),
-      this.#isLoaded && !periods.size && ["p", { key: "none", class: "hint" }, "Your conversations will be listed here."],
-      this.#hasMore && ["button", { key: "more", class: "quiet", onclick }, "Show older conversations"],
+      count &&
+        section(
+          "Waiting for your approval",
+          this.#approvals.map((each) => this.#approval(each)),
+        ),
+      ...[...periods].map(([period, items]) =>
+        section(
+          period,
+          items.map((each) => this.#conversation(each)),
+        ),
+      ),
+      this.#isLoaded &&
+        !periods.size && [
+          "p",
+          { key: "none", class: "hint" },
+          "Your conversations will be listed here.",
+        ],
+      this.#hasMore && [
+        "button",
+        { key: "more", class: "quiet", onclick },
+        "Show older conversations",
+      ],
     ]);
     badge.hidden = !count;
     badge.textContent = count;
-    menu.ariaLabel = count ? `Conversations, and ${count} waiting for your approval` : "Conversations";
+    menu.ariaLabel = count
+      ? `Conversations, and ${count} waiting for your approval`
+      : "Conversations";
     document.title = count ? `(${count}) ${agentName}` : agentName;
   }
 
   #conversation({ id, title, state }) {
     const note = NOTES[state] && ["small", {}, NOTES[state]];
-    return this.#item(id, addressOf({ conversation: id }), ["span", { dir: "auto", title }, title], note);
+    return this.#item(
+      id,
+      addressOf({ conversation: id }),
+      ["span", { dir: "auto", title }, title],
+      note,
+    );
   }
 
   #approval({ run, conversation, tool, caller }) {
@@ -85,12 +114,21 @@ export class Sidebar {
   }
 
   #item(key, href, ...content) {
-    return ["li", { key }, ["a", { href, "aria-current": href === this.#current && "page" }, ...content]];
+    return [
+      "li",
+      { key },
+      ["a", { href, "aria-current": href === this.#current && "page" }, ...content],
+    ];
   }
 }
 
 function section(heading, items) {
-  return ["section", { key: heading }, ["h2", {}, heading], ["ul", { "aria-label": heading }, ...items]];
+  return [
+    "section",
+    { key: heading },
+    ["h2", {}, heading],
+    ["ul", { "aria-label": heading }, ...items],
+  ];
 }
 
 function distinct(conversations) {
@@ -99,7 +137,9 @@ function distinct(conversations) {
 }
 
 function periodOf(time) {
-  const days = Math.round((new Date().setHours(0, 0, 0, 0) - new Date(time).setHours(0, 0, 0, 0)) / DAY_MS);
+  const days = Math.round(
+    (new Date().setHours(0, 0, 0, 0) - new Date(time).setHours(0, 0, 0, 0)) / DAY_MS,
+  );
   if (days < 1) return "Today";
   if (days < 2) return "Yesterday";
   return days < 8 ? "Past week" : "Earlier";

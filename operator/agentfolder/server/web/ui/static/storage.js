@@ -47,7 +47,8 @@ export class TabState {
   static load() {
     const [saved, files] = [read(STATE) ?? {}, read(FILES) ?? []];
     const drafts = new Map(saved.drafts);
-    for (const draft of drafts.values()) draft.files = files.filter(({ id }) => draft.files.includes(id));
+    for (const draft of drafts.values())
+      draft.files = files.filter(({ id }) => draft.files.includes(id));
     return Object.assign(new TabState(), saved, { drafts });
   }
 
@@ -59,7 +60,10 @@ export class TabState {
     const files = drafts.flatMap(([, draft]) => draft.files);
     if (idsOf(files).join() !== this.#savedFileIds) write(FILES, files);
     this.#savedFileIds = idsOf(files).join();
-    write(STATE, { ...this, drafts: drafts.map(([id, draft]) => [id, { ...draft, files: idsOf(draft.files) }]) });
+    write(STATE, {
+      ...this,
+      drafts: drafts.map(([id, draft]) => [id, { ...draft, files: idsOf(draft.files) }]),
+    });
   }
 
   // Takes it out of storage for good, and returns a copy that the same user can go on with.

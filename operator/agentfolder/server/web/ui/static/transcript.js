@@ -19,7 +19,8 @@ export class Transcript {
     this.#card = card;
     this.#actions = actions;
     parts.toEnd.onclick = () => this.goToEnd();
-    parts.scroller.onscroll = () => (parts.toEnd.hidden = this.#isAtEnd() || !this.#shown[0].runs.length);
+    parts.scroller.onscroll = () =>
+      (parts.toEnd.hidden = this.#isAtEnd() || !this.#shown[0].runs.length);
     // A longer draft, or a phone's keyboard, takes room from the end.
     new ResizeObserver(() => parts.toEnd.hidden && this.goToEnd()).observe(parts.scroller);
     actions.files.onLoaded = () => {
@@ -36,7 +37,8 @@ export class Transcript {
     const first = transcript.querySelector(".run");
     const top = first?.getBoundingClientRect().top;
     draw(transcript, this.#elements(conversation, status));
-    const isSelecting = !getSelection().isCollapsed && transcript.contains(getSelection().anchorNode);
+    const isSelecting =
+      !getSelection().isCollapsed && transcript.contains(getSelection().anchorNode);
     const hasEarlierRuns = first?.isConnected && first !== transcript.querySelector(".run");
     if (hasEarlierRuns) scroller.scrollTop += first.getBoundingClientRect().top - top;
     else if (wasAtEnd && !isSelecting && conversation.runs.length) this.goToEnd();
@@ -60,8 +62,13 @@ export class Transcript {
   #elements(conversation, status) {
     const { runs, refusal, isLoaded, hasEarlier } = conversation;
     if (refusal) return [["p", { class: "note" }, refusal]];
-    if (!runs.length) return [isLoaded ? this.#welcome() : ["p", { class: "note loading" }, "Loading…"]];
-    const earlier = ["button", { class: "earlier", onclick: this.#actions.loadEarlier }, "Show earlier messages"];
+    if (!runs.length)
+      return [isLoaded ? this.#welcome() : ["p", { class: "note loading" }, "Loading…"]];
+    const earlier = [
+      "button",
+      { class: "earlier", onclick: this.#actions.loadEarlier },
+      "Show earlier messages",
+    ];
     return [hasEarlier && earlier, ...runs.map((run) => this.#run(run, conversation, status))];
   }
 
@@ -89,7 +96,12 @@ export class Transcript {
     const listed = skills.filter((skill) => skill.description !== description);
     const examples = skills.flatMap((skill) => skill.examples ?? []);
     const example = (text) => ["button", { onclick: () => this.#actions.suggest(text) }, text];
-    const skill = (each) => ["li", {}, ["strong", {}, each.name], ["p", { class: "muted" }, each.description]];
+    const skill = (each) => [
+      "li",
+      {},
+      ["strong", {}, each.name],
+      ["p", { class: "muted" }, each.description],
+    ];
     return [
       "div",
       { class: "welcome" },
@@ -97,7 +109,11 @@ export class Transcript {
       ["h2", {}, name],
       description !== name && ["p", { class: "muted" }, description],
       listed.length && ["ul", { "aria-label": "Skills" }, ...listed.map(skill)],
-      examples.length && ["div", { class: "examples", role: "group", "aria-label": "Examples" }, ...examples.map(example)],
+      examples.length && [
+        "div",
+        { class: "examples", role: "group", "aria-label": "Examples" },
+        ...examples.map(example),
+      ],
     ];
   }
 }
