@@ -16,6 +16,9 @@ from agentfolder.server.authentication.settings import CallerSettings
 from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.task_queue import TaskQueue
 
+OPENAI_CONTEXT_PREFIX = "v1:"
+"""Of the conversations that came over /v1. Their front end lists them, so the page does not."""
+
 
 @dataclass(frozen=True)
 class ApiSettings:

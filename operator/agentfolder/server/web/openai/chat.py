@@ -7,10 +7,10 @@ from functools import cached_property
 
 from starlette.datastructures import Headers
 
+from agentfolder.server.web.adapter import OPENAI_CONTEXT_PREFIX
 from agentfolder.server.web.openai.body import ChatMessage, CompletionBody, ContentPart
 from agentfolder.server.web.openai.errors import invalid
 
-CONTEXT_PREFIX = "v1:"
 # A front end's users share its token. These tell their chats apart, if it sends them.
 _SENDER_HEADERS = ("x-openwebui-user-id", "x-openwebui-chat-id")
 _MAX_TRACEPARENT = 256
@@ -47,7 +47,7 @@ class Chat:
         for message in self.messages[:length]:
             files = [part.model_dump() for part in message.file_parts]
             digest.update(json.dumps([message.role, message.text.strip(), files]).encode())
-        return CONTEXT_PREFIX + digest.hexdigest()[:32]
+        return OPENAI_CONTEXT_PREFIX + digest.hexdigest()[:32]
 
 
 def read_chat(body: CompletionBody, headers: Headers, *, model_only: bool) -> Chat:

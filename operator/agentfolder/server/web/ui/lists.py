@@ -12,10 +12,9 @@ from agentfolder.server.runs.rules import CallerRules, owns
 from agentfolder.server.store import conversations
 from agentfolder.server.store.conversations import Before, ListedConversation
 from agentfolder.server.store.records import Owner
+from agentfolder.server.web.adapter import OPENAI_CONTEXT_PREFIX
 from agentfolder.typedefs import Json
 
-FRONT_END_PREFIX = "v1:"
-"""Of the conversations that came over /v1. Their front end keeps and lists them itself."""
 CONVERSATIONS_IN_A_PAGE = 30
 RUNS_IN_A_PAGE = 20
 MAX_LISTED_APPROVALS = 50
@@ -44,7 +43,7 @@ class CallerLists(NamedTuple):
     def conversations(self, connection: Connection, before: Before) -> Json:
         size = CONVERSATIONS_IN_A_PAGE
         found = conversations.latest(
-            connection, self._owner, before, size + 1, without_prefix=FRONT_END_PREFIX
+            connection, self._owner, before, size + 1, without_prefix=OPENAI_CONTEXT_PREFIX
         )
         return {"conversations": list(map(_listed, found[:size])), "hasMore": len(found) > size}
 
@@ -69,7 +68,7 @@ class CallerLists(NamedTuple):
 
     def _listed_approval(self, run: RunRecord) -> Json:
         row, is_own = run.row, owns(self.caller, run.row)
-        is_listed = is_own and not row.context_id.startswith(FRONT_END_PREFIX)
+        is_listed = is_own and not row.context_id.startswith(OPENAI_CONTEXT_PREFIX)
         return {
             "run": row.id,
             "conversation": row.context_id if is_listed else "",
