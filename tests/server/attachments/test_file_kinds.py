@@ -34,8 +34,13 @@ def zipped(name):
         (b"RIFF\x1a\0\0\0WEBPVP8L\x0d\0\0\0", "image/webp"),
         (b"GIF files are small.", "text/plain"),
         (b"BMW,Audi\n1,2\n", "text/plain"),
+        (b"MZ is Mozambique.", "text/plain"),
+        (b"{\\rtf1 Tea}", "text/plain"),
+        (b"A PDF starts with %PDF-1.4", "text/plain"),
+        (b"\xef\xbb\xbf\r\n" + pdf("Sent by a careless script"), "application/pdf"),
         (b'<svg xmlns="http://www.w3.org/2000/svg"/>', "text/plain"),
     ],
+    ids=lambda value: value[:12],
 )
 async def test_the_content_decides(data, media_type):
     reference, content = await checked(data)
@@ -55,7 +60,10 @@ async def test_text_is_the_same_however_it_was_saved(encoding, line_end):
     [
         (b"", "is empty"),
         (b"\xef\xbb\xbf\r\n", "is empty"),
-        (TEXT.encode("cp1252"), "save it as UTF-8"),
+        (TEXT.encode("cp1252"), "is not in UTF-8.*Save it as UTF-8"),
+        ("BMW;coupé".encode("cp1252"), "is not in UTF-8"),
+        ("GIF animé".encode("cp1252"), "is not in UTF-8"),
+        (b"a log\0 with a gap", "unknown type.*without NUL"),
         (b"\0\0\0\x18ftypheic\0\0\0\0mif1heic", "type heic"),
         (zipped("word/document.xml"), "type docx"),
         (zipped("notes.txt"), "type zip"),

@@ -29,6 +29,8 @@ MAX_NAME_CHARACTERS = 120
 PDF_SECONDS = 20
 
 _READABLE = "An agent reads text files, PDFs, and PNG, JPEG, GIF and WebP images."
+# Scripts that make PDFs often print a byte order mark or a blank line first.
+_PDF_START = re.compile(rb"[\s\xef\xbb\xbf]{0,1000}%PDF-")
 # Each reader is a process, whose memory counts towards the pod's limit.
 _pdf_readers: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
 
@@ -74,25 +76,32 @@ async def checked_file(file: AttachedFile, redact: Redactor) -> CheckedFile:
 
 def _identified(name: str, data: bytes, redact: Redactor) -> tuple[str, bytes, str]:
     """A file's media type, the bytes to store, and its text if it is a text file."""
+    if _PDF_START.match(data):  # A PDF can be all ASCII.
+        return PDF, data, ""
+    if (text := _decoded(data)) is None:
+        return _image_type(name, data), data, ""
+    if not text.strip():
+        raise UnusableFileError(f'"{name}" is empty.')
+    # A secret of several lines may have either kind of line end.
+    text = redact(re.sub(r"\r\n?", "\n", redact(text)))
+    return TEXT, text.encode(), text
+
+
+def _image_type(name: str, data: bytes) -> str:
+    """The media type of a file that is neither Unicode text nor a PDF, if it is an image."""
     import filetype  # Only a server that gets files needs it in memory.
 
-    kind = filetype.guess(data) if data else None
-    media_type = kind.mime.replace("image/apng", "image/png") if kind else ""
-    # Text comes before the other kinds, whose marks are as short as "BM". A PDF can be all ASCII.
-    if not data.startswith(b"%PDF-") and (text := _decoded(data)) is not None:
-        if not text.strip():
-            raise UnusableFileError(f'"{name}" is empty.')
-        # A secret of several lines may have either kind of line end.
-        text = redact(re.sub(r"\r\n?", "\n", redact(text)))
-        return TEXT, text.encode(), text
-    if media_type in MEDIA_TYPES:
-        return media_type, data, ""
-    if kind:
+    if b"\0" not in data:  # Every image has one, and a text may well start with "BM" or "GIF".
+        raise UnusableFileError(f'"{name}" is not in UTF-8. Save it as UTF-8, if it is text.')
+    if (kind := filetype.guess(data)) is None:
+        raise UnusableFileError(
+            f'"{name}" is of an unknown type. {_READABLE} '
+            "If it is text, save it as UTF-8, without NUL characters."
+        )
+    media_type: str = kind.mime.replace("image/apng", "image/png")
+    if media_type not in IMAGE_TYPES:
         raise UnusableFileError(f'"{name}" is a file of the type {kind.extension}. {_READABLE}')
-    raise UnusableFileError(
-        f'"{name}" is of an unknown type. {_READABLE} '
-        "If it is text, save it as UTF-8, without NUL characters."
-    )
+    return media_type
 
 
 def _decoded(data: bytes) -> str | None:
