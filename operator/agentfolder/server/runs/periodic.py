@@ -41,6 +41,8 @@ async def expire_runs(database: Database, agent: str, days: int) -> None:
     for expire in (runs.expire, conversations.expire):
         while await database.transact(expire, agent, before, EXPIRY_BATCH):
             pass
+    while await database.transact(files.forget_expired_runs, agent, EXPIRY_BATCH):
+        pass
     while await database.transact(files.expire, agent, FILE_EXPIRY_BATCH):
         pass
     await database.transact(spending.expire, agent, before)

@@ -1,6 +1,6 @@
 """The content of files, which events and messages only refer to.
 
-An owner's file is stored once, and kept for as long as the latest run that carried it.
+An owner's file is stored once, and kept for as long as any run that carried it.
 """
 
 from collections.abc import Collection, Mapping
@@ -14,15 +14,20 @@ from agentfolder.server.store.records import OWNED, Owner, RunRow
 
 def write(connection: Connection, run: RunRow, contents: Mapping[str, FileContent]) -> None:
     for file_id in sorted(contents):  # Two transactions then lock their rows in the same order.
+        keys = {**run.owner._asdict(), "id": file_id, "run_id": run.id}
         execute(
             connection,
             """INSERT INTO agentfolder_files (agent, owner, id, run_id, pdf_text, data)
             VALUES (:agent, :owner, :id, :run_id, :pdf_text, :data)
             ON CONFLICT (agent, owner, id) DO UPDATE SET run_id = excluded.run_id""",
-            **run.owner._asdict(),
+            **keys,
             **contents[file_id]._asdict(),
-            id=file_id,
-            run_id=run.id,
+        )
+        execute(
+            connection,
+            """INSERT INTO agentfolder_file_runs (agent, owner, file_id, run_id)
+            VALUES (:agent, :owner, :id, :run_id) ON CONFLICT DO NOTHING""",
+            **keys,
         )
 
 
@@ -33,14 +38,32 @@ def read(connection: Connection, owner: Owner, ids: Collection[str]) -> dict[str
     return {row.id: FileContent(row.data, row.pdf_text) for row in rows}
 
 
+def forget_expired_runs(connection: Connection, agent: str, limit: int) -> int:
+    """Delete the records that expired runs carried files, and return how many."""
+    return execute(
+        connection,
+        """DELETE FROM agentfolder_file_runs WHERE (run_id, file_id) IN (
+            SELECT run_id, file_id FROM agentfolder_file_runs AS carrier
+            WHERE agent = :agent AND NOT EXISTS (
+                SELECT 1 FROM agentfolder_runs AS run WHERE run.id = carrier.run_id)
+            LIMIT :most)""",
+        agent=agent,
+        most=limit,
+    ).rowcount
+
+
 def expire(connection: Connection, agent: str, limit: int) -> int:
-    """Delete files whose run has expired, and return how many."""
+    """Delete files whose runs have all expired, and return how many.
+
+    A file that is sent again meanwhile gets another `run_id`, so the DELETE passes it by.
+    """
     return execute(
         connection,
         """DELETE FROM agentfolder_files WHERE agent = :agent AND (owner, id, run_id) IN (
             SELECT owner, id, run_id FROM agentfolder_files AS file
             WHERE agent = :agent AND NOT EXISTS (
-                SELECT 1 FROM agentfolder_runs AS run WHERE run.id = file.run_id)
+                SELECT 1 FROM agentfolder_file_runs AS carrier WHERE carrier.agent = file.agent
+                AND carrier.owner = file.owner AND carrier.file_id = file.id)
             LIMIT :most)""",
         agent=agent,
         most=limit,

@@ -124,7 +124,15 @@ _ADDED_IN_3 = """
         pdf_text TEXT NOT NULL,
         data BYTEA NOT NULL,
         PRIMARY KEY (agent, owner, id)
-    )
+    );
+    CREATE TABLE agentfolder_file_runs (
+        agent TEXT NOT NULL,
+        owner TEXT NOT NULL,
+        file_id TEXT NOT NULL,
+        run_id TEXT NOT NULL,
+        PRIMARY KEY (run_id, file_id)
+    );
+    CREATE INDEX agentfolder_file_runs_by_file ON agentfolder_file_runs (agent, owner, file_id)
     """
 
 
