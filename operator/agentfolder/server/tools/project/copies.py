@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 
 from pydantic import TypeAdapter
@@ -19,17 +19,22 @@ RECORD = ".copied-from-folder"
 
 
 def copy_into_workspace(files: ProjectFiles, names: Collection[str]) -> None:
-    """Replaces the copies of an earlier start. A file that the agent has changed stays."""
+    """Brings the copies up to date. A file that the agent has changed stays.
+
+    After a reload commands may be reading them, so a copy that is still wanted is never missing.
+    """
     root = files.workspace.root
-    for name, digest in _recorded(files).items():
+    digests = {name: _digest(files.contents[name]) for name in names}
+    earlier = _untouched_copies(files, digests)
+    for name in earlier.keys() - digests.keys():
         with suppress(ToolError), files.workspace.resolve(name) as path:
-            if _digest(files.workspace.read(path)) == digest:
-                path.unlink()
+            path.unlink()
+    for name in earlier.keys() & digests.keys():
+        _copy(files, name, is_current=earlier[name] == digests[name])
     missing = [name for name in names if not os.path.lexists(root / name)]
     (root / RECORD).unlink(missing_ok=True)
     try:
-        if missing:
-            record = {name: _digest(files.contents[name]) for name in missing}
+        if record := {name: digests[name] for name in (*earlier, *missing) if name in digests}:
             files.write(root / RECORD, json.dumps(record).encode())
     except ToolError as problem:
         log.warning("commands will not find the folder's files in the workspace: %s", problem)
@@ -38,12 +43,26 @@ def copy_into_workspace(files: ProjectFiles, names: Collection[str]) -> None:
         _copy(files, name)
 
 
-def _copy(files: ProjectFiles, name: str) -> None:
+def _untouched_copies(files: ProjectFiles, digests: Mapping[str, str]) -> dict[str, str]:
+    """The digest of each earlier copy that the agent has not changed.
+
+    One that already has its new digest was replaced by a start that was killed before its record.
+    """
+    found = {}
+    for name, recorded in _recorded(files).items():
+        with suppress(ToolError), files.workspace.resolve(name) as path:
+            if (digest := _digest(files.workspace.read(path))) in (recorded, digests.get(name)):
+                found[name] = digest
+    return found
+
+
+def _copy(files: ProjectFiles, name: str, *, is_current: bool = False) -> None:
     try:
         with files.workspace.resolve(name) as path:
-            files.workspace.write(path, files.contents[name])
-            if os.access(files.folder / name, os.X_OK):
-                path.chmod(0o755)
+            if not is_current:
+                files.workspace.write(path, files.contents[name])
+            if (is_program := os.access(files.folder / name, os.X_OK)) != os.access(path, os.X_OK):
+                path.chmod(0o755 if is_program else 0o644)
     except ToolError as problem:
         log.warning("commands will not find a file of the folder in the workspace: %s", problem)
 
