@@ -25,8 +25,8 @@ OUTCOMES = ("Reloaded", "Not reloaded")
 
 
 class LocalServer:
-    def __init__(self, folder, values, url, layout):
-        self.folder, self.values, self.layout = folder, values, layout
+    def __init__(self, folder, values, url, layout, api):
+        self.folder, self.values, self.layout, self.api = folder, values, layout, api
         self.agent = AgentClient(url)
         self.shown = []
 
@@ -66,7 +66,7 @@ def reloading(environment, tmp_path, monkeypatch):
         config = prepare(variables | as_variables(values)[0], arguments.with_values(values))
         layout, failure = LogLayout(), None
         async with running(config) as server:
-            local = LocalServer(arguments.directory, path, server.url, layout)
+            local = LocalServer(arguments.directory, path, server.url, layout, config.settings.api)
             monkeypatch.setattr(terminal, "show", lambda *lines: local.shown.extend(lines))
             async with in_background(Reloader(server, config, inputs, layout).run()):
                 try:

@@ -1,10 +1,13 @@
 """Each way of saving gives one reload, and a change that is no edit gives none."""
 
+import logging
 import os
 import shutil
 
 import pytest
 
+from agentfolder.logs import JsonFormatter
+from agentfolder.server.boot import terminal
 from agentfolder.server.boot.reloading import reloader, watching
 from tests.support.server.agent_servers import instructions, until, write_folder
 from tests.support.server.projects import markdown, project
@@ -83,6 +86,18 @@ async def test_changes_that_are_no_edits_reload_nothing(reloading, monkeypatch):
         await until(lambda: readings and ".cache/page.png" in readings[-1].files.files)
 
         assert await local.edit({"CLAUDE.md": "New."}) == "Reloaded: CLAUDE.md"
+
+
+async def test_the_servers_own_output_reloads_nothing(reloading):
+    """`nohup agentfolder serve . &` would reload for ever, as each reload is logged."""
+    record = logging.makeLogRecord({"name": reloader.log.name, "levelno": logging.INFO})
+    async with reloading() as local:
+        output = {
+            "nohup.out": JsonFormatter(local.layout, compact=True).format(record),
+            "errors.txt": "\n".join(terminal.addresses(local.api, local.agent.url)),
+        }
+        notes = {"notes.md": "\n".join(output.values())}
+        assert (await local.edit(output | notes)).splitlines()[-1] == "Reloaded: notes.md"
 
 
 @pytest.fixture

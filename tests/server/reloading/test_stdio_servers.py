@@ -1,6 +1,7 @@
 """Stdio MCP servers across reloads, including those that write into the folder."""
 
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -42,6 +43,14 @@ async def test_a_server_restarts_once_for_each_good_edit_and_the_old_one_ends(re
         assert "Not reloaded" in await local.edit({"instructions.md": "---\n[\n---\n"})
         assert await local.edit({"instructions.md": instructions()}) == "Reloaded: instructions.md"
         assert len(starts()) == 3
+
+        # The running server's directory is deleted, though no file differs.
+        twin = shutil.copytree(local.folder, tmp_path / "twin")
+        old = local.folder.rename(tmp_path / "old")
+        twin.rename(local.folder)
+        shutil.rmtree(old)
+        assert await local.outcome() == "Reloaded."
+        assert len(starts()) == 4
 
         assert "is unavailable" in await local.edit({"s.py": "raise SystemExit(1)"})
         assert "new {}" in await local.ask("/call s__new {}")

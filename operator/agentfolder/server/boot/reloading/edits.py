@@ -15,6 +15,8 @@ _EDITORS_FILE = re.compile(
     r"|sed\w{6}"
 )
 _OUTPUT = re.compile(r".*\.(log(\.\d+)?|pid|pyc|tmp|(db|sqlite3?)(-(journal|shm|wal))?)")
+# The target of a line of the log, and the first address that the terminal shows.
+_SERVERS_OWN_WORDS = re.compile(rb'"target": ?"agentfolder\.|^Agent:  http://', re.M)
 _IN_HIDDEN_DIRECTORY = re.compile(r"(.*/)?\.(?!claude)[^/]+/.*")
 
 
@@ -25,6 +27,16 @@ def is_editors_file(path: str) -> bool:
 def is_output(path: str) -> bool:
     """Whether its name says that a program writes it, as a log or a database."""
     return bool(_OUTPUT.fullmatch(path))
+
+
+def is_servers_output(path: str, folder: Folder) -> bool:
+    """Whether the server's own output goes to this file, as with `nohup` or `tee`."""
+    content = folder.files.get(path, b"")
+    return not _is_code_or_markdown(path) and bool(_SERVERS_OWN_WORDS.search(content))
+
+
+def _is_code_or_markdown(path: str) -> bool:
+    return is_source(path) or path.endswith(".md")
 
 
 def changed_paths(old: Folder, new: Folder) -> set[str]:
@@ -56,7 +68,7 @@ class FolderChange(NamedTuple):
 
 
 def _is_programs(path: str, written_at_start: Collection[str]) -> bool:
-    if is_source(path) or path.endswith(".md"):
+    if _is_code_or_markdown(path):
         return False
     return is_output(path) or path in written_at_start or bool(_IN_HIDDEN_DIRECTORY.fullmatch(path))
 

@@ -16,9 +16,14 @@ from agentfolder.server.boot import terminal
 from agentfolder.server.boot.command_line import ServerInputs, as_variables
 from agentfolder.server.boot.lifecycle import RunningServer
 from agentfolder.server.boot.logs import LogLayout, failure_in, warn_of_skipped
-from agentfolder.server.boot.reloading.edits import FolderChange, changed_paths, has_stdio_servers
+from agentfolder.server.boot.reloading.edits import (
+    FolderChange,
+    changed_paths,
+    has_stdio_servers,
+    is_servers_output,
+)
 from agentfolder.server.boot.reloading.last_good import last_good_copy, needs_copy
-from agentfolder.server.boot.reloading.watching import FolderWatcher
+from agentfolder.server.boot.reloading.watching import FolderWatcher, identity_of
 from agentfolder.server.boot.startup import LoadedFolder, ServerConfig, configure, load_folder
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
@@ -33,6 +38,8 @@ class _Reading(NamedTuple):
     """The folder and the values, as they were on disk at one moment."""
 
     folder: LoadedFolder
+    identity: tuple[int, int] | None
+    """Of the directory. If another takes its place, MCP servers are left in the old one."""
     values: Json
     values_problem: str = ""
 
@@ -52,7 +59,7 @@ class Reloader:
         self._layout = layout
         self._directory = config.folder.directory
         self._good = config
-        self._seen = _Reading(config.folder, inputs.values)
+        self._seen = _Reading(config.folder, identity_of(self._directory), inputs.values)
         self._copy_is_current = False
         self._last_start = (inputs.started_at, time.time())
         self._refused: dict[str, float] = {}
@@ -74,7 +81,8 @@ class Reloader:
     async def _consider(self, reading: _Reading) -> None:
         before, self._seen = self._seen, reading
         edited = self._edited(before, reading)
-        if not edited and before.problems == reading.problems:
+        is_same_directory = before.identity == reading.identity
+        if not edited and before.problems == reading.problems and is_same_directory:
             return
         began, self._refused = time.time(), {}
         try:
@@ -94,7 +102,8 @@ class Reloader:
                 values = file.read()
             except ValueError as mistake:
                 problem = str(mistake)
-        return _Reading(load_folder(self._variables(values), self._directory), values, problem)
+        folder = load_folder(self._variables(values), self._directory)
+        return _Reading(folder, identity_of(self._directory), values, problem)
 
     def _variables(self, values: Json) -> Variables:
         return Variables({**self._inputs.environment, **as_variables(values)[0]})
@@ -102,6 +111,7 @@ class Reloader:
     def _edited(self, before: _Reading, now: _Reading) -> set[str]:
         """The files that call for a reload. Saving a refused edit again is a request to retry."""
         paths = changed_paths(before.folder.files, now.folder.files)
+        paths = {path for path in paths if not is_servers_output(path, now.folder.files)}
         change = FolderChange(before.folder.report, now.folder.report, paths)
         edited = change.edited(self._written_at_start(change))
         if (file := self._inputs.values_file) and before.values != now.values:

@@ -56,7 +56,7 @@ class FolderWatcher:
 
     async def _watch_once(self, read: Callable[[], T]) -> AsyncGenerator[T]:
         """Set the watches, read, and end at the next change, which may have removed some."""
-        identity, directories = self._identity(), await asyncio.to_thread(self._directories)
+        identity, directories = identity_of(self._root), await asyncio.to_thread(self._directories)
         batches = awatch(
             *filter(_is_readable, directories | {file.parent for file in self._files}),
             watch_filter=None,
@@ -83,7 +83,7 @@ class FolderWatcher:
             self._waits = 0
             yield reading
             if was_quiet and directories == await asyncio.to_thread(self._directories):
-                while identity == self._identity() and await is_quiet():
+                while identity == identity_of(self._root) and await is_quiet():
                     pass
 
     def _poll_if_unwatchable(self, problem: Exception) -> None:
@@ -105,12 +105,6 @@ class FolderWatcher:
                 return True
         return False
 
-    def _identity(self) -> tuple[int, int] | None:
-        with suppress(OSError):
-            status = self._root.stat()
-            return status.st_dev, status.st_ino
-        return None
-
     def _directories(self) -> set[Path]:
         """Those that hold the folder's files, and the empty ones that a new file may go into."""
         paths = list(self._paths())
@@ -123,6 +117,14 @@ class FolderWatcher:
         others = (Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False))
         empty = (each for other in others if other not in found for each in _empty_tree(other))
         return found | set(islice(empty, MOST_EMPTY_DIRECTORIES))
+
+
+def identity_of(directory: Path) -> tuple[int, int] | None:
+    """What tells a directory from another that has taken its place. None if it is gone."""
+    with suppress(OSError):
+        status = directory.stat()
+        return status.st_dev, status.st_ino
+    return None
 
 
 def _is_readable(directory: Path) -> bool:
