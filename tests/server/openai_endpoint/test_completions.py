@@ -29,6 +29,12 @@ async def test_the_agent_is_the_one_model(client):
     assert (await client.models.retrieve("helper")).object == "model"
 
 
+async def test_a_path_may_end_in_a_slash(agent):
+    body = {"model": "helper", "messages": turns("Hello")}
+    assert (await agent.http.get("v1/models/")).json()["object"] == "list"
+    assert (await agent.http.post("v1/chat/completions/", json=body)).status_code == 200
+
+
 @pytest.mark.parametrize("stream", [False, True])
 async def test_two_turns(agent, client, stream):
     first = await say(client, "I am Ada.", stream=stream)
@@ -104,7 +110,7 @@ async def test_a_long_call_keeps_the_stream_alive(agent, client, monkeypatch):
             if line.startswith(":") and agent.recorder.notes:
                 agent.recorder.released.set()
 
-    assert lines[-2:] == ["data: [DONE]", ""]
+    assert [line for line in lines if line.startswith("data:")][-1] == "data: [DONE]"
     assert "noted" in "".join(lines)
 
 

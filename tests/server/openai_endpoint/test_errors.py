@@ -53,6 +53,8 @@ async def test_a_bad_request_names_its_cause(agent, client, fields, status, para
         ("GET", "v1/models/other", b"", 404, "'helper'"),
         ("POST", "v1/responses", b"{}", 404, "POST /v1/chat/completions"),
         ("GET", "v1", b"", 404, "POST /v1/chat/completions"),
+        ("GET", "models", b"", 404, "GET /v1/models"),
+        ("POST", "chat/completions", b"{}", 404, "POST /v1/chat/completions"),
     ],
     ids=lambda value: str(value)[:20],
 )

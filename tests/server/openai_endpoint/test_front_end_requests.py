@@ -9,6 +9,8 @@ pytestmark = pytest.mark.asyncio(loop_scope="module")
 CHAT = f"\n{note('tea')}\n"
 QUOTED = f"<chat_history>{CHAT}</chat_history>"
 TITLE = f"Provide a concise, 5-word-or-less title.{CHAT}"
+ANALYZE = "Analyze this conversation and provide:"
+TOOLS = 'Available Tools: [{"name": "clock"}]'
 
 
 @pytest.mark.parametrize(
@@ -16,6 +18,8 @@ TITLE = f"Provide a concise, 5-word-or-less title.{CHAT}"
     [
         {"messages": turns(f"### Task:\nPredict some messages.\n{QUOTED}")},
         {"messages": turns(f"### Task:\nYou are an autocompletion system.{CHAT}")},
+        {"messages": turns(f"{ANALYZE}\n1. The detected language of the conversation{CHAT}")},
+        {"messages": turns(f"{TOOLS}\n\nYour task is to choose and return the correct tool{CHAT}")},
         {"messages": turns(TITLE), "model": "gpt-3.5-turbo", "stream": True},
         {"messages": [{"role": "system", "content": TITLE}]},
         {"messages": turns(CHAT), "extra_headers": {"X-Agentfolder-Task": "title_generation"}},
@@ -36,6 +40,8 @@ async def test_it_runs_no_tools(agent, client, fields):
     [
         {"messages": turns(f"### Task:\nRespond to the user query using this.\n{QUOTED}")},
         {"messages": turns(f"### Task:\nNote my order.{CHAT}")},
+        {"messages": turns(f"{ANALYZE}\n1. The order's number{CHAT}")},
+        {"messages": [{"role": "system", "content": TOOLS}, *turns(CHAT)]},
         {"messages": turns("Hello", "Hi", TITLE)},
         {"messages": turns(CHAT), "extra_headers": {"X-Agentfolder-Task": ""}},
     ],

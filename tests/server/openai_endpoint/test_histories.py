@@ -1,9 +1,11 @@
 """What the model gets of the history that a client sends."""
 
 import asyncio
+import gc
 
 import pytest
 
+from agentfolder.server.web.openai.body import ContentPart
 from hack.scripted_model import Call
 from tests.support.mcp.recording_server import note
 from tests.support.server.agent_servers import until
@@ -98,3 +100,28 @@ async def test_a_client_changes_neither_instructions_nor_tools(agent, client):
         ("assistant", "Noon."),
         ("user", "Thanks."),
     ]
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [
+        turns("Hello", ""),
+        turns("Hello", None),
+        turns([{"type": "text", "text": text, "image_url": None} for text in ("Hello", None)]),
+        [{"role": "system", "content": ""}, {"role": "user", "content": "Hello", "name": "ada"}],
+    ],
+)
+async def test_what_is_empty_is_left_out(agent, client, messages):
+    await say(client, messages=messages, tools=[], response_format=None)
+    assert seen(agent) == [("user", "Hello")]
+
+
+async def test_a_request_does_not_keep_its_messages_while_it_waits(agent, client):
+    def is_kept(text):
+        return any(type(each) is ContentPart and each.text == text for each in gc.get_objects())
+
+    reply = asyncio.create_task(say(client, "Many files", "Thanks.", note("slow")))
+    await until(lambda: agent.recorder.notes)
+    assert not is_kept("Many files")
+    agent.recorder.released.set()
+    assert await reply == "noted slow"

@@ -39,6 +39,13 @@ async def test_two_servers_take_turns(environment, tmp_path, url, model):
     assert first.recorder.notes == ["a"]
 
 
+async def test_a_nul_is_kept(environment, url):
+    async with serve(environment(DATABASE_URL=url), values=OPENAI) as agent:
+        client = openai_client(agent.url)
+        first = await say(client, "a\0b", user="\0")
+        assert await say(client, "a\0b", first, "/history", user="\0") == "a\0b\n/history"
+
+
 async def test_a_server_that_stops_leaves_the_reply_to_another(
     environment, url, model, monkeypatch
 ):

@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 
+from hack.scripted_model import Call, in_turn
 from tests.support.mcp.recording_server import note
 from tests.support.server.guarded_agents import (
     ASK,
@@ -16,6 +17,7 @@ from tests.support.server.openai_clients import OPENAI, complete, openai_client,
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 GUARDED = via_clerk(note("tea"))
+UNSEEN = "The agent was not given your message."
 ASKING = note("tea") + '\n/call ask_user {"question": "Which colour?"}'
 
 
@@ -44,6 +46,20 @@ async def test_a_second_answer_starts_a_run_that_sees_no_reference(agent, client
     await say(client, ASKING, question, "Blue")
     assert (await say(client, ASKING, question, again)).endswith(f'You said "{again}".')
     assert agent.model.requests[-1].messages[1].text == "Which colour?"
+
+
+@pytest.mark.parametrize("asks_again", [False, True])
+async def test_the_chat_goes_on_from_an_edited_answer(agent, client, asks_again):
+    question, noting = Call("ask_user", {"question": "Which?"}), Call("ledger__note", {"text": "a"})
+    more = [Call("ask_user", {"question": "Sure?"})] * asks_again
+    agent.model.script = in_turn(question, "Done.", noting, *more, "Done.", "Welcome.")
+    history = ["Paint it.", await say(client, "Paint it.")]
+    await say(client, *history, "Blue")
+    for text in ("Red", *["Yes"] * asks_again, "Thanks."):
+        history += [text, await say(client, *history, text)]
+
+    seen = {turn.text for turn in agent.model.requests[-1].messages}
+    assert seen & {"Blue", "Red", "noted a"} == {"Red", "noted a"}
 
 
 async def test_a_retried_answer_gets_its_outcome(agent, client):
@@ -79,7 +95,7 @@ async def test_other_words_leave_the_run_waiting(agent, client):
     asked = await say(client, GUARDED)
     again = await say(client, GUARDED, asked, "yes, but for coffee")
 
-    assert again == f"The call has not run, and still waits.\n\n{asked}"
+    assert again == f"The call has not run, and still waits. {UNSEEN}\n\n{asked}"
     assert agent.recorder.notes == []
     assert await say(client, GUARDED, asked, "yes, but for coffee", again, "yes") == "noted tea"
 
@@ -130,5 +146,5 @@ async def test_the_caller_gets_the_outcome_after_an_approver(environment, tmp_pa
         await decide(agent.lead, await agent.lead.get({"id": reply.agentfolder["run"]}))
         outcome = await say(client, *history, "Any news?")
 
-        assert outcome == "That call was already approved, by lead.\n\nnoted tea"
+        assert outcome == f"That call was already approved, by lead. {UNSEEN}\n\nnoted tea"
         assert agent.recorder.notes == ["tea"]

@@ -194,14 +194,13 @@ class RunRequests(NamedTuple):
                 raise CallerRefusedError("Only its own caller may answer a task's question.")
             return [message]
         if not self.rules.may_approve(self.caller, run.row):
-            approvers = " or ".join([*sorted(self.rules.approvers or ()), "an admin"])
-            cause = "tools.approvers"
-            raise CallerRefusedError(f"Only {approvers} may answer this ({cause}).", cause)
+            cause, names = "tools.approvers", self.rules.approver_names
+            raise CallerRefusedError(f"Only {names} may answer this ({cause}).", cause)
         if message.files:
             raise AttachmentRefusedError(
                 "The task waits for an approval, whose answer carries no files. Answer it first."
             )
-        decision = incoming.decision or _decision_in(message.text, request)
+        decision = incoming.decision or decision_in_text(message.text, request)
         if decision is None or decision.id != request.id:
             return []
         return [message, decision.model_copy(update={"by": self.caller.name})]
@@ -222,6 +221,7 @@ def cancel_run(connection: Connection, run: RunRecord, end: Ended) -> RunRecord:
     return RunRecord(row, (*run.events, end))
 
 
-def _decision_in(text: str, request: ApprovalRequested) -> ApprovalAnswered | None:
+def decision_in_text(text: str, request: ApprovalRequested) -> ApprovalAnswered | None:
+    """The decision of a plain yes or no. Any other text holds none."""
     approved = _DECISIONS.get(text.strip().lower())
     return None if approved is None else ApprovalAnswered(id=request.id, approved=approved)

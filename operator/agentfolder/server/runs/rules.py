@@ -28,6 +28,11 @@ class CallerRules(NamedTuple):
     budget: BudgetSpec
     max_queued_runs: int
 
+    @property
+    def approver_names(self) -> str:
+        """For people: who may approve a call that its own caller may not."""
+        return " or ".join([*sorted(self.approvers or ()), "an admin"])
+
     def is_approver(self, caller: Caller) -> bool:
         """Whether the caller may approve the calls of every run."""
         return caller.admin or not caller.entries.isdisjoint(self.approvers or ())

@@ -48,11 +48,20 @@ async def _optional_adapters(stack: AsyncExitStack, agent: ServedAgent) -> list[
         from agentfolder.server.web.mcp.routes import open_mcp_adapter
 
         adapters.append(await stack.enter_async_context(open_mcp_adapter(agent)))
+    else:
+        adapters.append(_turned_off("mcp", "/mcp", "/mcp/"))
     if endpoints.openai:
         from agentfolder.server.web.openai.routes import openai_adapter
 
         adapters.append(openai_adapter(agent))
+    else:
+        adapters.append(_turned_off("openai", "/v1/{rest:path}"))
     return adapters
+
+
+def _turned_off(endpoint: str, *paths: str) -> Adapter:
+    advice = f"This endpoint is off. To turn it on, set the Agent's endpoints.{endpoint} to true."
+    return Adapter([Route(path, PlainTextResponse(advice, 404)) for path in paths])
 
 
 def _probes(database: Database) -> list[Route]:

@@ -74,8 +74,8 @@ def result_of(run: RunRecord, agent: ServedAgent, caller: Caller, *, elicits: bo
 
 def _how_to_approve(run: RunRecord, agent: ServedAgent, caller: Caller) -> str:
     rules = agent.queue.rules
-    approvers = " or ".join([*sorted(rules.approvers or ()), "an admin"])
-    who = "they" if rules.may_approve(caller, run.row) else f"{approvers} (tools.approvers)"
+    approvers = f"{rules.approver_names} (tools.approvers)"
+    who = "they" if rules.may_approve(caller, run.row) else approvers
     command = shlex.join(["agentfolder", "approve", agent.url, run.row.id, "--token", "TOKEN"])
     page = f"on the page {agent.url.rstrip('/')}/ui/ or " if agent.settings.ui else ""
     return (

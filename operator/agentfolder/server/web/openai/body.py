@@ -26,7 +26,7 @@ class InlineFile(BaseModel):
 
 class ContentPart(BaseModel):
     type: str = Field(max_length=100)
-    text: str = ""
+    text: str | None = None
     image_url: ImageUrl | None = None
     file: InlineFile | None = None
 
@@ -39,7 +39,7 @@ class ChatMessage(BaseModel):
     @classmethod
     def _as_parts(cls, content: Any) -> Any:
         if content is None or isinstance(content, str):
-            return [{"type": "text", "text": content or ""}]
+            return [{"type": "text", "text": content}]
         return content
 
     @property

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from functools import cached_property
 
 from starlette.datastructures import Headers
 
@@ -26,21 +25,17 @@ class Chat:
     """The user's and the assistant's. The last is the user's."""
     model_only: bool
     sender: tuple[str | None, ...]
-    idempotency_key: str
-    is_declared_retry: bool
     traceparent: str
 
     @property
     def last(self) -> ChatMessage:
         return self.messages[-1]
 
-    @cached_property
-    def group(self) -> str:
-        """What the context ids of all runs of equal chats start with."""
-        return self.group_at(len(self.messages))
+    def group(self, length: int | None = None) -> str:
+        """What the context ids of all runs of equal chats start with, now or at an earlier length.
 
-    def group_at(self, length: int) -> str:
-        """The group that the chat had when it was this long, even if its messages were trimmed."""
+        White space around a message does not count, since front ends trim it.
+        """
         digest = hashlib.sha256(
             json.dumps([self.instructions, self.model_only, self.sender]).encode()
         )
@@ -58,6 +53,8 @@ def read_chat(body: CompletionBody, headers: Headers, *, model_only: bool) -> Ch
     if model_only and not others:
         prompt = ContentPart(type="text", text=instructions)
         others, instructions = [ChatMessage(role="user", content=[prompt])], ""
+    # Some front ends send the empty message that the reply is to fill.
+    others = [each for each in others if each.role != "assistant" or not _is_empty(each)]
     if not others or others[-1].role != "user":
         raise invalid("messages", "The last message must be the user's.")
     if _is_empty(others[-1]):
@@ -67,8 +64,6 @@ def read_chat(body: CompletionBody, headers: Headers, *, model_only: bool) -> Ch
         [each for each in others if each.role in ("user", "assistant") and not _is_empty(each)],
         model_only,
         sender=(body.user, body.safety_identifier, *map(headers.get, _SENDER_HEADERS)),
-        idempotency_key=headers.get("idempotency-key", ""),
-        is_declared_retry=headers.get("x-stainless-retry-count", "0") != "0",
         traceparent=headers.get("traceparent", "")[:_MAX_TRACEPARENT],
     )
 

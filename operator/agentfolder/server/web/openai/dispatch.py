@@ -12,16 +12,16 @@ from agentfolder.server.runs.events import (
     QuestionAsked,
 )
 from agentfolder.server.runs.record import RunRecord
-from agentfolder.server.runs.requests import IncomingMessage
+from agentfolder.server.runs.requests import IncomingMessage, decision_in_text
 from agentfolder.server.runs.rules import owns
-from agentfolder.server.web.openai.chat import short_digest
+from agentfolder.server.web.openai.chat import Chat, short_digest
 from agentfolder.server.web.openai.files import read_files
 from agentfolder.server.web.openai.front_ends import typed_text
 from agentfolder.server.web.openai.history import history_of
 from agentfolder.server.web.openai.retries import RequestTries
 from agentfolder.server.web.openai.waiting import reference_in
 
-_DECISIONS = {"yes": True, "no": False}
+_UNSEEN = "The agent was not given your message."
 
 
 class ReplySource(NamedTuple):
@@ -37,9 +37,9 @@ class ReplySource(NamedTuple):
 class ChatDispatcher:
     """Takes one request to the task queue, and raises what the queue does."""
 
-    def __init__(self, tries: RequestTries) -> None:
-        self._tries = tries
-        self._queue, self._caller, self._chat = tries.queue, tries.caller, tries.chat
+    def __init__(self, chat: Chat, tries: RequestTries) -> None:
+        self._chat, self._tries = chat, tries
+        self._queue, self._caller = tries.queue, tries.caller
 
     async def dispatch(self) -> ReplySource:
         source = None
@@ -83,17 +83,18 @@ class ChatDispatcher:
         """An approval is answered once. Any later reply to it gets the outcome."""
         word = typed_text(self._chat.last.text).strip().lower()
         message, position = _answer_to(request, word), run.events.index(request)
+        decision = decision_in_text(word, request)
+        unseen = "" if decision else f" {_UNSEEN}"
         if run.waits_for != request:
             await self._tries.join(run.row)
-        elif word in _DECISIONS and self._queue.rules.may_approve(self._caller, run.row):
-            decision = ApprovalAnswered(id=request.id, approved=_DECISIONS[word])
+        elif decision and self._queue.rules.may_approve(self._caller, run.row):
             run = await self._send(IncomingMessage(message, run.row.id, decision=decision))
         else:
-            return ReplySource(run, position, "The call has not run, and still waits.")
+            return ReplySource(run, position, f"The call has not run, and still waits.{unseen}")
         for answer in run.all(ApprovalAnswered):
             if answer.id == request.id:
                 verb = "approved" if answer.approved else "refused"
-                notice = f"That call was already {verb}, by {answer.by}."
+                notice = f"That call was already {verb}, by {answer.by}.{unseen}"
                 return ReplySource(run, position + 1, "" if _has(run, message) else notice)
         return None
 

@@ -8,6 +8,7 @@ from agentfolder.server.web.openai.body import ChatMessage
 # Open WebUI puts this before a person's own message if the chat has documents.
 _DOCUMENTS = re.compile(r"### Task:\s+Respond to the user query")
 _TASK_HEADING = "### Task:"
+_CHOICE_OF_TOOLS = "Your task is to choose and return the correct tool"
 _TASKS = (
     "Generate a concise title",
     "Generate a concise, 3-5 word title",
@@ -20,10 +21,9 @@ _OPENINGS = (
     "Your task is to reflect the speaker's likely facial expression",
     "You have been provided with a set of responses from various models",
     "You are Open WebUI's private memory reviewer",
-    "Available Tools: [",
     # LibreChat.
     "Provide a concise, 5-word-or-less title",
-    "Analyze this conversation and provide:",
+    "Analyze this conversation and provide:\n1. The detected language",
     "Please generate a concise, 5-word-or-less title",
 )
 
@@ -35,6 +35,8 @@ def is_own_request(messages: Sequence[ChatMessage]) -> bool:
 
 
 def _is_own_prompt(text: str) -> bool:
+    if text.startswith("Available Tools: ["):
+        return _CHOICE_OF_TOOLS in text
     if not text.startswith(_TASK_HEADING):
         return text.startswith(_OPENINGS)
     if _DOCUMENTS.match(text):

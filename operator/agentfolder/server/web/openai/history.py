@@ -1,6 +1,7 @@
 """The history that a new run starts with."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from sqlalchemy import Connection
 
@@ -10,7 +11,7 @@ from agentfolder.server.runs.events import MessageReceived, ToolFinished, ToolSt
 from agentfolder.server.runs.record import read_records
 from agentfolder.server.store import conversations, retries
 from agentfolder.server.store.database import Database
-from agentfolder.server.store.records import Owner, RunState
+from agentfolder.server.store.records import Owner, RunRow, RunState
 from agentfolder.server.web.openai.chat import Chat
 from agentfolder.server.web.openai.files import earlier_message
 from agentfolder.server.web.openai.waiting import reference_in, without_references
@@ -32,16 +33,11 @@ def _as_stored(connection: Connection, owner: Owner, chat: Chat) -> list[Message
 
     Empty if the chat was edited since, or if equal chats leave it open whose run that was.
     """
-    messages = chat.messages
-    length, waited = len(messages) - 2, set()
-    while length > 2 and (reference := reference_in(messages[length - 2].text)):
-        waited.add(reference.run_id)
-        length -= 2
-    rows = retries.runs_in(connection, owner, chat.group_at(length), limit=_MAX_EQUAL_CHATS)
+    rows = _runs_of_last_reply(connection, owner, chat)
     if len(rows) == _MAX_EQUAL_CHATS:
         return []
-    rows = [row for row in rows if row.state is RunState.COMPLETED and waited <= {row.id}]
-    shown = "".join(messages[-2].text.split())
+    rows = [row for row in rows if row.state is RunState.COMPLETED]
+    shown = "".join(chat.messages[-2].text.split())
     matching = [
         run.row
         for run in read_records(connection, rows, [MessageReceived, ToolStarted, ToolFinished])
@@ -51,6 +47,19 @@ def _as_stored(connection: Connection, owner: Owner, chat: Chat) -> list[Message
         return []
     stored = conversations.read(connection, owner, matching[0].context_id)
     return [from_stored(Message, text) for text in stored.values()]
+
+
+def _runs_of_last_reply(connection: Connection, owner: Owner, chat: Chat) -> list[RunRow]:
+    """The runs that the previous message has started, or else the one whose request it answered."""
+    find = partial(retries.runs_in, connection, owner, limit=_MAX_EQUAL_CHATS)
+    length, waited = len(chat.messages) - 2, None
+    if started := find(chat.group(length)):
+        return started
+    while length > 2 and (reference := reference_in(chat.messages[length - 2].text)):
+        if waited not in (None, reference.run_id):
+            break  # An edited answer to that run has started the one that waited since.
+        length, waited = length - 2, reference.run_id
+    return [row for row in find(chat.group(length)) if row.id == waited] if waited else []
 
 
 def _as_sent(chat: Chat) -> list[Message | AttachedMessage]:

@@ -51,7 +51,7 @@ class CompletionResponder:
         rest = {"usage": self._reply.usage(), "agentfolder": self._reply.details()}
         return JSONResponse({**self._head, "object": "chat.completion", "choices": [choice]} | rest)
 
-    def stream(self, *, include_usage: bool) -> Response:
+    async def stream(self, *, include_usage: bool) -> Response:
         return EventSourceResponse(
             self._events(include_usage),
             headers={"Cache-Control": "no-cache, no-transform"},

@@ -18,7 +18,7 @@ from agentfolder.server.store import retries, runs
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.records import Owner, RunRow, RunState, now_ms
 from agentfolder.server.store.runs import RunFilter
-from agentfolder.server.web.openai.chat import Chat, short_digest
+from agentfolder.server.web.openai.chat import short_digest
 
 # OpenAI's SDKs wait ten minutes for a reply that was lost.
 DECLARED_RETRY_MS = 15 * 60_000
@@ -34,12 +34,15 @@ class RequestTries(NamedTuple):
     queue: TaskQueue
     caller: Caller
     owner: Owner
-    chat: Chat
+    group: str
+    """That of its chat. The chat itself may hold large files, so no waiting request keeps it."""
+    idempotency_key: str
+    is_declared_retry: bool
 
     def new_context(self) -> str:
         """Each run has a conversation of its own, so equal chats share none."""
-        suffix = short_digest(self.chat.idempotency_key or new_id())
-        return retries.context_in(self.chat.group, suffix)
+        suffix = short_digest(self.idempotency_key or new_id())
+        return retries.context_in(self.group, suffix)
 
     async def join_earlier(self) -> RunRow | None:
         """The run that an earlier try has started, if this is a retry."""
@@ -62,36 +65,36 @@ class RequestTries(NamedTuple):
 
     @property
     def _undelivered(self) -> str:
-        return f"{self.chat.group}:undelivered:"
+        return f"{self.group}:undelivered:"
 
     @property
     def _shared(self) -> str:
         """A retry came while an earlier try seemed connected, as behind a proxy it may."""
-        return f"{self.chat.group}:shared:"
+        return f"{self.group}:shared:"
 
     def _join_earlier(self, connection: Connection) -> RunRow | None:
-        chat, owner = self.chat, self.owner
-        if chat.idempotency_key:
+        owner = self.owner
+        if self.idempotency_key:
             wanted = RunFilter(owner.owner, context_id=self.new_context())
             equal, _ = runs.list_page(connection, owner.agent, wanted, None, 1)
             return next((run for run in equal if self._join(connection, run)), None)
-        since = now_ms() - (DECLARED_RETRY_MS if chat.is_declared_retry else UNDECLARED_RETRY_MS)
-        find = partial(retries.runs_in, connection, owner, chat.group, since=since)
+        since = now_ms() - (DECLARED_RETRY_MS if self.is_declared_retry else UNDECLARED_RETRY_MS)
+        find = partial(retries.runs_in, connection, owner, self.group, since=since)
         for run in find(limit=_MAX_CANDIDATES, note=self._undelivered):
             if self._take_undelivered(connection, run):
                 return run
-        latest = find(limit=1) if chat.is_declared_retry else []
+        latest = find(limit=1) if self.is_declared_retry else []
         return next((run for run in latest if self._join(connection, run)), None)
 
     def _join_answered(self, connection: Connection, run: RunRow) -> bool:
         # An answer that was given again on purpose has started a run, which later retries are of.
-        has_own_run = retries.runs_in(connection, self.owner, self.chat.group, limit=1)
+        has_own_run = retries.runs_in(connection, self.owner, self.group, limit=1)
         return not has_own_run and self._join(connection, run)
 
     def _join(self, connection: Connection, run: RunRow) -> bool:
         if self._take_undelivered(connection, run):
             return True
-        if is_declared := self.chat.is_declared_retry or bool(self.chat.idempotency_key):
+        if is_declared := self.is_declared_retry or bool(self.idempotency_key):
             retries.add_note(connection, run, self._shared)
         return is_declared
 

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -23,6 +24,8 @@ MODEL_ONLY_HEADER = "x-agentfolder-task"
 MODEL_ONLY_SUFFIX = ":model-only"
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 _OFFERED = "This server offers POST /v1/chat/completions, GET /v1/models and GET /v1/models/{id}."
+# The last two come from a client whose base URL lacks /v1.
+_MISTAKEN_PATHS = ("/v1/{rest:path}", "/v1", "/chat/completions", "/models")
 
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -31,10 +34,11 @@ def openai_adapter(agent: ServedAgent) -> Adapter:
     api = OpenAiApi(agent)
     routes = [
         _route("/v1/chat/completions", ["POST"], api.complete),
+        _route("/v1/chat/completions/", ["POST"], api.complete),
         _route("/v1/models", ["GET", "HEAD"], api.list_models),
+        _route("/v1/models/", ["GET", "HEAD"], api.list_models),
         _route("/v1/models/{id:path}", ["GET", "HEAD"], api.get_model),
-        _route("/v1/{rest:path}", None, _unknown_path),
-        _route("/v1", None, _unknown_path),
+        *(_route(path, None, _unknown_path) for path in _MISTAKEN_PATHS),
     ]
     return Adapter(routes, unauthorized=_unauthorized)
 
@@ -51,17 +55,30 @@ class OpenAiApi:
         return JSONResponse({"object": "list", "data": [self._model(self._name)]})
 
     async def get_model(self, request: Request) -> Response:
-        return JSONResponse(self._model(request.path_params["id"] or self._name))
+        return JSONResponse(self._model(request.path_params["id"]))
 
     async def complete(self, request: Request) -> Response:
+        respond = await self._dispatch(request)
+        return await respond()
+
+    async def _dispatch(self, request: Request) -> Callable[[], Awaitable[Response]]:
+        """Find the request's run. The body may be large, and is freed before the wait for that."""
         body = await read_body(request, self._agent.settings)
-        caller, owner = request.auth, Owner(self._name, request.auth.id)
-        tries = RequestTries(self._agent.queue, caller, owner, self._chat(body, request))
-        responder = CompletionResponder(tries, await ChatDispatcher(tries).dispatch(), self._name)
+        chat = self._chat(body, request)
+        tries = RequestTries(
+            self._agent.queue,
+            request.auth,
+            Owner(self._name, request.auth.id),
+            chat.group(),
+            idempotency_key=request.headers.get("idempotency-key", ""),
+            is_declared_retry=request.headers.get("x-stainless-retry-count", "0") != "0",
+        )
+        source = await ChatDispatcher(chat, tries).dispatch()
+        responder = CompletionResponder(tries, source, self._name)
         if not body.stream:
-            return await responder.whole(request)
+            return partial(responder.whole, request)
         options = body.stream_options
-        return responder.stream(include_usage=bool(options and options.include_usage))
+        return partial(responder.stream, include_usage=bool(options and options.include_usage))
 
     def _chat(self, body: CompletionBody, request: Request) -> Chat:
         # A front end's own request may name any model: LibreChat's default is one of OpenAI's.

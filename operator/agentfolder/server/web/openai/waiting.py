@@ -52,8 +52,7 @@ def _call_text(request: ApprovalRequested) -> str:
 
 
 def _who_approves(rules: CallerRules) -> str:
-    approvers = " or ".join([*sorted(rules.approvers or ()), "an admin"])
     return (
-        f"Only {approvers} may answer this (tools.approvers). "
+        f"Only {rules.approver_names} may answer this (tools.approvers). "
         "Once they have, send any message here to get the outcome."
     )
