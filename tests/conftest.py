@@ -1,5 +1,7 @@
 """Options and hooks for the whole suite."""
 
+# The tests' own MCP servers need the parts of the SDK that agentfolder.server.imports leaves out.
+import mcp.server  # noqa: F401
 import pytest
 
 

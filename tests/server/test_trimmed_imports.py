@@ -12,3 +12,9 @@ def test_unused_parts_of_the_sdk_are_not_loaded(sdk):
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert {"aiohttp", "rich"}.isdisjoint(loaded)
     assert 100 < sum(name.startswith(f"{sdk}.") for name in loaded) < 1500
+
+
+def test_the_framework_of_the_mcp_sdk_is_not_loaded():
+    program = "import sys, agentfolder.server, mcp; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert {"cryptography", "mcp.server.mcpserver.server"}.isdisjoint(loaded)
