@@ -92,7 +92,7 @@ async def test_each_algorithm_with_and_without_a_key_id(tmp_path, issuer, algori
         assert await known.caller(key.sign(issuer.claims(), kid=None))
 
 
-def test_the_libraries_are_not_loaded_for_an_agent_without_jwt_callers():
+def test_the_libraries_are_not_loaded_for_an_agent_without_jwt_callers_or_mcp():
     program = "import sys, agentfolder.server.boot.process; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
-    assert {"jwt", "cryptography"}.isdisjoint(loaded)
+    assert {"jwt", "cryptography", "mcp"}.isdisjoint(loaded)

@@ -2,6 +2,13 @@ import pytest
 
 from tests.support.mcp.endpoint_clients import MCP
 from tests.support.server.guarded_agents import ASK, guarded_agent
+from tests.support.server.short_waits import short_waits
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _short_waits():
+    with short_waits():
+        yield
 
 
 @pytest.fixture

@@ -1,8 +1,5 @@
 """The HTTP around /mcp: paths, methods, origins, sign-in and traces."""
 
-import subprocess
-import sys
-
 from tests.support.mcp.endpoint_clients import MCP, ask, mcp_client
 from tests.support.server.agent_servers import AgentClient, serve
 from tests.support.server.callers_files import mount_callers
@@ -68,8 +65,8 @@ async def test_a_run_joins_the_trace_of_the_call_or_else_of_the_request(environm
     assert dict(stored) == {first["run"]: of_request, second["run"]: of_call}
 
 
-async def test_without_the_endpoint_there_is_no_route_and_the_sdk_is_not_loaded(environment):
+async def test_an_endpoint_that_is_off_says_how_to_turn_it_on(environment):
     async with serve(environment()) as agent:
-        assert (await post(agent)).status_code == 404
-    program = "import sys, agentfolder.server.boot.process; sys.exit('mcp' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+        for path, name in (("mcp", "mcp"), ("v1/chat/completions", "openai")):
+            response = await post(agent, path)
+            assert (response.status_code, f"endpoints.{name}" in response.text) == (404, True)

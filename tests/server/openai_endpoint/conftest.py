@@ -10,9 +10,16 @@ from hack.scripted_model import ScriptedModel, follow_directives
 from tests.support.server.agent_servers import server_environment, write_folder
 from tests.support.server.guarded_agents import guarded_agent, token_of
 from tests.support.server.openai_clients import OPENAI, openai_client
+from tests.support.server.short_waits import short_waits
 
 # A subagent needs approval, and `ledger__note` does not.
 VALUES = {**OPENAI, "a2a": {"steps": "names"}, "tools": {"ask": ["clerk"]}}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _short_waits():
+    with short_waits():
+        yield
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

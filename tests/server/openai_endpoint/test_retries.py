@@ -72,13 +72,23 @@ async def test_a_reply_that_a_proxy_loses(agent, connect, stream):
     [(b"", {}), (BAD_GATEWAY, {"stream": True})],
     ids=["cut", "502 for a stream"],
 )
-async def test_a_proxy_that_gives_up_during_a_call(agent, connect, tries, instead, fields):
+async def test_a_proxy_that_gives_up_during_a_call(
+    agent, connect, tries, monkeypatch, instead, fields
+):
+    cancel, has_looked = retries.RequestTries.cancel_unless_retried, []
+
+    async def once_retried(*arguments):
+        await until(lambda: tries["join_earlier"] == 2)
+        has_looked.append(await cancel(*arguments))
+
     async def call_has_started(_):
         await until(lambda: agent.recorder.notes)
 
+    monkeypatch.setattr(retries, "CANCEL_AFTER_SECONDS", 0)
+    monkeypatch.setattr(retries.RequestTries, "cancel_unless_retried", once_retried)
     async with losing_first_reply(agent.url, call_has_started, instead=instead) as url:
         reply = asyncio.create_task(say(connect(url), note("slow"), **fields))
-        await until(lambda: tries["join_earlier"] == 2)
+        await until(lambda: has_looked if fields else tries["join_earlier"] == 2)
         agent.recorder.released.set()
         assert await reply == "noted slow"
     assert agent.recorder.notes == ["slow"]
