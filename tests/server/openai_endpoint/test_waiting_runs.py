@@ -71,6 +71,17 @@ async def test_a_retried_answer_gets_its_outcome(agent, client):
     assert len(agent.model.requests) == calls
 
 
+async def test_an_idempotency_key_decides_alone_for_an_answer_too(client):
+    async def run_of(key):
+        headers = {"Idempotency-Key": key}
+        reply = await complete(client, ASKING, question, "Blue", extra_headers=headers)
+        return reply.agentfolder["run"]
+
+    question = await say(client, ASKING)
+    first, other, first_again, other_again = [await run_of(key) for key in "abab"]
+    assert first == first_again != other == other_again
+
+
 @pytest.mark.parametrize("stream", [False, True])
 async def test_yes_approves_once(agent, client, stream):
     asked = await say(client, GUARDED, stream=stream)

@@ -100,7 +100,7 @@ class ChatDispatcher:
 
     async def _answer_question(self, run: RunRecord, request: QuestionAsked) -> ReplySource | None:
         """None if the question has had its answer, and this is no retry of that."""
-        message = _answer_to(request, self._chat.last.text)
+        message = _answer_to(request, self._chat.last.text, self._tries.idempotency_key)
         if run.waits_for == request:
             files = read_files(self._chat.last)
             run = await self._send(IncomingMessage(message, run.row.id, files=files))
@@ -118,8 +118,9 @@ class ChatDispatcher:
             return run  # Another answer came first.
 
 
-def _answer_to(request: InputRequest, text: str) -> MessageReceived:
-    return MessageReceived(id=f"{request.id}:{short_digest(text)}", text=text, answers=request.id)
+def _answer_to(request: InputRequest, text: str, key: str = "") -> MessageReceived:
+    id = f"{request.id}:{short_digest(text + key)}"
+    return MessageReceived(id=id, text=text, answers=request.id)
 
 
 def _has(run: RunRecord, message: MessageReceived) -> bool:

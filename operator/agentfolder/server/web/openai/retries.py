@@ -89,7 +89,7 @@ class RequestTries(NamedTuple):
     def _join_answered(self, connection: Connection, run: RunRow) -> bool:
         # An answer that was given again on purpose has started a run, which later retries are of.
         has_own_run = retries.runs_in(connection, self.owner, self.group, limit=1)
-        return not has_own_run and self._join(connection, run)
+        return bool(self.idempotency_key or not has_own_run) and self._join(connection, run)
 
     def _join(self, connection: Connection, run: RunRow) -> bool:
         if self._take_undelivered(connection, run):
