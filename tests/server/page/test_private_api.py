@@ -78,8 +78,11 @@ async def test_an_answer_that_is_sent_again_has_no_second_effect(agent):
             assert (await alice.post("messages", json=answer)).status_code == 200
             call = await waiting()
             assert (call["kind"], call["isOpen"]) == ("approval", True)
+        assert (await alice.post("messages", json=answer | {"id": "2"})).status_code == 409
+        assert (await alice.post("messages", json=answer | {"question": ""})).status_code == 400
+        assert await waiting() == call
         decision = {"id": call["id"], "approved": True}
         for _ in range(2):
             assert (await alice.post(f"runs/{run}/decision", json=decision)).status_code == 200
-        await waiting()
+        assert (await waiting())["blocks"][0][2] == "yes"
         assert server.written == ["a.txt"]

@@ -7,7 +7,7 @@ from playwright.async_api import expect
 
 from hack.scripted_model import Call, in_turn
 from tests.support.cli.guarded_agent import ALICE
-from tests.support.server.agent_servers import serve, until
+from tests.support.server.agent_servers import MODEL_KEY, serve, until
 
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
@@ -74,15 +74,12 @@ async def test_a_late_answer_is_kept_and_approves_nothing(agent, visit, model):
         assert server.written == []
 
 
-async def test_the_other_tool_has_choices_too_and_a_long_call_lists_them_as_text(environment):
-    async def entry_for(description):
-        option = {"label": "Oslo", "description": description}
-        questions = [{"question": "Where?", "options": [option], "multiSelect": True}]
-        task = await server.send(f"/call AskUserQuestion {json.dumps({'questions': questions})}")
-        return (await server.http.get(f"ui/api/runs/{task['id']}")).json()["runs"][0]["entries"][-1]
-
+async def test_the_other_tool_has_choices_too_however_long_and_without_secrets(environment, model):
+    option = {"label": "Oslo", "description": "Cold " * 500}
+    questions = [{"question": f"Where is {MODEL_KEY}?", "options": [option], "multiSelect": True}]
+    model.script = in_turn(Call("AskUserQuestion", {"questions": questions}))
     async with serve(environment(AGENT_UI="true"), builtin_tools=("AskUserQuestion",)) as server:
-        short, long = await entry_for("Cold"), await entry_for("Cold " * 500)
-    options = [{"label": "Oslo", "description": "Cold"}]
-    assert short["choices"] == [{"question": "Where?", "multiple": True, "options": options}]
-    assert long["choices"] == [] and "Oslo: Cold" in str(long["blocks"])
+        task = await server.send("Go.")
+        [run] = (await server.http.get(f"ui/api/runs/{task['id']}")).json()["runs"]
+    choice = {"question": "Where is [redacted]?", "multiple": True, "options": [option]}
+    assert (run["entries"][-1]["blocks"], run["entries"][-1]["choices"]) == ([], [choice])

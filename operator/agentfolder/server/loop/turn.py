@@ -26,6 +26,7 @@ from agentfolder.server.loop.tool_calls import ToolCalls
 from agentfolder.server.models import ModelError, ModelRequest
 from agentfolder.server.runs.events import MessageReceived, QuestionAsked, new_id
 from agentfolder.server.tools import ToolError
+from agentfolder.server.tools.ask_user import question_parts
 
 NORMAL_STOPS = ("end_turn", "tool_use")
 MAX_FOLLOW_UPS = 20
@@ -213,7 +214,7 @@ class Turn:
             call = call.model_copy(update={"arguments": before.arguments, "masked": before.masked})
         result = await self._tools.call(step, call, asks=before.asks)
         if result.question:
-            result = self._user_answer(step, result.text)
+            result = self._user_answer(step, call, result.text)
         after = await self._hooks.fire(position, moments.AfterTool(self._for_hooks(call), result))
         text = after.text if after.blocked else _joined(result.text, after.text)
         return Message(
@@ -234,7 +235,7 @@ class Turn:
         except (TurnFailedError, TurnRejectedError) as failure:
             return ToolResult(text=f"The subagent failed. {failure}", is_error=True)
 
-    def _user_answer(self, step: str, question: str) -> ToolResult:
+    def _user_answer(self, step: str, call: ToolCall, question: str) -> ToolResult:
         if not self._is_root:
             text = "A subagent cannot ask the user. Put the question in your answer."
             return ToolResult(text=text, is_error=True)
@@ -243,7 +244,9 @@ class Turn:
         for message in record.all(MessageReceived):
             if message.answers in asked:
                 return ToolResult(text=message.text, files=message.files)
-        raise InputRequiredError(QuestionAsked(id=new_id(), step=step, text=question))
+        own, redact = self._for_hooks(call), self._calls.deps.execution.redact
+        parts = redact.within(question_parts(own.name, own.parsed_arguments()))
+        raise InputRequiredError(QuestionAsked(id=new_id(), step=step, text=question, **parts))
 
     def _add_user_message(self, text: str, files: tuple[FileReference, ...] = ()) -> None:
         if text or files:

@@ -87,6 +87,10 @@ class QuestionAsked(RunEvent, frozen=True):
     id: str
     step: str
     text: str
+    """The whole question, with its choices in words."""
+    preamble: str = ""
+    choices: tuple[Json, ...] = ()
+    """For a client that draws buttons. It shows them after `preamble`, in place of `text`."""
 
 
 class ApprovalRequested(RunEvent, frozen=True):

@@ -66,8 +66,8 @@ async def _ask_several(arguments: Json, _: CallContext) -> ToolResult:
     return ToolResult(text=text, question=True)
 
 
-def question_in(tool: str, arguments: Json) -> tuple[str, list[Json]]:
-    """The text and the choices of a valid call of either tool, for a client that draws buttons.
+def question_parts(tool: str, arguments: Json) -> Json:
+    """The `preamble` and the `choices` of a valid call of either tool.
 
     Each choice has its `question`, whether it takes `multiple` answers, and `options` with a
     `label` and a `description`.
@@ -84,7 +84,7 @@ def question_in(tool: str, arguments: Json) -> tuple[str, list[Json]]:
         }
         for choice in given
     ]
-    return text, choices
+    return {"preamble": text, "choices": choices} if choices else {}
 
 
 def _option(option: str | Json) -> Json:

@@ -15,7 +15,6 @@ from agentfolder.server.runs.events import (
     ApprovalAnswered,
     ApprovalRequested,
     MessageReceived,
-    QuestionAsked,
     new_id,
 )
 from agentfolder.server.runs.record import RunRecord
@@ -94,20 +93,16 @@ class PageRequest:
 
     async def send(self) -> Json:
         sent = SentMessage.model_validate_json(await self._request.body())
-        if sent.run:
-            run = await self._queue.get(self._caller, sent.run)
-            if any(message.id == sent.id for message in run.all(MessageReceived)):
-                return await self._viewer.view(run)
-            # Otherwise it would answer a question, or approve a call, that its sender never saw.
-            if not isinstance(run.waits_for, QuestionAsked) or run.waits_for.id != sent.question:
-                raise PageRefusedError("That question is no longer open, so this was not sent.")
         incoming = IncomingMessage(
-            MessageReceived(id=sent.id, text=_no_decision(sent.text) if sent.run else sent.text),
+            MessageReceived(id=sent.id, text=sent.text, answers=sent.question),
             run_id=sent.run,
             context_id=sent.conversation,
             files=[file.as_attached() for file in sent.files],
         )
-        return await self._viewer.view(await self._queue.send(self._caller, incoming))
+        run = await self._queue.send(self._caller, incoming)
+        if all(message.id != sent.id for message in run.all(MessageReceived)):
+            raise PageRefusedError("That question is no longer open, so this was not sent.")
+        return await self._viewer.view(run)
 
     async def retry(self) -> Json:
         """Send a run's first message again, with its files. Asked twice, it starts one run."""
@@ -190,11 +185,6 @@ async def _respond(agent: ServedAgent, request: Request, method: Method) -> Resp
     if isinstance(result, Response):
         return result
     return Response(json.dumps(result), media_type="application/json")
-
-
-def _no_decision(answer: str) -> str:
-    """The run may come to wait for an approval just now, which a bare yes or no would answer."""
-    return f"{answer.strip()}." if answer.strip().lower() in ("yes", "no") else answer
 
 
 def _user_id(caller: Caller) -> str:

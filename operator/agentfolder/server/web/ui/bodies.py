@@ -50,9 +50,12 @@ class SentMessage(BaseModel):
     files: list[SentFile] = []
 
     @model_validator(mode="after")
-    def _is_not_empty(self) -> Self:
+    def _is_complete(self) -> Self:
         if not (self.text.strip() or self.files):
             raise ValueError("the message is empty")
+        # Without the question's id, a yes would approve whichever call waits by now.
+        if bool(self.run) != bool(self.question):
+            raise ValueError("an answer names both its run and its question")
         return self
 
 

@@ -21,7 +21,6 @@ from agentfolder.server.runs.events import (
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.rules import CallerRules, owns
 from agentfolder.server.runs.steps import exact_arguments, steps_of
-from agentfolder.server.tools.ask_user import question_in
 from agentfolder.server.web.ui.markdown import Node, render_markdown
 from agentfolder.typedefs import Json
 
@@ -97,12 +96,11 @@ class RunViewer:
             yield {"kind": "text", "blocks": self._render(text)}
 
     def _question(self, run: RunRecord, asked: QuestionAsked) -> Json:
-        text, choices = _text_and_choices(run, asked)
         return {
             "kind": "question",
             "id": asked.id,
-            "blocks": self._markdown(text),
-            "choices": choices,
+            "blocks": self._markdown(asked.preamble if asked.choices else asked.text),
+            "choices": list(asked.choices),
             "isOpen": run.waits_for is asked and owns(self._caller, run.row),
         }
 
@@ -140,16 +138,6 @@ def approvers_of(rules: CallerRules) -> str:
 def _message(message: MessageReceived) -> Json:
     files = [file.model_dump() for file in message.files]
     return {"kind": "message", "id": message.id, "text": message.text, "files": files}
-
-
-def _text_and_choices(run: RunRecord, asked: QuestionAsked) -> tuple[str, list[Json]]:
-    for call in reversed(run.all(ToolStarted)):
-        if call.step == asked.step:
-            arguments = exact_arguments(call.arguments or "")
-            if isinstance(arguments, dict):
-                return question_in(call.tool, arguments)
-    # The arguments of a long call are stored only in part. The text lists the choices too.
-    return asked.text, []
 
 
 def _step(step: Json) -> Json:
