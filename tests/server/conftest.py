@@ -1,3 +1,7 @@
+import asyncio
+import os
+from types import SimpleNamespace
+
 import pytest
 
 from hack.scripted_model import ScriptedModel
@@ -20,6 +24,14 @@ def environment(tmp_path, model):
         return server_environment(folder, model.url, tmp_path, **changes)
 
     return make
+
+
+@pytest.fixture
+def quick_servers(monkeypatch):
+    """Servers in this process load no system certificates, and stop without uvicorn's pauses."""
+    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)
+    hurried = vars(asyncio) | {"sleep": lambda seconds: asyncio.sleep(seconds / 10)}
+    monkeypatch.setattr("uvicorn.server.asyncio", SimpleNamespace(**hurried))
 
 
 @pytest.fixture(scope="session")
