@@ -64,6 +64,17 @@ async def test_nothing_changes_by_get_for_another_origin_or_on_bad_input(agent):
         assert "unsafe" not in policy
 
 
+async def test_many_small_values_are_refused_before_they_fill_the_memory(agent):
+    async with agent() as server:
+        for fields, status in (
+            ({"files": [1] * 10_000}, 413),
+            ({"unknown": [""] * 10_000}, 413),
+            ({"text": '\\",[{' * 10_000}, 200),
+        ):
+            sent = {"id": "1", "text": "a", **fields}
+            assert (await server.http.post("ui/api/messages", json=sent)).status_code == status
+
+
 async def test_an_answer_that_is_sent_again_has_no_second_effect(agent):
     async with agent(steps="names") as server:
         run = await server.send('/call ask_user {"question": "Ready?"}\n' + writing("a.txt"))

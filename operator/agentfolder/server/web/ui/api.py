@@ -92,7 +92,7 @@ class PageRequest:
         return Response(file.data, headers=_FILE_HEADERS, media_type="application/octet-stream")
 
     async def send(self) -> Json:
-        sent = SentMessage.model_validate_json(await self._request.body())
+        sent = SentMessage.read(await self._request.body())
         incoming = IncomingMessage(
             MessageReceived(id=sent.id, text=sent.text, answers=sent.question),
             run_id=sent.run,

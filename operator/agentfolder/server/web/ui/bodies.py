@@ -1,13 +1,19 @@
 """What the page sends, in bodies and in queries."""
 
+import re
 from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from agentfolder.server.attachments import AttachedFile
+from agentfolder.server.runs.errors import MessageTooLargeError
 from agentfolder.server.store.conversations import Before
 
 Id = Annotated[str, Field(max_length=256, pattern=r"^[^\x00-\x1f]*$")]
+
+MAX_STRINGS = 1000
+MAX_BYTES_OUTSIDE_STRINGS = 10_000
+_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 
 
 class RunPath(BaseModel):
@@ -48,6 +54,13 @@ class SentMessage(BaseModel):
     question: Id = ""
     text: str
     files: list[SentFile] = []
+
+    @classmethod
+    def read(cls, body: bytes) -> Self:
+        """Only its text and files may be long. Parsed, many small values would fill the memory."""
+        if len(_JSON_STRING.sub(b"", body, MAX_STRINGS)) > MAX_BYTES_OUTSIDE_STRINGS:
+            raise MessageTooLargeError("The message holds too many JSON values.")
+        return cls.model_validate_json(body)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
