@@ -51,6 +51,18 @@ async def test_a_token_lasts_as_long_as_the_tab_unless_it_is_to_stay(agent, visi
             assert TOKEN not in await each.everything()
 
 
+async def test_a_tab_that_was_away_is_signed_out_too(team, visit):
+    async with team as server, visit(server, "alice-token") as tab:
+        conversation = await leave_traces(tab)
+        await tab.page.goto(f"{server.url}healthz")
+        second = await tab.another()
+        await second.sign_in("alice-token")
+        await second.button("Sign out").click()
+        await tab.page.go_back()
+        await expect(tab.token).to_be_visible()
+        await assert_no_trace(tab, conversation)
+
+
 async def test_a_revoked_token_leaves_nothing_for_the_next_user(team, visit, tmp_path):
     async with team as server, visit(server, "alice-token") as tab:
         conversation = await leave_traces(tab)

@@ -3,16 +3,23 @@
 import { Api, Intercepted, Unauthorized, fetchCard } from "./api.js";
 import { Chat } from "./chat.js";
 import { setText, showScreen } from "./dom.js";
-import { TabState, forgetToken, saveToken, savedToken } from "./storage.js";
+import {
+  TabState,
+  forgetToken,
+  lastSignOut,
+  recordSignOut,
+  saveToken,
+  savedToken,
+} from "./storage.js";
 
 const RETRY_MS = 2000;
 const EXPIRED = "The agent no longer accepts your token. Sign in again.";
-const signOuts = new BroadcastChannel(`sign-out:${location.pathname}`);
 
 let card = { name: "Agent", description: "", skills: [] };
 let state = TabState.load();
 
 async function start() {
+  forgetIfSignedOut();
   const token = savedToken();
   const { status } = showScreen("waiting");
   for (;;) {
@@ -41,18 +48,14 @@ async function enter(token, onDevice = false) {
   } else if (state.address && !location.hash) {
     history.replaceState(null, "", state.address);
   }
-  Object.assign(state, { userId: user.id, address: "" }).save();
+  Object.assign(state, { userId: user.id, signOut: lastSignOut(user.id), address: "" }).save();
 
-  const signOut = () => {
+  api.onDenied = (error) => whenDenied(api, token, error);
+  const onSignOut = () => {
     api.close();
     forgetUser();
     leave(token, "");
-  };
-  signOuts.onmessage = ({ data }) => token && data === user.id && signOut();
-  api.onDenied = (error) => whenDenied(api, token, error);
-  const onSignOut = () => {
-    signOuts.postMessage(user.id);
-    signOut();
+    recordSignOut(user.id);
   };
   new Chat({ api, user, card, state, onSignOut: token && onSignOut });
 }
@@ -83,12 +86,19 @@ function forgetUser() {
   clearAddress();
 }
 
+// Returns whether the user has signed out in another tab.
+function forgetIfSignedOut() {
+  if (state.signOut === lastSignOut(state.userId)) return false;
+  forgetToken();
+  forgetUser();
+  return true;
+}
+
 const clearAddress = () => history.replaceState(null, "", location.pathname);
 
 // The drafts now stay only in memory, and only the same user gets them back.
 function leave(token, reason) {
   forgetToken(token);
-  signOuts.onmessage = null;
   state = state.withdraw();
   if (state.userId) {
     state.address ||= location.hash;
@@ -120,6 +130,7 @@ function showSignIn(reason) {
   };
 }
 
+addEventListener("storage", () => forgetIfSignedOut() && location.reload());
 // The browser may restore a page whose user has signed out in another tab meanwhile.
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 start();

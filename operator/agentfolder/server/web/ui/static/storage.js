@@ -4,6 +4,7 @@ const PREFIX = `agentfolder:${location.pathname}:`;
 const TOKEN = `${PREFIX}token`;
 const STATE = `${PREFIX}state`;
 const FILES = `${PREFIX}files`;
+const signOutKey = (userId) => `${PREFIX}signed-out:${userId}`;
 
 // A browser may refuse storage, or have none left. The page then works from memory.
 function attempt(work) {
@@ -27,14 +28,24 @@ export function saveToken(token, { onDevice }) {
   if (onDevice) attempt(() => localStorage.setItem(TOKEN, token));
 }
 
+// Forgets the tab's token, and the device's too if that is the given one.
 export function forgetToken(token) {
   attempt(() => sessionStorage.removeItem(TOKEN));
   attempt(() => localStorage.getItem(TOKEN) === token && localStorage.removeItem(TOKEN));
 }
 
+// It is stored, and not sent, so that a tab which is not running learns of it too.
+export function recordSignOut(userId) {
+  attempt(() => localStorage.setItem(signOutKey(userId), Date.now()));
+}
+
+export const lastSignOut = (userId) => attempt(() => localStorage.getItem(signOutKey(userId)));
+
 // One user's unfinished business in this tab, which outlives a reload.
 export class TabState {
   userId = "";
+  // The user's last one when they signed in here.
+  signOut = null;
   // By conversation: the `text`, the `files`, and the `attempt` to send them that got no answer.
   drafts = new Map();
   // The runs to cancel once the server answers.
