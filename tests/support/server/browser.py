@@ -22,7 +22,8 @@ QUIET = [
 
 @asynccontextmanager
 async def chromium():
-    executable = shutil.which("chromium")
+    # The shell has no windows or toolbars to draw, and takes two thirds of the processor time.
+    executable = shutil.which("chromium-headless-shell") or shutil.which("chromium")
     if not executable:
         pytest.skip("chromium is not on PATH")
     async with (
