@@ -12,6 +12,11 @@ from tests.support.server.stored_runs import sql
 pytestmark = pytest.mark.asyncio(loop_scope="session")
 
 PATIENCE_MS = 15_000
+# A headless browser hides no tab by itself.
+SET_HIDDEN = """(value) => {
+    Object.defineProperty(document, "hidden", {value, configurable: true});
+    document.dispatchEvent(new Event("visibilitychange"));
+}"""
 
 
 async def test_a_restart_keeps_the_draft_and_the_run_goes_on(environment, visit, model):
@@ -61,15 +66,39 @@ async def test_sending_again_after_a_cut_is_one_run_and_on_purpose_is_two(agent,
         await expect(tab.answers).to_have_text(["Once.", "Twice."])
 
 
-async def test_a_message_that_never_left_is_sent_again(agent, visit):
+async def test_a_message_that_never_left_is_kept_and_sent_again(agent, visit):
     async with agent() as server, visit(server) as tab:
         await tab.page.context.set_offline(True)
         await tab.say("A long letter.")
         await expect(tab.problem).to_contain_text("The agent cannot be reached.")
+        address = tab.page.url
+        await tab.link("New conversation").click()
+        await expect(tab.problem).to_be_empty()
+        await expect(tab.box).to_have_value("A long letter.")
         await tab.page.context.set_offline(False)
         await tab.button("Send").click()
         await expect(tab.answers).to_contain_text("A long letter.")
         await expect(tab.problem).to_be_empty()
+        assert tab.page.url == address  # Had it arrived, it would not have run twice.
+
+
+async def test_a_hidden_tab_gives_up_its_connection_and_catches_up(agent, visit, model):
+    model.script = in_turn(slow := Blocked("At last."))
+    async with agent() as server, visit(server) as tab:
+        streams = []
+        tab.page.on("request", lambda sent: sent.url.endswith("stream") and streams.append(sent))
+        await tab.say("Think.")
+        await until(lambda: streams)
+        await tab.page.evaluate(SET_HIDDEN, True)
+        await until(lambda: streams[0].failure)
+        await server.start("Elsewhere.")
+        await tab.poll_until(tab.link("Elsewhere."))
+        assert len(streams) == 1
+        await tab.page.evaluate(SET_HIDDEN, False)
+        await until(lambda: len(streams) == 2)
+        await expect(tab.connection).to_be_empty()
+        slow.release()
+        await expect(tab.answers).to_have_text("At last.")
 
 
 async def test_a_hang_is_said_and_stop_cancels_once_the_server_is_back(agent, visit, model):

@@ -16,7 +16,8 @@ async def test_enter_sends_only_a_finished_text(agent, visit):
         await keyboard.send("Input.imeSetComposition", composition)
         await keyboard.send("Input.dispatchKeyEvent", {"type": "rawKeyDown", "key": "Enter"})
         await keyboard.send("Input.insertText", {"text": "日本"})
+        await tab.page.evaluate(r"document.execCommand('insertText', false, '\ud83d')")
         await tab.page.keyboard.press("Enter")
         await expect(tab.answers).to_be_visible()
-        assert await tab.mine.all_inner_texts() == ["One\n日本"]
+        assert await tab.mine.all_inner_texts() == ["One\n日本\ufffd"]
         await expect(tab.box).to_be_focused()

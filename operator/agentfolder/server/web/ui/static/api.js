@@ -37,7 +37,9 @@ export class Api {
   }
 
   post(path, body = {}, signal = undefined) {
-    return this.#json(path, { method: "POST", body: JSON.stringify(body), signal });
+    // The server refuses half a surrogate pair, which a text that was cut can hold.
+    const wellFormed = (_, value) => value?.toWellFormed?.() ?? value;
+    return this.#json(path, { method: "POST", body: JSON.stringify(body, wellFormed), signal });
   }
 
   async blob(path) {

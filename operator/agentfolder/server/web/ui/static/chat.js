@@ -68,7 +68,9 @@ export class Chat {
   }
 
   #open() {
-    this.#conversation?.close();
+    const left = this.#conversation;
+    left?.close();
+    if (left?.id && left.isLoaded && !left.runs.length && !this.#acting) this.#composer.unname();
     this.#acting = null;
     this.#conversation = new Conversation(this.#api, openPlace(this.#api.userId), {
       onChange: () => this.#draw(),
@@ -129,8 +131,7 @@ export class Chat {
     const conversation = this.#conversation;
     if (!conversation.id) {
       // With an id from the start, the conversation can be asked whether the message arrived.
-      conversation.id = randomId();
-      this.#composer.rename(conversation.id);
+      conversation.id = this.#composer.name();
       history.replaceState(history.state, "", addressOf({ conversation: conversation.id }));
     }
     const last = conversation.runs.at(-1);

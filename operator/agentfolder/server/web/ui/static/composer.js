@@ -6,6 +6,8 @@ import { draw, hasKeyboard, setText } from "./dom.js";
 
 const IME_KEY_CODE = 229; // Safari ends a composition before it reports the Enter that ended it.
 
+const isEmpty = ({ text, files }) => !text.trim() && !files.length;
+
 export class Composer {
   #parts;
   #options;
@@ -45,8 +47,7 @@ export class Composer {
   }
 
   get #canSend() {
-    const { text, files } = this.#draft;
-    return this.#status.canSend && !this.#reading && Boolean(text.trim() || files.length);
+    return this.#status.canSend && !this.#reading && !isEmpty(this.#draft);
   }
 
   open(conversation) {
@@ -54,12 +55,16 @@ export class Composer {
     this.#draw();
   }
 
-  // A new conversation has been given its id.
-  rename(conversation) {
-    const { drafts } = this.#options.state;
-    drafts.set(conversation, this.#draft);
-    drafts.delete(this.#conversation);
-    this.#conversation = conversation;
+  // Gives a new conversation its id. A message that is sent again goes where it went before.
+  name() {
+    const { text, attempt } = this.#draft;
+    this.#rename(attempt?.text === text ? attempt.conversation : randomId());
+    return this.#conversation;
+  }
+
+  // No list leads back to a conversation that never began, so its draft is the new one's again.
+  unname() {
+    if (isEmpty(this.#draftOf(""))) this.#rename("");
   }
 
   show(status) {
@@ -101,6 +106,13 @@ export class Composer {
 
   abandon() {
     this.#change({ attempt: undefined });
+  }
+
+  #rename(conversation) {
+    const draft = this.#draft;
+    this.#options.state.drafts.delete(this.#conversation);
+    this.#conversation = conversation;
+    this.#change(draft);
   }
 
   #draftOf(conversation) {

@@ -18,7 +18,8 @@ export class Conversation {
   #api;
   #listener;
   #version = "";
-  #isFollowing = false;
+  // Ends the stream, while there is one.
+  #following = null;
   // The run that has just ended or begun to wait.
   #settled = null;
   #closing = new AbortController();
@@ -30,10 +31,14 @@ export class Conversation {
     this.isLoaded = !conversation && !run;
     this.#api = api;
     this.#listener = listener;
+    // Over HTTP/1.1 all tabs share six connections, so streams of hidden ones would block the rest.
+    const onchange = () => document.hidden && this.#following?.abort();
+    document.addEventListener("visibilitychange", onchange, { signal: this.#closing.signal });
   }
 
   close() {
     this.#closing.abort();
+    this.#following?.abort();
   }
 
   async refresh() {
@@ -99,21 +104,21 @@ export class Conversation {
     if (this.#settled) this.#listener.onSettled(this.#settled);
     this.#settled = null;
     const active = this.runs.find(isActive);
-    if (active && !this.#isFollowing) this.#follow(active);
+    if (active && !this.#following && !document.hidden) this.#follow(active);
   }
 
   async #follow({ id }) {
     let failure;
-    this.#isFollowing = true;
+    const { signal } = (this.#following = new AbortController());
     try {
-      for await (const run of this.#api.stream(`${pathOf(id)}/stream`, this.#closing.signal)) {
+      for await (const run of this.#api.stream(`${pathOf(id)}/stream`, signal)) {
         this.take(run, { isLive: true });
       }
     } catch (error) {
       if (!(error instanceof Refused)) failure = error;
     }
-    this.#isFollowing = false;
-    if (this.#closing.signal.aborted) return;
+    this.#following = null;
+    if (signal.aborted) return;
     const isCut = this.runs.some((run) => run.id === id && isActive(run));
     this.#listener.onStreamEnd({ isCut, failure });
   }
