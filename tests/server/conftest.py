@@ -1,12 +1,23 @@
-import asyncio
 import os
-from types import SimpleNamespace
 
 import pytest
 
 from hack.scripted_model import ScriptedModel
 from tests.support.server.agent_servers import instructions, server_environment, write_folder
 from tests.support.server.postgresql import started_postgresql
+from tests.support.server.short_waits import quick_stops
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _quick_stops():
+    with quick_stops():
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _no_system_certificates(monkeypatch):
+    """No test calls a public server, and each server's start would spend 30 ms on loading them."""
+    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)
 
 
 @pytest.fixture
@@ -24,14 +35,6 @@ def environment(tmp_path, model):
         return server_environment(folder, model.url, tmp_path, **changes)
 
     return make
-
-
-@pytest.fixture
-def quick_servers(monkeypatch):
-    """Servers in this process load no system certificates, and stop without uvicorn's pauses."""
-    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)
-    hurried = vars(asyncio) | {"sleep": lambda seconds: asyncio.sleep(seconds / 10)}
-    monkeypatch.setattr("uvicorn.server.asyncio", SimpleNamespace(**hurried))
 
 
 @pytest.fixture(scope="session")

@@ -50,7 +50,7 @@ class LocalServer:
 
 
 @pytest.fixture
-def reloading(environment, quick_servers, tmp_path, monkeypatch):
+def reloading(environment, tmp_path, monkeypatch):
     monkeypatch.setattr(watching, "STEP_MS", 10)
     monkeypatch.setattr(watching, "QUIET_MS", 20)
     monkeypatch.setattr(watching, "RETRY_SECONDS", 0.03)

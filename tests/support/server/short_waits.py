@@ -12,11 +12,17 @@ from agentfolder.server.runs import workers
 
 
 @contextmanager
-def short_waits():
-    # Uvicorn looks for a request to stop every 0.1 seconds, and then sleeps as long again.
+def quick_stops():
+    """Uvicorn looks for a request to stop every 0.1 seconds, and then sleeps as long again."""
     hurried = {**vars(asyncio), "sleep": lambda seconds: asyncio.sleep(seconds / 5)}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("uvicorn.server.asyncio", SimpleNamespace(**hurried))
+        yield
+
+
+@contextmanager
+def short_waits():
+    with pytest.MonkeyPatch.context() as patch:
         patch.setattr("openai._base_client.INITIAL_RETRY_DELAY", 0.001)
         patch.setitem(open_model.__kwdefaults__, "backoff_seconds", 0.001)
         patch.setattr(lifecycle, "WATCH_POLL_SECONDS", 0.02)
