@@ -29,7 +29,7 @@ run_unit() {
   prepare "the tests of the alert rules" need_system promtool=prometheus || true
   prepare "the tests on PostgreSQL" need_postgresql || true
   prepare "the tests on PgBouncer" need_system pgbouncer=pgbouncer || true
-  prepare "the tests of the chat page" need_system chromium=chromium || true
+  prepare "the tests of the chat page" need_browser || true
   source hack/mcp_servers.sh && prepare "the tests on real MCP servers" need_mcp_servers || true
   pytest "$@"
 }

@@ -135,6 +135,9 @@ need_node() {
 }
 
 # Debian keeps PostgreSQL's server programs off PATH.
+# The headless shell takes less processor time, but a Chromium that is there will do.
+need_browser() { have chromium || need_system chromium-headless-shell=chromium-headless-shell; }
+
 need_postgresql() {
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || need_system initdb=postgresql
 }

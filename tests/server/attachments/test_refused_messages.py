@@ -1,5 +1,7 @@
 """A message whose files cannot be taken is refused whole, with the cause."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from tests.support.server.agent_servers import RpcError, answer_of, message, serve, state_of
@@ -38,6 +40,15 @@ async def test_each_limit_is_named(environment, model):
             assert "9,000 bytes together (MAX_ATTACHMENT_BYTES)" in response.text
         assert (await agent.tasks(), model.requests) == ([], [])
         assert answer_of(await agent.send("", parts=parts("Hi", {"a": b"a" * 9000})))
+
+
+async def test_the_room_for_files_is_not_parsed_as_small_values(environment, monkeypatch):
+    parsed = []
+    monkeypatch.setattr("starlette.requests.json", SimpleNamespace(loads=parsed.append))
+    async with serve(environment(A2A_MAX_REQUEST_BYTES=2000)) as agent:
+        response = await agent.http.post("", json=[{}] * 2000)
+
+    assert (response.status_code, parsed) == (413, [])
 
 
 async def test_a_limit_of_0_turns_attachments_off(environment):

@@ -47,6 +47,13 @@ class ApiSettings:
         """Of a request that may carry files, which base64 makes a third longer."""
         return self.max_request_bytes + self.max_attachment_bytes * 4 // 3
 
+    def has_too_many_values(self, body: bytes | bytearray) -> bool:
+        """Whether a JSON body holds more values than one without files has room for.
+
+        Parsed, many small values take far more memory than their bytes. A file is one value.
+        """
+        return sum(map(body.count, b",[{")) > self.max_request_bytes // 2
+
 
 class ServedAgent(NamedTuple):
     """The agent as the adapters see it."""

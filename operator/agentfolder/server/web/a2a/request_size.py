@@ -41,8 +41,8 @@ async def within_limits(request: Request, settings: ApiSettings) -> Request | No
         return None
     read = Request(request.scope, receive)
     try:
-        await read.body()
-        if limit >= size > settings.max_request_bytes:
+        body = await read.body()
+        if limit >= size > settings.max_request_bytes and not settings.has_too_many_values(body):
             read = _ParsedRequest(request, await read.json())
             size -= _encoded_file_bytes(await read.json())
     except (ClientDisconnect, ValueError, RecursionError):

@@ -106,7 +106,6 @@ async def _bounded_bytes(request: Request, settings: ApiSettings) -> bytearray:
         data += piece
         if len(data) > limit:
             raise too_large(f"The request is over {limit:,} bytes. {_START_ANEW}")
-    # Parsed, many small values take far more memory than their bytes. A file is one value.
-    if sum(map(data.count, b",[{")) > settings.max_request_bytes:
+    if settings.has_too_many_values(data):
         raise too_large("The request holds too many JSON values (A2A_MAX_REQUEST_BYTES).")
     return data

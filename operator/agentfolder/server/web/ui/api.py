@@ -26,7 +26,7 @@ from agentfolder.server.web.ui.bodies import ListQuery, RunPath, SentDecision, S
 from agentfolder.server.web.ui.lists import CallerLists
 from agentfolder.server.web.ui.problems import EXPLAINED, PageRefusedError, explain, problem
 from agentfolder.server.web.ui.stream import stream_views
-from agentfolder.server.web.ui.views import RunViewer, approvers_of
+from agentfolder.server.web.ui.views import RunViewer
 from agentfolder.typedefs import Json
 
 HEARTBEAT_SECONDS = 5
@@ -121,7 +121,7 @@ class PageRequest:
         sent = SentDecision.model_validate_json(await self._request.body())
         run = await self._named_run()
         if not self._queue.rules.may_approve(self._caller, run.row):
-            raise PageRefusedError(f"Only {approvers_of(self._queue.rules)} may answer this.")
+            raise PageRefusedError(f"Only {self._queue.rules.approver_names} may answer this.")
         if isinstance(run.waits_for, ApprovalRequested) and run.waits_for.id == sent.id:
             message = MessageReceived(id=new_id(), text="yes" if sent.approved else "no")
             decision = ApprovalAnswered(**sent.model_dump())

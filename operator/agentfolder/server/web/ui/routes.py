@@ -10,7 +10,6 @@ from starlette.routing import Match, Route
 from starlette.types import Scope
 
 from agentfolder.server.web.adapter import Adapter, ServedAgent
-from agentfolder.server.web.ui.api import api_routes
 from agentfolder.server.web.ui.problems import problem
 
 _MEDIA_TYPES = {".css": "text/css", ".html": "text/html", ".js": "text/javascript"}
@@ -42,6 +41,9 @@ def page_adapter(agent: ServedAgent) -> Adapter:
     if not agent.settings.ui:
         turned_off = [_file_route("/ui/", "off.html", 404), _file_route("/ui/base.css", "base.css")]
         return Adapter((), public=[to_page, *turned_off])
+    # Only here, so that a page that is off costs no memory.
+    from agentfolder.server.web.ui.api import api_routes
+
     names = (file.name for file in files(__package__).joinpath("static").iterdir())
     assets = [_file_route(f"/ui/{name}", name) for name in names if name.endswith((".css", ".js"))]
     return Adapter(

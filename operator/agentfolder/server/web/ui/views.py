@@ -113,7 +113,7 @@ class RunViewer:
             "notice": request.notice,
             "isOpen": run.waits_for is request,
             "mayAnswer": self._rules.may_approve(self._caller, run.row),
-            "approvers": approvers_of(self._rules),
+            "approvers": self._rules.approver_names,
         }
         is_detailed = self._rules.visibility(self._caller, run.row).steps == "full"
         for answer in run.all(ApprovalAnswered):
@@ -129,10 +129,6 @@ class RunViewer:
 
     def _render(self, text: str) -> list[Node]:
         return render_markdown(text, self._deadline - time.thread_time())
-
-
-def approvers_of(rules: CallerRules) -> str:
-    return " or ".join([*sorted(rules.approvers or ()), "an admin"])
 
 
 def _message(message: MessageReceived) -> Json:
