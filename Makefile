@@ -44,7 +44,7 @@ lint: $(VENV) ## Check style, types and the direction of imports
 	$(BIN)/lint-imports
 
 test-unit: $(VENV) ## Test the validator, command line, chart and agent server
-	@hack/test.sh unit tests/unit tests/server -n 2 --dist loadfile $(ARGS)
+	@hack/test.sh unit tests/unit tests/server -n 3 --dist loadfile $(ARGS)
 
 test-cluster: $(VENV) ## Test the operator against a real API server
 	@hack/test.sh cluster tests/cluster -n 2 --dist loadfile $(ARGS)

@@ -1,4 +1,4 @@
-import os
+import ssl
 
 import pytest
 
@@ -17,7 +17,7 @@ def _quick_stops():
 @pytest.fixture(autouse=True)
 def _no_system_certificates(monkeypatch):
     """No test calls a public server, and each server's start would spend 30 ms on loading them."""
-    monkeypatch.setenv("SSL_CERT_FILE", os.devnull)
+    monkeypatch.setattr(ssl.SSLContext, "set_default_verify_paths", lambda _: None)
 
 
 @pytest.fixture
