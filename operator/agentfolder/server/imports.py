@@ -3,7 +3,8 @@
 Anthropic's SDK imports every API that it has, nearly 4,000 modules. Both SDKs import aiohttp for a
 transport that is not ours, OpenAI's the events of its WebSocket transport, and httpx its command
 line. MCP's SDK imports its framework for writing servers, and with it cryptography, though /mcp
-uses only the low-level server. Together these take about 50 MiB.
+uses only the low-level server. Uvicorn imports watchfiles for a reloader of its own. Together these
+take about 50 MiB.
 """
 
 import ast
@@ -19,6 +20,7 @@ _UNUSED = re.compile(
     r"(anthropic|openai)\._vendor\.httpx_aiohttp"
     r"|openai\.types\.responses\.responses_(client|server)_event"
     r"|httpx2?\._main$"
+    r"|uvicorn\.supervisors\.watchfilesreload$"
     r"|mcp\.server\.(mcpserver|auth\.routes)\b"
     r"|anthropic\.resources\.(beta\.)?+(?!(messages|beta)\b)"
     r"|anthropic\.resources\.(beta\.)?messages\.batches"
