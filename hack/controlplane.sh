@@ -82,11 +82,17 @@ END
   die "the control plane did not start; logs are in $DIR"
 }
 
+# A dying process loses its command line before it closes its ports. It holds them until it is
+# gone, or is a zombie (Z) with no further thread (l).
+kill_and_wait() {
+  kill -KILL "$1"
+  while [[ $(ps -o stat= -p "$1") =~ ^[^Z]|l ]]; do sleep 0.05; done
+}
+
 cmd_down() {
   local name
   for name in apiserver etcd; do
-    if alive "$name"; then kill -KILL "$(<"$name.pid")"; fi
-    while alive "$name"; do sleep 0.05; done
+    if alive "$name"; then kill_and_wait "$(<"$name.pid")"; fi
     rm -f "$name.pid"
   done
   if [[ -L data ]]; then rm -rf "$(readlink data)" data; fi
