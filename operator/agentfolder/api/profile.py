@@ -40,6 +40,8 @@ class ProfileLimits(StrictModel):
     """Globs of the namespaces whose Agents may use the profile. Omitted: all."""
     images: list[str] | None = None
     """Globs of the images that an Agent may name, those of sidecars too. Omitted: any."""
+    hosts: list[str] | None = None
+    """Globs of the hosts that an Agent and its folder may name. Omitted: any."""
     permissions: list[PermissionName] | None = None
     """The permissions that an Agent may turn on. Omitted: all."""
     max_replicas: Annotated[int, Field(ge=0)] | None = None
