@@ -787,6 +787,133 @@ spec:
                 type: array
                 description: 'Who may connect, as the peers of a NetworkPolicy. Omitted: no policy. Empty:
                   nobody.'
+              allowTo:
+                items:
+                  properties:
+                    to:
+                      items:
+                        properties:
+                          podSelector:
+                            properties:
+                              matchLabels:
+                                description: Labels that must all be there.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                description: Requirements that must all be met.
+                                items:
+                                  properties:
+                                    key:
+                                      description: The label's key.
+                                      type: string
+                                    operator:
+                                      description: How the label is compared.
+                                      enum:
+                                      - In
+                                      - NotIn
+                                      - Exists
+                                      - DoesNotExist
+                                      type: string
+                                    values:
+                                      description: The values, for In and NotIn.
+                                      items:
+                                        type: string
+                                      type: array
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                type: array
+                            type: object
+                            description: Pods; in the Agent's namespace unless namespaceSelector is set.
+                            x-kubernetes-preserve-unknown-fields: true
+                          namespaceSelector:
+                            properties:
+                              matchLabels:
+                                description: Labels that must all be there.
+                                type: object
+                                additionalProperties:
+                                  type: string
+                              matchExpressions:
+                                description: Requirements that must all be met.
+                                items:
+                                  properties:
+                                    key:
+                                      description: The label's key.
+                                      type: string
+                                    operator:
+                                      description: How the label is compared.
+                                      enum:
+                                      - In
+                                      - NotIn
+                                      - Exists
+                                      - DoesNotExist
+                                      type: string
+                                    values:
+                                      description: The values, for In and NotIn.
+                                      items:
+                                        type: string
+                                      type: array
+                                  required:
+                                  - key
+                                  - operator
+                                  type: object
+                                  x-kubernetes-preserve-unknown-fields: true
+                                type: array
+                            type: object
+                            description: Namespaces; all their pods unless podSelector is set.
+                            x-kubernetes-preserve-unknown-fields: true
+                          ipBlock:
+                            properties:
+                              cidr:
+                                description: A range of addresses, such as 192.0.2.0/24. It cannot be
+                                  a host name.
+                                type: string
+                              except:
+                                description: Smaller ranges inside it that are left out.
+                                items:
+                                  type: string
+                                type: array
+                            required:
+                            - cidr
+                            type: object
+                            description: Addresses outside the cluster.
+                            x-kubernetes-preserve-unknown-fields: true
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      type: array
+                      description: 'The destinations. Omitted or empty: everywhere.'
+                    ports:
+                      items:
+                        properties:
+                          port:
+                            description: 'The number or name of a pod''s port, not of its Service''s.
+                              Omitted: every port.'
+                            x-kubernetes-int-or-string: true
+                          endPort:
+                            maximum: 65535
+                            minimum: 1
+                            type: integer
+                            description: Makes it a range, from port to this one.
+                          protocol:
+                            description: TCP when omitted.
+                            enum:
+                            - TCP
+                            - UDP
+                            - SCTP
+                            type: string
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                      type: array
+                      description: 'Their ports. Omitted or empty: all.'
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                maxItems: 256
+                type: array
+                description: 'Where the pods may connect, as the egress rules of a NetworkPolicy. DNS
+                  is added. Omitted: no policy. Empty: DNS only.'
               pod:
                 properties:
                   labels:

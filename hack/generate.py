@@ -24,7 +24,15 @@ CODES = {
     "A starting server, and tests": server_codes.ServerCode,
 }
 # Kubernetes documents what is inside these.
-AS_IN_KUBERNETES = ("env", "envFrom", "volumes", "volumeMounts", "allowFrom", "parentRefs")
+AS_IN_KUBERNETES = (
+    "env",
+    "envFrom",
+    "volumes",
+    "volumeMounts",
+    "allowFrom",
+    "allowTo",
+    "parentRefs",
+)
 
 
 def generated_files() -> dict[str, str]:

@@ -19,6 +19,7 @@ ELABORATE = {
     "resources": {"requests": {"cpu": "0.5", "memory": 1073741824}, "limits": {}},
     "expose": {"host": "desk.example.com", "ingress": {"annotations": {"a": "b"}}},
     "allowFrom": [{"podSelector": {}}],
+    "allowTo": [{}, {"to": [], "ports": [{"port": "https"}]}],
     "pod": {
         "affinity": {},
         "tolerations": [{"operator": "Exists"}],

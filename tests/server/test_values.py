@@ -18,6 +18,7 @@ async def test_it_wins_over_variables_and_the_folder(environment, model, tmp_pat
             "headers": {"X-Team": "{namespace}/{name}"},
         },
         "expose": {"host": "helper.example.com"},
+        "allowTo": [],
     }
     (tmp_path / "spec.yaml").write_text(yaml.dump(spec))
     variables = environment({"instructions.md": instructions("limits: {max_output_tokens: 7}")})
@@ -27,7 +28,7 @@ async def test_it_wins_over_variables_and_the_folder(environment, model, tmp_pat
     [sent] = model.requests
     assert (sent.model, sent.api, sent.headers["x-team"]) == ("chosen", "anthropic", "local/helper")
     assert [sent.body[name] for name in ("temperature", "top_p", "max_tokens")] == [0.2, 0.9, 99]
-    for field in ("expose", "model.apiKeySecretRef"):
+    for field in ("expose", "allowTo", "model.apiKeySecretRef"):
         assert server.logged(f"--values: {field} needs a cluster, so it is skipped")
 
 

@@ -20,6 +20,7 @@ from agentfolder.api.core import (
     Volume,
     VolumeMount,
 )
+from agentfolder.api.egress import EgressRule
 from agentfolder.api.guards import BudgetSpec, ToolsSpec
 from agentfolder.api.mcp import McpSpec
 from agentfolder.api.model import ModelSpec
@@ -271,6 +272,9 @@ class DefaultableSpec(StrictModel):
     """Make the agent reachable from outside the cluster."""
     allow_from: list[Peer] | None = None
     """Who may connect, as the peers of a NetworkPolicy. Omitted: no policy. Empty: nobody."""
+    allow_to: Annotated[list[EgressRule], Field(max_length=256)] | None = None
+    """Where the pods may connect, as the egress rules of a NetworkPolicy. DNS is added. Omitted:
+    no policy. Empty: DNS only."""
     pod: PodSpec = Field(default_factory=PodSpec)
     """Placement, identity and additions for the pods."""
 

@@ -10,6 +10,12 @@ class AgentCode(StrEnum):
     """A section lacks a field that neither the Agent nor its profile gives. Add it."""
     FIELD_IGNORED = "FieldIgnored"
     """A field of the Agent has no effect with this folder or runtime. Remove it."""
+    EGRESS_RULE_INVALID = "EgressRuleInvalid"
+    """A rule of `allowTo` is not one that a NetworkPolicy can hold. Correct the field that the
+    finding names."""
+    EGRESS_LIST_EMPTY = "EgressListEmpty"
+    """A rule of `allowTo` has an empty `to` or `ports`, which allows everything. Fill the list, or
+    leave it out if you mean that."""
 
     PROFILE_UNKNOWN = "ProfileUnknown"
     """The operator has no profile of that name. Choose one of the chart's `profiles`."""

@@ -70,6 +70,11 @@ def name_for_tests(agent_name: str) -> str:
     return f"{agent_name}.test"
 
 
+def name_for_egress(agent_name: str) -> str:
+    """The name of the NetworkPolicy of `allowTo`."""
+    return f"{agent_name}.egress"
+
+
 def selector_of(labels: dict[str, str]) -> str:
     return ",".join(f"{key}={value}" for key, value in sorted(labels.items()))
 

@@ -8,7 +8,7 @@ from agentfolder.plan.objects.claim import claim
 from agentfolder.plan.objects.deployment import deployment
 from agentfolder.plan.objects.disruption_budget import disruption_budget
 from agentfolder.plan.objects.metadata import with_metadata
-from agentfolder.plan.objects.network_policy import network_policy
+from agentfolder.plan.objects.network_policy import egress_policy, network_policy
 from agentfolder.plan.objects.pod import pod_template
 from agentfolder.plan.objects.route import route
 from agentfolder.plan.objects.secret import secret
@@ -45,6 +45,8 @@ def render_decision(decision: Decision, state: SecretState) -> list[Json]:
     if plan or _needs_secret(decision, state, backup):
         markers = state.markers.to_store(template)
         bodies.append(secret(workload.secret_name, state.generated, markers, backup))
+    if plan or decision.gate.new_job:  # Before any pod. Otherwise `allowTo` may be in doubt.
+        bodies.append(egress_policy(workload.agent.name, workload.agent.spec.allow_to))
     if plan and template:
         bodies += _serving_objects(plan, template, decision)
     # Last, so that a quota which refuses them holds up nothing that serves.

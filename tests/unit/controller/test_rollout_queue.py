@@ -118,14 +118,14 @@ async def test_its_own_edit_or_a_rotation_takes_it_out_of_the_queue(cluster, own
 
 
 async def test_scale_and_network_follow_while_it_waits(cluster):
-    await change(cluster, **model("typo"), allowFrom=[])
+    await change(cluster, **model("typo"), allowFrom=[], allowTo=[])
     cluster.edit_spec(model=None, replicas=0)
 
     await cluster.reconcile()
 
     assert is_queued(cluster)
     assert cluster.deployment["spec"]["replicas"] == 0
-    assert len(cluster.objects(kinds.NETWORK_POLICY)) == 2
+    assert len(cluster.objects(kinds.NETWORK_POLICY)) == 4
 
 
 @pytest.mark.parametrize(

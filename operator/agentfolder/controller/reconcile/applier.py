@@ -5,8 +5,8 @@ from typing import NamedTuple
 from agentfolder.controller import kinds
 from agentfolder.controller.kube.resources import Key, key_of
 from agentfolder.controller.reconcile.writer import Writer, refusal_of
-from agentfolder.plan.names import KEEP_CLAIM, LAST_GOOD, annotation
-from agentfolder.plan.objects.access import access_changes
+from agentfolder.plan.names import KEEP_CLAIM, LAST_GOOD, annotation, name_for_egress
+from agentfolder.plan.objects.access import AccessChanges, access_changes, egress_changes
 from agentfolder.plan.reasons import Problem
 from agentfolder.plan.revisions import rollout
 from agentfolder.plan.revisions.decision import Decision
@@ -54,13 +54,20 @@ class Applier:
             await self._writer.create(job)
 
     async def _follow_access(self, decision: Decision) -> tuple[set[Key], list[Problem | None]]:
-        """Apply the NetworkPolicy and the route by themselves. Returns those to delete."""
-        if self._deployment not in self._writer.live:
-            return set(), []
-        named = {key for key in self._writer.live if key.name == self._agent.name}
-        changes = access_changes(decision.plan, {key.kind.name for key in named})
-        refusals = [await refusal_of(self._apply_in_order([each])) for each in changes.apply]
-        return {key for key in named if key.kind.name in changes.delete}, refusals
+        """Apply the NetworkPolicies and the route by themselves. Returns those to delete."""
+        live, name, egress = self._writer.live, self._agent.name, name_for_egress(self._agent.name)
+        by_name: dict[str, AccessChanges] = {}
+        if self._deployment in live:
+            existing = {key.kind.name for key in live if key.name == name}
+            by_name[name] = access_changes(decision.plan, existing)
+        # A first revision's test pod runs before there is a Deployment.
+        if by_name or any(key.kind is kinds.JOB or key.name == egress for key in live):
+            by_name[egress] = egress_changes(decision.plan)
+        unwanted, refusals = set[Key](), []
+        for named, changes in by_name.items():
+            refusals += [await refusal_of(self._apply_in_order([each])) for each in changes.apply]
+            unwanted |= {k for k in live if k.name == named and k.kind.name in changes.delete}
+        return unwanted, refusals
 
     async def _patch_deployment(self, decision: Decision) -> None:
         """Update the last good snapshot and the replicas, and leave the pod template as it is."""

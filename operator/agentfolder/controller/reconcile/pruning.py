@@ -12,6 +12,7 @@ from agentfolder.plan.names import (
     agent_of,
     annotation,
     labels_for,
+    name_for_egress,
     name_for_tests,
     selector_of,
 )
@@ -36,7 +37,8 @@ async def prune_objects(writer: Writer, agent: Key, unwanted: Collection[Key]) -
 
     Ours are told by name, since other controllers copy our labels to objects of their own.
     """
-    names = (agent.name, name_for_tests(agent.name), *generated_secret_names(agent.name))
+    policies = (name_for_tests(agent.name), name_for_egress(agent.name))
+    names = (agent.name, *policies, *generated_secret_names(agent.name))
     for key, body in list(writer.live.items()):
         made_by_us = key.kind in _OPTIONAL and key.name in names and annotation(body, APPLIED)
         if made_by_us and key in unwanted and not is_terminating(body):

@@ -7,6 +7,7 @@ from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.requirements import Runtime, VariableNeed
 from agentfolder.plan.agent import Agent, value_at
+from agentfolder.plan.checks.egress import egress_findings
 from agentfolder.plan.checks.references import SourceData, secret_variables
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.environment import BOOTSTRAP_TOKEN, Environment
@@ -56,6 +57,7 @@ def unmet_requirements(
     lacking = [
         *from_folder,
         *_incomplete_sections(workload.agent),
+        *egress_findings(workload.agent),
         *_program_needs(workload, contents),
         *values_findings(workload),
         *_unusable_secret_values(workload, contents),

@@ -1,8 +1,30 @@
-"""The NetworkPolicy, which says who may connect to the pods."""
+"""The NetworkPolicies, which say who may connect to the pods and where the pods may connect.
 
-from agentfolder.plan.names import labels_for, name_for_tests
+Each direction has an object of its own, so that one can be updated while the other is left alone.
+"""
+
+from agentfolder.api.egress import EgressRule
+from agentfolder.plan.names import (
+    INSTANCE_LABEL,
+    MANAGED_BY,
+    labels_for,
+    name_for_egress,
+    name_for_tests,
+)
 from agentfolder.plan.workload import PodRole, Workload
 from agentfolder.typedefs import Json
+
+# A node's DNS cache is on the host's network, where no selector finds it. It answers at a
+# link-local address or at that of the DNS Service. Public addresses are left out, or port 53
+# would carry anything to anyone.
+_PRIVATE_RANGES = (
+    "10.0.0.0/8",
+    "100.64.0.0/10",
+    "169.254.0.0/16",
+    "172.16.0.0/12",
+    "192.168.0.0/16",
+    "fc00::/7",
+)
 
 
 def network_policy(workload: Workload) -> Json | None:
@@ -11,19 +33,46 @@ def network_policy(workload: Workload) -> Json | None:
     if (peers := workload.agent.spec.allow_from) is None:
         return None
     if workload.role is PodRole.TEST:
-        return _policy(name_for_tests(name), labels_for(name, "test"), [])
-    return _policy(name, labels_for(name), [peer.as_json() for peer in peers])
+        return _policy(name_for_tests(name), labels_for(name, "test"), "Ingress", [])
+    # A rule with no peers would let everyone in.
+    rules = [{"from": [peer.as_json() for peer in peers]}] if peers else []
+    return _policy(name, labels_for(name), "Ingress", rules)
 
 
-def _policy(name: str, pods: dict[str, str], peers: list[Json]) -> Json:
+def egress_policy(agent_name: str, rules: list[EgressRule] | None) -> Json | None:
+    """For the pods of every role."""
+    if rules is None:
+        return None
+    pods = MANAGED_BY | {INSTANCE_LABEL: agent_name}
+    allowed = [*(rule.as_json() for rule in rules), *_dns_rules()]
+    return _policy(name_for_egress(agent_name), pods, "Egress", allowed)
+
+
+def _dns_rules() -> list[Json]:
+    private = [{"ipBlock": {"cidr": cidr}} for cidr in _PRIVATE_RANGES]
+    return [
+        {"to": [_namespace("kube-system"), *private], "ports": _udp_and_tcp(53)},
+        # A policy sees the pod's port, which on OpenShift is not the Service's.
+        {"to": [_namespace("openshift-dns")], "ports": _udp_and_tcp(5353)},
+    ]
+
+
+def _namespace(name: str) -> Json:
+    return {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}
+
+
+def _udp_and_tcp(port: int) -> list[Json]:
+    return [{"protocol": protocol, "port": port} for protocol in ("UDP", "TCP")]
+
+
+def _policy(name: str, pods: dict[str, str], direction: str, rules: list[Json]) -> Json:
     return {
         "apiVersion": "networking.k8s.io/v1",
         "kind": "NetworkPolicy",
         "metadata": {"name": name},
         "spec": {
             "podSelector": {"matchLabels": pods},
-            "policyTypes": ["Ingress"],
-            # A rule with no peers would let everyone in.
-            "ingress": [{"from": peers}] if peers else [],
+            "policyTypes": [direction],
+            direction.lower(): rules,
         },
     }

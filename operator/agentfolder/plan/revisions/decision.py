@@ -200,7 +200,7 @@ def _with_pods_not_updated(decision: Decision, why: str) -> Decision:
         return decision
     message = (
         "the running pods are left as they are, and follow only replicas, suspend, callers,"
-        f" allowFrom and expose, {why}"
+        f" allowFrom, allowTo and expose, {why}"
     )
     return replace(decision, warnings=(warning(AgentCode.PODS_NOT_UPDATED, "spec", None, message),))
 
