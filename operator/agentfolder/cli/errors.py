@@ -1,4 +1,4 @@
-"""The error that ends a command."""
+"""The errors that end a command."""
 
 import click
 
@@ -10,3 +10,11 @@ class CommandError(click.ClickException):
 
     def format_message(self) -> str:
         return printable(self.message)
+
+
+class LineError(CommandError):
+    """An error at a line of a file that the command reads."""
+
+    def __init__(self, file: str, line: int, problem: str) -> None:
+        super().__init__(f"{file}:{line}: {problem}")
+        self.file, self.line = file, line

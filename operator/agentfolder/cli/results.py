@@ -20,7 +20,8 @@ class FileLocation(NamedTuple):
 
     file: str
     line: int | None
-    is_manifest: bool = False
+    holder: str = ""
+    """In a manifest, the object that the line is part of, such as `ConfigMap "helper"`."""
 
 
 class ValidationResult(NamedTuple):

@@ -90,7 +90,7 @@ def from_configmaps(
         entries, faults = entries_of(configmap)
         findings += faults
         for entry in entries:
-            path = f"{directory.rstrip('/')}/{entry.path}" if directory else entry.path
+            path = path_under(directory, entry.path)
             origin = f'ConfigMap "{configmap["metadata"]["name"]}"'
             if path in origins:
                 message = f"both {origins[path]} and {origin} give this file; remove it from one"
@@ -100,6 +100,11 @@ def from_configmaps(
             if entry.executable:
                 executable.add(path)
     return Folder(files, frozenset(executable)), findings
+
+
+def path_under(directory: str, path: str) -> str:
+    """The path in the folder of a file whose ConfigMap goes under `directory`."""
+    return f"{directory.rstrip('/')}/{path}" if directory else path
 
 
 def entries_of(configmap: Json) -> tuple[list[ConfigMapEntry], list[Finding]]:

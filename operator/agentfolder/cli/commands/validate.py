@@ -57,9 +57,9 @@ def command(
         # Imported late: pydantic alone would double the time that a folder takes.
         from agentfolder.cli.manifests.validation import validate_manifests
 
-        results = [
-            each.result for each in validate_manifests(files, namespace, profiles, tools_image)
-        ]
+        with reporting.annotated_errors(output):
+            agents = validate_manifests(files, namespace, profiles, tools_image)
+        results = [each.result for each in agents]
     else:
         _refuse(
             "namespace", "profiles", "tools_image", because="it is for manifests, which -f names"
@@ -71,6 +71,8 @@ def command(
     if output == "json":
         click.echo(_as_json(results, single=len(directories) == 1))
     else:
+        for line in reporting.annotation_lines(results) if output == "github" else ():
+            click.echo(line)
         for result in results:
             click.echo("\n".join(_as_lines(result, output, with_needs=not files)))
     if any(not result.valid or (strict and result.findings) for result in results):
@@ -95,9 +97,7 @@ def _as_json(results: Sequence[ValidationResult], *, single: bool) -> str:
 
 
 def _as_lines(result: ValidationResult, output: str, *, with_needs: bool) -> Iterator[str]:
-    if output == "github":
-        yield from reporting.annotation_lines(result)
-    else:
+    if output == "text":
         yield from reporting.finding_lines(result, with_source=is_terminal())
     yield from reporting.summary_lines(result)
     if with_needs:

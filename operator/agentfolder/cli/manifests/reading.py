@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from agentfolder.api.base import GROUP, KIND
-from agentfolder.cli.errors import CommandError
+from agentfolder.cli.errors import LineError
 from agentfolder.cli.manifests.yaml_input import YamlDocument, read_documents
 from agentfolder.cli.output.terminal import note
 from agentfolder.plan.configmaps import values_of
@@ -129,5 +129,5 @@ def _with_namespace(document: YamlDocument, namespace: str) -> YamlDocument:
     return document._replace(value=document.value | {"metadata": metadata | {"namespace": own}})
 
 
-def _field_error(document: YamlDocument, path: tuple[str, ...], problem: str) -> CommandError:
-    return CommandError(f"{document.file}:{document.node_at(path)[0]}: {'.'.join(path)} {problem}")
+def _field_error(document: YamlDocument, path: tuple[str, ...], problem: str) -> LineError:
+    return LineError(document.file, document.node_at(path)[0], f"{'.'.join(path)} {problem}")

@@ -1,24 +1,19 @@
 """Validation of manifests with the operator's own plan, with findings traced to their lines."""
 
-import re
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
-
-import yaml
 
 from agentfolder import __version__
 from agentfolder.api.profile import Profile, ProfileError, load_profiles
 from agentfolder.cli.errors import CommandError
+from agentfolder.cli.manifests.locations import FindingLocator
 from agentfolder.cli.manifests.reading import read_manifests
 from agentfolder.cli.manifests.yaml_input import YamlDocument, read_map
 from agentfolder.cli.output.terminal import note
-from agentfolder.cli.results import FileLocation, ValidationResult
-from agentfolder.folder.files import Folder
-from agentfolder.folder.findings import Finding
+from agentfolder.cli.results import ValidationResult
 from agentfolder.folder.report import Report
 from agentfolder.plan.agent import DEFAULT_IMAGE, OperatorSettings, value_at
-from agentfolder.plan.configmaps import entries_of, from_configmaps
+from agentfolder.plan.configmaps import from_configmaps
 from agentfolder.plan.preview import preview
 from agentfolder.typedefs import Json
 
@@ -28,13 +23,6 @@ class ValidatedAgent(NamedTuple):
 
     result: ValidationResult
     objects: tuple[Json, ...]
-
-
-class FileOrigin(NamedTuple):
-    """Where in the manifests a file of the folder is written."""
-
-    document: YamlDocument
-    steps: tuple[str, ...]
 
 
 def validate_manifests(
@@ -89,43 +77,27 @@ def _validate_agent(
 ) -> ValidatedAgent:
     planned = preview(agent.value, (other.value for other in others), settings)
     report = planned.plan.folder.report if planned.plan else None
-    folder, origins = _folder_of(agent, others) if report else (Folder({}), {})
+    spec = agent.value["spec"]["folder"] if report else {}
+    inline = {path: text for path, text in (spec.get("files") or {}).items() if text is not None}
+    configmaps = _configmaps_of(spec, others)
+    folder, _ = from_configmaps(((each.value, under) for each, under in configmaps), inline)
     metadata = agent.value["metadata"]
     result = ValidationResult(
         subject=f"{metadata['namespace']}/{metadata.get('name') or '(no name)'}",
         findings=planned.findings,
         folder=folder,
         report=report or Report(None, "", "", ()),
-        locate=partial(_locate, agent, origins),
+        locate=FindingLocator(agent, inline, configmaps).locate,
         unchecked=tuple(source.name for source in planned.unchecked),
     )
     return ValidatedAgent(result, planned.objects + planned.test_objects)
 
 
-def _folder_of(
-    agent: YamlDocument, others: list[YamlDocument]
-) -> tuple[Folder, dict[str, FileOrigin]]:
-    spec = agent.value["spec"]["folder"]
-    inline = {path: text for path, text in (spec.get("files") or {}).items() if text is not None}
-    origins = {path: FileOrigin(agent, ("spec", "folder", "files", path)) for path in inline}
-    configmaps = {o.value["metadata"]["name"]: o for o in others if o.value["kind"] == "ConfigMap"}
-    sources = [
-        (configmaps[reference["name"]], reference.get("path") or "")
-        for reference in spec.get("configMaps") or ()
-        if reference["name"] in configmaps
+def _configmaps_of(folder: Json, others: list[YamlDocument]) -> list[tuple[YamlDocument, str]]:
+    """The ConfigMaps that a `spec.folder` names, each with the directory that it goes under."""
+    by_name = {o.value["metadata"]["name"]: o for o in others if o.value["kind"] == "ConfigMap"}
+    return [
+        (by_name[reference["name"]], reference.get("path") or "")
+        for reference in folder.get("configMaps") or ()
+        if reference["name"] in by_name
     ]
-    for document, directory in sources:
-        for entry in entries_of(document.value)[0]:
-            path = f"{directory.rstrip('/')}/{entry.path}".removeprefix("/")
-            origins.setdefault(path, FileOrigin(document, ("data", entry.key)))
-    folder, _ = from_configmaps(((document.value, under) for document, under in sources), inline)
-    return folder, origins
-
-
-def _locate(agent: YamlDocument, origins: dict[str, FileOrigin], finding: Finding) -> FileLocation:
-    if origin := origins.get(finding.path):
-        line, node = origin.document.node_at(origin.steps)
-        keeps_lines = isinstance(node, yaml.ScalarNode) and node.style == "|"
-        return FileLocation(origin.document.file, line + keeps_lines * (finding.line or 0), True)
-    steps = [int(s) if s.isdecimal() else s for s in re.findall(r"[^.\[\]]+", finding.path)]
-    return FileLocation(agent.file, agent.node_at(steps)[0], True)

@@ -4,12 +4,13 @@ import json
 import re
 import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
-from agentfolder.cli.errors import CommandError
+from agentfolder.cli.errors import CommandError, LineError
 
 STANDARD_INPUT = "-"
 MAX_DEPTH = 100
@@ -55,16 +56,19 @@ class YamlDocument(NamedTuple):
         """The line and the value of a field, or of its nearest ancestor that is written out."""
         line, node = self.node.start_mark.line, self.node
         for step in steps:
-            if isinstance(node, yaml.MappingNode):
-                found = [(key, item) for key, item in node.value if key.value == step]
-            elif isinstance(node, yaml.SequenceNode):
-                found = [(item, item) for index, item in enumerate(node.value) if index == step]
-            else:
-                found = []
-            if not found:
+            if not (child := _children(node).get(step)):
                 break
-            line, node = found[-1][0].start_mark.line, found[-1][1]
+            line, node = child
         return line + 1, node
+
+
+@cache
+def _children(node: yaml.Node) -> dict[str | int, tuple[int, yaml.Node]]:
+    """The line and the value of each key or item. Cached, so that many look-ups stay linear."""
+    if isinstance(node, yaml.MappingNode):
+        return {key.value: (key.start_mark.line, item) for key, item in node.value}
+    items = node.value if isinstance(node, yaml.SequenceNode) else ()
+    return {index: (item.start_mark.line, item) for index, item in enumerate(items)}
 
 
 def read_documents(file: str) -> list[YamlDocument]:
@@ -78,7 +82,7 @@ def read_documents(file: str) -> list[YamlDocument]:
     except OSError as problem:
         raise CommandError(f"cannot read {name}: {problem.strerror}") from None
     except yaml.MarkedYAMLError as problem:
-        raise CommandError(_explain(problem, name, content)) from None
+        raise _syntax_error(problem, name, content) from None
     except yaml.YAMLError:
         raise CommandError(f"{name} is not text in UTF-8; save it as that") from None
     except (ValueError, TypeError, AttributeError, LookupError):
@@ -120,9 +124,9 @@ def _check_complexity(content: bytes) -> None:
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)  # type: ignore[arg-type]
 
 
-def _explain(problem: yaml.MarkedYAMLError, name: str, content: bytes) -> str:
-    """A syntax error's message, without the parser's excerpt, which may hold a Secret."""
+def _syntax_error(problem: yaml.MarkedYAMLError, name: str, content: bytes) -> LineError:
+    """A syntax error, without the parser's excerpt, which may hold a Secret."""
     line = problem.problem_mark.line if problem.problem_mark else 0
     nearby = b"".join(content.splitlines()[max(line - 1, 0) : line + 1])
     fix = next((fix for sign, fix in _FIXES.items() if sign.encode() in nearby), "correct the YAML")
-    return f"{name}:{line + 1}: {problem.problem}; {fix}"
+    return LineError(name, line + 1, f"{problem.problem}; {fix}")

@@ -2,22 +2,26 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import click
 
+from agentfolder.cli.errors import LineError
 from agentfolder.cli.output.excerpts import excerpt, headline
 from agentfolder.cli.output.terminal import counted, one_line, styled
-from agentfolder.cli.results import ValidationResult
-from agentfolder.folder.findings import Finding, errors_in
+from agentfolder.cli.results import FileLocation, ValidationResult
+from agentfolder.folder.findings import Finding, Severity, errors_in
 from agentfolder.folder.requirements import PermissionNeed, VariableNeed
+
+_NAMED_AGENTS = 3
 
 
 def finding_lines(result: ValidationResult, *, with_source: bool) -> Iterator[str]:
     for finding in result.findings:
-        file, line, is_manifest = result.locate(finding)
+        file, line, holder = result.locate(finding)
         place = finding._replace(path=file, line=line).place
-        yield headline(finding, f"{place}: {finding.place}" if is_manifest else place)
+        yield headline(finding, f"{place}: {finding.place}" if holder else place)
         if with_source:
             yield from excerpt(finding, result.folder)
             yield ""
@@ -29,23 +33,34 @@ def note_findings(result: ValidationResult) -> None:
         click.echo(line, err=True)
 
 
-def annotation_lines(result: ValidationResult) -> Iterator[str]:
-    for finding in result.findings:
-        file, line, is_manifest = result.locate(finding)
-        yield annotation(finding, file, line, _annotation_message(result, finding, is_manifest))
+def annotation_lines(results: Iterable[ValidationResult]) -> Iterator[str]:
+    """One annotation for each finding, also where several agents share the file that has it."""
+    subjects: dict[tuple[Finding, FileLocation], dict[str, None]] = {}
+    for result in results:
+        for finding in result.findings:
+            subjects.setdefault((finding, result.locate(finding)), {})[result.subject] = None
+    lines = (
+        annotation(finding, where.file, where.line, _annotation_message(finding, where, [*names]))
+        for (finding, where), names in subjects.items()
+    )
+    yield from dict.fromkeys(lines)
 
 
 def annotation(finding: Finding, file: str, line: int | None, message: str) -> str:
-    """A finding as one of GitHub's workflow commands.
+    """A finding as one of GitHub's workflow commands."""
+    return _workflow_command(finding.severity, finding.code, file, line, message)
 
-    https://docs.github.com/actions/reference/workflows-and-actions/workflow-commands
-    """
-    properties = {"title": finding.code}
-    if os.path.exists(file):
-        properties["file"] = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE"))
-        properties |= {"line": str(line)} if line else {}
-    listed = ",".join(f"{name}={_escaped(text, ':,')}" for name, text in properties.items())
-    return f"::{finding.severity} {listed}::{_escaped(message)}"
+
+@contextmanager
+def annotated_errors(output: str) -> Iterator[None]:
+    """With `-o github`, annotate the line of a manifest that cannot be read, before failing."""
+    try:
+        yield
+    except LineError as problem:
+        if output == "github":
+            file, line, message = problem.file, problem.line, problem.message
+            click.echo(_workflow_command(Severity.ERROR, "Invalid manifest", file, line, message))
+        raise
 
 
 def summary_lines(result: ValidationResult) -> Iterator[str]:
@@ -85,10 +100,24 @@ def _why(need: PermissionNeed | VariableNeed) -> str:
     return f"{need.reason}, {need.path}" + (f":{need.line}" if need.line else "")
 
 
-def _annotation_message(result: ValidationResult, finding: Finding, is_manifest: bool) -> str:
-    """A message that names its place too, since the job's log shows nothing else."""
-    separator = ": " if is_manifest else "/"
-    return f"{result.subject}{separator}{finding.place}: {finding.message}"
+def _annotation_message(finding: Finding, location: FileLocation, subjects: list[str]) -> str:
+    """A message that names its place too: a job's log shows no more, and a pipe has no file."""
+    place = finding._replace(path=location.file, line=location.line).place
+    if not location.holder:
+        return f"{place}: {finding.message}"
+    named, others = subjects[:_NAMED_AGENTS], subjects[_NAMED_AGENTS:]
+    agents = ", ".join(named) + (f" and {len(others)} more" if others else "")
+    return f"{agents}: {finding.place}: {finding.message} ({location.holder}, {place})"
+
+
+def _workflow_command(level: Severity, title: str, file: str, line: int | None, text: str) -> str:
+    # https://docs.github.com/actions/reference/workflows-and-actions/workflow-commands
+    properties = {"title": title}
+    if os.path.isfile(file) or os.path.isdir(file):  # not a pipe, as from -f <(helm template)
+        properties["file"] = os.path.relpath(file, os.environ.get("GITHUB_WORKSPACE"))
+        properties |= {"line": str(line)} if line else {}
+    listed = ",".join(f"{name}={_escaped(value, ':,')}" for name, value in properties.items())
+    return f"::{level} {listed}::{_escaped(text)}"
 
 
 def _escaped(text: str, also: str = "") -> str:
