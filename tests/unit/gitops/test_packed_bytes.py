@@ -108,8 +108,15 @@ def test_a_file_that_the_generator_would_lose_is_refused(tmp_path, text, cause):
 
 def test_files_survive_the_example_chart_but_for_the_bom_that_helm_drops(tmp_path):
     chart = shutil.copytree(CHART, tmp_path / "chart")
-    contents = {f"extra/{n}": text for n, text in enumerate(texts(SPACES + CONTROLS))}
+    odd = [*SPACES, *CONTROLS, "<no value>", "{{ .Values }}", "\ufffd"]
+    contents = {
+        f"extra/{n}": text for n, text in enumerate([*texts(odd), *texts([" ", "\n", "\t"])])
+    }
     folder = write_folder(chart / "agents/glossary", contents)
     files = read_directory(folder)[0].files
     expected = {path: content.removeprefix(codecs.BOM_UTF8) for path, content in files.items()}
-    assert unpacked(documents(templated(chart))).files == expected
+    manifests = templated(chart)
+    assert unpacked(documents(manifests)).files == expected
+    # Flux passes every release through kustomize.
+    write_folder(tmp_path, {"packed.yaml": manifests, "kustomization.yaml": OVERLAY})
+    assert unpacked(documents(kustomized(tmp_path))).files == expected

@@ -1,46 +1,32 @@
+{{- $defaults := default dict .Values.defaults }}
+{{- $shared := dict }}
 {{- range $name, $agent := .Values.agents }}
 {{- $agent = default dict $agent }}
-{{- $root := printf "agents/%s/" $name }}
-{{- $data := dict }}
-{{- $listed := dict }}
+{{- $spec := default dict $agent.spec }}
 
-{{- /* Files are only ever read as data: tpl would evaluate the folder's own {{vars}}. */}}
-{{- range $file, $_ := $.Files.Glob (printf "%s**" $root) }}
-  {{- $path := trimPrefix $root $file }}
-  {{- $key := replace "/" "__" $path }}
-  {{- $executable := has $path (default list $agent.executable) }}
-  {{- $spellable := and (regexMatch "^[-._a-zA-Z0-9]{1,253}$" $key) (eq (replace "__" "/" $key) $path) }}
-  {{- if not $spellable }}
-    {{- $key = printf "file-%s" (sha256sum $path | trunc 16) }}
+{{- $own := dict "files" $.Files "directory" (print "agents/" $name) "prefix" $name "executable" $agent.executable }}
+{{- include "agents.configMap" $own }}
+{{- $configMaps := list (dict "name" $own.name) }}
+
+{{- /* A shared directory becomes one ConfigMap, however many agents use it. */}}
+{{- range $key, $path := $agent.shared }}
+  {{- if not (hasKey $shared $key) }}
+    {{- $prefix := regexReplaceAll "[^a-z0-9]+" (print $.Release.Name "-shared-" $key | lower) "-" }}
+    {{- $executable := (default dict (get (default dict $.Values.shared) $key)).executable }}
+    {{- $_ := set $shared $key (dict "files" $.Files "directory" (print "shared/" $key | clean) "prefix" $prefix "executable" $executable) }}
+    {{- include "agents.configMap" (get $shared $key) }}
   {{- end }}
-  {{- if or $executable (not $spellable) }}
-    {{- $_ := set $listed $key (dict "path" $path "executable" $executable) }}
-  {{- end }}
-  {{- $_ := set $data $key ($.Files.Get $file | b64enc) }}
-{{- end }}
-{{- if not $data }}
-  {{- fail (printf "the chart has no files under %s; add the folder or remove agents.%s" $root $name) }}
+  {{- $configMaps = append $configMaps (dict "name" (get $shared $key).name "path" $path) }}
 {{- end }}
 
-{{- /* A name that follows the content changes the Agent too, so --wait judges the new folder. */}}
-{{- $configMap := printf "%s-%s" $name (list $data $listed | toJson | sha256sum | trunc 10) }}
-{{- $folder := dict "folder" (dict "configMaps" (list (dict "name" $configMap))) }}
----
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ $configMap }}
-  {{- with $listed }}
-  annotations:
-    agentfolder.dev/files: {{ toJson . | quote }}
-  {{- end }}
-binaryData:
-  {{- toYaml $data | nindent 2 }}
+{{- /* A merge would replace one list with another, so these are joined. */}}
+{{- $configMaps = concat $configMaps (default list ($defaults.folder).configMaps) (default list ($spec.folder).configMaps) }}
+{{- $folder := dict "folder" (dict "configMaps" (uniq $configMaps)) }}
 ---
 apiVersion: agentfolder.dev/v1alpha1
 kind: Agent
 metadata:
   name: {{ $name | quote }}
 spec:
-  {{- mergeOverwrite (deepCopy (default dict $.Values.defaults)) (default dict $agent.spec) $folder | toYaml | nindent 2 }}
+  {{- mergeOverwrite (deepCopy $defaults) $spec $folder | toYaml | nindent 2 }}
 {{- end }}
