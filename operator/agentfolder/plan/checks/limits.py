@@ -10,6 +10,7 @@ from agentfolder.api.profile import ProfileLimits
 from agentfolder.folder.findings import Finding, error
 from agentfolder.plan import names
 from agentfolder.plan.agent import Agent, value_at
+from agentfolder.plan.checks.locked_values import locked_value
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.server_values import reads_callers, server_values
 from agentfolder.plan.workload import ADAM_IMAGE, RESTRICTED_CONTAINER, Workload
@@ -40,13 +41,20 @@ def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Fi
         message = "Agents may not run in the operator's own namespace; use another"
         yield error(AgentCode.NAMESPACE_NOT_ALLOWED, "metadata.namespace", None, message)
     yield from _reserved_names(workload)
+    subject = f'profile "{agent.own_spec.profile}"'
     if agent.profile is None:
-        known = ", ".join(sorted(agent.operator_settings.profiles))
-        message = f'there is no profile "{agent.own_spec.profile}"; choose one of: {known}'
+        message = f"there is no {subject}; {_choice_of_profiles(agent)}"
         yield error(AgentCode.PROFILE_UNKNOWN, "spec.profile", None, message)
-        return
-    for code, path, what, fix in _limit_violations(agent, agent.profile.limits, variable_names):
-        yield error(code, path, None, f'profile "{agent.own_spec.profile}" {what}; {fix}')
+    elif not _matches(namespaces := agent.profile.limits.namespaces, agent.namespace):
+        # Its other limits are another tenant's business.
+        message = (
+            f'{subject} is not for the namespace "{agent.namespace}" (limits.namespaces allows:'
+            f" {_shown_namespaces(namespaces or [])}); {_choice_of_profiles(agent)}"
+        )
+        yield error(AgentCode.NAMESPACE_NOT_ALLOWED, "spec.profile", None, message)
+    else:
+        for code, path, what, fix in _limit_violations(agent, agent.profile.limits, variable_names):
+            yield error(code, path, None, f"{subject} {what}; {fix}")
 
 
 def has_usable_profile(agent: Agent) -> bool:
@@ -68,6 +76,29 @@ def restricts_code(agent: Agent) -> bool:
     return limits.permissions is not None or limits.images is not None
 
 
+def listing(entries: Iterable[str] | None) -> str:
+    """A limit's entries, for a message. An Agent's author cannot read the profile."""
+    return ", ".join(entries or ()) or "none"
+
+
+def _choice_of_profiles(agent: Agent) -> str:
+    """The profiles for the Agent's namespace. The names of the rest would give away tenants."""
+    profiles = agent.operator_settings.profiles.items()
+    usable = sorted(
+        name for name, it in profiles if _matches(it.limits.namespaces, agent.namespace)
+    )
+    if not usable:
+        return "ask whoever runs the operator for a profile for this namespace"
+    return f"choose one of: {listing(usable)}"
+
+
+def _shown_namespaces(globs: list[str]) -> str:
+    """The patterns of `limits.namespaces`. Whole names are other tenants', so only counted."""
+    patterns = [glob for glob in globs if set(glob) & set("*?[")]
+    named = len(globs) - len(patterns)
+    return listing([*patterns, f"{named} by name"] if named else patterns)
+
+
 # A code, a path, what the profile does not allow, and the fix.
 _Violation = tuple[AgentCode, str, str, str]
 
@@ -75,23 +106,21 @@ _Violation = tuple[AgentCode, str, str, str]
 def _limit_violations(
     agent: Agent, limits: ProfileLimits, variable_names: Iterable[str]
 ) -> Iterator[_Violation]:
-    if not _matches(limits.namespaces, agent.namespace):
-        what = f'is not for the namespace "{agent.namespace}"'
-        yield AgentCode.NAMESPACE_NOT_ALLOWED, "spec.profile", what, "choose another profile"
     if limits.max_replicas is not None and agent.own_spec.replicas > limits.max_replicas:
         what = f"allows at most {limits.max_replicas} replicas"
         yield AgentCode.TOO_MANY_REPLICAS, "spec.replicas", what, "ask for fewer"
     for permission in sorted(granted_by(agent.own_spec)):
         if not _matches(limits.permissions, permission):
             what = f"does not allow {permission}"
-            yield AgentCode.PERMISSION_NOT_ALLOWED, f"spec.{permission}", what, "turn it off"
+            fix = f"turn it off; it allows: {listing(limits.permissions)}"
+            yield AgentCode.PERMISSION_NOT_ALLOWED, f"spec.{permission}", what, fix
     for path, image in _chosen_images(agent):
         if not _matches(limits.images, image):
-            allowed = ", ".join(limits.images or ()) or "none"
             what = f'does not allow the image "{image}"'
-            yield AgentCode.IMAGE_NOT_ALLOWED, path, what, f"it allows: {allowed}"
+            yield AgentCode.IMAGE_NOT_ALLOWED, path, what, f"it allows: {listing(limits.images)}"
     for path, lock in _locked_fields(agent, limits.locked):
-        yield AgentCode.FIELD_LOCKED, f"spec.{path}", f"locks {lock}", "remove this field"
+        what = f"locks {lock}{locked_value(agent, lock)}"
+        yield AgentCode.FIELD_LOCKED, f"spec.{path}", what, _fix_for_lock(path, lock)
     if restricts_code(agent):
         yield from _loader_variables(agent, variable_names)
         yield from _mounts_over_code(agent)
@@ -132,6 +161,14 @@ def _locked_fields(agent: Agent, locked: list[str]) -> Iterator[tuple[str, str]]
             yield f"pod.sidecars[{index}].resources", "resources"
 
 
+def _fix_for_lock(path: str, lock: str) -> str:
+    if lock != "pod.securityContext" or path == lock:
+        return "remove this field"
+    if path == "pod.annotations":
+        return f"remove the annotations under {_APPARMOR}"
+    return f"remove this field; a sidecar may set: {listing(_HARMLESS_IN_A_SIDECAR)}"
+
+
 def _loosened_security(agent: Agent) -> Iterator[str]:
     pod, in_force = (
         agent.own_spec.pod,
@@ -152,7 +189,8 @@ def _loader_variables(agent: Agent, variable_names: Iterable[str]) -> Iterator[_
         if name not in from_profile and _matches(_LOADER_VARIABLES, name):
             path = "spec.env" if name in own else "spec.envFrom"
             what = f"limits what may run, and {name} could load other code"
-            yield AgentCode.VARIABLE_NOT_ALLOWED, path, what, "remove it"
+            fix = f"remove it; it refuses: {listing(_LOADER_VARIABLES)}"
+            yield AgentCode.VARIABLE_NOT_ALLOWED, path, what, fix
 
 
 def _mounts_over_code(agent: Agent) -> Iterator[_Violation]:
@@ -186,9 +224,19 @@ def _reserved_names(workload: Workload) -> Iterator[Finding]:
         ],
         "sidecars": [each.name for each in pod.sidecars if each.name == names.CONTAINER],
     }
+    reserved = {
+        "labels": sorted(our_labels),
+        "annotations": [f"{names.ANNOTATION_PREFIX}*"],
+        "volumes": [f"{prefix}*"],
+        "volumeMounts": [f"{prefix}*", f"any path at, above or below {', '.join(ours)}"],
+        "sidecars": [names.CONTAINER],
+    }
     for field, values in taken.items():
         for value in values:
-            message = f'"{value}" is reserved for the operator; choose another'
+            message = (
+                f'"{value}" is reserved for the operator; choose another; it reserves:'
+                f" {', '.join(reserved[field])}"
+            )
             yield error(AgentCode.RESERVED, f"spec.pod.{field}", None, message)
 
 

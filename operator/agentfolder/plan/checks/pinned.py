@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from agentfolder.api.status import Revision
 from agentfolder.folder.findings import Finding, error
 from agentfolder.plan.agent import Agent, value_at
-from agentfolder.plan.checks.limits import allows_image
+from agentfolder.plan.checks.limits import allows_image, listing
+from agentfolder.plan.checks.locked_values import locked_value
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.revisions.revision import at_revision, model_of
 from agentfolder.plan.workload import ADAM_IMAGE, Workload
@@ -20,12 +21,18 @@ def revision_violations(agent: Agent, revision: Revision) -> Iterator[Finding]:
     subject = f'profile "{agent.own_spec.profile}"'
     for image in filter(None, (revision.image, revision.tools_image)):
         if not (allows_image(agent, image) or _repository(image) in _trusted_repositories(agent)):
-            message = f'{subject} does not allow "{image}", the image of that revision; pin another'
+            message = (
+                f'{subject} does not allow "{image}", the image of that revision; pin another;'
+                f" it allows: {listing(agent.profile.limits.images)}"
+            )
             yield error(AgentCode.IMAGE_NOT_ALLOWED, PIN_FIELD, None, message)
     today, then = _model_and_runtime(agent), _model_and_runtime(at_revision(agent, revision))
     for lock in agent.profile.limits.locked:
         if value_at(then, lock) != value_at(today, lock):
-            message = f"{subject} locks {lock}, which differs in that revision; pin another"
+            message = (
+                f"{subject} locks {lock}{locked_value(agent, lock)}, and that revision differs;"
+                " pin another"
+            )
             yield error(AgentCode.FIELD_LOCKED, PIN_FIELD, None, message)
 
 
