@@ -1,4 +1,4 @@
-"""Write the files that are derived from the code: the CRD, its JSON Schema and two pages."""
+"""Write the files that are derived from the code: the CRD, JSON Schemas and two pages."""
 
 import json
 from collections.abc import Iterator
@@ -8,8 +8,9 @@ from pathlib import Path
 import yaml
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
-from agentfolder.api.base import API_VERSION, KIND
-from agentfolder.api.crd import agent_schema, crd
+from agentfolder.api.base import API_VERSION, DNS_LABEL, KIND
+from agentfolder.api.crd import agent_schema, crd, structural_schema
+from agentfolder.api.profile import Profile
 from agentfolder.cli.output.hints import explanations
 from agentfolder.folder import codes as folder_codes
 from agentfolder.plan import codes as plan_codes
@@ -18,6 +19,7 @@ from agentfolder.typedefs import Json
 
 ROOT = Path(__file__).parents[1]
 NOTICE = "Written by `make generate`. Change the code, not this file."
+VALUES_SCHEMA = "helm/agentfolder/values.schema.json"
 CODES = {
     "The folder": folder_codes.FolderCode,
     "The Agent and its pods": plan_codes.AgentCode,
@@ -41,6 +43,7 @@ def generated_files() -> dict[str, str]:
         "crds/agents.agentfolder.dev.yaml": definition,
         "helm/agentfolder/files/agents.agentfolder.dev.yaml": definition,
         "schemas/agent.json": json.dumps(editor_schema(), indent=2) + "\n",
+        VALUES_SCHEMA: values_schema(),
         "docs/agent-reference.md": _page(reference_page()),
         "docs/findings.md": _page(findings_page()),
     }
@@ -79,6 +82,77 @@ def _as_json_schema(schema: Json) -> Json:
         plain["properties"] = {name: _as_json_schema(field) for name, field in fields.items()}
         plain["additionalProperties"] = "x-kubernetes-preserve-unknown-fields" in schema
     return plain
+
+
+def values_schema() -> str:
+    """The chart's schema. What stands before its definitions is written by hand, and is kept."""
+    by_hand, key, _ = (ROOT / VALUES_SCHEMA).read_text().partition('\n  "definitions": ')
+    definitions = json.dumps(profile_definitions(), indent=2).replace("\n", "\n  ")
+    return f"{by_hand}{key}{definitions}\n}}\n"
+
+
+def profile_definitions() -> Json:
+    """A profile in JSON Schema. The rules across fields are left to the operator."""
+    profile = _as_json_schema(structural_schema(Profile))
+    sections = profile["properties"]
+    # Not in limits, where a bare `permissions:` reads like none and would allow all.
+    sections["defaults"] = _allowing_nulls(sections["defaults"])
+    sections["limits"]["properties"]["locked"]["items"] |= _lock_schema()
+    return {"ProfileName": {"pattern": f"^{DNS_LABEL}$"}, "Profile": profile}
+
+
+def _allowing_nulls(schema: Json) -> Json:
+    """Let any key of a map be null, unless it is required, as `without_nulls` does."""
+    lenient = dict(schema)
+    if "items" in schema:
+        lenient["items"] = _allowing_nulls(schema["items"])
+    if fields := schema.get("properties"):
+        required = schema.get("required", ())
+        lenient["properties"] = {
+            name: _allowing_nulls(field if name in required else _or_null(field))
+            for name, field in fields.items()
+        }
+    others = schema.get("additionalProperties")
+    if isinstance(others, dict):
+        lenient["additionalProperties"] = _allowing_nulls(_or_null(others))
+    elif others is False:
+        # In two steps, so that Helm calls a typo an additional property and does not ask for null.
+        known = {"patternProperties": {f"^({'|'.join(schema['properties'])})$": True}}
+        lenient["if"] = known | {"additionalProperties": {"type": "null"}}
+        lenient["else"] = known | {"additionalProperties": lenient.pop("additionalProperties")}
+    return lenient
+
+
+def _or_null(schema: Json) -> Json:
+    types = schema["type"] if isinstance(schema["type"], list) else [schema["type"]]
+    choices = {"enum": [*schema["enum"], None]} if "enum" in schema else {}
+    return schema | {"type": [*types, "null"]} | choices
+
+
+def _lock_schema() -> Json:
+    """The paths that can be locked. Each section has its own pattern, to keep messages short."""
+    fields = agent_schema()["properties"]["spec"]["properties"]
+    below = {name: list(_path_patterns(field)) for name, field in fields.items()}
+    del below["replicas"]
+    whole = "|".join(name for name, paths in below.items() if not paths)
+    rules = {name: rf"{name}\.({'|'.join(paths)})" for name, paths in below.items() if paths}
+    rules[f"({whole})"] = f"({whole})"
+    return {
+        "pattern": rf"^({'|'.join(below)})(\.|$)",
+        "allOf": [
+            {"if": {"pattern": rf"^{start}\."}, "then": {"pattern": f"^{path}$"}}
+            for start, path in rules.items()
+        ],
+    }
+
+
+def _path_patterns(schema: Json) -> Iterator[str]:
+    """A pattern for each dotted path below a field. A map's key counts if it has fields."""
+    entry = schema.get("additionalProperties", {})
+    fields = {"[^.]*": entry} if "properties" in entry else schema.get("properties", {})
+    for name, field in fields.items():
+        inner = "|".join(_path_patterns(field))
+        yield rf"{name}(\.({inner}))?" if inner else name
 
 
 def reference_page() -> Iterator[str]:
