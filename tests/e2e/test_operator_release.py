@@ -30,6 +30,12 @@ def test_upgrade_uninstall_and_a_namespace_scoped_install(alone, ns):
         replace_operator("--set=replicas=2", "--set-json=profiles.team={}")
         ns.wait("helper")
 
+        typo = '--set-json=profiles.team={"limits": {"maxReplica": 1}}'
+        replace_operator(typo, "--skip-schema-validation")
+        ns.wait("helper", "ProfileViolation")
+        shell("helm", "rollback", "agentfolder", "-n", OPERATOR_NAMESPACE, "--wait")
+        ns.wait("helper")
+
         shell("helm", "uninstall", "agentfolder", "-n", OPERATOR_NAMESPACE, "--wait")
         eventually(lambda: not operator_pods())
         ns.apply(agent("helper", BROKEN))

@@ -1815,6 +1815,13 @@ spec:
                   retest:
                     description: A hash of the retest annotation that was last acted on.
                     type: string
+                  hasProfileCallers:
+                    description: Its callers are its profile's, which stay while that profile is invalid.
+                    type: boolean
+                  replicaLimit:
+                    description: 'While its profile is invalid: the replicas that it had before, and may
+                      not exceed.'
+                    type: integer
                   fleet:
                     properties:
                       operator:

@@ -77,6 +77,8 @@ spec:
         - name: profiles
           configMap:
             name: {{ include "agentfolder.name" . }}-profiles
+            # Without this key, a running pod keeps its file instead of losing it.
+            items: [{key: profiles.yaml, path: profiles.yaml}]
         - name: tmp
           emptyDir: {sizeLimit: 16Mi}
       {{- with .Values.podSecurityContext }}

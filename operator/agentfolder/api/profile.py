@@ -1,6 +1,8 @@
 """Profiles: the platform team's defaults and limits for Agents."""
 
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, GetPydanticSchema
@@ -18,6 +20,9 @@ LOCKED_BY_DEFAULT = (
     "pod.securityContext",
     "expose.ingress.annotations",
 )
+# An invalid profile of such a name is the default one, misspelt or wrongly indented. An empty
+# default in its place would lift every limit.
+_SLIPS_FOR_DEFAULT = (DEFAULT_PROFILE, "defaults", "limits", "profiles")
 # Literal text, since a strict model would take only the enum's own members.
 PermissionName = Annotated[
     str, GetPydanticSchema(lambda *_: literal_schema([each.value for each in Permission]))
@@ -63,18 +68,61 @@ class ProfileError(ValueError):
     """The profiles are not valid. The message lists each problem."""
 
 
-def load_profiles(document: object) -> dict[str, Profile]:
-    """Read the chart's `profiles` value. The default profile exists even when it is not listed."""
+@dataclass(frozen=True)
+class InvalidProfiles:
+    """The profiles that cannot be used. A fault is a key and what is wrong there, never a value."""
+
+    by_name: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    of_document: str = ""
+    """A fault of the whole document, which makes every profile invalid."""
+
+    @property
+    def count(self) -> int:
+        """How many there are. A document that cannot be read counts as one."""
+        return 1 if self.of_document else len(self.by_name)
+
+    @property
+    def faults(self) -> list[str]:
+        each = (fault for faults in self.by_name.values() for fault in faults)
+        return [self.of_document] if self.of_document else list(dict.fromkeys(each))
+
+    def faults_of(self, name: str) -> Sequence[str]:
+        return [self.of_document] if self.of_document else self.by_name.get(name, ())
+
+
+def read_profiles(document: object) -> tuple[dict[str, Profile], InvalidProfiles]:
+    """The valid and the invalid profiles of the chart's `profiles` value.
+
+    The default profile is among them even when it is not listed.
+    """
     if not isinstance(document, dict | None):
-        raise ProfileError("profiles: must be a map from a name to its defaults and limits")
+        fault = "profiles: must be a map from a name to its defaults and limits"
+        return {}, InvalidProfiles(of_document=fault)
     given: dict[Any, Any] = {DEFAULT_PROFILE: {}}
     for name, body in (document or {}).items():
         given[name] = {} if body is None else without_nulls(body)
-    problems = []
-    for name, profile in given.items():
-        if not (isinstance(name, str) and re.fullmatch(DNS_LABEL, name)):
-            problems.append((f"profiles.{name}", "the name must be a DNS label"))
-        problems += check_fields(Profile, profile, f"profiles.{name}")
-    if problems:
-        raise ProfileError("\n".join(f"{path}: {message}" for path, message in problems))
-    return {name: Profile.model_validate(profile) for name, profile in given.items()}
+    faults = {str(name): found for name, body in given.items() if (found := _faults(name, body))}
+    meant = [name for name in faults if name.strip().lower() in _SLIPS_FOR_DEFAULT]
+    if meant and given[DEFAULT_PROFILE] == {}:
+        faults[DEFAULT_PROFILE] = faults[meant[0]]
+    valid = {
+        name: Profile.model_validate(body)
+        for name, body in given.items()
+        if str(name) not in faults
+    }
+    return valid, InvalidProfiles(faults)
+
+
+def load_profiles(document: object) -> dict[str, Profile]:
+    """The profiles of the chart's `profiles` value, all of which must be valid."""
+    valid, invalid = read_profiles(document)
+    if invalid.count:
+        raise ProfileError("\n".join(invalid.faults))
+    return valid
+
+
+def _faults(name: object, body: object) -> list[str]:
+    problems = check_fields(Profile, body, f"profiles.{name}")
+    if not (isinstance(name, str) and re.fullmatch(DNS_LABEL, name)):
+        problems.insert(0, (f"profiles.{name}", "the name must be a DNS label"))
+    return [f"{path}: {message}" for path, message in problems]

@@ -17,6 +17,9 @@ PASS_SECONDS = Histogram("agentfolder_reconcile_duration_seconds", "How long a p
 QUEUE_DEPTH = Gauge("agentfolder_queue_depth", "Agents that wait for a pass.")
 ACTIVE_WORKERS = Gauge("agentfolder_active_workers", "Passes that are under way.")
 LEADER = Gauge("agentfolder_leader", "1 in the replica that reconciles.")
+INVALID_PROFILES = Gauge(
+    "agentfolder_invalid_profiles", "Profiles whose faults stall their Agents."
+)
 
 
 class StatusCollector(Collector):

@@ -21,7 +21,7 @@ from agentfolder.controller.kube.lease import Lease
 from agentfolder.controller.kube.probes import serving_probes
 from agentfolder.controller.kube.resources import Kind
 from agentfolder.controller.kube.watches import Watches
-from agentfolder.controller.metrics import LEADER, StatusCollector
+from agentfolder.controller.metrics import INVALID_PROFILES, LEADER, StatusCollector
 from agentfolder.controller.workers import ReconcileWorkers
 from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.drift import MANAGER
@@ -59,6 +59,9 @@ async def operate(options: Options) -> int:
     kopf's tasks are left running. They hold nothing worth saving and can outlive their
     cancellation, so the caller ends the process.
     """
+    INVALID_PROFILES.set(options.settings.invalid_profiles.count)
+    for fault in options.settings.invalid_profiles.faults:
+        logger.error("a profile is invalid, so its Agents are stalled: %s", fault)
     async with AsyncExitStack() as stack:
         connection = await stack.enter_async_context(connect())
         session = await stack.enter_async_context(connection.session())

@@ -1,6 +1,6 @@
 """An Agent as the plan sees it: its spec, merged with its profile's defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +8,7 @@ from agentfolder import __version__
 from agentfolder.api.agent import AgentSpec
 from agentfolder.api.base import without_nulls
 from agentfolder.api.permissions import granted_by
-from agentfolder.api.profile import Profile, load_profiles
+from agentfolder.api.profile import InvalidProfiles, Profile, load_profiles
 from agentfolder.folder.permissions import Permission
 from agentfolder.plan.names import RETEST, annotation, short_hash
 from agentfolder.typedefs import Json
@@ -33,6 +33,8 @@ class OperatorSettings:
     """Whether the cluster's first address family is IPv6."""
     max_concurrent_rollouts: int = 10
     """How many Agents a change of these settings rolls at once."""
+    invalid_profiles: InvalidProfiles = field(default_factory=InvalidProfiles)
+    """Those that `profiles` lacks because they have faults."""
 
 
 @dataclass(frozen=True)
@@ -48,10 +50,15 @@ class Agent:
     spec: AgentSpec
     """The spec in effect: `own_spec` merged over the profile's defaults."""
     profile: Profile | None
-    """None when it is unknown."""
+    """None when it is unknown or invalid."""
     operator_settings: OperatorSettings
     retest: str = ""
     """A hash of its retest annotation; empty without one."""
+
+    @property
+    def profile_faults(self) -> Sequence[str]:
+        """What makes its profile invalid. With any, its defaults and limits are unknown."""
+        return self.operator_settings.invalid_profiles.faults_of(self.own_spec.profile)
 
     @property
     def granted(self) -> set[Permission]:

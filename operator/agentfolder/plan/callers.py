@@ -1,7 +1,7 @@
 """The callers file of an Agent: who is let in, whatever else is wrong with the Agent.
 
 It needs only the spec's callers, the profile and the callers' Secrets. Where one of those is in
-doubt, it loses entries and gains none.
+doubt, it loses entries and gains none. Only the callers of a profile that has become invalid stay.
 """
 
 import codecs
@@ -57,6 +57,8 @@ class CallerInputs:
     cluster: ClusterKeys
     is_salvaged: bool = False
     """The spec cannot be read as a whole, and `agent` is what `salvage` made of it."""
+    had_profile_callers: bool = False
+    """The stored callers are a profile's, as the Agent's status says."""
 
 
 def callers_of(agent: Agent) -> list[CallerSpec]:
@@ -64,6 +66,12 @@ def callers_of(agent: Agent) -> list[CallerSpec]:
     if agent.profile and agent.is_locked("a2a.callers"):
         return agent.profile.defaults.a2a.callers
     return agent.spec.a2a.callers
+
+
+def has_profile_callers(agent: Agent) -> bool:
+    """Whether there are callers in effect, and they are the profile's."""
+    is_own = "callers" in agent.own_spec.a2a.model_fields_set and not agent.is_locked("a2a.callers")
+    return bool(callers_of(agent)) and not is_own
 
 
 def token_sources(agent: Agent) -> set[Source]:
@@ -138,6 +146,10 @@ def _parse(stored: bytes) -> CallersFile:
 
 def _entries(inputs: CallerInputs, before: CallersFile) -> Iterator[CallerEntry]:
     """An entry for each caller, but for those whose token is gone."""
+    if inputs.agent.profile_faults and inputs.had_profile_callers:
+        # The Agent's own list cannot replace them, since the profile may lock it.
+        yield from before.callers
+        return
     for caller in callers_of(inputs.agent):
         fields = caller.as_json()
         fields.pop("tokenSecretRef", None)

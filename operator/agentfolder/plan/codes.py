@@ -19,6 +19,9 @@ class AgentCode(StrEnum):
 
     PROFILE_UNKNOWN = "ProfileUnknown"
     """The operator has no profile of that name. Choose one of the chart's `profiles`."""
+    PROFILE_INVALID = "ProfileInvalid"
+    """The profile itself has a fault, so its Agents are left as they are. Ask whoever runs the
+    operator to correct that key in the chart's values."""
     NAMESPACE_NOT_ALLOWED = "NamespaceNotAllowed"
     """The profile is not for this namespace, or the namespace is the operator's own. Move the
     Agent, or choose another profile."""

@@ -77,6 +77,13 @@ class ControlPlane:
         assert not check or done.returncode == 0, done.stderr
         return done
 
+    def helm(self, *arguments, stdin=None, check=True):
+        command = ["helm", f"--kubeconfig={self.kubeconfig}", *map(str, arguments)]
+        environment = os.environ | {"KUBECACHEDIR": str(self.directory)}
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=environment)
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
     def create_namespace(self, name):
         self.http.post("/api/v1/namespaces", json={"metadata": {"name": name}}).raise_for_status()
 

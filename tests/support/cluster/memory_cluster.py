@@ -2,7 +2,7 @@
 
 import json
 
-from agentfolder.api.profile import load_profiles
+from agentfolder.api.profile import read_profiles
 from agentfolder.controller import kinds
 from agentfolder.controller.caching import new_cache
 from agentfolder.controller.kube.resources import Key, of_kind
@@ -32,9 +32,13 @@ class MemoryCluster:
 
     def upgrade(self, image=DEFAULT_IMAGE, tools_image=None, **default_profile):
         """Restart the operator with other settings."""
-        profiles = load_profiles({"default": default_profile})
+        profiles, invalid = read_profiles({"default": default_profile})
         self._settings = OperatorSettings(
-            profiles, image, tools_image=tools_image, max_concurrent_rollouts=1
+            profiles,
+            image,
+            tools_image=tools_image,
+            max_concurrent_rollouts=1,
+            invalid_profiles=invalid,
         )
         self.restart()
 

@@ -97,6 +97,21 @@ class Operator:
             return False
 
 
+class ReleasedOperator(Operator):
+    """The operator of the Helm release "agentfolder", as its pod would start at this moment."""
+
+    def __init__(self, directory, namespace):
+        """`namespace` is the release's. The arguments, profiles and rights are the cluster's."""
+        plane, pod = namespace.control_plane, namespace.template("agentfolder")["spec"]
+        kubeconfig = directory / "kubeconfig"
+        replaced = ("operator", "--listen", "--profiles")
+        arguments = [each for each in pod["containers"][0]["args"] if not each.startswith(replaced)]
+        super().__init__(directory, kubeconfig, *arguments, own=namespace.name)
+        plane.write_kubeconfig(kubeconfig, plane.new_token(namespace.name))
+        mounted = namespace.get("ConfigMap", pod["volumes"][0]["configMap"]["name"])
+        (directory / "profiles.json").write_text(mounted["data"]["profiles.yaml"])
+
+
 class ProxiedOperator(Operator):
     """An operator whose only way to the API server is a faulty proxy."""
 

@@ -10,7 +10,7 @@ import click
 import yaml
 
 from agentfolder.api.base import DNS_LABEL
-from agentfolder.api.profile import Profile, ProfileError, load_profiles
+from agentfolder.api.profile import InvalidProfiles, Profile, read_profiles
 from agentfolder.controller.kube.connection import CannotStartError
 from agentfolder.controller.logs import start_logging
 from agentfolder.controller.process import Election, Options, operate
@@ -33,11 +33,26 @@ def _address(_: click.Context, __: click.Parameter, value: str | None) -> tuple[
     return host.strip("[]"), int(port)
 
 
-def _profiles(_: click.Context, __: click.Parameter, path: Path | None) -> dict[str, Profile]:
+class _ProfilesLoader(yaml.SafeLoader):
+    """A loader that takes the values `=` and `<<` as text, since Helm writes them unquoted."""
+
+
+for _tag in ("value", "merge"):
+    _ProfilesLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+
+
+def profiles_in(path: Path | None) -> tuple[dict[str, Profile], InvalidProfiles]:
+    """The valid and the invalid profiles of a file. No content of it stops the operator."""
     try:
-        return load_profiles(yaml.safe_load(path.read_bytes()) if path else None)
-    except (ProfileError, yaml.YAMLError) as cause:
-        raise click.BadParameter(str(cause)) from None
+        return read_profiles(yaml.load(path.read_bytes(), _ProfilesLoader) if path else None)
+    # PyYAML lets Python's own errors through, as for a date that does not exist or a wrong !!tag.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, RecursionError) as cause:
+        # Only the line: the parser's own words may quote a secret.
+        mark = getattr(cause, "problem_mark", None)
+        fault = "profiles: is not valid YAML in UTF-8" + (
+            f" (line {mark.line + 1})" if mark else ""
+        )
+        return {}, InvalidProfiles(of_document=fault)
 
 
 @click.command("operator")
@@ -69,8 +84,7 @@ def _profiles(_: click.Context, __: click.Parameter, path: Path | None) -> dict[
 @click.option(
     "--profiles",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    callback=_profiles,
-    help="A YAML map of profiles, as in the chart's values.",
+    help="A YAML map of profiles, as in the chart's values. An invalid one stalls its Agents.",
 )
 @click.option(
     "--agent-image",
@@ -117,7 +131,7 @@ def command(
     own_namespace: str | None,
     lease_name: str,
     lease_seconds: int,
-    profiles: dict[str, Profile],
+    profiles: Path | None,
     agent_image: str,
     tools_image: str | None,
     listen: tuple[str, int] | None,
@@ -136,9 +150,10 @@ def command(
     refused = None if namespaces == (own_namespace,) else own_namespace
     # In a pod, the API server's Service has an address of the cluster's first family.
     ipv6 = ":" in os.environ.get("KUBERNETES_SERVICE_HOST", "")
+    valid, invalid = profiles_in(profiles)
     options = Options(
         settings=OperatorSettings(
-            profiles, agent_image, refused, tools_image, ipv6, max_concurrent_rollouts
+            valid, agent_image, refused, tools_image, ipv6, max_concurrent_rollouts, invalid
         ),
         namespaces=namespaces,
         election=Election(lease_namespace, lease_name, lease_seconds) if leader_elect else None,

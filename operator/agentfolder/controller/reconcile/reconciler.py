@@ -29,6 +29,7 @@ from agentfolder.plan.preview import schema_findings
 from agentfolder.plan.revisions.decision import Decision
 from agentfolder.plan.revisions.fleet import held_place
 from agentfolder.plan.status.agent_status import status_for, status_for_unreadable
+from agentfolder.plan.status.invalid_profile import status_for_invalid_profile
 from agentfolder.typedefs import Json
 
 
@@ -102,6 +103,8 @@ class Reconciler:
         referenced = self._index_references(key, agent, steps.sources)
 
         tokens = await steps.write_callers(self._cluster_keys(key, agent))
+        if agent.profile_faults:
+            return await self._hold(key, agent, manifest, steps)
         folder_read, values = await steps.read(tokens)
         asked = make_plan(agent, folder_read.folder, values)
         decision = await steps.decide(asked, folder_read, values)
@@ -116,6 +119,14 @@ class Reconciler:
         # Last, so that a failing deletion holds up no status, and no Job goes before its verdict.
         await steps.prune(decision, result, status, referenced)
         return PassResult(result.refusal is not None, decision.gate.look_again_at)
+
+    async def _hold(self, key: Key, agent: Agent, manifest: Json, steps: PassSteps) -> PassResult:
+        """End the pass of an Agent whose profile is invalid. Nothing is rendered or pruned."""
+        observed = await steps.hold()
+        status = status_for_invalid_profile(manifest, agent, observed, _now())
+        await self._write_status(manifest, status)
+        self._places.hold_only(key, "")
+        return PassResult(observed.refusal is not None)
 
     async def _revoke_callers(self, key: Key, manifest: Json, fresh: WriteThroughCache) -> None:
         """The one step that is taken for a spec that cannot be read."""

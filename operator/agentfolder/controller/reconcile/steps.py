@@ -13,7 +13,7 @@ from agentfolder.controller.reconcile.generated_secrets import GeneratedSecrets
 from agentfolder.controller.reconcile.places import RolloutPlaces
 from agentfolder.controller.reconcile.pruning import prune_jobs, prune_objects, prune_snapshots
 from agentfolder.controller.reconcile.reader import FolderRead, Reader, snapshot_parts
-from agentfolder.controller.reconcile.writer import Writer
+from agentfolder.controller.reconcile.writer import Writer, refusal_of
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.callers import CallerInputs, ClusterKeys, token_sources
 from agentfolder.plan.checks.references import Source, SourceData, sources_of
@@ -34,7 +34,9 @@ from agentfolder.plan.revisions.decision import (
 from agentfolder.plan.revisions.fleet import FleetState
 from agentfolder.plan.revisions.recovery import recover
 from agentfolder.plan.status.conditions import ready_reason
+from agentfolder.plan.status.invalid_profile import replica_limit
 from agentfolder.plan.status.observed import ObservedState
+from agentfolder.plan.workload import wanted_replicas
 from agentfolder.typedefs import Json
 
 
@@ -76,11 +78,23 @@ class PassSteps:
         """
         sources = token_sources(self._agent)
         tokens, failure = await self._reader.readable_values(self._key.namespace, sources)
-        inputs = CallerInputs(self._agent, tokens, cluster, is_salvaged)
+        from_profile = self._status.get("rollout", {}).get("hasProfileCallers", False)
+        inputs = CallerInputs(self._agent, tokens, cluster, is_salvaged, from_profile)
         await self._secrets.write_callers(inputs, lambda: backup_of(self._history))
         if failure:
             raise failure
         return tokens
+
+    async def hold(self) -> ObservedState:
+        """Follow `suspend` and `replicas`, and nothing else, while the profile is invalid."""
+        refusal, deployment = self._secrets.refusal, self._deployment_before
+        if deployment:
+            limit = replica_limit(self._status, deployment)
+            if (replicas := wanted_replicas(self._agent, limit)) != deployment["spec"]["replicas"]:
+                scaling = self._writer.scale(self._deployment_key, replicas)
+                refusal = await refusal_of(scaling) or refusal
+        warnings = self._secrets.warnings
+        return ObservedState(deployment=deployment, refusal=refusal, caller_warnings=warnings)
 
     async def read(self, tokens: SourceData) -> tuple[FolderRead, SourceData]:
         """The folder, and the data of all the Secrets and ConfigMaps that the plan looks at."""

@@ -46,7 +46,7 @@ def status_for(manifest: Json, decision: Decision, observed: ObservedState, now:
     if ready.reason in READY_REASONS:
         record["fleet"].pop("place", None)
     serving = decision.history.serving
-    status = _conditions_and_findings(
+    status = conditions_and_findings(
         manifest, findings, ready, _folder_problem(plan.folder), available, now
     ) | {
         "folder": _folder_status(plan.folder),
@@ -67,10 +67,10 @@ def status_for_unreadable(manifest: Json, findings: Sequence[Finding], now: str)
     ready = ReasonAndMessage(Reason.REQUIREMENTS_NOT_MET, summary(findings[0]), is_stalled=True)
     unread = ReasonAndMessage(Reason.REQUIREMENTS_NOT_MET, "the spec cannot be read")
     available = previous.get("readyReplicas", 0)
-    return previous | _conditions_and_findings(manifest, findings, ready, unread, available, now)
+    return previous | conditions_and_findings(manifest, findings, ready, unread, available, now)
 
 
-def _conditions_and_findings(
+def conditions_and_findings(
     manifest: Json,
     findings: Sequence[Finding],
     ready: ReasonAndMessage,
