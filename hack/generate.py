@@ -95,10 +95,18 @@ def profile_definitions() -> Json:
     """A profile in JSON Schema. The rules across fields are left to the operator."""
     profile = _as_json_schema(structural_schema(Profile))
     sections = profile["properties"]
+    _refuse_unknown_fields(sections["defaults"]["properties"]["allowTo"])
     # Not in limits, where a bare `permissions:` reads like none and would allow all.
     sections["defaults"] = _allowing_nulls(sections["defaults"])
     sections["limits"]["properties"]["locked"]["items"] |= _lock_schema()
     return {"ProfileName": {"pattern": f"^{DNS_LABEL}$"}, "Profile": profile}
+
+
+def _refuse_unknown_fields(schema: Json) -> None:
+    inner = schema.get("items", schema)
+    for field in inner.get("properties", {}).values():
+        inner["additionalProperties"] = False
+        _refuse_unknown_fields(field)
 
 
 def _allowing_nulls(schema: Json) -> Json:

@@ -10,7 +10,7 @@ from pydantic_core.core_schema import literal_schema
 
 from agentfolder.api.agent import AgentSpec, DefaultableSpec
 from agentfolder.api.base import DNS_LABEL, StrictModel, without_nulls
-from agentfolder.api.schema import check_fields, fields_at
+from agentfolder.api.schema import check_fields, fields_at, unknown_fields
 from agentfolder.folder.permissions import Permission
 
 DEFAULT_PROFILE = "default"
@@ -123,6 +123,10 @@ def load_profiles(document: object) -> dict[str, Profile]:
 
 def _faults(name: object, body: object) -> list[str]:
     problems = check_fields(Profile, body, f"profiles.{name}")
+    if not problems:
+        # An Agent's allowTo keeps unknown fields only because the API server would drop them.
+        rules = Profile.model_validate(body).defaults.allow_to
+        problems += unknown_fields(rules, f"profiles.{name}.defaults.allowTo")
     if not (isinstance(name, str) and re.fullmatch(DNS_LABEL, name)):
         problems.insert(0, (f"profiles.{name}", "the name must be a DNS label"))
     return [f"{path}: {message}" for path, message in problems]

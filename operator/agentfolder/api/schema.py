@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Iterator
 from typing import Any, get_args, get_origin
 
 from pydantic import ValidationError
@@ -53,6 +54,17 @@ def check_fields(model: type[StrictModel], value: object, path: str) -> list[tup
             (_field_path(path, error["loc"]), _explain(model, error)) for error in invalid.errors()
         ]
     return []
+
+
+def unknown_fields(value: object, path: str) -> Iterator[tuple[str, str]]:
+    """The fields that the open models in a validated value have let through."""
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from unknown_fields(item, f"{path}[{index}]")
+    elif isinstance(value, StrictModel):
+        yield from ((f"{path}.{name}", "unknown field") for name in value.model_extra or ())
+        for name, field in type(value).model_fields.items():
+            yield from unknown_fields(getattr(value, name), f"{path}.{field.alias or name}")
 
 
 def fields_at(

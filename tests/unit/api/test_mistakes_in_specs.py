@@ -52,6 +52,7 @@ def test_a_null_is_an_absent_field():
         ({"a": {"limit": {}}}, 'profiles.a.limit: unknown field; did you mean "limits"'),
         ({"a": {"defaults": {"replicas": 2}}}, "profiles.a.defaults.replicas: unknown field"),
         ({"a": {"defaults": {"folder": {}}}}, "profiles.a.defaults.folder: unknown field"),
+        ({"a": {"defaults": {"allowTo": [{"ports": [{"prot": 1}]}]}}}, "ports[0].prot: unknown"),
         ({"a": {"limits": {"locked": ["pod.volume"]}}}, '"pod.volume" is not a field'),
         ({"a": {"limits": {"locked": ["env.name"]}}}, '"env.name" is not a field'),
         ({"a": {"limits": {"locked": ["replicas"]}}}, "maxReplicas"),

@@ -34,6 +34,7 @@ TYPOS = {
     "permission": ({"g": {"limits": {"permissions": ["allowStdio"]}}}, "g/limits/permissions/0"),
     "lock": ({"h": {"limits": {"locked": ["pod.volume"]}}}, "'pod.volume'"),
     "bare limit": ({"i": {"limits": {"permissions": None}}}, "/profiles/i/limits/permissions"),
+    "egress": ({"k": {"defaults": {"allowTo": [{"to": [{"podSelecter": {}}]}]}}}, "'podSelecter'"),
     "bare profile": ({"j": None}, "/profiles/j"),
 }
 AS_IN_0_1_0 = """
@@ -89,6 +90,7 @@ def places(value):
 
 def any_profile(rng):
     limits = {"permissions": ["allowShell"], "images": ["a/*"], "maxReplicas": 2, "locked": ["env"]}
+    limits |= {"hosts": ["*.example.com"], "namespaces": ["a"]}
     defaults = {name: any_value(DEFAULTS[name], rng) for name in rng.sample(sorted(DEFAULTS), 2)}
     profile = copy.deepcopy({"defaults": defaults, "limits": limits})
     holder, key = rng.choice(list(places(profile)))

@@ -17,6 +17,7 @@ DATABASE = {"urlSecretRef": key_ref("tokens", "uri")}
 DEFAULTS = {
     "model": MODEL,
     "allowFrom": [{"podSelector": {}}],
+    "allowTo": [{"ports": [{"port": 443}]}],
     "expose": {"host": "desk.example.com"},
     "a2a": {"callers": [ALICE], "tokensSecretRef": key_ref("tokens", "bob")},
     "database": DATABASE,
@@ -69,6 +70,7 @@ async def test_an_edit_opens_nothing_meanwhile():
         allowFrom=[{"namespaceSelector": {}}],
         expose={"host": "other.example.com"},
         a2a={"callers": [BOB]},
+        allowTo=[{}],
         allowShell=True,
         replicas=9,
     )

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from agentfolder.api.agent import AgentSpec
 from agentfolder.api.crd import agent_schema
+from agentfolder.api.profile import read_profiles
 from agentfolder.plan.checks.references import sources_of
 from agentfolder.plan.rendering import render
 from tests.support.cluster import kstatus
@@ -51,6 +52,8 @@ def test_it_is_planned_and_reported(seed):
         own = any_fields([*rng.sample(sorted(FIELDS), 3), "pod"], rng)
         manifest = agent(**{"folder": rng.choice(FOLDERS), "model": MODEL} | own)
         defaults = any_fields(rng.sample(settings, 3), rng)
+        if read_profiles({"default": {"defaults": defaults}})[1].count:
+            del defaults["allowTo"]  # Unlike an Agent's, a profile's may hold no unknown field.
 
         plan = preview(manifest, *others, defaults=defaults, limits=rng.choice(LIMITS)).plan
 

@@ -53,7 +53,7 @@ def _fault_finding(agent: Agent, fault: str) -> Finding:
 
 def _pods_warning(limit: int) -> Finding:
     message = (
-        "the pods, their NetworkPolicy and their route are left as they are until the profile is"
+        "the pods, their NetworkPolicies and their route are left as they are until the profile is"
         f" corrected; they follow only suspend, replicas up to {limit}, and the removal of the"
         " Agent's own callers"
     )
