@@ -52,6 +52,7 @@ def test_a_deep_agent_is_refused_with_the_cause(ns, operator, depth):
         ns.status("RollingOut")
         login = {"KUBECONFIG": str(ns.control_plane.kubeconfig)}
         assert cause in run("status", "deep", "-n", ns.name, env=login, status=1).output
+        assert cause in run("status", "-A", env=login, status=1).output
 
 
 @pytest.mark.parametrize("odd", [nested(2000), b'{"f:\xff":{}}'], ids=["deep", "not UTF-8"])

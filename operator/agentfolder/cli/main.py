@@ -14,7 +14,7 @@ SUMMARIES = {
     "test": "Run a folder's test cases against a model.",
     "pack": "Turn a folder into ConfigMaps and an Agent.",
     "render": "Print the objects that the operator would apply.",
-    "status": "Show an Agent's conditions and findings.",
+    "status": "List Agents, or show one's conditions and findings.",
     "history": "List an Agent's revisions.",
     "diff": "Show what differs between two revisions.",
     "rollback": "Pin an Agent to an earlier revision, or release it.",

@@ -23,7 +23,10 @@ from agentfolder.typedefs import Json
 
 AGENTS_API = f"/apis/{API_VERSION}"
 TIMEOUT_SECONDS = 15
+# Fewer than kubectl's 500, since an Agent can hold its whole folder.
+PAGE_SIZE = 100
 POD_NAMESPACE_FILE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
+_NO_CRD = "this cluster has no Agent resource; install the agentfolder chart first"
 
 
 class ForbiddenError(CommandError):
@@ -54,10 +57,19 @@ class Cluster:
         if name and (agent := self._call(path)):
             return agent
         if self._call(AGENTS_API) is None:
-            raise CommandError(
-                "this cluster has no Agent resource; install the agentfolder chart first"
-            )
+            raise CommandError(_NO_CRD)
         raise CommandError(f'no Agent "{name}" in namespace "{self.namespace}"; {self._hint(name)}')
+
+    def agents(self, *, all_namespaces: bool) -> Iterator[Json]:
+        """The Agents of the namespace or of the cluster, fetched a page at a time."""
+        path = f"{AGENTS_API}/agents" if all_namespaces else self._path("agents", AGENTS_API)
+        query = {"limit": PAGE_SIZE}
+        while page := self._call(f"{path}?{urlencode(query)}"):
+            yield from page.get("items") or []
+            if not (token := page.get("metadata", {}).get("continue")):
+                return
+            query["continue"] = token
+        raise CommandError(_NO_CRD)
 
     def patch_spec(self, agent: Json, fields: Json, manager: str) -> None:
         """Set fields of an Agent, or remove those that are None, unless it has changed since."""
@@ -72,7 +84,8 @@ class Cluster:
         return self._call(f"{self._path(resource)}/{_segment(name)}")
 
     def select(self, resource: str, selector: str) -> list[Json]:
-        return self._items(f"{self._path(resource)}?{urlencode({'labelSelector': selector})}")
+        found = self._call(f"{self._path(resource)}?{urlencode({'labelSelector': selector})}")
+        return list((found or {}).get("items") or [])
 
     def forward(self, pod: str, port: int) -> socket.socket:
         """One connection to a pod's port, through the API server. No local port is opened."""
@@ -101,7 +114,7 @@ class Cluster:
 
     def _hint(self, name: str) -> str:
         try:
-            agents = [agent["metadata"] for agent in self._items(f"{AGENTS_API}/agents")]
+            agents = [agent["metadata"] for agent in self.agents(all_namespaces=True)]
         except CommandError:
             agents = []
         if elsewhere := [agent["namespace"] for agent in agents if agent["name"] == name]:
@@ -109,9 +122,6 @@ class Cluster:
         if here := [agent["name"] for agent in agents if agent["namespace"] == self.namespace]:
             return f"it has {', '.join(here[:10])}"
         return "check the name and -n, or list them with kubectl get agents -A"
-
-    def _items(self, path: str) -> list[Json]:
-        return list((self._call(path) or {}).get("items") or [])
 
     def _call(self, path: str, patch: Json | None = None) -> Json | None:
         """The object at an API path, after any merge patch; None when there is no object."""
