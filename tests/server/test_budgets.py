@@ -106,7 +106,7 @@ async def test_metrics_show_cost_failures_and_what_waits_and_name_no_caller(
         "agentfolder_runs_queued 1.0",
         "agentfolder_approvals_waiting 1.0",
     }
-    monkeypatch.setattr(lifecycle, "QUEUE_METRICS_SECONDS", 0.05)
+    monkeypatch.setattr(lifecycle, "MEASURE_SECONDS", 0.05)
     variables = PRICES | {"METRICS_ADDR": "127.0.0.1:0", "WORKERS": 1, "MAX_QUEUED_RUNS": 2}
     async with guarded_agent(environment, tmp_path, ASK, **variables) as agent:
         await agent.alice.send("/status 400")

@@ -1,7 +1,8 @@
 """Metrics, and spans when the OTEL variables name a collector."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import product
 
 from opentelemetry import trace
 from opentelemetry.context import Context
@@ -34,9 +35,17 @@ class Telemetry:
         self.queued = self._gauge("runs_queued", "Runs that wait for a worker, on any replica.")
         self.approvals = self._gauge("approvals_waiting", "Calls that wait, on any replica.")
         self._active = self._gauge("runs_active", "Runs in work.")
+        self.budget_used = self._gauge("budget_used", "Today's use, over all replicas.", "budget")
+        self.budget_limit = self._gauge("budget_limit", "What a UTC day allows.", "budget")
+        self.last_model_call = self._gauge(
+            "model_last_call_timestamp_seconds",
+            "When the provider last took a call, or refused the key, the account or the model.",
+            "model",
+            "result",
+        )
 
-    def _gauge(self, name: str, text: str) -> Gauge:
-        return Gauge(f"agentfolder_{name}", text, registry=self.registry)
+    def _gauge(self, name: str, text: str, *labels: str) -> Gauge:
+        return Gauge(f"agentfolder_{name}", text, labels, registry=self.registry)
 
     def _counter(self, name: str, text: str, *labels: str) -> Counter:
         return Counter(f"agentfolder_{name}_total", text, labels, registry=self.registry)
@@ -65,6 +74,12 @@ class Telemetry:
             set_status_on_exception=False,
         ) as span:
             yield span
+
+
+def start_at_zero(counter: Counter, *label_values: Iterable[str]) -> None:
+    """Report 0 for each combination of values. `increase()` misses a series that starts at 1."""
+    for values in product(*label_values):
+        counter.labels(*values)
 
 
 @contextmanager

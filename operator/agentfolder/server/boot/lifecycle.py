@@ -27,7 +27,7 @@ from agentfolder.server.caller import Caller
 from agentfolder.server.loop.executor import open_executor
 from agentfolder.server.runs.audit import Audit
 from agentfolder.server.runs.broadcaster import RunBroadcaster
-from agentfolder.server.runs.periodic import expire_runs, measure_queue, repeat
+from agentfolder.server.runs.periodic import expire_runs, measure_budget, measure_queue, repeat
 from agentfolder.server.runs.run import Executor, Outcome, Run
 from agentfolder.server.runs.schedules import ScheduleTimers, cancel_unanswered
 from agentfolder.server.runs.task_queue import TaskQueue
@@ -40,7 +40,7 @@ from agentfolder.server.web.app import open_application, probes_only
 from agentfolder.server.web.listener import GRACE_SECONDS, address_of, listen, local_url, serving
 
 WATCH_POLL_SECONDS = 0.25
-QUEUE_METRICS_SECONDS = 5
+MEASURE_SECONDS = 5
 UNANSWERED_SECONDS = 60
 EXPIRY_SECONDS = 3600
 
@@ -70,6 +70,7 @@ class RunningServer:
         self.metrics_url = local_url(metrics) if metrics else None
         self._services = services
         self._agents = agents
+        self._budget = config.settings.budget
         self._applications = Replaceable[ASGIApp]()
         worker = config.settings.worker
         self.workers = worker and RunWorkers(services, worker.runs, self._execute)
@@ -88,6 +89,7 @@ class RunningServer:
         services = self._services._replace(audit=Audit(config.digest, self._services.telemetry))
         await self._applications.replace(self._open_application(config, services))
         self._services = services
+        self._budget = config.settings.budget
         if self.workers and self._schedules:
             self.workers.audit = services.audit
             self._schedules.replace(config.definition.schedules)
@@ -108,12 +110,17 @@ class RunningServer:
         if days:
             yield repeat(partial(expire_runs, database, agent, days), EXPIRY_SECONDS)
         if settings.metrics:
-            measure = partial(measure_queue, database, agent, services.telemetry)
-            yield repeat(measure, QUEUE_METRICS_SECONDS)
+            yield repeat(self.measure, MEASURE_SECONDS)
         if self.workers and self._schedules:
             yield self.workers.work()
             yield repeat(lambda: cancel_unanswered(self._services), UNANSWERED_SECONDS)
             yield self._schedules.run()
+
+    async def measure(self) -> None:
+        """Bring the gauges that come from the database up to date."""
+        services = self._services
+        await measure_queue(services.database, services.agent, services.telemetry)
+        await measure_budget(services.database, services.agent, self._budget, services.telemetry)
 
     async def _execute(self, run: Run) -> Outcome:
         with self._agents.use() as agent:
@@ -156,6 +163,7 @@ async def running(
         await server.take_requests(config)
         await stack.enter_async_context(in_background(*server.background_jobs(settings)))
         if metrics:
+            await server.measure()  # So that even the first scrape is right.
             await stack.enter_async_context(serving(make_asgi_app(telemetry.registry), metrics))
         # Runs go on while open connections have their grace period, so that callers get answers.
         async with serving(server, sock):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from agentfolder.api.agent import StepDetail
+from agentfolder.api.guards import BudgetSpec
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Report
 from agentfolder.server.boot.caller_settings import read_caller_settings
@@ -56,6 +57,7 @@ class ServerSettings:
     """Trusts the system's authorities and the CA bundle."""
     api: ApiSettings | None
     worker: WorkerSettings | None
+    budget: BudgetSpec
 
 
 def read_settings(
@@ -87,6 +89,7 @@ def read_settings(
         tls=tls,
         api=api,
         worker=worker,
+        budget=arguments.budget,
     )
 
 

@@ -17,7 +17,7 @@ from agentfolder.server.loop.errors import (
     TurnFailedError,
     TurnRejectedError,
 )
-from agentfolder.server.loop.model_calls import LoopDependencies, ModelCalls
+from agentfolder.server.loop.model_calls import LoopDependencies, ModelCalls, start_model_metrics
 from agentfolder.server.loop.model_check import check_models
 from agentfolder.server.loop.opening import open_agent
 from agentfolder.server.loop.scope import TurnScope
@@ -53,6 +53,8 @@ async def open_executor(
     async with aclosing(open_model_client(settings, execution)) as model, AsyncExitStack() as stack:
         root = await open_agent(stack, definition, settings, limits.tools, execution)
         await check_models(model, root, settings)
+        models = {agent.model for agent in root.and_subagents()} | set(settings.aliases.values())
+        start_model_metrics(telemetry, models)
         deps = LoopDependencies(model, execution, telemetry, settings, limits)
         yield partial(execute, deps, root)
 

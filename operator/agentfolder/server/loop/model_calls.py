@@ -1,7 +1,7 @@
 """One run's calls to the model: measured, redacted and held to the budget."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from opentelemetry.trace import StatusCode
 
 from agentfolder.server import history
 from agentfolder.server.attachments.memory import return_large_blocks
-from agentfolder.server.conversation import ProviderData, Reply, ToolCall, encodable
+from agentfolder.server.conversation import ProviderData, Reply, TokenUsage, ToolCall, encodable
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.errors import TurnFailedError
 from agentfolder.server.loop.settings import LoopLimits, ModelSettings
@@ -19,7 +19,7 @@ from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.errors import OverLimitError
 from agentfolder.server.runs.events import Chunk, TextWritten, Usage, new_id
 from agentfolder.server.runs.run import Run
-from agentfolder.server.telemetry import Telemetry
+from agentfolder.server.telemetry import Telemetry, start_at_zero
 
 log = logging.getLogger(__name__)
 
@@ -97,6 +97,8 @@ class ModelCalls:
             except ModelError as problem:
                 span.set_status(StatusCode.ERROR, problem.kind)
                 telemetry.model_calls.labels(request.model, "error").inc()
+                if problem.denied:
+                    telemetry.last_model_call.labels(request.model, "refused").set_to_current_time()
                 raise TurnFailedError("failed", str(problem)) from problem
             span.set_attribute("gen_ai.usage.input_tokens", reply.usage.input)
             span.set_attribute("gen_ai.usage.output_tokens", reply.usage.output)
@@ -124,6 +126,7 @@ class ModelCalls:
     def _record_usage(self, model: str, reply: Reply) -> None:
         telemetry, cost = self.deps.telemetry, self._cost(model, reply)
         telemetry.model_calls.labels(model, "success").inc()
+        telemetry.last_model_call.labels(model, "success").set_to_current_time()
         telemetry.cost.labels(model).inc(cost)
         for kind, count in reply.usage.model_dump().items():
             telemetry.tokens.labels(model, kind).inc(count)
@@ -154,6 +157,12 @@ class ModelCalls:
         changes = {"text": text, "tool_calls": calls, "provider_data": data}
         message = message.model_copy(update=changes)
         return Reply(message=message, stop=encodable(redact(reply.stop)), usage=reply.usage)
+
+
+def start_model_metrics(telemetry: Telemetry, models: Collection[str]) -> None:
+    start_at_zero(telemetry.model_calls, models, ("success", "error"))
+    start_at_zero(telemetry.tokens, models, TokenUsage.model_fields)
+    start_at_zero(telemetry.cost, models)
 
 
 @cache

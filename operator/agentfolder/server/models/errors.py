@@ -37,6 +37,12 @@ SPENT_QUOTA = re.compile(
     r"|per.?day(?!.*try again in)",
     re.I,
 )
+# For the providers and gateways that answer 400 where others answer 401 or 404.
+UNKNOWN_KEY_OR_MODEL = re.compile(
+    r"api.?key.(is )?(not valid|invalid|expired)|(invalid|incorrect).api.?key|authentication.error"
+    r"|invalid model|model.not.found|not a valid model",
+    re.I,
+)
 ADVICE = {
     401: "Check the API key.",
     403: "Check that the API key may use this model.",
@@ -61,6 +67,8 @@ class ModelError(Exception):
     answered: bool = True
     """False if the address could not be reached, or did not answer in time."""
     spent_quota: bool = False
+    denied: bool = False
+    """The key, the account or the model's name is refused, so any other request would fail too."""
 
     def __str__(self) -> str:
         return self.message
@@ -125,6 +133,7 @@ def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> Mod
     advice = "The account's quota or credit is spent." if spent else ""
     # A local server shares its window between requests, and calls a full one its own fault.
     is_busy = kind == "context_overflow" and status >= 500
+    is_unknown = status in (401, 403, 404) or UNKNOWN_KEY_OR_MODEL.search(f"{message} {labels}")
     delay = re.search(r'"retryDelay": "(\d+(\.\d+)?)s"', as_json)
     return ModelRefusedError(
         " ".join(filter(None, (intro, advice, message))),
@@ -132,6 +141,7 @@ def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> Mod
         retryable=(kind in ("rate_limit", "transient") or is_busy) and not spent,
         retry_after=float(delay[1]) if delay else 0,
         spent_quota=spent,
+        denied=spent or bool(is_unknown and kind == "unknown"),
         status=status,
         error_text=f"{message} {labels}",
         sent=tuple(json.loads(request.content)),

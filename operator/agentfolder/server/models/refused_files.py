@@ -76,7 +76,9 @@ def explained(sent: ModelRequest, refusal: ModelRefusedError) -> ModelRefusedErr
     if file := next((f for f in own if f.media_type != TEXT and kind_of(f) in kinds), None):
         no_text = "" if file.is_image else ", which holds no text"
         cause = f'The model takes no {kind_of(file)}, so it cannot read "{file.name}"{no_text}.'
-        return replace(refusal, message=f"{cause} {refusal}", kind="unknown", retryable=False)
+        return replace(
+            refusal, message=f"{cause} {refusal}", kind="unknown", retryable=False, denied=False
+        )
     if own and not refusal.retryable and refusal.status in (400, 413, 415, 422):
         names = f'"{own[0].name}"' + (f" and {len(own) - 1} more" if own[1:] else "")
         cause = "is too large for" if refusal.kind == "context_overflow" else "was refused by"

@@ -4,12 +4,20 @@ import logging
 
 from agentfolder.server.runs.events import ApprovalAnswered, ApprovalRequested, ToolStarted
 from agentfolder.server.runs.record import RunRecord
+from agentfolder.server.runs.rules import BUDGET_CAUSES
 from agentfolder.server.store.records import RunState
-from agentfolder.server.telemetry import Telemetry
+from agentfolder.server.telemetry import Telemetry, start_at_zero
 
 MAX_LISTED = 200
 # Any other reason is a provider's own word, and each label is a time series.
-_OWN_REASONS = ("budget.", "error_max_", "failed", "max_tokens")
+_OWN_REASONS = (
+    *BUDGET_CAUSES,
+    "error_max_budget_usd",
+    "error_max_tool_calls",
+    "error_max_turns",
+    "failed",
+    "max_tokens",
+)
 
 log = logging.getLogger(__name__)
 
@@ -20,6 +28,8 @@ class Audit:
     def __init__(self, revision: str, telemetry: Telemetry) -> None:
         self._revision = revision
         self._telemetry = telemetry
+        start_at_zero(telemetry.runs, (state.value for state in RunState if state.is_finished))
+        start_at_zero(telemetry.failures, (*_OWN_REASONS, "other"))
 
     def report(self, run: RunRecord) -> None:
         row, usage = run.row, run.usage
@@ -44,5 +54,5 @@ class Audit:
         if row.state is not RunState.CANCELED:
             self._telemetry.run_seconds.observe((row.updated_at - row.created_at) / 1000)
         if error:
-            reason = error if error.startswith(_OWN_REASONS) else "other"
+            reason = error if error in _OWN_REASONS else "other"
             self._telemetry.failures.labels(reason).inc()

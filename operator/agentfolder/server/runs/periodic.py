@@ -4,7 +4,10 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 
+from agentfolder.api.guards import BudgetSpec
+from agentfolder.server.runs.rules import budget_use
 from agentfolder.server.store import conversations, files, runs, spending
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.records import DAY_MS, now_ms
@@ -52,3 +55,23 @@ async def measure_queue(database: Database, agent: str, telemetry: Telemetry) ->
     queued, approvals = await database.transact(runs.count_waiting, agent)
     telemetry.queued.set(queued)
     telemetry.approvals.set(approvals)
+
+
+async def measure_budget(
+    database: Database, agent: str, budget: BudgetSpec, telemetry: Telemetry
+) -> None:
+    """Read today's use into the gauges, so that a scrape needs no query."""
+    day, uses = now_ms() // DAY_MS, []
+    if budget.as_json():
+        uses = budget_use(budget, await database.transact(spending.of_all_callers, agent, day))
+    # A reload can take a limit away.
+    telemetry.budget_limit.clear()
+    telemetry.budget_used.clear()
+    for use in uses:
+        telemetry.budget_limit.labels(use.field).set(use.limit)
+        telemetry.budget_used.labels(use.field).set_function(partial(_during, day, use.used))
+
+
+def _during(day: int, used: float) -> float:
+    """A day's use ends at midnight, even if the database cannot be asked then."""
+    return used if now_ms() // DAY_MS == day else 0

@@ -11,6 +11,8 @@ from agentfolder.server.runs.errors import OverLimitError
 from agentfolder.server.store import spending
 from agentfolder.server.store.records import Owner, RunRow
 
+BUDGET_CAUSES = ("budget.dailyTokens", "budget.dailyUSD", "budget.dailyTokensPerCaller")
+
 
 class Visibility(NamedTuple):
     """How much of a run a caller sees."""
@@ -51,16 +53,34 @@ def owns(caller: Caller, run: RunRow) -> bool:
     return caller.id == run.owner.owner
 
 
+class BudgetUse(NamedTuple):
+    """One limit of the spec's `budget`, and how much of it is spent."""
+
+    field: str
+    limit: float
+    used: float
+    whose: str
+
+
+def budget_use(budget: BudgetSpec, spent: spending.Spending) -> list[BudgetUse]:
+    """An entry for each limit that is set."""
+    rows = (
+        ("dailyTokens", budget.daily_tokens, spent.tokens, "The agent"),
+        ("dailyUSD", budget.daily_usd, spent.cost, "The agent"),
+        ("dailyTokensPerCaller", budget.daily_tokens_per_caller, spent.caller_tokens, "The caller"),
+    )
+    return [
+        BudgetUse(field, limit, used, whose)
+        for field, limit, used, whose in rows
+        if limit is not None
+    ]
+
+
 def check_budget(connection: Connection, budget: BudgetSpec, owner: Owner) -> None:
     """Raise OverLimitError if the agent or the owner has spent today's budget."""
     if not budget.as_json():
         return
-    spent = spending.today(connection, owner)
-    for field, limit, used, whose in (
-        ("dailyTokens", budget.daily_tokens, spent.tokens, "The agent"),
-        ("dailyUSD", budget.daily_usd, spent.cost, "The agent"),
-        ("dailyTokensPerCaller", budget.daily_tokens_per_caller, spent.caller_tokens, "The caller"),
-    ):
-        if limit is not None and used >= limit:
+    for field, limit, used, whose in budget_use(budget, spending.today(connection, owner)):
+        if used >= limit:
             message = f"{whose} has reached budget.{field}, which is {limit:,.15g}."
             raise OverLimitError(f"{message} It starts anew at 00:00 UTC.", f"budget.{field}")

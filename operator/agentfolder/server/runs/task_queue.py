@@ -15,9 +15,10 @@ from agentfolder.server.runs.errors import (
 from agentfolder.server.runs.events import Chunk
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.requests import CheckedMessage, IncomingMessage, RunRequests
-from agentfolder.server.runs.rules import CallerRules
+from agentfolder.server.runs.rules import BUDGET_CAUSES, CallerRules
 from agentfolder.server.runs.workers import RunServices, RunWorkers
 from agentfolder.server.store.runs import PageCursor, RunFilter
+from agentfolder.server.telemetry import start_at_zero
 
 _CONTENT = ("text", "metadata", "sent")
 
@@ -42,6 +43,7 @@ class TaskQueue:
         self._workers = workers
         self._redact = redact
         self._limits = limits
+        start_at_zero(services.telemetry.refusals, (*BUDGET_CAUSES, "MAX_QUEUED_RUNS"))
 
     async def send(self, caller: Caller, incoming: IncomingMessage) -> RunRecord:
         """Start a run, or answer the one that the message names."""

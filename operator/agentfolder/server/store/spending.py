@@ -41,6 +41,18 @@ def today(connection: Connection, owner: Owner) -> Spending:
     return Spending(int(tokens or 0), cost or 0, int(own or 0))
 
 
+def of_all_callers(connection: Connection, agent: str, day: int) -> Spending:
+    """What was spent on a day, with the share of the caller who spent most."""
+    tokens, cost, most = execute(
+        connection,
+        """SELECT sum(tokens), sum(cost), max(tokens)
+        FROM agentfolder_spending WHERE agent = :agent AND day = :day""",
+        agent=agent,
+        day=day,
+    ).one()
+    return Spending(int(tokens or 0), cost or 0, int(most or 0))
+
+
 def expire(connection: Connection, agent: str, before: int) -> None:
     sql = "DELETE FROM agentfolder_spending WHERE agent = :agent AND day < :day"
     execute(connection, sql, agent=agent, day=before // DAY_MS)
