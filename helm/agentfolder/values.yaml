@@ -81,6 +81,11 @@ monitoring:
     enabled: false
     interval: 30s
     labels: {}
+  # Scrapes the agents' pods. Needs the Prometheus Operator's CRDs.
+  podMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
   # Needs the Prometheus Operator's CRDs.
   prometheusRule:
     enabled: false

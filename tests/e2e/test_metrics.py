@@ -1,4 +1,4 @@
-"""The chart's Service serves every metric that its alerts, its dashboard and the manual name."""
+"""The operator and an agent serve every metric that the alerts, dashboard and manual name."""
 
 import re
 
@@ -28,7 +28,7 @@ def test_named_metrics_exist(ns):
         "".join((CHART / "files" / n).read_text() for n in ("alerts.yaml", "dashboard.json"))
     )
     of_operator, of_agent = scrape(OPERATOR), scrape(f"{pod['status']['podIP']}:9090")
-    assert used - names(of_operator) == set()
+    assert used - names(of_operator + of_agent) == set()
     documented = names((ROOT / "docs" / "monitoring.md").read_text())
     assert documented - names(of_operator + of_agent) == set()
     assert 'agentfolder_runs_total{state="completed"} 1.0' in of_agent

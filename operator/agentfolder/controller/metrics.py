@@ -21,6 +21,10 @@ INVALID_PROFILES = Gauge(
     "agentfolder_invalid_profiles", "Profiles whose faults stall their Agents."
 )
 
+# rate() misses the first event of a series that starts at 1.
+for _result in ("success", "conflict", "deferred", "error"):
+    PASSES.labels(_result)
+
 
 class StatusCollector(Collector):
     """Gauges of reasons and findings. Each scrape counts anew, so deleted Agents leave no trace."""

@@ -15,6 +15,8 @@ tests:
         values: 0+1x30
       - series: agentfolder_queue_depth{job="agentfolder-metrics", namespace="platform"}
         values: 0x25 500x4
+      - series: agentfolder_invalid_profiles{job="agentfolder-metrics", namespace="platform"}
+        values: 0x9 1x2 0x17
       - series: agentfolder_agents{job="agentfolder-metrics", namespace="platform", reason="Ready"}
         values: 9x30
       - series: agentfolder_agents{job="agentfolder-metrics", namespace="platform", reason="Suspended"}
@@ -74,4 +76,35 @@ tests:
           - exp_labels: {severity: warning, reason: FolderInvalid}
             exp_annotations:
               summary: Agents are not ready.
-              description: 'Agents with the reason FolderInvalid: 2. Find them with "kubectl get agents -A -o wide".'
+              description: 'Agents with the reason FolderInvalid: 2. Find them with "agentfolder status -A".'
+
+  - name: a model is rejected at start for long, after a typo that was corrected in time
+    interval: 1m
+    input_series:
+      - series: agentfolder_agents{job="agentfolder-metrics", namespace="platform", reason="ModelRejected"}
+        values: 1x3 0x5 4x10
+    alert_rule_test:
+      - {alertname: AgentfolderModelRejected, eval_time: 6m}
+      - alertname: AgentfolderModelRejected
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Agents cannot start, because their model's provider refuses them.
+              description: 'Agents whose key or model is refused at start: 4. Find them with "agentfolder status -A".'
+
+  - name: both replicas have read one invalid profile
+    interval: 1m
+    input_series:
+      - series: agentfolder_invalid_profiles{job="agentfolder-metrics", namespace="platform", pod="a"}
+        values: 1x10
+      - series: agentfolder_invalid_profiles{job="agentfolder-metrics", namespace="platform", pod="b"}
+        values: 1x10
+    alert_rule_test:
+      - alertname: AgentfolderInvalidProfiles
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: The agentfolder operator cannot use a profile.
+              description: "Invalid profiles: 1. Their Agents go on serving, but no change reaches them. The operator's log names the profile and the key."

@@ -1,15 +1,17 @@
 """The alert rules fire when they should, and the dashboard's queries are valid."""
 
 import json
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 import yaml
 
-from tests.support.inputs.chart import program, render, the
+from tests.support.inputs.chart import ROOT, program, render, the
 
-EVERYTHING = {part: {"enabled": True} for part in ("serviceMonitor", "prometheusRule", "dashboard")}
+PARTS = ("serviceMonitor", "podMonitor", "prometheusRule", "dashboard")
+EVERYTHING = {part: {"enabled": True} for part in PARTS}
 
 
 @pytest.fixture(scope="module")
@@ -33,11 +35,21 @@ def test_the_service_monitor_finds_the_metrics_port(objects):
     assert monitor["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
 
 
-def test_alerts(objects, tmp_path):
+@pytest.mark.parametrize("cases", ["alert_cases.yaml", "agent_alert_cases.yaml"])
+def test_alerts(objects, tmp_path, cases):
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump(the("PrometheusRule", objects)["spec"]))
-    (tmp_path / "cases.yaml").write_text(Path(__file__).with_name("alert_cases.yaml").read_text())
+    (tmp_path / "cases.yaml").write_text(Path(__file__).with_name(cases).read_text())
     promtool("check", "rules", "rules.yaml", cwd=tmp_path)
     promtool("test", "rules", "cases.yaml", cwd=tmp_path)
+
+
+def test_every_alert_has_a_case_and_is_in_the_manual(objects):
+    groups = the("PrometheusRule", objects)["spec"]["groups"]
+    alerts = {rule["alert"] for group in groups for rule in group["rules"]}
+    cases = "".join(path.read_text() for path in Path(__file__).parent.glob("*alert_cases.yaml"))
+    assert set(re.findall(r"alertname: (\w+)", cases)) == alerts
+    page = (ROOT / "docs/monitoring.md").read_text()
+    assert set(re.findall(r"^\| `(Agentfolder\w+)`", page, re.MULTILINE)) == alerts
 
 
 def test_the_dashboards_queries_parse(objects, tmp_path):
@@ -45,7 +57,7 @@ def test_the_dashboards_queries_parse(objects, tmp_path):
     panels = json.loads(holder["data"]["agentfolder.json"])["panels"]
     queries = [target["expr"] for panel in panels for target in panel["targets"]]
     rules = [
-        {"record": f"query_{index}", "expr": query.replace("$__rate_interval", "5m")}
+        {"record": f"query_{index}", "expr": re.sub(r"\$__\w+", "5m", query)}
         for index, query in enumerate(queries)
     ]
     assert len(rules) >= len(panels) > 0
