@@ -70,7 +70,7 @@ class Kubelet:
         if is_test(pod):
             return self._end_of_tests(pod, text, revision.model)
         if revision.model == MISSPELT_MODEL:
-            return _ended(pod, "Running", 77, _finding("ModelRejected", "spec.model.name", None))
+            return ended(pod, "Running", 77, _finding("ModelRejected", "spec.model.name", None))
         if CRASH in text and not self.is_healed:
             return None
         return {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
@@ -84,7 +84,7 @@ class Kubelet:
             code, message = 1, _finding("GraderFailed", GRADER, 3)
         has_sidecar = zlib.crc32(pod["metadata"]["name"].encode()) % 3 == 0
         phase = "Running" if has_sidecar else "Failed" if code else "Succeeded"
-        return _ended(pod, phase, code, message)
+        return ended(pod, phase, code, message)
 
 
 def _finding(code, path, line):
@@ -92,7 +92,7 @@ def _finding(code, path, line):
     return json.dumps({"findings": [finding]})
 
 
-def _ended(pod, phase, code, message):
+def ended(pod, phase, code, message):
     (container,) = pod["spec"]["containers"]
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     end = {"exitCode": code, "message": message, "startedAt": now, "finishedAt": now}
