@@ -101,8 +101,10 @@ def test_the_folders_model_serves_unless_the_deployment_names_one(environment):
 def test_the_ca_bundle_is_trusted_beside_the_systems(environment, tmp_path):
     request = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=private -keyout key -out ca"
     subprocess.run(request.split(), cwd=tmp_path, check=True, capture_output=True)
-    plain = prepare(environment()).execution.tls.get_ca_certs()
-    trusted = prepare(environment(AGENT_CA_BUNDLE=tmp_path / "ca")).execution.tls.get_ca_certs()
+    plain = prepare(environment()).execution.outbound.tls.get_ca_certs()
+    trusted = prepare(
+        environment(AGENT_CA_BUNDLE=tmp_path / "ca")
+    ).execution.outbound.tls.get_ca_certs()
     assert len(trusted) == len(plain) + 1
     assert ((("commonName", "private"),),) in [authority["subject"] for authority in trusted]
 

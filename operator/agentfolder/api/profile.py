@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, GetPydanticSchema
 from pydantic_core.core_schema import literal_schema
 
 from agentfolder.api.agent import AgentSpec, DefaultableSpec
-from agentfolder.api.base import DNS_LABEL, StrictModel, without_nulls
+from agentfolder.api.base import DNS_LABEL, StrictModel, matching, without_nulls
 from agentfolder.api.schema import check_fields, fields_at, unknown_fields
 from agentfolder.folder.permissions import Permission
 
@@ -26,6 +26,15 @@ _SLIPS_FOR_DEFAULT = (DEFAULT_PROFILE, "defaults", "limits", "profiles")
 # Literal text, since a strict model would take only the enum's own members.
 PermissionName = Annotated[
     str, GetPydanticSchema(lambda *_: literal_schema([each.value for each in Permission]))
+]
+# A name or an IPv4 address, or else an IPv6 address, which has at least two colons.
+HostGlob = Annotated[
+    str,
+    matching(
+        r"([-_.*?!\[\]a-zA-Z0-9]+|\[?([*0-9a-fA-F]*:){2}[*:.0-9a-fA-F]*\]?)",
+        "a host or a glob such as *.example.com, in ASCII and without a scheme, port or path",
+        253,
+    ),
 ]
 
 
@@ -45,7 +54,7 @@ class ProfileLimits(StrictModel):
     """Globs of the namespaces whose Agents may use the profile. Omitted: all."""
     images: list[str] | None = None
     """Globs of the images that an Agent may name, those of sidecars too. Omitted: any."""
-    hosts: list[str] | None = None
+    hosts: list[HostGlob] | None = None
     """Globs of the hosts that an Agent and its folder may name. Omitted: any."""
     permissions: list[PermissionName] | None = None
     """The permissions that an Agent may turn on. Omitted: all."""

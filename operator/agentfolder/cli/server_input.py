@@ -4,6 +4,8 @@ from importlib.util import find_spec
 
 import click
 
+from agentfolder.api.profile import ProfileLimits
+from agentfolder.api.schema import check_fields
 from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.values import check_spec, read_spec
 from agentfolder.typedefs import Json
@@ -34,9 +36,21 @@ def server_spec_in(file: str) -> Json:
     """
     try:
         spec = read_spec(file)
+        limits = spec.pop("limits", None)
         check_spec(spec, f"{file} is not a valid part of an Agent's spec")
+        if limits is not None:
+            spec["limits"] = _checked_limits(limits, file)
         if any("\0" in variable.get("value", "") for variable in spec.get("env", ())):
             raise CommandError(f"{file}: spec.env: a value holds a NUL character; remove it")
     except CommandError as error:
         raise click.UsageError(error.format_message()) from error
     return spec
+
+
+def _checked_limits(limits: object, file: str) -> Json:
+    """Of a profile's limits, the one that a server keeps to while it runs."""
+    if not isinstance(limits, dict) or limits.keys() != {"hosts"}:
+        raise CommandError(f"{file}: limits must hold hosts, and nothing else")
+    for path, message in check_fields(ProfileLimits, limits, "limits"):
+        raise CommandError(f"{file}: {path}: {message}")
+    return limits

@@ -67,6 +67,9 @@ class FolderCode(StrEnum):
     """A value is out of range, too long or not one of the choices. Use an allowed one."""
     SECRET_IN_FILE = "SecretInFile"
     """A credential or endpoint is written in a file. Pass it through the environment."""
+    SERVER_SECRET_USED = "ServerSecretUsed"
+    """The folder names a variable that holds the model's key, the callers' tokens or the run
+    database's URL. Use a variable of its own. Under a profile's `limits.hosts` it is an error."""
 
     # Names, prompts and tools
     INVALID_NAME = "InvalidName"

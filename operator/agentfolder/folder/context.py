@@ -1,22 +1,27 @@
 """The state of one load: the findings and requirements so far, and the budgets that are left."""
 
 from collections.abc import Collection, Iterable
+from typing import Any
 
 from agentfolder.folder import limits
 from agentfolder.folder.checks.used_files import UsedFiles
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.definition import Definition
 from agentfolder.folder.findings import Finding, FindingLog, Severity, shown_path
 from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX, Suggester, quoted
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Content, ContentKind
 from agentfolder.folder.requirements import (
+    Address,
     DeclaredServer,
+    DefaultVariables,
     HeaderVariable,
     PermissionNeed,
     Requirements,
     Runtime,
     ServerNeeds,
     VariableNeed,
+    VariableUse,
 )
 
 
@@ -33,6 +38,9 @@ class LoadContext:
         self.variables: list[VariableNeed] = []
         self.model_variables: list[VariableNeed] = []
         self.header_variables: list[HeaderVariable] = []
+        self.variable_uses: list[VariableUse] = []
+        self.addresses: list[Address] = []
+        self.model_address: Address | None = None
         self.servers: list[DeclaredServer] = []
         self.contents: list[Content] = []
         self.used_files = UsedFiles()
@@ -46,37 +54,36 @@ class LoadContext:
         """The context of one file or directory; `.` is the folder itself."""
         return FileContext(self, path)
 
-    def need_counts(self) -> tuple[int, int, int]:
-        return len(self.permissions), len(self.variables), len(self.header_variables)
+    def need_counts(self) -> tuple[int, ...]:
+        return tuple(map(len, self._server_needs()))
 
-    def take_needs_since(self, counts: tuple[int, int, int]) -> ServerNeeds:
+    def take_needs_since(self, counts: tuple[int, ...]) -> ServerNeeds:
         """Removes and returns the needs that were added after `need_counts` gave `counts`."""
-        permissions, variables, header_variables = counts
-        needs = ServerNeeds(
-            tuple(self.permissions[permissions:]),
-            tuple(self.variables[variables:]),
-            tuple(self.header_variables[header_variables:]),
-        )
-        del self.permissions[permissions:]
-        del self.variables[variables:]
-        del self.header_variables[header_variables:]
-        return needs
+        taken = []
+        for needs, count in zip(self._server_needs(), counts, strict=True):
+            taken.append(tuple(needs[count:]))
+            del needs[count:]
+        return ServerNeeds(*taken)
 
     def add_server(self, server: DeclaredServer) -> None:
         self.servers.append(server)
         if not server.awaits:
             self.contents.append(Content(ContentKind.MCP_SERVER, server.name, server.path))
-            self.permissions += server.needs.permissions
-            self.variables += server.needs.variables
-            self.header_variables += server.needs.header_variables
+            for needs, added in zip(self._server_needs(), server.needs, strict=True):
+                needs.extend(added)
 
-    def requirements(self, *, names_model: bool, own_image: bool) -> Requirements:
+    def _server_needs(self) -> list[list[Any]]:
+        """The lists that an MCP server adds to, in the order of `ServerNeeds`."""
+        return [getattr(self, field) for field in ServerNeeds._fields]
+
+    def requirements(self, definition: Definition | None, *, own_image: bool) -> Requirements:
+        model = definition and definition.model
         return Requirements(
             permissions=tuple(dict.fromkeys(self.permissions)),
             variables=tuple(dict.fromkeys(self.variables)),
             model_variables=tuple(self.model_variables),
             header_variables=tuple(dict.fromkeys(self.header_variables)),
-            names_model=names_model,
+            names_model=model is not None,
             own_image=own_image,
             runtime_findings=tuple(
                 (runtime, finding)
@@ -84,7 +91,19 @@ class LoadContext:
                 for finding in log.findings
             ),
             servers=tuple(self.servers),
+            variable_uses=tuple(dict.fromkeys(self.variable_uses)),
+            addresses=tuple(self.addresses),
+            model_address=self.model_address,
+            model_key_variable=model and next((r.name for r in model.api_key.references), None),
+            default_variables=_default_variables(definition),
         )
+
+
+def _default_variables(definition: Definition | None) -> DefaultVariables:
+    if definition is None:
+        return DefaultVariables()
+    directories = (*definition.directory_variables, *definition.workspace_variables)
+    return DefaultVariables({**definition.default_variables, **dict.fromkeys(directories, "/")})
 
 
 class FileContext:

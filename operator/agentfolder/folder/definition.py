@@ -10,6 +10,10 @@ from agentfolder.folder.syntax.templates import Template, VariableReference
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
 DEFAULT_SUBAGENT = "general-purpose"
 """The subagent that `Agent` starts when it is given no name."""
+PUBLIC_MODEL_URLS = {
+    "anthropic": "https://api.anthropic.com",
+    "openai": "https://api.openai.com/v1",
+}
 
 
 class CardSkill(NamedTuple):

@@ -5,6 +5,7 @@ from importlib import import_module
 from agentfolder.folder.checks.format_advice import advise_other_formats
 from agentfolder.folder.checks.ignored_files import warn_of_ignored_files
 from agentfolder.folder.checks.paths import check_paths, visible_files
+from agentfolder.folder.checks.server_secrets import secret_warnings
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import Definition
@@ -45,12 +46,13 @@ def load(
         loaded = _load_as(table_entry, LoadRequest(root, context, entry or None, default_name))
         if table_entry and is_detected:
             advise_other_formats(context, root, table_entry)
-    findings = context.log.findings
     definition = loaded.definition
     requirements = context.requirements(
-        names_model=definition is not None and definition.model is not None,
-        own_image=table_entry is not None and table_entry.own_image,
+        definition, own_image=table_entry is not None and table_entry.own_image
     )
+    for finding in secret_warnings(requirements):
+        context.log.add(*finding)
+    findings = context.log.findings
     if errors_in(findings):
         definition = None
     digest, contents = folder.digest(), tuple(sorted(set(context.contents)))

@@ -9,6 +9,7 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.findings import Finding, FindingLog, Severity
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.permissions import Permission
+from agentfolder.folder.syntax.templates import Template
 
 
 class Runtime(StrEnum):
@@ -89,16 +90,50 @@ class HeaderVariable(NamedTuple):
         return value_problem(self.before + value + self.after) if value.strip() else None
 
 
+class VariableUse(NamedTuple):
+    """A place in the folder that passes a variable's value on, whether or not it has a default."""
+
+    name: str
+    path: str
+    line: int | None
+    owner: str
+    """What gets the value, such as `server "docs"`."""
+    header_key: str = ""
+
+
+class Address(NamedTuple):
+    """A URL that the agent connects to, and where it is written."""
+
+    url: Template
+    path: str
+    line: int | None
+    owner: str
+    header_key: str = ""
+    """`host` for that header, with which a request reaches another site on the same server."""
+
+    def __repr__(self) -> str:
+        return f"Address(of {self.owner} in {self.path})"  # The URL may hold a secret.
+
+
+class DefaultVariables(dict[str, str]):
+    """The values that a folder itself gives to variables. A directory's is `/`."""
+
+    def __repr__(self) -> str:
+        return f"DefaultVariables({', '.join(self)})"  # A value may be a secret.
+
+
 class ServerNeeds(NamedTuple):
     """The requirements that come from one MCP server."""
 
     permissions: tuple[PermissionNeed, ...] = ()
     variables: tuple[VariableNeed, ...] = ()
     header_variables: tuple[HeaderVariable, ...] = ()
+    variable_uses: tuple[VariableUse, ...] = ()
+    addresses: tuple[Address, ...] = ()
 
 
 class DeclaredServer(NamedTuple):
-    """What is needed to apply `mcp.servers` to one of a folder's servers. It holds no secret."""
+    """What is needed to apply `mcp.servers` to one of a folder's servers. It shows no secret."""
 
     name: str
     path: str
@@ -133,6 +168,13 @@ class Requirements(NamedTuple):
     """What has no effect in one runtime (a warning) or stops it (an error)."""
     servers: tuple[DeclaredServer, ...] = ()
     """Those of subagents too."""
+    variable_uses: tuple[VariableUse, ...] = ()
+    addresses: tuple[Address, ...] = ()
+    """Those of MCP servers and remote agents."""
+    model_address: Address | None = None
+    model_key_variable: str | None = None
+    """With `model_address`, of the folder's own model."""
+    default_variables: Mapping[str, str] = DefaultVariables()
 
     def unmet(
         self,

@@ -27,6 +27,7 @@ from agentfolder.api.profile import DEFAULT_PROFILE
 from agentfolder.api.schema import check_fields
 from agentfolder.folder.findings import Finding, warning
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve, value_at
+from agentfolder.plan.checks.hosts.limit import allows_address
 from agentfolder.plan.checks.limits import has_usable_profile
 from agentfolder.plan.checks.references import Source, SourceData
 from agentfolder.plan.codes import AgentCode
@@ -121,6 +122,8 @@ def callers_file(
             warnings += _without_keys(entry, inputs.cluster.failure)
         elif only_revokes and entry not in before.callers:
             warnings.append(_not_admitted(entry, "until the Agent has a profile that it may use"))
+        elif _has_forbidden_issuer(entry, inputs.agent) and entry not in before.callers:
+            warnings.append(_not_admitted(entry, "since limits.hosts does not allow its issuer"))
         elif size + entry_size > _MAX_ENTRY_BYTES:
             warnings.append(_not_admitted(entry, "since the list is too large; shorten it"))
         else:
@@ -135,6 +138,10 @@ def callers_file(
         }
     )
     return json.dumps(file.as_json(), sort_keys=True).encode(), warnings
+
+
+def _has_forbidden_issuer(entry: CallerEntry, agent: Agent) -> bool:
+    return entry.oidc is not None and not allows_address(agent, entry.oidc.issuer)
 
 
 def _parse(stored: bytes) -> CallersFile:

@@ -27,12 +27,18 @@ class AgentCode(StrEnum):
     Agent, or choose another profile."""
     IMAGE_NOT_ALLOWED = "ImageNotAllowed"
     """The profile's `limits.images` has no glob for the image. Use an allowed image."""
+    HOST_NOT_ALLOWED = "HostNotAllowed"
+    """The profile's `limits.hosts` has no glob for the host of an address, or that host cannot be
+    told. Use an allowed host, or turn the server off in `mcp.servers`."""
+    HOST_NOT_CHECKED = "HostNotChecked"
+    """`limits.hosts` cannot be checked without a Secret, or the runtime does not keep to it while
+    it runs. Give `validate -f` that Secret, or set `allowTo`."""
     PERMISSION_NOT_ALLOWED = "PermissionNotAllowed"
     """The profile's `limits.permissions` does not list the permission. Turn it off, or ask for a
     profile that has it."""
     VARIABLE_NOT_ALLOWED = "VariableNotAllowed"
-    """The variable makes a process load other code, which would get around the profile's limits.
-    Remove it."""
+    """The variable makes a process load other code or look up names elsewhere, which would get
+    around the profile's limits. Remove it."""
     MOUNT_NOT_ALLOWED = "MountNotAllowed"
     """A volume is mounted where it could replace the server's code, which would get around the
     profile's limits. Mount it under `/mnt`."""

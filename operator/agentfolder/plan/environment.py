@@ -69,6 +69,11 @@ class Environment:
         """Each variable that can be set, even one whose optional source is yet to come."""
         return self._all.keys()
 
+    @property
+    def variables(self) -> Collection[Variable]:
+        """In the order in which the kubelet sets them."""
+        return self._all.values()
+
     def container_fields(self) -> Json:
         """The container's `env`, and its `envFrom` where that is passed on."""
         agent = self._workload.agent

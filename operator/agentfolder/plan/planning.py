@@ -8,10 +8,12 @@ from agentfolder.folder.findings import Finding, in_order
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.callers import caller_findings
 from agentfolder.plan.checks.folder import CheckedFolder
+from agentfolder.plan.checks.hosts.violations import host_violations
 from agentfolder.plan.checks.launchers import missing_hook_programs, missing_launchers
 from agentfolder.plan.checks.limits import violations
 from agentfolder.plan.checks.references import SourceData, sources_of
 from agentfolder.plan.checks.requirements import unmet_requirements
+from agentfolder.plan.checks.server_secrets import secret_findings
 from agentfolder.plan.environment import Environment
 from agentfolder.plan.reasons import Problem, Reason, first_error, problems
 from agentfolder.plan.revisions.revision import at_revision
@@ -69,10 +71,22 @@ def make_plan(
         *missing_launchers(workload, folder.stdio_servers, variables),
         *missing_hook_programs(workload, folder.hooks, variables),
     ]
-    breaches = violations(replace(workload, agent=as_written), environment.names)
+    breaches = in_order(
+        [
+            *violations(replace(workload, agent=as_written), environment.names),
+            *host_violations(workload, environment, source_data),
+            *secret_findings(workload, environment),
+        ]
+    )
+    # A warning of the folder's that the profile makes an error is listed once.
+    raised = {(each.code, each.path, each.line) for each in breaches}
     found = (
-        *problems(Reason.PROFILE_VIOLATION, in_order(breaches)),
-        *folder.problems,
+        *problems(Reason.PROFILE_VIOLATION, breaches),
+        *(
+            p
+            for p in folder.problems
+            if (p.finding.code, p.finding.path, p.finding.line) not in raised
+        ),
         *unmet_requirements(workload, environment, source_data),
         *problems(Reason.REQUIREMENTS_NOT_MET, in_order(launchers)),
         *problems(Reason.REQUIREMENTS_NOT_MET, caller_findings(workload, source_data)),

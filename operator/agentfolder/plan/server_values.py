@@ -11,6 +11,7 @@ from agentfolder.api.model import VARIABLE_FIELDS, ModelSpec
 from agentfolder.api.schema import check_fields
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.plan.agent import Agent, value_at
+from agentfolder.plan.checks.hosts.limit import hosts_for_pods, is_limited
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import VALUES, annotation
 from agentfolder.plan.workload import PodRole, Program, Workload
@@ -21,7 +22,10 @@ _SECTIONS_FOR_TESTS = ("model", "mcp", "tools")
 
 
 def server_values(workload: Workload) -> Json:
-    """The document, a partial spec. Empty when variables say it all, or the server is not ours."""
+    """The document: a partial spec, and the profile's `limits.hosts`.
+
+    It is empty when variables say it all, or the server is not ours.
+    """
     return _document(workload) if workload.program is Program.BUILTIN else {}
 
 
@@ -47,8 +51,12 @@ def values_in(pod: Json) -> dict[str, Json]:
 
 
 def fields_in(values: Json) -> list[str]:
-    """The paths in the spec of what a document holds."""
-    return [f"spec.{section}.{field}" for section, fields in values.items() for field in fields]
+    """The paths in the spec, or the profile, of what a document holds."""
+    return [
+        f"the profile's limits.{field}" if section == "limits" else f"spec.{section}.{field}"
+        for section, fields in values.items()
+        for field in fields
+    ]
 
 
 def values_findings(workload: Workload) -> Iterator[Finding]:
@@ -69,6 +77,8 @@ def _document(workload: Workload) -> Json:
         sections = {name: sections[name] for name in _SECTIONS_FOR_TESTS if name in sections}
         if spec.tests:
             sections["tests"] = spec.tests.model_dump(by_alias=True, exclude_none=True)
+    if is_limited(workload.agent):
+        sections["limits"] = {"hosts": hosts_for_pods(workload.agent)}
     return sections
 
 

@@ -1,17 +1,17 @@
 """The environment in which tools, hooks and model clients run."""
 
-import ssl
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from agentfolder.folder.permissions import Permission
+from agentfolder.server.outbound_http import OutboundPolicy
 from agentfolder.server.redaction import Redactor
 
 
 @dataclass(frozen=True)
 class ExecutionEnvironment:
-    """The variables, permissions, directories and TLS trust that a worker gives an agent."""
+    """The variables, permissions, directories and connections that a worker gives an agent."""
 
     environment: Mapping[str, str]
     """The whole environment, for a folder's `${VAR}` references."""
@@ -22,6 +22,5 @@ class ExecutionEnvironment:
     """Where the agent's files are, read-only. Prompt commands, hooks and MCP servers start here."""
     workspace: Path
     """The one directory that tools may write to."""
-    tls: ssl.SSLContext
-    """Trusts the system's authorities and the CA bundle."""
+    outbound: OutboundPolicy
     redact: Redactor

@@ -1,14 +1,48 @@
-"""HTTP client helpers that the calls to models, MCP servers and remote agents share."""
+"""The HTTP client that the calls to models, MCP servers, remote agents and issuers share."""
 
+import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
+from typing import Any, NamedTuple
 
 import httpx2
 
-NEVER_PROXIED: dict[str, None] = dict.fromkeys(
+from agentfolder.folder.checks.hosts import HostList
+
+# To a proxy, these names would mean its own machine and not a sidecar.
+_NEVER_PROXIED: dict[str, None] = dict.fromkeys(
     f"all://{host}" for host in ("localhost", "*.localhost", "127.0.0.1", "[::1]")
 )
-"""A client's `mounts`. To a proxy, these names would mean its own machine and not a sidecar."""
+
+
+class HostRefusedError(httpx2.RequestError):
+    """A request that was not sent. As a RequestError it fails one request, not the session."""
+
+
+class OutboundPolicy(NamedTuple):
+    """Which hosts the server connects to, and whose certificates it trusts."""
+
+    tls: ssl.SSLContext
+    """Trusts the system's authorities and the CA bundle."""
+    hosts: HostList = HostList()
+
+    def client(self, **options: Any) -> httpx2.AsyncClient:
+        """A client that follows proxy variables and no redirect. No other kind may be made."""
+        client = httpx2.AsyncClient(verify=self.tls, mounts=_NEVER_PROXIED, **options)
+        if self.hosts.globs is not None:
+            client.event_hooks["request"].append(self._check_host)
+        return client
+
+    async def _check_host(self, request: httpx2.Request) -> None:
+        """It sees each request as it is sent, whatever a redirect or a library made of it."""
+        addresses = [request.url.netloc.decode(), *request.headers.get_list("host")]
+        if not all(map(self.hosts.allows, addresses)):
+            raise HostRefusedError(f"it leads to {not_listed(self.hosts)}", request=request)
+
+
+def not_listed(hosts: HostList) -> str:
+    """A message's words for a refused host. It is not named, since it may come from a Secret."""
+    return f"a host that limits.hosts does not allow (it allows: {hosts})"
 
 
 def http_url(text: str) -> httpx2.URL | None:

@@ -10,6 +10,7 @@ from agentfolder.api.callers import token_digest
 from agentfolder.server.authentication.authenticator import Authenticator
 from agentfolder.server.authentication.settings import CallerSettings
 from agentfolder.server.caller import Caller
+from agentfolder.server.outbound_http import OutboundPolicy
 from tests.support.server.agent_servers import TOKEN, AgentClient
 
 LISTED = Caller("0", "token#0")
@@ -43,7 +44,7 @@ class _Authenticator(Authenticator):
 
 def authenticator(file):
     """A context manager, whose `caller(token)` knows TOKEN and the file. It trusts no authority."""
-    settings = CallerSettings(file, (), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    settings = CallerSettings(file, (), OutboundPolicy(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)))
     return aclosing(_Authenticator({TOKEN: LISTED}, settings))
 
 

@@ -10,6 +10,7 @@ import pytest
 from agentfolder.server.conversation import Message
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.models import ModelError, ModelRequest
+from agentfolder.server.outbound_http import OutboundPolicy
 from agentfolder.server.redaction import Redactor
 from hack.scripted_model import Raw
 
@@ -30,7 +31,7 @@ def execution_in(folder=Path("/"), *, granted=(), tls=None):
         granted=frozenset(granted),
         folder=folder,
         workspace=folder,
-        tls=tls or untrusting_tls(),
+        outbound=OutboundPolicy(tls or untrusting_tls()),
         redact=Redactor([SECRET]),
     )
 

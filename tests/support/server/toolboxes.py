@@ -13,6 +13,7 @@ from agentfolder.folder.syntax.templates import Template, VariableReference
 from agentfolder.server.codes import StartupError
 from agentfolder.server.conversation import ToolCall
 from agentfolder.server.execution import ExecutionEnvironment
+from agentfolder.server.outbound_http import OutboundPolicy
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools import CallContext, open_toolbox
 
@@ -37,7 +38,7 @@ def toolbox(root, *, granted=(), environment=None, tls=None, **fields):
         granted=frozenset(granted),
         folder=root,
         workspace=root / "workspace",
-        tls=tls or system_trust(),
+        outbound=OutboundPolicy(tls or system_trust()),
         redact=Redactor([SECRET]),
     )
     return open_toolbox(definition(**fields), execution)

@@ -16,6 +16,7 @@ from agentfolder.folder.formats.transports import McpDialect, TransportReader, o
 from agentfolder.folder.messages import Suggester, listed, quoted
 from agentfolder.folder.report import Content, ContentKind, Report
 from agentfolder.folder.requirements import (
+    Address,
     DeclaredServer,
     HeaderVariable,
     PermissionNeed,
@@ -23,6 +24,7 @@ from agentfolder.folder.requirements import (
     Runtime,
     ServerNeeds,
     VariableNeed,
+    VariableUse,
     header_key,
 )
 from agentfolder.folder.syntax.fields import Fields, LocatedText
@@ -31,7 +33,8 @@ from agentfolder.folder.syntax.templates import Template, with_defaults
 from agentfolder.typedefs import Json
 
 _DIALECT = McpDialect(with_defaults)
-_Need = TypeVar("_Need", PermissionNeed, VariableNeed, HeaderVariable)
+_Need = TypeVar("_Need", PermissionNeed, VariableNeed, HeaderVariable, VariableUse, Address)
+_InHeader = TypeVar("_InHeader", VariableNeed, HeaderVariable, VariableUse, Address)
 
 
 class _Override(NamedTuple):
@@ -90,13 +93,20 @@ def _read(name: str, given: Json) -> _Override:
     url = reader("url").url(given["url"]) if "url" in given else None
     written = {key: LocatedText(value, 0) for key, value in given.get("headers", NOTHING).items()}
     headers = reader("headers").headers(written) if "headers" in given else None
-    permissions, variables, header_variables = context.take_needs_since(start)
+    taken = context.take_needs_since(start)
+    # No `variable_uses`: the spec's author may pass on any variable, which a folder's may not.
+    needs = ServerNeeds(
+        _lineless(taken.permissions),
+        _lineless(taken.variables),
+        _lineless(taken.header_variables),
+        addresses=_lineless(taken.addresses),
+    )
     return _Override(
         url,
         headers,
         given.get("disabled", False),
         given.get("optional"),
-        ServerNeeds(_lineless(permissions), _lineless(variables), _lineless(header_variables)),
+        needs,
         tuple(finding._replace(line=None) for finding in context.log.findings),
     )
 
@@ -154,12 +164,13 @@ class _Change:
             return ServerNeeds()
         own = self.server.needs
         given = self._override.needs if self._is_remote else ServerNeeds()
-        variables = (*(n for n in own.variables if self._keeps(n.header_key)), *given.variables)
-        in_headers = (need for need in own.header_variables if self._keeps(need.header_key))
+        variables = (*self._kept(own.variables), *given.variables)
         return ServerNeeds(
             given.permissions if self._is_moved else own.permissions,
             tuple(need._replace(optional=self._optional) for need in variables),
-            (*in_headers, *given.header_variables),
+            (*self._kept(own.header_variables), *given.header_variables),
+            self._kept(own.variable_uses),
+            (*self._kept(own.addresses), *given.addresses),
         )
 
     def applied_to(self, server: McpServer) -> McpServer:
@@ -172,6 +183,9 @@ class _Change:
             url = old.url if override.url is None else override.url
             transport = old._replace(url=url, headers={**kept, **(override.headers or {})})
         return server._replace(transport=transport, optional=self._optional, awaits=None)
+
+    def _kept(self, needs: Iterable[_InHeader]) -> tuple[_InHeader, ...]:
+        return tuple(need for need in needs if self._keeps(need.header_key))
 
     def _keeps(self, header: str) -> bool:
         """Whether one of the folder's headers stays or, without `header`, its URL or command."""
@@ -205,6 +219,8 @@ def _requirements(
         header_variables=replaced(
             requirements.header_variables, (each.header_variables for each in new)
         ),
+        variable_uses=replaced(requirements.variable_uses, (each.variable_uses for each in new)),
+        addresses=replaced(requirements.addresses, (each.addresses for each in new)),
         runtime_findings=(*requirements.runtime_findings, *of_spec),
     )
 

@@ -13,7 +13,13 @@ from agentfolder.folder.definition import HttpTransport, McpServer, StdioTranspo
 from agentfolder.folder.findings import Finding
 from agentfolder.folder.messages import printable, quoted
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.requirements import DeclaredServer, VariableNeed, header_key
+from agentfolder.folder.requirements import (
+    Address,
+    DeclaredServer,
+    VariableNeed,
+    VariableUse,
+    header_key,
+)
 from agentfolder.folder.syntax.fields import Fields, LocatedText
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.templates import ReferenceSyntax, Template, literal
@@ -142,6 +148,7 @@ class TransportReader:
                 Permission.MCP_URL_VARS, line, f"{self._owner} has a variable in its URL"
             )
         self._check_credentials_in(url, line)
+        self._file.context.addresses.append(Address(template, self._file.path, line, self._owner))
         return template
 
     def headers(self, headers: dict[str, LocatedText]) -> dict[str, Template]:
@@ -168,6 +175,10 @@ class TransportReader:
         is_secret = has_scheme or credential_word(name)
         if is_secret and self._is_literal(value.text) and not lacks_credential(value.text):
             self._warn_of_secret(value.line, f"header {quoted(name)}")
+        if name.lower() == "host":
+            owner = f"header {quoted(name)} of {self._owner}"
+            address = Address(template, self._file.path, value.line, owner, header_key(name))
+            self._file.context.addresses.append(address)
         return template
 
     def _template(self, item: LocatedText, *, header: str = "") -> Template:
@@ -184,6 +195,11 @@ class TransportReader:
             VariableNeed(name, *use, header_key=header)
             for name, default in dict.fromkeys(template.references)
             if default is None and name not in self._dialect.provided
+        )
+        self._file.context.variable_uses += (
+            VariableUse(name, self._file.path, item.line, self._owner, header)
+            for name in dict.fromkeys(each.name for each in template.references)
+            if name not in self._dialect.provided
         )
         return template
 

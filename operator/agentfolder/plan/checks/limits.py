@@ -73,7 +73,7 @@ def allows_image(agent: Agent, image: str) -> bool:
 def restricts_code(agent: Agent) -> bool:
     """Whether the profile restricts what code may run in the pod."""
     limits = agent.profile.limits if agent.profile else ProfileLimits()
-    return limits.permissions is not None or limits.images is not None
+    return (limits.permissions, limits.images, limits.hosts) != (None, None, None)
 
 
 def listing(entries: Iterable[str] | None) -> str:

@@ -53,5 +53,5 @@ class Authenticator:
             # PyJWT and cryptography take memory that most agents never need.
             from agentfolder.server.authentication.jwt_verifier import JwtVerifier
 
-            self._jwts = JwtVerifier(self._settings.tls)
+            self._jwts = JwtVerifier(self._settings.outbound)
         return self._jwts

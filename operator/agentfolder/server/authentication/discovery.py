@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import ssl
 
 import httpx2
 
 from agentfolder.server.authentication.claims import shown
 from agentfolder.server.authentication.issuer_urls import discovery_url, url_problem
 from agentfolder.server.authentication.signing_keys import SigningKeys
-from agentfolder.server.outbound_http import NEVER_PROXIED, limit_size
+from agentfolder.server.outbound_http import OutboundPolicy, limit_size
 from agentfolder.server.tools.http_client import network_reason
 from agentfolder.typedefs import Json
 
@@ -23,10 +22,10 @@ class DiscoveryError(Exception):
     """An issuer's keys could not be fetched."""
 
 
-async def fetch_keys(issuer: str, tls: ssl.SSLContext) -> SigningKeys:
+async def fetch_keys(issuer: str, outbound: OutboundPolicy) -> SigningKeys:
     """The keys that the issuer publishes now. Raises DiscoveryError."""
     try:
-        async with asyncio.timeout(FETCH_SECONDS), _client(tls) as http:
+        async with asyncio.timeout(FETCH_SECONDS), _client(outbound) as http:
             configuration = await _document(http, discovery_url(issuer), "its discovery document")
             key_set = await _document(http, _keys_url(issuer, configuration), "its jwks_uri")
     except TimeoutError:
@@ -36,14 +35,12 @@ async def fetch_keys(issuer: str, tls: ssl.SSLContext) -> SigningKeys:
     return SigningKeys(keys)
 
 
-def _client(tls: ssl.SSLContext) -> httpx2.AsyncClient:
+def _client(outbound: OutboundPolicy) -> httpx2.AsyncClient:
     try:
-        return httpx2.AsyncClient(
+        return outbound.client(
             # Uncompressed, or a small answer could unpack to a large one before it is counted.
             headers={"Accept-Encoding": "identity"},
-            verify=tls,
             timeout=None,
-            mounts=NEVER_PROXIED,
             event_hooks={"response": [_limit_size]},
         )
     except (ImportError, ValueError, httpx2.InvalidURL):  # The message may hold a password.

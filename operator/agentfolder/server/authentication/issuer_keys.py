@@ -3,11 +3,11 @@
 import asyncio
 import logging
 import math
-import ssl
 from time import monotonic
 
 from agentfolder.server.authentication.discovery import DiscoveryError, fetch_keys
 from agentfolder.server.authentication.signing_keys import SigningKeys
+from agentfolder.server.outbound_http import OutboundPolicy
 
 FRESH_SECONDS = 300
 """Older keys are fetched again before they are used, since the issuer may have withdrawn one."""
@@ -22,9 +22,9 @@ log = logging.getLogger(__name__)
 class IssuerKeys:
     """Keys that are fetched when a token needs them. All who wait share one fetch."""
 
-    def __init__(self, issuer: str, tls: ssl.SSLContext) -> None:
+    def __init__(self, issuer: str, outbound: OutboundPolicy) -> None:
         self._issuer = issuer
-        self._tls = tls
+        self._outbound = outbound
         self._keys = SigningKeys()
         self._fetched_at = self._tried_at = -math.inf
         self.problem = ""
@@ -61,7 +61,7 @@ class IssuerKeys:
 
     async def _refresh(self) -> None:
         try:
-            self._keys = await fetch_keys(self._issuer, self._tls)
+            self._keys = await fetch_keys(self._issuer, self._outbound)
             self._fetched_at, self.problem = monotonic(), ""
         except DiscoveryError as problem:
             self.problem = str(problem)

@@ -1,7 +1,5 @@
 """Verify the JWTs of ServiceAccounts and of OpenID Connect issuers."""
 
-import ssl
-
 import jwt
 
 from agentfolder.api.callers import CallerEntry, ClusterIssuer
@@ -11,6 +9,7 @@ from agentfolder.server.authentication.named_callers import NamedCallers
 from agentfolder.server.authentication.refusal_log import RefusalLog
 from agentfolder.server.authentication.signing_keys import RefusedError, SigningKeys
 from agentfolder.server.caller import Caller
+from agentfolder.server.outbound_http import OutboundPolicy
 from agentfolder.typedefs import Json
 
 LOGGED_CLAIMS: tuple[str, ...] = ("iss", "sub")
@@ -19,8 +18,8 @@ LOGGED_CLAIMS: tuple[str, ...] = ("iss", "sub")
 class JwtVerifier:
     """Holds the issuers' keys, which outlast changes to the callers file."""
 
-    def __init__(self, tls: ssl.SSLContext) -> None:
-        self._tls = tls
+    def __init__(self, outbound: OutboundPolicy) -> None:
+        self._outbound = outbound
         self._issuers: dict[str, IssuerKeys] = {}
         self._cluster: tuple[ClusterIssuer | None, SigningKeys] = None, SigningKeys()
         self._refusals = RefusalLog()
@@ -70,7 +69,7 @@ class JwtVerifier:
 
     def _issuer_keys(self, issuer: str) -> IssuerKeys:
         if issuer not in self._issuers:
-            self._issuers[issuer] = IssuerKeys(issuer, self._tls)
+            self._issuers[issuer] = IssuerKeys(issuer, self._outbound)
         return self._issuers[issuer]
 
 

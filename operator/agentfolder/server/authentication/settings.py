@@ -1,10 +1,10 @@
 """Where the named callers come from."""
 
-import ssl
 from pathlib import Path
 from typing import NamedTuple
 
 from agentfolder.api.callers import CallerEntry
+from agentfolder.server.outbound_http import OutboundPolicy
 
 
 class CallerSettings(NamedTuple):
@@ -12,5 +12,5 @@ class CallerSettings(NamedTuple):
     """The file of `--callers`."""
     entries: tuple[CallerEntry, ...]
     """The callers of `--values`, which count beside the file's."""
-    tls: ssl.SSLContext
+    outbound: OutboundPolicy
     """For the calls to issuers."""

@@ -1,17 +1,16 @@
 """Read and check the named callers of `--callers` and `--values`."""
 
-import ssl
-
 from agentfolder.api.callers import CallerEntry
 from agentfolder.server.authentication.callers_file import CallersFileError, read_callers
 from agentfolder.server.authentication.issuer_urls import url_problem
 from agentfolder.server.authentication.settings import CallerSettings
 from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.variables import Variables
+from agentfolder.server.outbound_http import OutboundPolicy
 
 
 def read_caller_settings(
-    variables: Variables, arguments: ServeArguments, tls: ssl.SSLContext
+    variables: Variables, arguments: ServeArguments, outbound: OutboundPolicy
 ) -> CallerSettings:
     if file := arguments.callers_file:
         try:
@@ -24,4 +23,4 @@ def read_caller_settings(
             entries.append(CallerEntry(name=caller.name, admin=caller.admin, oidc=caller.oidc))
             if reason := url_problem(caller.oidc.issuer):
                 variables.refuse(f"a2a.callers[{index}].oidc.issuer", reason)
-    return CallerSettings(file, tuple(entries), tls)
+    return CallerSettings(file, tuple(entries), outbound)

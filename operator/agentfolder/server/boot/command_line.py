@@ -8,6 +8,7 @@ from agentfolder.api.agent import OPERATOR_VARIABLES, A2aSpec, EndpointsSpec
 from agentfolder.api.guards import BudgetSpec, ToolsSpec
 from agentfolder.api.mcp import McpSpec
 from agentfolder.api.model import ModelSpec
+from agentfolder.folder.checks.hosts import HostList
 from agentfolder.typedefs import Json
 
 # Fields that refer to other objects, so only the operator can make variables of them.
@@ -16,7 +17,16 @@ _VARIABLES = {
     field: name for name, field in OPERATOR_VARIABLES.items() if field and field not in _REFERENCES
 }
 _SECTIONS = {field.partition(".")[0] for field in _VARIABLES if "." in field}
-_READ_DIRECTLY = ("a2a.callers", "a2a.steps", "budget", "endpoints", "env", "mcp.servers", "tools")
+_READ_DIRECTLY = (
+    "a2a.callers",
+    "a2a.steps",
+    "budget",
+    "endpoints",
+    "env",
+    "limits",
+    "mcp.servers",
+    "tools",
+)
 
 
 class ServeArguments(NamedTuple):
@@ -29,6 +39,7 @@ class ServeArguments(NamedTuple):
     mcp: McpSpec = McpSpec()
     tools: ToolsSpec = ToolsSpec()
     budget: BudgetSpec = BudgetSpec()
+    hosts: HostList = HostList()
 
     def with_values(self, spec: Json) -> Self:
         """These arguments, with the sections of a valid spec that have no variables."""
@@ -40,6 +51,7 @@ class ServeArguments(NamedTuple):
             mcp=McpSpec.model_validate(spec.get("mcp", {})),
             tools=ToolsSpec.model_validate(spec.get("tools", {})),
             budget=BudgetSpec.model_validate(spec.get("budget", {})),
+            hosts=HostList.of(spec.get("limits", {}).get("hosts")),
         )
 
     @property

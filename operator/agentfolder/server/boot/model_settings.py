@@ -25,9 +25,12 @@ def read_model_settings(
     definition, spec = report.definition, arguments.model
     if variables.text("MODEL") or not report.requirements.names_model:
         name, endpoint = _model_from_variables(variables, arguments.is_local)
+        variables.require_listed("MODEL_BASE_URL", endpoint.base_url or "", arguments.hosts)
     else:
         own = definition.model if definition else None
         name, endpoint = _model_from_folder(variables, spec, own)
+        if own:
+            variables.require_listed("base_url", endpoint.url, arguments.hosts)
     # In a cluster the operator has filled these in.
     agent = quote(definition.name) if definition else ""
     headers = {

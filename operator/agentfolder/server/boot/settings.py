@@ -12,6 +12,7 @@ from urllib.parse import urlsplit
 
 from agentfolder.api.agent import StepDetail
 from agentfolder.api.guards import BudgetSpec
+from agentfolder.folder.checks.hosts import HostList, is_address_variable
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Report
 from agentfolder.server.boot.caller_settings import read_caller_settings
@@ -19,6 +20,7 @@ from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.model_settings import read_model_settings
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.loop.settings import LoopLimits, ModelSettings
+from agentfolder.server.outbound_http import OutboundPolicy
 from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.workers import RunSettings
 from agentfolder.server.web.adapter import ApiSettings
@@ -53,8 +55,7 @@ class ServerSettings:
     database: Path | str = field(repr=False)
     """A SQLite file or a PostgreSQL URL."""
     retention_days: int
-    tls: ssl.SSLContext
-    """Trusts the system's authorities and the CA bundle."""
+    outbound: OutboundPolicy
     api: ApiSettings | None
     worker: WorkerSettings | None
     budget: BudgetSpec
@@ -65,8 +66,8 @@ def read_settings(
 ) -> ServerSettings:
     role = variables.choice("ROLE", {role.value: role for role in Role}, Role.ALL)
     state = state_directory(variables, folder)
-    tls = read_tls(variables)
-    api = None if role is Role.WORKER else _api(variables, arguments, tls)
+    outbound = read_outbound_policy(variables, arguments.hosts)
+    api = None if role is Role.WORKER else _api(variables, arguments, outbound)
     worker = (
         None
         if role is Role.CONTROL_PLANE
@@ -86,7 +87,7 @@ def read_settings(
         metrics=variables.address("METRICS_ADDR", None),
         database=database,
         retention_days=variables.integer("RUN_RETENTION_DAYS", 0, 90),
-        tls=tls,
+        outbound=outbound,
         api=api,
         worker=worker,
         budget=arguments.budget,
@@ -125,17 +126,20 @@ def _beyond_host(url: str) -> str:
     return parts.path + parts.fragment + ("" if parts.path else parts.query)
 
 
-def read_tls(variables: Variables) -> ssl.SSLContext:
+def read_outbound_policy(variables: Variables, hosts: HostList) -> OutboundPolicy:
+    # Libraries read these themselves, and a Secret may have changed since the operator's check.
+    for name in filter(is_address_variable, variables.environment):
+        variables.require_listed(name, variables.text(name), hosts)
     context = ssl.create_default_context()
     if bundle := variables.text("AGENT_CA_BUNDLE"):
         try:
             context.load_verify_locations(bundle)
         except OSError:
             variables.refuse("AGENT_CA_BUNDLE", "must name a readable file of PEM certificates")
-    return context
+    return OutboundPolicy(context, hosts)
 
 
-def _api(variables: Variables, arguments: ServeArguments, tls: ssl.SSLContext) -> ApiSettings:
+def _api(variables: Variables, arguments: ServeArguments, outbound: OutboundPolicy) -> ApiSettings:
     generated = arguments.is_local and not variables.text("A2A_BEARER_TOKENS")
     if not arguments.is_local:
         variables.require("PUBLIC_URL", "the URL at which callers reach this agent")
@@ -143,7 +147,7 @@ def _api(variables: Variables, arguments: ServeArguments, tls: ssl.SSLContext) -
     return ApiSettings(
         tokens=(secrets.token_urlsafe(24),) if generated else _tokens(variables),
         token_generated=generated,
-        callers=read_caller_settings(variables, arguments, tls),
+        callers=read_caller_settings(variables, arguments, outbound),
         rules=_caller_rules(variables, arguments, has_ui=ui),
         public_url=variables.url("PUBLIC_URL"),
         ui=ui,

@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-import ssl
 from collections.abc import Mapping, Set
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +29,7 @@ from agentfolder.server.boot.settings import (
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
+from agentfolder.server.outbound_http import OutboundPolicy
 from agentfolder.server.redaction import Redactor
 
 # Later versions of adam-agent read these.
@@ -105,7 +105,7 @@ def configure(
     secrets = _secrets(definition, with_defaults, arguments, worker, *tokens)
     redact = Redactor(secrets)
     execution = worker and execution_environment(
-        definition, with_defaults, folder, worker, settings.tls, redact
+        definition, with_defaults, folder, worker, settings.outbound, redact
     )
     return ServerConfig(
         settings, definition, loaded, findings, environment, secrets, redact, execution
@@ -138,7 +138,7 @@ def execution_environment(
     environment: Mapping[str, str],
     folder: Path,
     worker: WorkerSettings,
-    tls: ssl.SSLContext,
+    outbound: OutboundPolicy,
     redact: Redactor,
 ) -> ExecutionEnvironment:
     """It also makes the workspace. Raises StartupError."""
@@ -150,7 +150,7 @@ def execution_environment(
         granted=worker.granted,
         folder=folder,
         workspace=workspace,
-        tls=tls,
+        outbound=outbound,
         redact=redact,
     )
 

@@ -4,9 +4,10 @@ import ipaddress
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
+from agentfolder.folder.checks.hosts import HostList
 from agentfolder.folder.findings import Finding, error
 from agentfolder.server.codes import ServerCode
-from agentfolder.server.outbound_http import http_url
+from agentfolder.server.outbound_http import http_url, not_listed
 from agentfolder.server.web.listener import ListenAddress
 
 T = TypeVar("T")
@@ -33,6 +34,10 @@ class Variables:
         if not self.text(name):
             self.refuse(name, f"is not set; set it to {what}")
         return self.text(name)
+
+    def require_listed(self, name: str, address: str, hosts: HostList) -> None:
+        if address and not hosts.allows(address):
+            self.refuse(name, f"names {not_listed(hosts)}")
 
     def parsed(
         self, name: str, parse: Callable[[str], T], what: str, default: Default

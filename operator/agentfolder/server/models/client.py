@@ -219,7 +219,7 @@ def open_model(
     if not (endpoint.api_key.strip().isascii() and endpoint.api_key.strip().isprintable()):
         raise ModelError("The model's API key holds a line break or a character outside ASCII.")
     try:
-        http = http_client(endpoint, execution.tls, max_response_bytes)
+        http = http_client(endpoint, execution.outbound, max_response_bytes)
     except (ValueError, ImportError, httpx2.InvalidURL):
         message = "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY holds an unusable address."
         raise ModelError(message) from None

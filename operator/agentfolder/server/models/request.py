@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from agentfolder.api.model import ModelApi
-from agentfolder.folder.definition import NOTHING
+from agentfolder.folder.definition import NOTHING, PUBLIC_MODEL_URLS
 from agentfolder.server.conversation import FileContent, Message, ToolSpec
 
 OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens")
-_PUBLIC_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class ModelEndpoint:
 
     @property
     def url(self) -> str:
-        return self.base_url or _PUBLIC_URLS[self.api.removesuffix("-responses")]
+        return self.base_url or PUBLIC_MODEL_URLS[self.api.removesuffix("-responses")]
 
 
 class ModelRequest(NamedTuple):

@@ -58,7 +58,7 @@ async def new_execution(
         worker = suite.worker._replace(workspace=Path(directory, "workspace"))
         environment = {**suite.environment, **variables}
         yield execution_environment(
-            suite.definition, environment, suite.folder, worker, suite.tls, suite.redact
+            suite.definition, environment, suite.folder, worker, suite.outbound, suite.redact
         )
 
 

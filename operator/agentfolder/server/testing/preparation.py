@@ -1,6 +1,5 @@
 """Read the folder, its cases and the variables, and find what keeps the tests from starting."""
 
-import ssl
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +21,7 @@ from agentfolder.server.boot import settings, startup
 from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.codes import ServerCode
+from agentfolder.server.outbound_http import OutboundPolicy
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.testing.errors import CannotTestError, CaseFaultError
 from agentfolder.typedefs import Json
@@ -45,7 +45,7 @@ class PreparedSuite(NamedTuple):
     cases: tuple[EvalCase, ...]
     worker: settings.WorkerSettings
     environment: Mapping[str, str]
-    tls: ssl.SSLContext
+    outbound: OutboundPolicy
     redact: Redactor
     warnings: tuple[Finding, ...]
 
@@ -81,7 +81,7 @@ def prepare_suite(
     report = with_overrides(as_written, overrides)
     # Each run gets a workspace of its own, so the directory for state is never used.
     worker = settings.read_worker_settings(variables, arguments, report, state=Path())
-    tls = settings.read_tls(variables)
+    outbound = settings.read_outbound_policy(variables, arguments.hosts)
     uncalled = _never_called(as_written, cases, real_tools=options.tests.real_tools)
     needs = _without_needs_of(uncalled, as_written, overrides, report)
     unmet = startup.unmet_requirements(needs, worker, variables)
@@ -92,7 +92,7 @@ def prepare_suite(
     redact = startup.redactor_for(definition, with_defaults, arguments, worker)
     doubts = [*_idle_filters(report, options), *_mocks_of_skipped_servers(definition, cases)]
     warnings = in_order([*findings, *doubts])
-    return PreparedSuite(definition, path, cases, worker, with_defaults, tls, redact, warnings)
+    return PreparedSuite(definition, path, cases, worker, with_defaults, outbound, redact, warnings)
 
 
 def _chosen_cases(folder: Folder, report: Report, options: SuiteOptions) -> tuple[EvalCase, ...]:

@@ -9,7 +9,13 @@ import httpx2
 from agentfolder.folder.checks.urls import is_local
 from agentfolder.folder.permissions import Permission
 from agentfolder.server.execution import ExecutionEnvironment
-from agentfolder.server.outbound_http import NEVER_PROXIED, causes, http_url, limit_size
+from agentfolder.server.outbound_http import (
+    HostRefusedError,
+    causes,
+    http_url,
+    limit_size,
+    not_listed,
+)
 from agentfolder.server.tools.base import MAX_MESSAGE_BYTES, TOO_LARGE
 
 CONNECT_SECONDS = 30
@@ -30,20 +36,20 @@ def url_problem(text: str, insecure: Permission, execution: ExecutionEnvironment
         return "is not an http or https URL with a host"
     if url.userinfo:
         return "holds a user name or password, which belongs in a header"
+    if not execution.outbound.hosts.allows(text):
+        return f"has {not_listed(execution.outbound.hosts)}"
     if url.scheme == "http" and not is_local(url.host) and insecure not in execution.granted:
         return f"is plain http to another host, {needs_permission(insecure)}"
     return None
 
 
 def http_client(execution: ExecutionEnvironment, headers: Mapping[str, str]) -> httpx2.AsyncClient:
-    """A client that follows proxy variables and no redirect. Callers set their own deadline."""
+    """A client without a deadline: callers set their own."""
     merged = httpx2.Headers(headers, encoding="utf-8")
     merged["Accept-Encoding"] = "identity"  # Compression would hold back a stream's events.
-    return httpx2.AsyncClient(
+    return execution.outbound.client(
         headers=merged,
-        verify=execution.tls,
         timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-        mounts=NEVER_PROXIED,
         event_hooks={"response": [_limit_size]},
     )
 
@@ -67,6 +73,8 @@ def network_reason(error: BaseException) -> str | None:
 
 def _specific_reason(error: BaseException) -> str | None:
     match error:
+        case HostRefusedError():
+            return str(error)
         case TooLargeError():
             return TOO_LARGE
         case httpx2.DecodingError():

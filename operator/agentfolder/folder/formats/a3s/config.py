@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from agentfolder.folder.checks.server_secrets import MODEL_KEY, SERVER_SECRETS
 from agentfolder.folder.checks.urls import check_url
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
-from agentfolder.folder.definition import NOTHING, FolderModel, RunLimits
+from agentfolder.folder.definition import NOTHING, PUBLIC_MODEL_URLS, FolderModel, RunLimits
 from agentfolder.folder.formats.a3s.acl import Attribute, Block, Call
 from agentfolder.folder.messages import quoted
-from agentfolder.folder.requirements import VariableNeed
+from agentfolder.folder.requirements import Address, VariableNeed, VariableUse
 from agentfolder.folder.syntax.fields import MAX_UINT32
 from agentfolder.folder.syntax.templates import (
     VARIABLE_NAME,
@@ -121,9 +122,13 @@ def _model(file: FileContext, provider: Block, model: Block) -> FolderModel:
     if url is not None:
         check_url(file, line, owner, url, None)
     is_anthropic = provider.labels[0] in ("anthropic", "claude")
-    return FolderModel(
+    own = FolderModel(
         model.labels[0], "anthropic" if is_anthropic else "openai", url, key or Template()
     )
+    if url is None or not url.parts:
+        url, line = literal(PUBLIC_MODEL_URLS[own.api]), provider.line
+    file.context.model_address = Address(url, file.path, line, owner)
+    return own
 
 
 def _setting(
@@ -144,6 +149,9 @@ def _setting(
                     file.warn(FolderCode.INVALID_REFERENCE, line, message)
                 need = VariableNeed(name, file.path, line, owner, spellings is _API_KEY)
                 file.context.model_variables.append(need)
+                # A model is meant to get the model's key, and none of the server's other secrets.
+                if spellings is not _API_KEY or SERVER_SECRETS.get(name, MODEL_KEY) != MODEL_KEY:
+                    file.context.variable_uses.append(VariableUse(name, file.path, line, owner))
                 return Template((VariableReference(name),)), line
     return None, 1
 

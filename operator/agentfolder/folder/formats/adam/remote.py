@@ -6,7 +6,7 @@ from agentfolder.folder.definition import RemoteAgent
 from agentfolder.folder.formats.adam.frontmatter import AgentFrontmatter
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.requirements import VariableNeed
+from agentfolder.folder.requirements import Address, VariableNeed, VariableUse
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import MarkdownDocument
 from agentfolder.folder.syntax.templates import VARIABLE_NAME, literal
@@ -32,6 +32,7 @@ def read_remote(
     if not fields.is_wrong("a2a"):
         needs_before = len(file.context.permissions)
         check_url(file, line, f"a2a {owner}", literal(url), Permission.INSECURE_REMOTES)
+        file.context.addresses.append(Address(literal(url), file.path, line, owner))
         if len(file.context.permissions) > needs_before:
             file.adam_may_differ(line, "early adam images refuse a remote subagent over plain http")
     description = "\n\n".join(filter(None, (description, document.body.text)))
@@ -49,4 +50,5 @@ def _token_variable(fields: Fields, owner: str) -> str | None:
     file, line = fields.file, fields.line("auth")
     need = VariableNeed(name, file.path, line, owner, may_be_empty=False, is_token=True)
     file.context.variables.append(need)
+    file.context.variable_uses.append(VariableUse(name, file.path, line, owner))
     return name

@@ -86,7 +86,7 @@ def _running_in(copy: Path, good: ServerConfig) -> ServerConfig:
     assert worker
     variables = {**definition.default_variables, **good.environment}
     execution = execution_environment(
-        definition, variables, copy, worker, settings.tls, good.redact
+        definition, variables, copy, worker, settings.outbound, good.redact
     )
     # The model passed its check with these files, and may be the very thing that is down.
     unchecked = worker._replace(model=worker.model._replace(check=False))

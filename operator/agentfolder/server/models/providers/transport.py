@@ -1,13 +1,11 @@
 """The HTTP client under both SDKs, which decides what goes out and how much may come back."""
 
-import ssl
-
 import httpx2
 
 from agentfolder.server.models.errors import ModelError
 from agentfolder.server.models.providers.streams import as_event_stream
 from agentfolder.server.models.request import ModelEndpoint
-from agentfolder.server.outbound_http import NEVER_PROXIED, limit_size
+from agentfolder.server.outbound_http import OutboundPolicy, limit_size
 
 TIMEOUT = httpx2.Timeout(None, connect=10)
 # Stops the SDKs from looking for credentials of their own. It never leaves the process.
@@ -42,7 +40,9 @@ def key_header_choices(endpoint: ModelEndpoint) -> list[tuple[str, ...]]:
     return choices if endpoint.api_key.strip() else choices[:1]
 
 
-def http_client(endpoint: ModelEndpoint, tls: ssl.SSLContext, max_bytes: int) -> httpx2.AsyncClient:
+def http_client(
+    endpoint: ModelEndpoint, outbound: OutboundPolicy, max_bytes: int
+) -> httpx2.AsyncClient:
     key, query = endpoint.api_key.strip(), httpx2.URL(endpoint.url).query
 
     async def prepare(request: httpx2.Request) -> None:
@@ -68,10 +68,8 @@ def http_client(endpoint: ModelEndpoint, tls: ssl.SSLContext, max_bytes: int) ->
         if response.is_success:
             as_event_stream(response)
 
-    return httpx2.AsyncClient(
-        verify=tls,
+    return outbound.client(
         timeout=TIMEOUT,
-        mounts=NEVER_PROXIED,
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32),
         event_hooks={"request": [prepare], "response": [receive]},
     )
