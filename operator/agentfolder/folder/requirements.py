@@ -119,7 +119,7 @@ class DefaultVariables(dict[str, str]):
     """The values that a folder itself gives to variables. A directory's is `/`."""
 
     def __repr__(self) -> str:
-        return f"DefaultVariables({', '.join(self)})"  # A value may be a secret.
+        return f"DefaultVariables({len(self)})"  # A value, or a mistyped name, may be a secret.
 
 
 class ServerNeeds(NamedTuple):

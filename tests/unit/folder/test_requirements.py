@@ -74,6 +74,6 @@ def test_only_the_chosen_runtime_adds_its_findings():
 def test_an_optional_permission_that_is_off_is_only_a_warning():
     context = LoadContext()
     context.at("commands/status.md").needs_permission(Permission.SHELL, 3, "it runs", optional=True)
-    requirements = context.requirements(names_model=False, own_image=False)
+    requirements = context.requirements(None, own_image=False)
     unmet = requirements.unmet(runtime="builtin", granted=(), environment={}, model_given=True)
     assert [(found.severity, found.code) for found in unmet] == [("warning", "PermissionMissing")]
