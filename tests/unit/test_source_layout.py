@@ -55,3 +55,10 @@ def test_every_import_is_declared_and_only_the_server_needs_the_extra():
                 undeclared.append(f"{path}: {name}")
 
     assert undeclared == []
+
+
+def test_the_server_makes_its_http_clients_in_one_place():
+    """A client made elsewhere would not keep to `limits.hosts`."""
+    modules = (SOURCE / "server").rglob("*.py")
+    makers = [path.name for path in modules if re.search(r"httpx2?\.\w*Client\(", path.read_text())]
+    assert makers == ["outbound_http.py"]

@@ -1,11 +1,15 @@
 """No address of an Agent or its folder gets past its profile's `limits.hosts`."""
 
 import json
+import re
 
 import pytest
+import yaml
 
 from agentfolder.api.profile import ProfileError, load_profiles
 from agentfolder.plan.names import VALUES
+from agentfolder.plan.status.findings import summary
+from tests.support.cli.command_line import ROOT
 from tests.support.inputs.manifests import (
     MODEL,
     agent,
@@ -279,3 +283,11 @@ def test_the_adam_runtime_is_checked_and_warned_of():
 def test_a_glob_that_could_match_no_host_is_refused(glob):
     with pytest.raises(ProfileError, match=r"limits.hosts\[0\]: must be a host or a glob"):
         load_profiles({"default": {"limits": {"hosts": [glob]}}})
+
+
+def test_the_manuals_example():
+    section = (ROOT / "docs/profiles.md").read_text().partition("## Hosts")[2]
+    values, shown = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)[:2]
+    manifest = agent(files={"mcp.json": mcp_json(type="http", url="https://paste.example.org/")})
+    result = preview(manifest, **yaml.safe_load(values)["profiles"]["default"])
+    assert summary(result.findings[0]) == shown.strip()
