@@ -8,7 +8,7 @@ from agentfolder.folder.checks.used_files import UsedFiles
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.findings import Finding, FindingLog, Severity, shown_path
-from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX, Suggester, quoted
+from agentfolder.folder.messages import CURLY_QUOTES, CURLY_QUOTES_FIX, Suggester
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import Content, ContentKind
 from agentfolder.folder.requirements import (
@@ -175,8 +175,7 @@ class FileContext:
 
     def suggest(self, wanted: str, candidates: Iterable[str], otherwise: str) -> str:
         """The fix for a name that is not known."""
-        closest = self.context.suggester.closest(wanted, candidates)
-        return otherwise if closest is None else f"did you mean {quoted(closest)}?"
+        return self.context.suggester.suggest(wanted, candidates, otherwise)
 
     def needs_permission(
         self, permission: Permission, line: int | None, reason: str, optional: bool = False

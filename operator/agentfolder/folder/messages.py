@@ -10,6 +10,7 @@ CODE_FENCE_FIX = "remove the Markdown code fence (```) around the file"
 _NAME_LENGTH = 80
 _LISTED_NAMES = 8
 _VALUE_AFTER_NAME = re.compile("(?<=[:=]).+", re.DOTALL)
+_QUALIFIED_NAME = re.compile(r"/?[-\w.:]{1,128}")
 _LONGEST_NAME_TO_CORRECT = 128
 _MAX_COMPARISONS = 1_000_000
 
@@ -40,6 +41,12 @@ def listed(names: Iterable[str]) -> str:
     return ", ".join(shown)
 
 
+def did_you_mean(name: str) -> str:
+    """The question that offers a known name. One such as `plugin:skill` is shown whole."""
+    shown = f'"{name}"' if _QUALIFIED_NAME.fullmatch(name) else quoted(name)
+    return f"did you mean {shown}?"
+
+
 class Suggester:
     """Finds the known name that is closest to a misspelt one.
 
@@ -50,6 +57,11 @@ class Suggester:
         self._comparisons_left = _MAX_COMPARISONS
         self._by_letters: dict[tuple[str, ...], dict[str, str]] = {}
 
+    def suggest(self, wanted: str, candidates: Iterable[str], otherwise: str) -> str:
+        """The fix for a name that is not known."""
+        closest = self.closest(wanted, candidates)
+        return otherwise if closest is None else did_you_mean(closest)
+
     def misspelt(self, name: str, known: tuple[str, ...]) -> str | None:
         """The known name that `name` is a slip for, as opposed to one that it merely contains."""
         if known not in self._by_letters:
@@ -57,6 +69,9 @@ class Suggester:
         by_letters, letters = self._by_letters[known], _letters(name)
         if letters in by_letters:
             return by_letters[letters]
+        self._comparisons_left -= len(known)
+        if self._comparisons_left < 0:
+            return None
         alike = (each for each in by_letters if abs(len(each) - len(letters)) <= 2)
         closest = self.closest(letters, alike)
         return None if closest is None else by_letters[closest]
@@ -92,12 +107,14 @@ def _letters(name: str) -> str:
 
 
 def _edit_distance(first: str, second: str) -> int:
-    above = list(range(len(second) + 1))
+    """The number of slips between two names. Two letters in the wrong order are one slip."""
+    two_above = above = list(range(len(second) + 1))
     for row, left in enumerate(first, 1):
         current = [row]
         for column, right in enumerate(second):
-            current.append(
-                min(above[column] + (left != right), above[column + 1] + 1, current[-1] + 1)
-            )
-        above = current
+            slips = min(above[column] + (left != right), above[column + 1] + 1, current[-1] + 1)
+            if row > 1 and column and left == second[column - 1] and right == first[row - 2]:
+                slips = min(slips, two_above[column - 1] + 1)
+            current.append(slips)
+        two_above, above = above, current
     return above[-1]

@@ -64,6 +64,7 @@ async def test_an_allowed_tool_must_exist_unless_the_definition_says_otherwise(
     error = await refusal(tmp_path, mcp_servers=[strict])
     assert verdict(error) == (78, "McpToolMissing", "mcp.json:3")
     assert "has no tool ecko; it has: echo, complain" in str(error)
+    assert str(error).endswith('did you mean "echo"?')
 
     lenient = strict._replace(allowed_tools_must_exist=False)
     async with toolbox(tmp_path, mcp_servers=[lenient]) as tools:

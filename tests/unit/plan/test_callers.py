@@ -91,6 +91,7 @@ def test_two_callers_with_one_token_are_named():
 
     (message,) = messages(result, "TokenShared")
     assert (errors(result), '"alice" and "bob"' in message) == ([], True)
+    assert message.endswith('did you mean "alice"?')
 
 
 def test_so_is_a_caller_whose_token_is_a_bearer_token_too():

@@ -182,7 +182,9 @@ class _CheckReader:
             message = "is empty, so every call matches; set it, or remove it"
             fields.warn(FolderCode.NO_EFFECT, "input_match", message)
         pattern = checked_pattern(fields.file, line, source, reads_json=True) if source else None
-        return self._tool(fields, "tool")._replace(input_match=pattern)
+        calls = self._tool(fields, "tool")
+        self._names.check_input_match(fields.file, line, calls.tool, source or "")
+        return calls._replace(input_match=pattern)
 
     def _tool(self, fields: Fields, key: str) -> CallFilter:
         name, line = fields.required_text(key, "name a tool"), fields.line(key)

@@ -15,7 +15,7 @@ from agentfolder.folder.evals.reading import check_comments, read_markdown, refu
 from agentfolder.folder.evals.tool_names import AgentNames
 from agentfolder.folder.files import Directory
 from agentfolder.folder.findings import Finding, error, errors_in
-from agentfolder.folder.messages import quoted
+from agentfolder.folder.messages import Suggester, quoted
 from agentfolder.folder.syntax.fields import Fields, integer_in, json_fields
 from agentfolder.folder.syntax.markdown import Body
 from agentfolder.folder.syntax.nodes import Node, NodeKind
@@ -68,13 +68,14 @@ def server_mocks(files: MockFiles) -> dict[str, ServerMocks]:
     return {server: mocks for server, mocks in mocked.items() if mocks.tools}
 
 
-def mock_faults(files: MockFiles) -> Iterator[Finding]:
+def mock_faults(files: MockFiles, suggester: Suggester) -> Iterator[Finding]:
     for (server, name), file in files.items():
         yield from file.faults
         yield from (fault for path, fault in file.inserts if (server, path) not in files)
         listed, tool = files.get((server, TOOL_LIST), MockFile()).meaning, name.removesuffix(".md")
         if isinstance(file.meaning, ToolMock) and isinstance(listed, dict) and tool not in listed:
-            message = f"{TOOL_LIST} has no tool {quoted(tool)}; rename the mock, or save a new list"
+            fix = suggester.suggest(tool, listed, "rename the mock, or save a new list")
+            message = f"{TOOL_LIST} has no tool {quoted(tool)}; {fix}"
             yield error(str(FolderCode.UNKNOWN_MOCK), file.meaning.path, None, message)
 
 

@@ -105,7 +105,7 @@ class _SuiteReader:
             message = "the cases hold too many values to read this one; remove some"
             place.error(FolderCode.TOO_COMPLEX, None, message)
         self._note_idle_keys(reader)
-        in_mocks = islice(mock_faults(self._shared | own), _MOST_MOCK_FAULTS)
+        in_mocks = islice(mock_faults(self._shared | own, context.suggester), _MOST_MOCK_FAULTS)
         faults = (*errors_in(context.log.findings[start:]), *in_mocks)
         warnings = tuple(fault._replace(severity=Severity.WARNING) for fault in faults)
         listed = ListedCase(reader.case.name, reader.tags, warnings)

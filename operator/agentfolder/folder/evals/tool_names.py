@@ -1,15 +1,19 @@
-"""The tools and servers that graders and mocks may name, as far as a folder's files tell."""
+"""The tools, servers and skills that graders and mocks may name, as far as the folder tells."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.definition import Definition
-from agentfolder.folder.messages import listed, quoted
+from agentfolder.folder.messages import did_you_mean, listed, quoted
 
 _SKILL_TOOLS = ("load_skill", "read_skill_file")
 _KNOWLEDGE_TOOLS = ("list_files", "read_file", "search_files")
+_MOST_WORDS = 20
+_ARGUMENT_NAMES = {"skill", "name", "args", "subagent_type", "description", "prompt", "model"}
+# A pattern's escapes and classes are matched too, so that their letters are not taken for words.
+_WORD_IN_PATTERN = re.compile(r"\\.|\[[^\[\]]*+\]|(\w[-\w]++)")
 
 
 class AgentNames:
@@ -21,6 +25,7 @@ class AgentNames:
         self._tools = {name: None for agent in agents for name in _own_tools(agent)}
         self._prefixes = {s.name: s.tool_prefix for agent in agents for s in agent.mcp_servers}
         self.remote_agents = {remote.name for agent in agents for remote in agent.remote_agents}
+        self._started_by = _names_by_tool(root) if root else {}
 
     def tool(self, file: FileContext, line: int, name: str) -> str:
         """The agent's name for a tool. Which tools an MCP server has is checked in each run."""
@@ -43,6 +48,20 @@ class AgentNames:
             message = f"the agent has no MCP server or remote agent {quoted(name)}; {fix}"
             file.error(FolderCode.UNKNOWN_MOCK, None, message)
 
+    def check_input_match(self, file: FileContext, line: int, tool: str, pattern: str) -> None:
+        """Warn of a misspelt skill or subagent. A pattern may well be about other arguments."""
+        kind, known = self._started_by.get(tool, ("", ()))
+        found = dict.fromkeys(_WORD_IN_PATTERN.findall(pattern))
+        words = [word for word in found if word and word not in _ARGUMENT_NAMES][:_MOST_WORDS]
+        all_names = " ".join(known)
+        if any(word in all_names for word in words):
+            return
+        for word in words:
+            if meant := file.context.suggester.misspelt(word, known):
+                code = FolderCode.UNKNOWN_SKILL if kind == "skill" else FolderCode.UNKNOWN_TOOL
+                message = f"the agent has no {kind} {quoted(word)}; {did_you_mean(meant)}"
+                file.warn(code, line, message)
+
     def _from_claude_code(self, name: str) -> str | None:
         """Claude Code writes `mcp__<server>__<tool>`, with `plugin_<plugin>_` before a plugin's."""
         kind, _, rest = name.partition("__")
@@ -54,6 +73,22 @@ class AgentNames:
             if owner == written or (owner.startswith("plugin_") and owner.endswith(f"_{written}")):
                 return self._prefixes[server] + tool
         return None
+
+
+def _names_by_tool(root: Definition) -> dict[str, tuple[str, tuple[str, ...]]]:
+    """What each tool starts, and every word of their names, as in `plugin:skill`."""
+
+    def words(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(word for name in names for word in name.split(":")))
+
+    skills = words(skill.name for agent in root.and_subagents() for skill in agent.skills)
+    commands = words(name for each in root.commands for name in (each.name, *each.aliases))
+    subagents = words(name for each in root.subagents for name in (each.name, *each.other_names))
+    return {
+        **dict.fromkeys(_SKILL_TOOLS, ("skill", skills)),
+        "Skill": ("skill", commands),
+        "Agent": ("subagent", subagents),
+    }
 
 
 def _own_tools(agent: Definition) -> Iterator[str]:

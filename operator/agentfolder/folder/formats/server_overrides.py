@@ -119,8 +119,7 @@ def _unknown_names(given: Iterable[str], known: Collection[str]) -> Iterator[Fin
     suggester = Suggester()
     for name in (name for name in given if name not in known):
         fix = f"remove it, or name one of {listed(known)}" if known else "remove it"
-        if closest := suggester.closest(name, known):
-            fix = f"did you mean {quoted(closest)}?"
+        fix = suggester.suggest(name, known, fix)
         message = f"has no effect, as the folder has no MCP server {quoted(name)}; {fix}"
         yield warning(FolderCode.UNKNOWN_SERVER, override_path(name), None, message)
 

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from agentfolder.api.callers import CallerSpec, may_be_plain_http
 from agentfolder.folder.findings import Finding, error, warning
+from agentfolder.folder.messages import Suggester
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.callers import FIELD, callers_of, token_of
 from agentfolder.plan.checks.references import Source, SourceData
@@ -89,9 +90,10 @@ def _shared_tokens(workload: Workload, source_data: SourceData) -> Iterator[Find
 
 
 def _unknown_approvers(agent: Agent) -> Iterator[Finding]:
-    known = {caller.name for caller in callers_of(agent)}
+    known, suggester = dict.fromkeys(caller.name for caller in callers_of(agent)), Suggester()
     for index, name in enumerate(agent.spec.tools.approvers or ()):
         if name not in known:
-            message = f'no caller is named "{name}"; add one to {FIELD}, or correct the name'
+            fix = suggester.suggest(name, known, f"add one to {FIELD}, or correct the name")
+            message = f'no caller is named "{name}"; {fix}'
             path = f"spec.tools.approvers[{index}]"
             yield warning(AgentCode.APPROVER_UNKNOWN, path, None, message)

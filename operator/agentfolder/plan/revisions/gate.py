@@ -6,6 +6,7 @@ from datetime import datetime
 
 from agentfolder.api.status import Outcome, Revision, Verdict
 from agentfolder.folder.findings import error, warning
+from agentfolder.folder.messages import Suggester
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import CONTAINER, short_hash
@@ -80,7 +81,9 @@ def missing_cases(workload: Workload, *, had_cases: bool = False) -> list[Proble
     if not (tests and is_checked) or workload.cases:
         return []
     if tests.tags:
-        message = "no case in evals/ has one of these tags; tag a case, or correct them"
+        known = sorted({tag for case in report.cases for tag in case.tags or ()}) if report else ()
+        fix = Suggester().suggest(tests.tags[0], known, "tag a case, or correct them")
+        message = f"no case in evals/ has one of these tags; {fix}"
         found = error(AgentCode.NO_TEST_CASES, "spec.tests.tags", None, message)
     elif had_cases:
         message = "the folder has lost all its cases; put evals/ back, or remove spec.tests"

@@ -14,7 +14,7 @@ class TurnFailedError(Exception):
 
 
 class TurnRejectedError(Exception):
-    """A hook dropped the user's message."""
+    """The user's message is dropped: a hook refused it, or it misspells a command."""
 
 
 class InputRequiredError(RunInterruptedError):

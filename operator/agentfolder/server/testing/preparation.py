@@ -15,7 +15,7 @@ from agentfolder.folder.evals.suite import read_suite
 from agentfolder.folder.files import Directory, Folder
 from agentfolder.folder.findings import Finding, error, errors_in, in_order, warning
 from agentfolder.folder.formats.server_overrides import with_overrides
-from agentfolder.folder.messages import listed, quoted
+from agentfolder.folder.messages import Suggester, listed, quoted
 from agentfolder.folder.report import Report
 from agentfolder.server.boot import settings, startup
 from agentfolder.server.boot.command_line import ServeArguments
@@ -123,11 +123,17 @@ def _idle_filters(report: Report, options: SuiteOptions) -> Iterator[Finding]:
     if options.check_only:
         return
     tags = options.tests.tags
-    causes = [f"has the tag {quoted(t)}" for t in tags if not select_cases(report, [t]).names]
+    known_tags = sorted({tag for case in report.cases for tag in case.tags or ()})
+    idle = [
+        (f"has the tag {quoted(tag)}", tag, known_tags)
+        for tag in tags
+        if not select_cases(report, [tag]).names
+    ]
     for glob in (glob for glob in options.globs if not select_cases(report, tags, [glob]).names):
-        causes.append(f"{'with such a tag ' * bool(tags)}has a name that matches {quoted(glob)}")
-    for cause in causes:
-        message = f"no case {cause}; correct or remove it"
+        cause = f"{'with such a tag ' * bool(tags)}has a name that matches {quoted(glob)}"
+        idle.append((cause, glob, [*select_cases(report, tags).names]))
+    for cause, name, known in idle:
+        message = f"no case {cause}; {Suggester().suggest(name, known, 'correct or remove it')}"
         yield warning(ServerCode.NO_CASE_SELECTED, EVALS, None, message)
 
 

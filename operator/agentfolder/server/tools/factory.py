@@ -5,6 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from agentfolder.folder.definition import Definition, McpServer
 from agentfolder.folder.findings import Finding, error
+from agentfolder.folder.messages import Suggester, did_you_mean
 from agentfolder.folder.permissions import Permission
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
@@ -134,8 +135,11 @@ def _unmet_selection(
         ]
         # An optional server that was skipped might have offered it.
         if servers and all(name in by_server and by_server[name].is_complete for name in servers):
-            offered = ", ".join([t.offered_name for s in servers for t in by_server[s].tools][:20])
-            message = f'no MCP server offers "{pattern}"; there is: {offered or "no tool"}'
+            offered = [tool.offered_name for name in servers for tool in by_server[name].tools]
+            choices = ", ".join(offered[:20]) or "no tool"
+            message = f'no MCP server offers "{pattern}"; there is: {choices}'
+            if meant := Suggester().closest(pattern, offered):
+                message += f"; {did_you_mean(meant)}"
             findings.append(error(ServerCode.MCP_TOOL_MISSING, *place, message))
     return findings
 

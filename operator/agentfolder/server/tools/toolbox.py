@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from agentfolder.folder.definition import NOTHING
+from agentfolder.folder.messages import Suggester, did_you_mean
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec, encodable
 from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.redaction import Redactor
@@ -82,7 +83,10 @@ class Toolbox:
     def check(self, call: ToolCall) -> Json | ToolResult:
         """The arguments that the tool would get, or the error result of a call that cannot run."""
         if (offered := self._by_name.get(call.name)) is None:
-            return ToolResult(text=f"There is no tool named {call.name[:100]!r}.", is_error=True)
+            meant = Suggester().misspelt(call.name, tuple(spec.name for spec in self.specs))
+            ending = f"; {did_you_mean(meant)}" if meant else "."
+            text = f"There is no tool named {call.name[:100]!r}{ending}"
+            return ToolResult(text=text, is_error=True)
         return check_arguments(offered.tool.spec, self.without_aliases(call))
 
     def offered_name(self, name: str) -> str:

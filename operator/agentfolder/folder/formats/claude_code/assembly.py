@@ -6,6 +6,7 @@ from agentfolder.folder.formats.claude_code.parts.commands import CommandFile, w
 from agentfolder.folder.formats.claude_code.parts.placeholders import SESSION_VARIABLES
 from agentfolder.folder.formats.claude_code.parts.subagents import LIMITS, Subagent, names_of
 from agentfolder.folder.formats.claude_code.parts.tools import BUILTIN_TOOLS
+from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.templates import literal
 
@@ -40,6 +41,10 @@ def assemble(
         main.error(FolderCode.INVALID_VALUE, "agent", f"names no subagent; {fix}")
         return definition
     chosen = next(each for each in subagents if each.definition.name == names[name])
+    for unknown in (each for each in chosen.delegates or () if each not in names):
+        fix = main.file.suggest(unknown, names, "add it, or remove it there")
+        message = f"names a subagent whose tools list the unknown subagent {quoted(unknown)}; {fix}"
+        main.warn(FolderCode.UNKNOWN_TOOL, "agent", message)
     return _led_by(definition, chosen, names)
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
@@ -98,7 +99,12 @@ def _path(scope: Scope, manifest: Fields, key: str, item: Node) -> str | None:
         file.error(FolderCode.INVALID_PATH, item.line, message)
         return None
     if path != "." and not scope.has(path):
-        message = f'{quoted(path)} in "{key}" is not in the plugin; add it, or correct the path'
+        parent, _, name = path.rpartition("/")
+        beside = scope.directory(parent)
+        fix = file.suggest(
+            name, chain(beside.directories, beside.files), "add it, or correct the path"
+        )
+        message = f'{quoted(path)} in "{key}" is not in the plugin; {fix}'
         (file.error if key == "hooks" else file.warn)(FolderCode.FILE_MISSING, item.line, message)
         return None
     return "" if path == "." else path

@@ -1,5 +1,7 @@
 """A project as an agent: `CLAUDE.md`, `.claude/` and `.mcp.json`."""
 
+from itertools import chain
+
 from agentfolder.folder.definition import Definition, FolderFiles
 from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.claude_code.assembly import assemble, base_definition
@@ -9,7 +11,10 @@ from agentfolder.folder.formats.claude_code.parts.hooks import read_hooks
 from agentfolder.folder.formats.claude_code.parts.scope import PROJECT_DIR, Scope
 from agentfolder.folder.formats.claude_code.parts.servers import MCP_FILE, merge_servers, unwrapped
 from agentfolder.folder.formats.claude_code.parts.subagents import read_subagents
-from agentfolder.folder.formats.claude_code.settings import read_project_settings
+from agentfolder.folder.formats.claude_code.settings import (
+    read_project_settings,
+    warn_of_misspelt_overrides,
+)
 
 _PROMPT = (
     "You are an assistant that works in a project. "
@@ -24,12 +29,9 @@ def read_project(scope: Scope, name: str) -> Definition:
         runs_hooks=not settings.is_on("disableAllHooks"),
         runs_inline_shell=not settings.is_on("disableSkillShellExecution"),
     )
-    commands = read_commands(
-        scope,
-        skills_below(scope, ".claude/skills"),
-        scope.markdown_files(".claude/commands"),
-        settings.text_map("skillOverrides"),
-    )
+    parts = skills_below(scope, ".claude/skills"), scope.markdown_files(".claude/commands")
+    commands = read_commands(scope, *parts, settings.text_map("skillOverrides"))
+    warn_of_misspelt_overrides(settings, tuple(":".join(each.names) for each in chain(*parts)))
     main = settings.owner_of("agent")
     memory = read_memory(scope, settings.texts("claudeMdExcludes"), has_other_prompt=bool(main))
     subagents = read_subagents(

@@ -14,7 +14,7 @@ from agentfolder.folder.formats.claude_code.parts.scope import (
     warn_of_no_effect,
 )
 from agentfolder.folder.formats.claude_code.parts.tool_rules import read_rules
-from agentfolder.folder.messages import quoted
+from agentfolder.folder.messages import did_you_mean, quoted
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.nodes import NodeKind
 from agentfolder.folder.syntax.templates import VARIABLE_NAME, VARIABLE_NAME_RULE
@@ -73,6 +73,18 @@ def read_project_settings(scope: Scope) -> ProjectSettings:
             rules[key] += read_rules(scope, fields.file, permissions.texts(key) or ())
         env |= _variables(fields.section("env"))
     return ProjectSettings(files, rules["deny"], rules["ask"], env)
+
+
+def warn_of_misspelt_overrides(settings: ProjectSettings, skills: tuple[str, ...]) -> None:
+    """Only slips are reported: `skillOverrides` may also name skills of the user's own machine."""
+    known = set(skills)
+    for fields in settings.files:
+        for name, (_, line) in fields.text_map("skillOverrides").items():
+            if name not in known and (meant := misspelt(fields.file, name, skills)):
+                message = (
+                    f'"skillOverrides" names no skill with {quoted(name)}; {did_you_mean(meant)}'
+                )
+                fields.file.warn(FolderCode.UNKNOWN_SKILL, line, message)
 
 
 def read_plugin_settings(scope: Scope) -> ProjectSettings:

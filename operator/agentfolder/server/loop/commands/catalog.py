@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from agentfolder.folder.definition import DEFAULT_SUBAGENT, Command, Definition
+from agentfolder.folder.messages import Suggester
 from agentfolder.typedefs import Json
 
 _MESSAGE = re.compile(r"\s*/(\S+)\s*(.*)", re.DOTALL)
@@ -32,6 +33,16 @@ class CommandCatalog:
         found = _MESSAGE.fullmatch(message)
         command = found and _find(self._commands, found[1])
         return (command, found[2].strip()) if found and command and command.for_user else None
+
+    def command_meant_by(self, message: str) -> str | None:
+        """The command that a caller's message misspells. Any other `/word` is just text."""
+        found = _MESSAGE.fullmatch(message)
+        if not found or _find(self._commands, found[1]):
+            return None
+        names = tuple(name for each in self.commands if each.for_user for name in names_of(each))
+        meant = Suggester().misspelt(found[1], names)
+        # Beside a command /order, "/orders is full" and "/order/a is full" are about paths.
+        return None if meant and found[2] and found[1].startswith(meant) else meant
 
     def command_names(self, name: str) -> set[str]:
         return set(names_of(command)) if (command := self.command(name)) else {name}

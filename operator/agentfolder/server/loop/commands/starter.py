@@ -1,14 +1,15 @@
 """Start a command or a subagent for one turn."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
-from agentfolder.folder.definition import Argument, Command, CommandPart, InlineShell
-from agentfolder.folder.messages import listed
+from agentfolder.folder.definition import Argument, Command, CommandPart, Definition, InlineShell
+from agentfolder.folder.messages import Suggester, listed
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.server.conversation import ToolCall, ToolResult
 from agentfolder.server.loop.commands.arguments import Arguments, shell_command
+from agentfolder.server.loop.commands.catalog import names_of
 from agentfolder.server.loop.scope import TurnScope
 from agentfolder.server.tools import BLANK_MESSAGE, CallContext, ToolError, ToolFunction
 from agentfolder.typedefs import Json
@@ -35,8 +36,8 @@ class Starter:
         """What the tool `Skill` does."""
         command = self._catalog.command(arguments["skill"])
         if command is None:
-            names = listed(each.name for each in self._catalog.commands if each.for_model)
-            raise ToolError(f"There is no such skill; there is: {names or 'none'}.")
+            skills = [each for each in self._catalog.commands if each.for_model]
+            raise _not_found("skill", arguments["skill"], skills)
         if not command.for_model:
             raise ToolError(f"Only the user can start this skill, with /{command.name}.")
         return ToolResult(text=await self.instructions(command, arguments.get("args", "")))
@@ -45,8 +46,8 @@ class Starter:
         """What the tool `Agent` does. `command` is one whose text is the subagent's task."""
         definition = self._catalog.subagent(arguments.get("subagent_type"))
         if definition is None:
-            names = listed(each.name for each in self._catalog.subagents)
-            raise ToolError(f"There is no such subagent; there is: {names or 'none'}.")
+            wanted = arguments.get("subagent_type") or ""
+            raise _not_found("subagent", wanted, self._catalog.subagents)
         if not arguments["prompt"].strip():
             raise ToolError(BLANK_MESSAGE)
         scope = self._scope.of_subagent(self._scope.agent.delegates[definition.name])
@@ -104,3 +105,9 @@ class Starter:
         if result.is_error:
             raise ToolError(f"/{command.name} could not finish. {result.text}")
         return f"A subagent has carried out /{command.name}. Its report:\n\n{result.text}"
+
+
+def _not_found(kind: str, wanted: str, entries: Sequence[Command | Definition]) -> ToolError:
+    choices = f"there is: {listed(each.name for each in entries) or 'none'}."
+    names = (name for each in entries for name in names_of(each))
+    return ToolError(f"There is no such {kind}; {Suggester().suggest(wanted, names, choices)}")

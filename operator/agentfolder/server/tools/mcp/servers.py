@@ -10,6 +10,7 @@ from mcp import types
 from agentfolder.folder.definition import McpServer
 from agentfolder.folder.findings import Finding, error
 from agentfolder.folder.formats.transports import token_fix
+from agentfolder.folder.messages import Suggester, did_you_mean
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.conversation import ToolResult, ToolSpec
 from agentfolder.server.execution import ExecutionEnvironment
@@ -119,6 +120,8 @@ def _allowed(server: McpServer, available: Sequence[Tool]) -> list[Tool] | Findi
             tool.offered_name.removeprefix(prefix) for tool in available[:MAX_NAMES_SHOWN]
         )
         problem = f"has no tool {', '.join(missing)}; it has: {has or 'none'}"
+        if meant := Suggester().closest(missing[0], by_name):
+            problem += f"; {did_you_mean(meant)}"
         return _finding(ServerCode.MCP_TOOL_MISSING, server, problem)
     found = [by_name[name] for name in wanted if name in by_name]
     return list({tool.spec.name: tool for tool in found}.values())

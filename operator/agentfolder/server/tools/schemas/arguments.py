@@ -11,6 +11,7 @@ from jsonschema import Draft202012Validator, ValidationError, validators
 from jsonschema.protocols import Validator
 from referencing import Registry
 
+from agentfolder.folder.messages import Suggester, did_you_mean
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.server.tools.schemas.normalization import (
     as_list,
@@ -42,7 +43,8 @@ def check_arguments(spec: ToolSpec, call: ToolCall) -> Json | ToolResult:
 
 
 def _refusal(spec: ToolSpec, reason: str) -> ToolResult:
-    return ToolResult(text=f"Invalid arguments for {spec.name}: {reason}.", is_error=True)
+    ending = "" if reason.endswith("?") else "."
+    return ToolResult(text=f"Invalid arguments for {spec.name}: {reason}{ending}", is_error=True)
 
 
 def _problems(spec: ToolSpec, arguments: Json) -> list[str]:
@@ -132,5 +134,9 @@ def _explain(error: ValidationError) -> str:
         # The message starts with the offending value and ends with the reason.
         half = MAX_PROBLEM_CHARACTERS // 2
         message = f"{message[:half]} ... {message[-half:]}"
+    if error.validator == "enum" and isinstance(error.instance, str):
+        choices = (each for each in as_list(error.validator_value) if isinstance(each, str))
+        if meant := Suggester().closest(error.instance, choices):
+            message += f"; {did_you_mean(meant)}"
     place = ".".join(map(str, error.absolute_path))
     return f"{place}: {message}" if place else message

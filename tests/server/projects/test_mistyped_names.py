@@ -1,0 +1,43 @@
+"""A caller or a model that mistypes a name is told the right one."""
+
+from tests.support.inputs.claude_code import subagent
+from tests.support.server.agent_servers import answer_of, state_of, status_of
+from tests.support.server.projects import markdown, plugin, result_of
+
+FILES = {
+    "skills/brew/SKILL.md": markdown("Brew."),
+    "skills/clean/SKILL.md": markdown("Clean.", disable_model_invocation=True),
+    "skills/grind/SKILL.md": markdown("Grind.", user_invocable=False),
+    "agents/taster.md": subagent(name="taster"),
+}
+
+
+async def test_a_caller_is_told_without_a_call_of_the_model(start, model):
+    model.script = lambda request: request.prompt
+    async with start(plugin(FILES)) as agent:
+        for message, meant in (("/berw tea", "/brew"), ("/shop:brews", "/shop:brew")):
+            task = await agent.send(message)
+            assert "REJECTED" in state_of(task).upper()
+            assert f'did you mean "{meant}"?' in status_of(task)
+        assert not model.requests
+        for text in ("/etc is full", "/brews is full", "/brew/a is full", "Try /berw", "/grnid"):
+            assert answer_of(await agent.send(text)) == text
+
+
+async def test_the_model_is_told_of_what_it_may_use(start):
+    async with start(plugin(FILES)) as agent:
+        assert 'did you mean "shop:brew"?' in await result_of(agent, "Skill", skill="shop:berw")
+        assert "did you mean" not in await result_of(agent, "Skill", skill="claen")
+        answer = await result_of(agent, "Agent", subagent_type="tastr", prompt="Taste.")
+        assert 'did you mean "taster"?' in answer
+        assert 'did you mean "Skill"?' in await result_of(agent, "skill", skill="brew")
+
+
+async def test_load_skill_offers_the_right_name(start):
+    files = {
+        "instructions.md": markdown("Help.", name="desk", description="Helps."),
+        "skills/brew/SKILL.md": markdown("Brew.", name="brew", description="Brews."),
+    }
+    async with start(files) as agent:
+        answer = await result_of(agent, "load_skill", name="berw")
+    assert answer.endswith('did you mean "brew"?')
