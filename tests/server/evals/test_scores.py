@@ -53,6 +53,11 @@ def test_no_case_is_no_pass(run_tests, files, flags, says):
     assert says in ran.stdout
 
 
+def test_a_misspelt_tag_beside_a_good_one_gets_the_right_name(run_tests):
+    ran = run_tests(case(frontmatter="tags: [smoke, slow]"), "--tag", "smoke", "--tag", "slwo")
+    assert 'no case has the tag "slwo"; did you mean "slow"?' in ran.stdout
+
+
 def test_a_fault_stops_only_the_runs_that_choose_its_case(run_tests, model):
     files = case() | case("old", judged="type: baseline")
     assert run_tests(files).verdict == [1, "CaseUnsupported evals/old/graders/judged.md:2"]

@@ -71,7 +71,9 @@ def test_validate_knows_what_the_gate_will_say_of_the_cases():
     cases = {key.replace("__", "/"): text for key, text in CASE.items()}
 
     assert "NoTestCases" in warnings(preview(agent(tests={})))
-    assert errors(preview(agent(files=cases, tests={"tags": ["smok"]}))) == ["NoTestCases"]
+    misspelt = preview(agent(files=cases, tests={"tags": ["smok"]}))
+    assert errors(misspelt) == ["NoTestCases"]
+    assert misspelt.findings[0].message.endswith('did you mean "smoke"?')
     assert errors(preview(agent(files=cases, tests={"tags": ["smoke"]}))) == []
 
 
