@@ -91,7 +91,6 @@ def test_two_callers_with_one_token_are_named():
 
     (message,) = messages(result, "TokenShared")
     assert (errors(result), '"alice" and "bob"' in message) == ([], True)
-    assert message.endswith('did you mean "alice"?')
 
 
 def test_so_is_a_caller_whose_token_is_a_bearer_token_too():
@@ -113,6 +112,7 @@ def test_an_approver_who_is_no_caller_is_a_warning():
 
     (message,) = messages(result, "ApproverUnknown")
     assert (errors(result), '"alcie"' in message) == ([], True)
+    assert message.endswith('did you mean "alice"?')
 
 
 @pytest.mark.parametrize(
