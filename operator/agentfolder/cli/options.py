@@ -4,11 +4,16 @@ import os
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from agentfolder.cli.output.terminal import printable
+from agentfolder.folder.disk.shared import SharedDirectory
 from agentfolder.folder.formats.registry import FORMATS
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -32,6 +37,23 @@ class _AgentFolder(click.Path):
         return super().convert(value, param, ctx)
 
 
+class _SharedDirectory(click.ParamType[SharedDirectory]):
+    name = "DIR:PATH"
+
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> SharedDirectory:
+        try:
+            return SharedDirectory.parse(value)
+        except ValueError as mistake:
+            self.fail(printable(str(mistake)), param, ctx)
+
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> list["CompletionItem"]:
+        return FOLDER.shell_complete(ctx, param, incomplete)
+
+
 class _RevisionNumber(click.IntRange):
     name = "revision number"
 
@@ -46,6 +68,14 @@ FORMAT = click.Choice(FORMATS, case_sensitive=False)
 folder_options = _option_group(
     click.option("--format", type=FORMAT, help="The folder's format.  [default: detected]"),
     click.option("--entry", metavar="NAME", help="Which agent, where the files define several."),
+)
+
+with_option = click.option(
+    "--with",
+    "shared",
+    type=_SharedDirectory(),
+    multiple=True,
+    help="Lay the shared directory DIR into the folder at PATH. May be repeated.",
 )
 
 findings_output_option = click.option(

@@ -1,11 +1,12 @@
 """The result of validating a directory or an Agent, as the commands show it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentfolder.folder.disk import load_directory
+from agentfolder.folder.disk.shared import SharedDirectory, SharedFiles, shared_file
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, errors_in, in_order
 from agentfolder.folder.formats.server_overrides import with_overrides
@@ -35,6 +36,7 @@ class ValidationResult(NamedTuple):
     locate: Callable[[Finding], FileLocation]
     unchecked: tuple[str, ...] = ()
     """The Secrets that an Agent refers to and that were not at hand."""
+    shared: Sequence[SharedFiles] = ()
 
     @property
     def valid(self) -> bool:
@@ -55,13 +57,17 @@ class ValidationResult(NamedTuple):
             "format": self.report.format or "",
             "name": self.report.name,
             "digest": self.report.digest,
-            "findings": [finding._asdict() for finding in self.findings],
+            "findings": list(map(self._finding_as_json, self.findings)),
             "requires": {
                 "permissions": sorted(permissions),
                 "env": sorted({need.name for need in self.variables()}),
             },
             "contents": [content._asdict() for content in self.report.contents],
         }
+
+    def _finding_as_json(self, finding: Finding) -> Json:
+        """With shared directories, a path in the folder no longer tells where the file is."""
+        return finding._asdict() | ({"file": self.locate(finding).file} if self.shared else {})
 
 
 def validate_directory(
@@ -72,10 +78,11 @@ def validate_directory(
     runtime: Runtime,
     default_name: str | None = None,
     mcp_servers: Mapping[str, Json] | None = None,
+    shared: Sequence[SharedFiles] = (),
 ) -> ValidationResult:
     """`mcp_servers` is a valid spec's `mcp.servers`."""
     folder, report = load_directory(
-        directory, format=format, entry=entry, default_name=default_name
+        directory, format=format, entry=entry, default_name=default_name, shared=shared
     )
     if mcp_servers and runtime is Runtime.BUILTIN:
         report = with_overrides(report, mcp_servers)
@@ -85,11 +92,12 @@ def validate_directory(
         in_order([*report.findings, *of_runtime]),
         folder,
         report,
-        partial(_locate, directory),
+        partial(_locate, directory, [each.source for each in shared]),
+        shared=shared,
     )
 
 
-def _locate(directory: Path, finding: Finding) -> FileLocation:
+def _locate(directory: Path, shared: list[SharedDirectory], finding: Finding) -> FileLocation:
     is_in_spec = finding.path.startswith(override_path(""))
-    file = finding.path if is_in_spec else (directory / finding.path).as_posix()
-    return FileLocation(file, finding.line)
+    file = shared_file(directory, shared, finding.path) or directory / finding.path
+    return FileLocation(finding.path if is_in_spec else file.as_posix(), finding.line)

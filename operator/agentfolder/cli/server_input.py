@@ -1,6 +1,8 @@
 """What `serve` and `test` share: the server's extra, and the file of `--values`."""
 
+from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 
 import click
 
@@ -8,6 +10,7 @@ from agentfolder.api.profile import ProfileLimits
 from agentfolder.api.schema import check_fields
 from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.values import check_spec, read_spec
+from agentfolder.folder.disk.shared import SharedDirectory
 from agentfolder.typedefs import Json
 
 SERVER_LIBRARIES = ("a2a", "mcp", "openai", "pydantic_ai", "sqlalchemy", "uvicorn")
@@ -26,6 +29,11 @@ def require_server() -> None:
             "The server is not installed. Install agentfolder with its extra, as "
             "'agentfolder[server]'."
         )
+
+
+def require_directory(directory: Path | None, shared: Sequence[SharedDirectory]) -> None:
+    if shared and directory is None:
+        raise click.UsageError("--with needs the agent's folder too; name it as DIR")
 
 
 def server_spec_in(file: str) -> Json:

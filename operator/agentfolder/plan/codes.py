@@ -60,8 +60,6 @@ class AgentCode(StrEnum):
     field."""
     DIGEST_MISMATCH = "DigestMismatch"
     """The files do not have `folder.digest`. Apply the rest of them, or pack the folder again."""
-    PATH_REPEATED = "PathRepeated"
-    """Two sources give the same path. Remove the file from one."""
     FILES_ANNOTATION_INVALID = "FilesAnnotationInvalid"
     """A ConfigMap's `agentfolder.dev/files` annotation is not as documented. Correct it, or pack
     the folder again."""

@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.plan.codes import AgentCode
@@ -94,7 +95,7 @@ def from_configmaps(
             origin = f'ConfigMap "{configmap["metadata"]["name"]}"'
             if path in origins:
                 message = f"both {origins[path]} and {origin} give this file; remove it from one"
-                findings.append(error(AgentCode.PATH_REPEATED, path, None, message))
+                findings.append(error(FolderCode.PATH_REPEATED, path, None, message))
                 continue
             files[path], origins[path] = entry.content, origin
             if entry.executable:

@@ -9,8 +9,14 @@ from typing import Any
 import click
 
 from agentfolder.api.tests import TestsSpec
-from agentfolder.cli.options import FOLDER, findings_output_option, folder_options
-from agentfolder.cli.server_input import require_server, server_spec_in, values_option
+from agentfolder.cli.options import FOLDER, findings_output_option, folder_options, with_option
+from agentfolder.cli.server_input import (
+    require_directory,
+    require_server,
+    server_spec_in,
+    values_option,
+)
+from agentfolder.folder.disk.shared import SharedDirectory
 from agentfolder.typedefs import Json
 
 INTERRUPTED = 130
@@ -18,6 +24,7 @@ INTERRUPTED = 130
 
 @click.command("test")
 @click.argument("directory", metavar="[DIR]", required=False, type=FOLDER)
+@with_option
 @values_option
 @click.option(
     "--case", "globs", metavar="GLOB", multiple=True, help="Only the cases with such a name."
@@ -79,6 +86,7 @@ def command(**options: Any) -> None:
 
 def _test(
     directory: Path | None,
+    shared: tuple[SharedDirectory, ...],
     values: str | None,
     globs: tuple[str, ...],
     tags: tuple[str, ...],
@@ -90,6 +98,7 @@ def _test(
     format: str | None,
     entry: str | None,
 ) -> int:
+    require_directory(directory, shared)
     if threshold is not None and math.isnan(threshold):
         raise click.BadParameter("write a number from 0 to 1", param_hint="--threshold")
     spec = server_spec_in(values) if values else {}
@@ -103,7 +112,8 @@ def _test(
     from agentfolder.server.testing.process import main
 
     options = SuiteOptions(tests, "tests" in spec, globs, check_only)
-    return main(ServeArguments(directory), spec, options, printer_for(output, directory))
+    with ServeArguments(directory, shared=shared).with_copy() as arguments:
+        return main(arguments, spec, options, printer_for(output, directory, shared))
 
 
 def _given(**flags: Any) -> Json:

@@ -7,10 +7,17 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from agentfolder.cli.options import FOLDER, findings_output_option, folder_options, manifest_options
+from agentfolder.cli.options import (
+    FOLDER,
+    findings_output_option,
+    folder_options,
+    manifest_options,
+    with_option,
+)
 from agentfolder.cli.output import reporting
 from agentfolder.cli.output.terminal import is_terminal
 from agentfolder.cli.results import ValidationResult, validate_directory
+from agentfolder.folder.disk.shared import SharedDirectory, read_shared
 from agentfolder.folder.requirements import Runtime
 
 
@@ -19,6 +26,7 @@ from agentfolder.folder.requirements import Runtime
 @findings_output_option
 @click.option("--strict", is_flag=True, help="Exit with 1 for warnings too.")
 @folder_options
+@with_option
 @click.option(
     "--runtime",
     type=click.Choice(Runtime, case_sensitive=False),
@@ -33,6 +41,7 @@ def command(
     strict: bool,
     format: str | None,
     entry: str | None,
+    shared: tuple[SharedDirectory, ...],
     runtime: Runtime,
     files: tuple[str, ...],
     namespace: str | None,
@@ -46,6 +55,7 @@ def command(
     \b
     Examples:
       agentfolder validate helper
+      agentfolder validate helper --with shared/tone:skills/tone
       agentfolder validate agents/* --strict --output github
       agentfolder validate -f deploy/ --profiles chart-values.yaml
       kubectl kustomize . | agentfolder validate -f -
@@ -53,7 +63,9 @@ def command(
     if bool(directories) == bool(files):
         raise click.UsageError("give either agent folders, or manifests with -f")
     if files:
-        _refuse("format", "entry", "runtime", because="with -f, the Agent's spec says that")
+        _refuse(
+            "format", "entry", "shared", "runtime", because="with -f, the Agent's spec says that"
+        )
         # Imported late: pydantic alone would double the time that a folder takes.
         from agentfolder.cli.manifests.validation import validate_manifests
 
@@ -64,8 +76,9 @@ def command(
         _refuse(
             "namespace", "profiles", "tools_image", because="it is for manifests, which -f names"
         )
+        added = [read_shared(each) for each in shared]
         results = [
-            validate_directory(path, format=format, entry=entry, runtime=runtime)
+            validate_directory(path, format=format, entry=entry, runtime=runtime, shared=added)
             for path in directories
         ]
     if output == "json":
@@ -81,9 +94,10 @@ def command(
 
 def _refuse(*names: str, because: str) -> None:
     context = click.get_current_context()
+    flags = {each.name: each.opts[-1] for each in context.command.params}
     for name in names:
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            raise click.UsageError(f"leave out --{name.replace('_', '-')}: {because}")
+            raise click.UsageError(f"leave out {flags[name]}: {because}")
 
 
 def _as_json(results: Sequence[ValidationResult], *, single: bool) -> str:

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import click
@@ -13,6 +13,7 @@ import click
 from agentfolder.cli.output.excerpts import headline
 from agentfolder.cli.output.reporting import annotation
 from agentfolder.cli.output.terminal import counted, one_line, styled
+from agentfolder.folder.disk.shared import SharedDirectory, shared_file
 from agentfolder.folder.findings import Finding
 from agentfolder.server.runs.steps import exact_arguments
 from agentfolder.server.testing.results import (
@@ -29,17 +30,21 @@ _LONGEST_IN_STEP = 200
 _CLEAR_LINE = "\r\x1b[K"
 
 
-def printer_for(output: str, directory: Path | None) -> "SuitePrinter":
+def printer_for(
+    output: str, directory: Path | None, shared: Sequence[SharedDirectory]
+) -> "SuitePrinter":
     if output == "json":
-        return _JsonPrinter(directory)
-    return SuitePrinter(directory, annotates=output == "github")
+        return _JsonPrinter(directory, shared)
+    return SuitePrinter(directory, shared, annotates=output == "github")
 
 
 class SuitePrinter:
     """Prints each case as it ends, so that a log holds it even if the command is killed."""
 
-    def __init__(self, directory: Path | None, *, annotates: bool = False) -> None:
-        self._directory, self._annotates = directory, annotates
+    def __init__(
+        self, directory: Path | None, shared: Sequence[SharedDirectory], *, annotates: bool = False
+    ) -> None:
+        self._directory, self._shared, self._annotates = directory, shared, annotates
         self._shows_progress = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
 
     def progress(self, activity: str) -> None:
@@ -74,10 +79,16 @@ class SuitePrinter:
         for run in sorted({failure.run for failure in failures}):
             yield from _run_lines(run + 1, case.runs[run])
 
-    def _finding(self, finding: Finding) -> str:
+    def _file_of(self, finding: Finding) -> str:
         """A path that is a variable or a field of the spec stays as it is."""
-        file = self._directory / finding.path if self._directory else None
-        path = file.as_posix() if file and _is_in_folder(file, finding.path) else finding.path
+        if not self._directory:
+            return finding.path
+        shared = shared_file(self._directory, self._shared, finding.path)
+        file = shared or self._directory / finding.path
+        return file.as_posix() if _is_in_folder(file, finding.path) else finding.path
+
+    def _finding(self, finding: Finding) -> str:
+        path = self._file_of(finding)
         place = finding._replace(path=path).place
         if self._annotates:
             return annotation(finding, path, finding.line, f"{place}: {finding.message}")
@@ -93,12 +104,15 @@ class _JsonPrinter(SuitePrinter):
         document = {
             "outcome": result.outcome,
             "cases": list(map(_case_json, result.cases)),
-            "findings": [each._asdict() for each in (*result.errors, *of_cases, *result.warnings)],
+            "findings": list(map(self._as_json, (*result.errors, *of_cases, *result.warnings))),
             "detail": result.detail,
             "leftOut": result.left_out,
             "usage": {"modelCalls": result.model_calls, "tokens": result.tokens},
         }
         self._print([json.dumps(document, indent=2)])
+
+    def _as_json(self, finding: Finding) -> Json:
+        return finding._asdict() | ({"file": self._file_of(finding)} if self._shared else {})
 
 
 def _is_in_folder(file: Path, path: str) -> bool:

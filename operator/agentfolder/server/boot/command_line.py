@@ -1,6 +1,7 @@
 """The arguments of `serve`, and the variables that the Agent spec of `--values` sets."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -9,6 +10,9 @@ from agentfolder.api.guards import BudgetSpec, ToolsSpec
 from agentfolder.api.mcp import McpSpec
 from agentfolder.api.model import ModelSpec
 from agentfolder.folder.checks.hosts import HostList
+from agentfolder.folder.disk.copies import FolderCopy
+from agentfolder.folder.disk.shared import SharedDirectory, shared_file
+from agentfolder.folder.findings import Finding
 from agentfolder.typedefs import Json
 
 # Fields that refer to other objects, so only the operator can make variables of them.
@@ -40,6 +44,23 @@ class ServeArguments(NamedTuple):
     tools: ToolsSpec = ToolsSpec()
     budget: BudgetSpec = BudgetSpec()
     hosts: HostList = HostList()
+    shared: tuple[SharedDirectory, ...] = ()
+    copy: FolderCopy | None = None
+    """Where programs find the folder's own files and the shared ones together."""
+
+    @contextmanager
+    def with_copy(self) -> Iterator[Self]:
+        """These arguments, with a copy for as long as the block lasts if they need one."""
+        if not (self.directory and self.shared):
+            yield self
+            return
+        with FolderCopy(self.directory.resolve().name, "agentfolder-joined-") as copy:
+            yield self._replace(copy=copy)
+
+    def located(self, finding: Finding) -> Finding:
+        """The finding, with its file's place on disk if that is in a shared directory."""
+        file = self.directory and shared_file(self.directory, self.shared, finding.path)
+        return finding._replace(path=file.as_posix()) if file else finding
 
     def with_values(self, spec: Json) -> Self:
         """These arguments, with the sections of a valid spec that have no variables."""

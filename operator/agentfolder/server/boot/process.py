@@ -58,7 +58,7 @@ def main(
         asyncio.run(_serve_until_signalled(config, job))
     except Exception as problem:
         failure = failure_in(problem, "the server stopped")
-        _report(failure, log_layout.redact, is_local=arguments.is_local)
+        _report(failure, log_layout.redact, arguments)
         return failure.exit_code
     log.info("stopped")
     return 0
@@ -110,11 +110,11 @@ async def _attend(
         await Reloader(server, config, inputs, layout).run()
 
 
-def _report(failure: StartupError, redact: Redactor, *, is_local: bool) -> None:
+def _report(failure: StartupError, redact: Redactor, arguments: ServeArguments) -> None:
     findings = [finding._replace(message=redact(finding.message)) for finding in failure.findings]
     listing = "".join(f"\n  - {finding}" for finding in findings)
     fields = {"code": int(failure.exit_code), "error": f"the agent cannot run:{listing}"}
     log.error("adam-agent failed", extra=fields)
-    if is_local:
-        terminal.show(*findings)
+    if arguments.is_local:
+        terminal.show(*map(arguments.located, findings))
     write_termination_log(findings)

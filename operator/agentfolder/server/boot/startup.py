@@ -11,6 +11,8 @@ from typing import NamedTuple
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition
 from agentfolder.folder.disk import load_directory
+from agentfolder.folder.disk.copies import entries_beside
+from agentfolder.folder.disk.shared import SharedDirectory, read_shared
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, error, errors_in, in_order, warning
 from agentfolder.folder.formats.registry import FORMATS
@@ -75,7 +77,7 @@ def prepare(
 ) -> ServerConfig:
     """Load and check the folder and the settings. Raises StartupError with every finding."""
     variables = Variables(environment)
-    return configure(variables, arguments, load_folder(variables, arguments.directory))
+    return configure(variables, arguments, load_folder(variables, arguments))
 
 
 def configure(
@@ -105,7 +107,12 @@ def configure(
     secrets = _secrets(definition, with_defaults, arguments, worker, *tokens)
     redact = Redactor(secrets)
     execution = worker and execution_environment(
-        definition, with_defaults, folder, worker, settings.outbound, redact
+        definition,
+        with_defaults,
+        directory_to_run(loaded, arguments),
+        worker,
+        settings.outbound,
+        redact,
     )
     return ServerConfig(
         settings, definition, loaded, findings, environment, secrets, redact, execution
@@ -155,7 +162,25 @@ def execution_environment(
     )
 
 
-def load_folder(variables: Variables, directory: Path | None) -> LoadedFolder:
+def directory_to_run(loaded: LoadedFolder, arguments: ServeArguments) -> Path:
+    """Where programs find the folder: its directory, or a copy that is brought up to date here.
+
+    Raises StartupError.
+    """
+    if not (copy := arguments.copy):
+        return loaded.directory
+    sources = (SharedDirectory(loaded.directory, ""), *arguments.shared)
+    try:
+        copy.update(loaded.files, entries_beside(loaded.files, sources))
+    except OSError as problem:
+        message = f"cannot copy the folder to {copy.path} ({problem.strerror}); check TMPDIR"
+        finding = error(ServerCode.SETTING_INVALID, "TMPDIR", None, message)
+        raise StartupError(ExitCode.CONFIGURATION, finding) from problem
+    return copy.path
+
+
+def load_folder(variables: Variables, arguments: ServeArguments) -> LoadedFolder:
+    directory = arguments.directory
     chosen = variables.choice("AGENT_FORMAT", {name: name for name in FORMATS}, None)
     given = str(directory or variables.require("ADAM_AGENT_DIR", "the agent's folder"))
     folder = Path(given).resolve()
@@ -169,6 +194,7 @@ def load_folder(variables: Variables, directory: Path | None) -> LoadedFolder:
             entry=entry or None,
             default_name=name or None,
             is_snapshot=is_snapshot,
+            shared=[read_shared(each) for each in arguments.shared],
         )
         return LoadedFolder(folder, files, report)
     if given:

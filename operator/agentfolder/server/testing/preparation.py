@@ -20,7 +20,7 @@ from agentfolder.folder.report import Report
 from agentfolder.server.boot import settings, startup
 from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.variables import Variables
-from agentfolder.server.codes import ServerCode
+from agentfolder.server.codes import ServerCode, StartupError
 from agentfolder.server.outbound_http import OutboundPolicy
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.testing.errors import CannotTestError, CaseFaultError
@@ -50,29 +50,23 @@ class PreparedSuite(NamedTuple):
     warnings: tuple[Finding, ...]
 
 
-class FolderUnderTest(NamedTuple):
-    path: Path
-    folder: Folder
-    report: Report
-
-
-def read_folder(environment: Mapping[str, str], arguments: ServeArguments) -> FolderUnderTest:
+def read_folder(environment: Mapping[str, str], arguments: ServeArguments) -> startup.LoadedFolder:
     """Raises CannotTestError."""
     variables = Variables(environment)
-    loaded = FolderUnderTest(*startup.load_folder(variables, arguments.directory))
+    loaded = startup.load_folder(variables, arguments)
     if variables.problems:
         raise CannotTestError(*variables.problems)
     return loaded
 
 
 def prepare_suite(
-    loaded: FolderUnderTest,
+    loaded: startup.LoadedFolder,
     environment: Mapping[str, str],
     arguments: ServeArguments,
     options: SuiteOptions,
 ) -> PreparedSuite:
     """Raises CaseFaultError for what is wrong in the files, and else CannotTestError."""
-    variables, (path, folder, as_written) = Variables(environment), loaded
+    variables, (_, folder, as_written) = Variables(environment), loaded
     if as_written.requirements.own_image or not as_written.valid:
         faults = [*as_written.findings, *startup.unmet_requirements(as_written, None, variables)]
         raise CaseFaultError(*errors_in(faults))
@@ -92,6 +86,10 @@ def prepare_suite(
     redact = startup.redactor_for(definition, with_defaults, arguments, worker)
     doubts = [*_idle_filters(report, options), *_mocks_of_skipped_servers(definition, cases)]
     warnings = in_order([*findings, *doubts])
+    try:
+        path = startup.directory_to_run(loaded, arguments)
+    except StartupError as problem:
+        raise CannotTestError(*problem.findings) from problem
     return PreparedSuite(definition, path, cases, worker, with_defaults, outbound, redact, warnings)
 
 

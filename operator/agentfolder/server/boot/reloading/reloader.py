@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.disk.shared import shared_file
 from agentfolder.folder.findings import Finding, error, errors_in
 from agentfolder.folder.messages import printable
 from agentfolder.server.boot import terminal
@@ -24,7 +25,13 @@ from agentfolder.server.boot.reloading.edits import (
 )
 from agentfolder.server.boot.reloading.last_good import last_good_copy, needs_copy
 from agentfolder.server.boot.reloading.watching import FolderWatcher, identity_of
-from agentfolder.server.boot.startup import LoadedFolder, ServerConfig, configure, load_folder
+from agentfolder.server.boot.startup import (
+    LoadedFolder,
+    ServerConfig,
+    configure,
+    directory_to_run,
+    load_folder,
+)
 from agentfolder.server.boot.variables import Variables
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.typedefs import Json
@@ -58,6 +65,7 @@ class Reloader:
         self._inputs = inputs
         self._layout = layout
         self._directory = config.folder.directory
+        self._arguments = inputs.arguments._replace(directory=self._directory)
         self._good = config
         self._seen = _Reading(config.folder, identity_of(self._directory), inputs.values)
         self._copy_is_current = False
@@ -67,7 +75,7 @@ class Reloader:
 
     async def run(self) -> None:
         file = self._inputs.values_file
-        watcher = FolderWatcher(self._directory, self._paths, file.path if file else None)
+        watcher = FolderWatcher(self._paths, file.path if file else None)
         async with aclosing(watcher.readings(self._read)) as readings:
             async for reading in readings:
                 try:
@@ -75,8 +83,14 @@ class Reloader:
                 except Exception:
                     log.exception("internal fault in a reload")
 
-    def _paths(self) -> set[str]:
-        return {*self._good.folder.files.files, *self._seen.folder.files.files}
+    def _paths(self) -> dict[Path, set[str]]:
+        """The folder's directory and the shared ones, each with the files that it may hold."""
+        paths = {*self._good.folder.files.files, *self._seen.folder.files.files}
+        found = {self._directory: paths}
+        for shared in self._inputs.arguments.shared:
+            below = filter(None, map(shared.relative, paths))
+            found.setdefault(Path(os.path.realpath(shared.directory)), set()).update(below)
+        return found
 
     async def _consider(self, reading: _Reading) -> None:
         before, self._seen = self._seen, reading
@@ -102,7 +116,7 @@ class Reloader:
                 values = file.read()
             except ValueError as mistake:
                 problem = str(mistake)
-        folder = load_folder(self._variables(values), self._directory)
+        folder = load_folder(self._variables(values), self._arguments)
         return _Reading(folder, identity_of(self._directory), values, problem)
 
     def _variables(self, values: Json) -> Variables:
@@ -131,7 +145,8 @@ class Reloader:
         times = {}
         for path in paths:
             with suppress(OSError):
-                times[path] = os.path.getmtime(self._directory / path)
+                shared = shared_file(self._directory, self._arguments.shared, path)
+                times[path] = os.path.getmtime(shared or self._directory / path)
         return times
 
     async def _reload(self, reading: _Reading, edited: Collection[str]) -> None:
@@ -144,7 +159,7 @@ class Reloader:
         await self._server.switch_to(nullcontext(config))
         old, self._good = self._good, config
         log.info("reloaded", extra={"digest": config.digest})
-        warnings = [each for each in config.warnings if each not in old.warnings]
+        warnings = [self._arguments.located(f) for f in config.warnings if f not in old.warnings]
         terminal.show(*(self._layout.redact(str(each)) for each in warnings), _reloaded(edited))
         shown = terminal.addresses(config.settings.api, self._server.url)
         if shown != terminal.addresses(old.settings.api, self._server.url):
@@ -164,12 +179,17 @@ class Reloader:
         return configure(self._variables(reading.values), arguments, reading.folder, token)
 
     def _report(self, failure: StartupError, values_problem: str) -> None:
-        found = [values_problem] if values_problem else errors_in(failure.findings)
+        errors = map(self._arguments.located, errors_in(failure.findings))
+        found = [values_problem] if values_problem else errors
         lines = [self._layout.redact(str(each)) for each in found]
         log.error("not reloaded", extra={"error": "\n".join(lines)})
         terminal.show(*lines)
 
     async def _keep_last_good(self, reading: _Reading) -> None:
+        if self._arguments.copy:
+            # Programs already run in a copy, which only an edit that failed to start has reached.
+            directory_to_run(self._good.folder, self._arguments)
+            return
         if self._copy_is_current or not needs_copy(self._good, reading.folder.files):
             return
         try:

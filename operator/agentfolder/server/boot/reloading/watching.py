@@ -7,7 +7,7 @@ repository around them, with its .git and node_modules, costs nothing.
 import asyncio
 import logging
 import os
-from collections.abc import AsyncGenerator, Callable, Iterable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping, Set
 from contextlib import aclosing, suppress
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -16,7 +16,7 @@ from typing import TypeVar
 from watchfiles import awatch
 from watchfiles.main import FileChange
 
-from agentfolder.folder.disk_tree import is_never_read
+from agentfolder.folder.disk.tree import is_never_read
 from agentfolder.server.boot.reloading.edits import is_editors_file, is_output
 
 T = TypeVar("T")
@@ -34,10 +34,9 @@ log = logging.getLogger(__name__)
 
 
 class FolderWatcher:
-    """Watches a folder, whose files `paths` lists, and one more file that may be anywhere."""
+    """Watches the directories that `paths` gives with their files, and one more file."""
 
-    def __init__(self, root: Path, paths: Callable[[], Iterable[str]], file: Path | None) -> None:
-        self._root = root
+    def __init__(self, paths: Callable[[], Mapping[Path, Set[str]]], file: Path | None) -> None:
         self._paths = paths
         self._files = {file, Path(os.path.realpath(file))} if file else set()
         self._polls = False
@@ -56,7 +55,8 @@ class FolderWatcher:
 
     async def _watch_once(self, read: Callable[[], T]) -> AsyncGenerator[T]:
         """Set the watches, read, and end at the next change, which may have removed some."""
-        identity, directories = identity_of(self._root), await asyncio.to_thread(self._directories)
+        identities = {root: identity_of(root) for root in self._paths()}
+        directories = await asyncio.to_thread(self._directories)
         batches = awatch(
             *filter(_is_readable, directories | {file.parent for file in self._files}),
             watch_filter=None,
@@ -83,7 +83,7 @@ class FolderWatcher:
             self._waits = 0
             yield reading
             if was_quiet and directories == await asyncio.to_thread(self._directories):
-                while identity == identity_of(self._root) and await is_quiet():
+                while _are_in_place(identities) and await is_quiet():
                     pass
 
     def _poll_if_unwatchable(self, problem: Exception) -> None:
@@ -107,11 +107,12 @@ class FolderWatcher:
 
     def _directories(self) -> set[Path]:
         """Those that hold the folder's files, and the empty ones that a new file may go into."""
-        paths = list(self._paths())
-        parents = {parent for path in paths for parent in PurePosixPath(path).parents}
-        found = {self._root, *(self._root / parent for parent in parents)}
-        links = filter(os.path.islink, (self._root / path for path in paths))
-        found |= {Path(os.path.realpath(link)).parent for link in links}
+        found: set[Path] = set()
+        for root, paths in self._paths().items():
+            parents = {parent for path in paths for parent in PurePosixPath(path).parents}
+            found |= {root, *(root / parent for parent in parents)}
+            links = filter(os.path.islink, (root / path for path in paths))
+            found |= {Path(os.path.realpath(link)).parent for link in links}
         found = set(filter(os.path.isdir, found))
         entries = (entry for each in sorted(found) for entry in _entries(each))
         others = (Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False))
@@ -125,6 +126,10 @@ def identity_of(directory: Path) -> tuple[int, int] | None:
         status = directory.stat()
         return status.st_dev, status.st_ino
     return None
+
+
+def _are_in_place(identities: Mapping[Path, tuple[int, int] | None]) -> bool:
+    return all(identity_of(root) == identity for root, identity in identities.items())
 
 
 def _is_readable(directory: Path) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import LoadContext
-from agentfolder.folder.disk_tree import DiskDirectory, Selection
+from agentfolder.folder.disk.tree import DiskDirectory, Selection
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats import agent_files
 from agentfolder.folder.formats.agent_files import (
@@ -41,14 +41,27 @@ def select(root: DiskDirectory, entry: str | None) -> Selection:
     return _Selector(root).select(entry)
 
 
+def select_all(root: DiskDirectory) -> Selection:
+    """All that is not generated, private or too large, unless the include file says otherwise."""
+    return _Selector(root).select_all()
+
+
 class _Selector:
     def __init__(self, root: DiskDirectory) -> None:
         self._root, self._chosen, self._context = root, ChosenPaths(root), LoadContext()
 
     def select(self, entry: str | None) -> Selection:
-        chosen = self._chosen
-        apply_include_file(self._context.at(INCLUDE_FILE), chosen)
+        apply_include_file(self._context.at(INCLUDE_FILE), self._chosen)
         self._take_agent(entry)
+        return self._selection()
+
+    def select_all(self) -> Selection:
+        apply_include_file(self._context.at(INCLUDE_FILE), self._chosen)
+        self._chosen.take("")
+        return self._selection()
+
+    def _selection(self) -> Selection:
+        chosen = self._chosen
         for path in sorted(chosen.too_large):
             reason = f"it is over the size limit of {MAX_FILE_BYTES:,} bytes"
             self._warn(path, f"left out, as {reason}; split it, or list !{path} in {INCLUDE_FILE}")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from agentfolder.folder.checks.file_kinds import is_unrelated_directory
 from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import PathRule
-from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.disk.tree import DiskDirectory
 from agentfolder.folder.files import SKILL_FILE
 from agentfolder.folder.formats.agent_files import CLAUDE_CODE_PROMPTS, PLUGIN_MANIFEST
 from agentfolder.folder.formats.claude_code.parts.scope import Scope

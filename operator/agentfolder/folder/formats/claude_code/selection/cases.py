@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.disk.tree import DiskDirectory
 from agentfolder.folder.evals import layout
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.claude_code.selection.chosen_paths import ChosenPaths

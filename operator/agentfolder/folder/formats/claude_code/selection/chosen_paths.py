@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from agentfolder.folder import limits
 from agentfolder.folder.checks.paths import size_problem
 from agentfolder.folder.checks.used_files import with_parents
-from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.disk.tree import DiskDirectory
 from agentfolder.folder.formats.claude_code.selection.private_files import PrivateFiles
 
 _DEPENDENCIES_AND_CACHES = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
-from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.disk.tree import DiskDirectory
 from agentfolder.folder.formats.claude_code.selection.chosen_paths import ChosenPaths, is_generated
 from agentfolder.folder.formats.claude_code.selection.patterns import Pattern, parse
 from agentfolder.folder.messages import quoted

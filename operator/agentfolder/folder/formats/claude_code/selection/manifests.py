@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.disk.tree import DiskDirectory
 from agentfolder.folder.formats.agent_files import MARKETPLACE
 
 JsonObject = dict[str, Any]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from agentfolder.folder.checks.used_files import with_parents
-from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.disk.tree import DiskDirectory
 
 
 class Pattern(NamedTuple):

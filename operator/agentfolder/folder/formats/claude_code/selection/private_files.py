@@ -3,7 +3,7 @@
 import re
 
 from agentfolder.folder.checks.used_files import with_parents
-from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.disk.tree import DiskDirectory
 from agentfolder.folder.formats.claude_code.selection.patterns import GitIgnore
 
 _SETTINGS = r"\.(json|ya?ml|toml|ini|cfg|conf|properties)"

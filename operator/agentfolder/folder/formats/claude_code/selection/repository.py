@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from agentfolder.folder.disk_tree import DiskDirectory
+from agentfolder.folder.disk.tree import DiskDirectory
 from agentfolder.folder.evals.layout import EVALS, holds_case
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.claude_code.selection.chosen_paths import is_generated

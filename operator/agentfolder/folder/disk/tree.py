@@ -37,7 +37,7 @@ def reason_to_skip(path: str, real: str, ancestors: tuple[str, ...]) -> str | No
         return "left out: the link leads back to a directory above it; remove it"
     inside = os.path.join(ancestors[0], "")
     if not real.startswith(inside):
-        return "left out: the link points outside the folder; copy its target in"
+        return "left out: the link points outside the folder; copy its target in, or use --with"
     if any(map(is_never_read, real.removeprefix(inside).split(os.sep))):
         return "left out: the link points to a file that is itself left out; remove it"
     if not os.path.exists(real) and os.access(ancestors[-1], os.X_OK):
@@ -75,28 +75,50 @@ class DiskFiles(Mapping[str, bytes]):
 
 
 class DiskDirectory(Directory):
-    """It lacks, without a finding, every entry that reading the folder would skip or refuse."""
+    """It lacks, without a finding, every entry that reading the folder would skip or refuse.
+
+    `added` has files that lie elsewhere on disk: the real path of each, by its path below this one.
+    A directory that only such files make up has no `ancestors`.
+    """
 
     def __init__(
-        self, ancestors: tuple[str, ...], path: str = "", links: Iterator[int] | None = None
+        self,
+        ancestors: tuple[str, ...],
+        path: str = "",
+        links: Iterator[int] | None = None,
+        added: Mapping[str, str] | None = None,
     ) -> None:
         self.path = path
         self._ancestors = ancestors
+        self._added = added or {}
         # Counted over the whole tree, as links can multiply a few directories into billions.
         self._links = links or itertools.count()
 
     @cached_property
     def files(self) -> DiskFiles:  # type: ignore[override]
-        return DiskFiles({e.name: e.path for e in self._entries if e.is_file()})
+        added = {name: real for name, real in self._added.items() if "/" not in name}
+        return DiskFiles(added | {e.name: e.path for e in self._entries if e.is_file()})
 
     @cached_property
     def directories(self) -> dict[str, "DiskDirectory"]:  # type: ignore[override]
-        return {
-            entry.name: DiskDirectory(
-                (*self._ancestors, _real_path(entry)), self.path_of(entry.name), self._links
-            )
+        on_disk = {
+            entry.name: _real_path(entry)
             for entry in self._entries
             if entry.is_dir() and not (entry.is_symlink() and next(self._links) > limits.MAX_FILES)
+        }
+        added: dict[str, dict[str, str]] = {}
+        for path, real in self._added.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                added.setdefault(name, {})[rest] = real
+        return {
+            name: DiskDirectory(
+                (*self._ancestors, on_disk[name]) if name in on_disk else (),
+                self.path_of(name),
+                self._links,
+                added.get(name),
+            )
+            for name in sorted({*on_disk, *added})
         }
 
     def directory(self, path: str) -> "DiskDirectory | None":
@@ -123,8 +145,9 @@ class DiskDirectory(Directory):
 
     @cached_property
     def _entries(self) -> list[os.DirEntry[str]]:
-        with suppress(OSError), os.scandir(self._ancestors[-1]) as entries:
-            return sorted(filter(self._is_usable, entries), key=lambda entry: entry.name)
+        if self._ancestors:
+            with suppress(OSError), os.scandir(self._ancestors[-1]) as entries:
+                return sorted(filter(self._is_usable, entries), key=lambda entry: entry.name)
         return []
 
     def _is_usable(self, entry: os.DirEntry[str]) -> bool:

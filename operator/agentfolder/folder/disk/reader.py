@@ -1,28 +1,25 @@
-"""Read a folder from disk."""
+"""Read the selected files of one directory, within a folder's limits."""
 
 import os
 import re
 import stat
 from collections import deque
-from importlib import import_module
 from pathlib import Path
 
 from agentfolder.folder import limits
 from agentfolder.folder.checks.paths import path_problem, size_problem
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.disk_tree import DiskDirectory, Selection, is_never_read, reason_to_skip
+from agentfolder.folder.disk.tree import Selection, is_never_read, reason_to_skip
 from agentfolder.folder.files import Folder
-from agentfolder.folder.findings import Finding, FindingLog, errors_in, in_order
-from agentfolder.folder.formats.registry import FORMATS, detect
-from agentfolder.folder.loading import load
+from agentfolder.folder.findings import Finding, FindingLog
 from agentfolder.folder.messages import printable
-from agentfolder.folder.report import Report
+
+EVERYTHING = Selection(lambda _path: True)
 
 # Links can multiply a few empty directories into billions of paths, so all entries count.
 _MAX_ENTRIES = limits.MAX_FILES * limits.MAX_PATH_DEPTH
 _ENV_VALUES = re.compile(r"\.env(?!.*(example|sample|template|dist))([-._].*)?", re.IGNORECASE)
 _KUBELET_ENTRY = re.compile(r"\.\.(data(_tmp)?|[0-9_.]+)")
-_EVERYTHING = Selection(lambda _path: True)
 _MOST_NAMED = 12
 
 
@@ -32,63 +29,11 @@ class _TooLargeError(Exception):
 
 def read_directory(path: Path) -> tuple[Folder, list[Finding]]:
     """Reads all files. It follows links, as in a ConfigMap mount, but never out of `path`."""
-    reader = _Reader(os.path.realpath(path), _EVERYTHING)
+    reader = DirectoryReader(os.path.realpath(path), EVERYTHING)
     return reader.read(), reader.log.findings
 
 
-def load_directory(
-    path: Path,
-    *,
-    format: str | None = None,
-    entry: str | None = None,
-    default_name: str | None = None,
-    is_snapshot: bool = False,
-) -> tuple[Folder, Report]:
-    """Reads and loads a folder: the files that its format selects, or all of a snapshot's.
-
-    Without `default_name`, an agent whose files hold no name is named for its directory.
-    """
-    real = os.path.realpath(path)
-    root = DiskDirectory((real,))
-    selection = _EVERYTHING if is_snapshot else _select(root, format, entry or None)
-    reader = _Reader(real, selection)
-    folder, findings = reader.read(), [*reader.log.findings, *selection.findings]
-    name = default_name or os.path.basename(os.path.abspath(path))
-    if not name or not name.isprintable():
-        name = "agent"
-    report = load(folder, format=format, entry=entry, default_name=name, is_snapshot=is_snapshot)
-    if errors_in(findings):
-        report = report._replace(definition=None, findings=report.findings if folder.files else ())
-    findings = [*findings, *report.findings]
-    if fix := selection.advice or (not format and _format_that_selects(root)):
-        findings = [_with_fix_for_size(finding, fix) for finding in findings]
-    note = _left_out_note(reader.left_out, selection)
-    return folder, report._replace(findings=in_order(findings), left_out=note)
-
-
-def _select(root: DiskDirectory, format: str | None, entry: str | None) -> Selection:
-    format = format or detect(root)
-    if not (format and FORMATS[format].selects_in):
-        return _EVERYTHING
-    selection: Selection = import_module(f"{FORMATS[format].package}.selection").select(root, entry)
-    return selection
-
-
-def _format_that_selects(root: DiskDirectory) -> str | None:
-    """Advice for a repository that is read whole, although another format would read less."""
-    for format in FORMATS.values():
-        if format.selects_in and format.selects_in(root):
-            return f"with --format {format.name}, only the agent's files are taken"
-    return None
-
-
-def _with_fix_for_size(finding: Finding, fix: str) -> Finding:
-    if finding.code in (FolderCode.FOLDER_TOO_LARGE, FolderCode.FILE_TOO_LARGE):
-        return finding._replace(message=f"{finding.message}; {fix}")
-    return finding
-
-
-def _left_out_note(paths: list[str], selection: Selection) -> str:
+def left_out_note(paths: list[str], selection: Selection) -> str:
     private = {path for path in paths if selection.withholds(path.removesuffix("/"))}
     others = [path for path in paths if path not in private]
     clauses = [f"left out {_named(others)}"] if others else []
@@ -105,7 +50,9 @@ def _named(paths: list[str]) -> str:
     return named + more
 
 
-class _Reader:
+class DirectoryReader:
+    """Reads a directory once, and notes what it leaves out."""
+
     def __init__(self, root: str, selection: Selection) -> None:
         self.files: dict[str, bytes] = {}
         self.executable: set[str] = set()
