@@ -44,8 +44,9 @@ def cases():
             continue  # The API server refuses it, so the operator never sees it.
         name = f"case{number}"
         yield from (configmaps := configmaps_for(folder, name, None))
+        references = [{"name": each["metadata"]["name"]} for each in configmaps]
         yield agent_for(
-            name, None, configmaps, folder.digest(), {"model": agent()["spec"]["model"]}
+            name, None, references, folder.digest(), {"model": agent()["spec"]["model"]}
         )
 
 

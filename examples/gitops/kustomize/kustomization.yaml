@@ -13,5 +13,8 @@ configMapGenerator:
       - instructions.md=agent/instructions.md
       - skills__first-day__SKILL.md=agent/skills/first-day/SKILL.md
     options:
+      labels:
+        agentfolder.dev/packed: "true"
+        agentfolder.dev/agent: greeter
       annotations:
         kustomize.toolkit.fluxcd.io/substitute: disabled

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from agentfolder.folder.checks.paths import check_paths
 from agentfolder.folder.disk import load_directory
 from agentfolder.folder.disk.shared import SharedDirectory, SharedFiles, shared_file
 from agentfolder.folder.files import Folder
@@ -95,6 +96,14 @@ def validate_directory(
         partial(_locate, directory, [each.source for each in shared]),
         shared=shared,
     )
+
+
+def validate_shared(shared: SharedFiles) -> ValidationResult:
+    """What can be said of a shared directory without an agent: whether its files can be packed."""
+    directory, findings = shared.source.directory, [*shared.findings, *check_paths(shared.folder)]
+    report = Report(None, "", shared.folder.digest(), in_order(findings))
+    locate = partial(_locate, directory, [])
+    return ValidationResult(str(directory), report.findings, shared.folder, report, locate)
 
 
 def _locate(directory: Path, shared: list[SharedDirectory], finding: Finding) -> FileLocation:

@@ -7,6 +7,7 @@ from functools import partial
 import pytest
 
 from agentfolder.cli.commands.serve import _read_again
+from agentfolder.folder.disk.shared import SharedDirectory
 from agentfolder.server.boot import terminal
 from agentfolder.server.boot.command_line import (
     ServeArguments,
@@ -57,9 +58,14 @@ def reloading(environment, tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
 
     @asynccontextmanager
-    async def start(files=None, values=None, **changes):
-        variables, values = environment(files, **changes), values or {}
-        arguments = ServeArguments(tmp_path / "agent")
+    async def start(files=None, values=None, shared=(), **changes):
+        given = ServeArguments(tmp_path / "agent", shared=tuple(map(SharedDirectory.parse, shared)))
+        with given.with_copy() as arguments:
+            async with serve(arguments, environment(files, **changes), values or {}) as local:
+                yield local
+
+    @asynccontextmanager
+    async def serve(arguments, variables, values):
         path = write_folder(tmp_path, {"values.yaml": values}) / "values.yaml"
         file = ValuesFile(path, partial(_read_again, path))
         inputs = ServerInputs(variables, arguments, values, file, time.time())

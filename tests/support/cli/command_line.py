@@ -48,7 +48,7 @@ def unpacked(objects):
     [agent] = of_kind("Agent", objects)
     by_name = {item["metadata"]["name"]: item for item in of_kind("ConfigMap", objects)}
     references = agent["spec"]["folder"]["configMaps"]
-    folder, findings = from_configmaps((by_name[each["name"]], "") for each in references)
+    folder, findings = from_configmaps((by_name[r["name"]], r.get("path", "")) for r in references)
     assert findings == []
     return folder
 

@@ -35,6 +35,9 @@ kind: ConfigMap
 metadata:
   name: helper
   namespace: agents
+  labels:
+    agentfolder.dev/packed: "true"
+    agentfolder.dev/agent: helper
   annotations:
     kustomize.toolkit.fluxcd.io/substitute: disabled
 data:

@@ -38,7 +38,7 @@ def test_the_workflow_passes_the_example_and_annotates_a_bad_edit(tmp_path):
 
 
 def test_the_hook_checks_the_agent_directory(tmp_path, monkeypatch):
-    [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    hook, _ = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     _, *arguments = shlex.split(hook["entry"]) + hook["args"]
     monkeypatch.chdir(tmp_path)
     run("init", "agent")

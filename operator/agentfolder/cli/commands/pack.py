@@ -10,15 +10,18 @@ import click
 from agentfolder.api.base import DNS_LABEL, without_nulls
 from agentfolder.api.model import ModelApi
 from agentfolder.api.schema import NAME_RULE
-from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests import packing
 from agentfolder.cli.manifests.naming import agent_name, directory_name
 from agentfolder.cli.manifests.values import check_spec, read_spec
 from agentfolder.cli.manifests.yaml_output import print_documents
-from agentfolder.cli.options import FOLDER, folder_options
+from agentfolder.cli.options import FOLDER, folder_options, with_option
 from agentfolder.cli.output import reporting
-from agentfolder.cli.output.terminal import note
-from agentfolder.cli.results import ValidationResult, validate_directory
+from agentfolder.cli.output.terminal import note, one_line
+from agentfolder.cli.pack_check.checking import FolderCheck, check_shared
+from agentfolder.cli.pack_check.committed import read_committed
+from agentfolder.cli.results import ValidationResult, validate_directory, validate_shared
+from agentfolder.folder.disk.shared import SharedDirectory, SharedFiles, read_shared
+from agentfolder.folder.files import Folder
 from agentfolder.folder.formats.agent_files import PERSONAL_FILES
 from agentfolder.folder.requirements import Runtime
 from agentfolder.plan.agent import value_at
@@ -61,7 +64,25 @@ DEFAULT_KEY = "apiKey"
     help="The rest of the Agent's spec, such as env and permissions. Flags win over it.",
 )
 @folder_options
+@with_option
 @click.option("--kustomize", is_flag=True, help="Print a configMapGenerator that lists the files.")
+@click.option(
+    "--omit-shared",
+    is_flag=True,
+    help="Refer to the ConfigMaps of --with, and leave them to another file.",
+)
+@click.option(
+    "--shared",
+    "only_shared",
+    is_flag=True,
+    help="DIR is a shared directory. Print only its ConfigMaps.",
+)
+@click.option(
+    "--check",
+    metavar="FILE",
+    type=click.Path(exists=True, path_type=Path),
+    help="Fail unless FILE, an earlier output or a kustomization, has the files of DIR.",
+)
 def command(
     directory: Path,
     name: str | None,
@@ -75,7 +96,11 @@ def command(
     values: str | None,
     format: str | None,
     entry: str | None,
+    shared: tuple[SharedDirectory, ...],
     kustomize: bool,
+    omit_shared: bool,
+    only_shared: bool,
+    check: Path | None,
 ) -> None:
     """Print the folder DIR as ConfigMaps, and an Agent that runs them.
 
@@ -89,9 +114,18 @@ def command(
         --api-key-secret llm --check-model | kubectl apply -f -
       agentfolder pack helper -n agents --values spec.yaml > deploy/helper.yaml
       agentfolder pack agent --kustomize >> kustomization.yaml
+      agentfolder pack helper --with shared/tone:skills/tone --check deploy/helper.yaml
     """
     _check_names(name, namespace)
-    if kustomize and any((model, base_url, api_key_secret, api, check_model, test, values)):
+    has_spec = any((model, base_url, api_key_secret, api, check_model, test, values))
+    if only_shared:
+        if has_spec or any((name, format, entry, shared, omit_shared)):
+            raise click.UsageError("--shared packs no agent; it takes -n, --kustomize and --check")
+        _pack_shared(directory, namespace, check, kustomize=kustomize)
+        return
+    if omit_shared and not shared:
+        raise click.UsageError("--omit-shared needs --with, which says what the Agent refers to")
+    if kustomize and has_spec:
         raise click.UsageError("--kustomize writes no Agent; put the model and values in your own")
     flags = {
         "folder": {"format": format, "entry": entry},
@@ -106,20 +140,48 @@ def command(
     settings = _settings(values, flags)
     if test:
         settings.setdefault("tests", {})
-    result = _validate(directory, name, settings)
+    added = [read_shared(each) for each in shared]
+    if check:
+        committed, chosen = read_committed(check), settings.get("folder", {})
+        FolderCheck(committed, directory, added, name, namespace, chosen, values, omit_shared).run()
+        click.echo(one_line(f"{committed.file} matches {directory}"))
+        return
+    result = _validate(directory, name, settings, added)
     name = name or agent_name(result.report.name)
-    configmaps = packing.configmaps_for(result.folder, name, namespace)
+    parts = packing.parts_of(result, name, namespace, kustomize=kustomize)
+    printed, references = parts[:1] if omit_shared else parts, packing.references_to(parts)
+    configmaps = packing.distinct_configmaps(printed)
     if kustomize:
-        print_documents([packing.generator_for(directory, configmaps)])
-        names = ", ".join(configmap["metadata"]["name"] for configmap in configmaps)
-        note(f"note: list {names} in the Agent's spec.folder.configMaps")
-        for field, value in settings.get("folder", {}).items():
-            note(f"note: set spec.folder.{field} to {value}")
+        print_documents([packing.generator_for(printed)])
+        _note_folder_fields(references, settings)
     else:
-        agent = packing.agent_for(name, namespace, configmaps, result.report.digest, settings)
+        agent = packing.agent_for(name, namespace, references, result.report.digest, settings)
         print_documents([*configmaps, agent])
     for line in _notes(result, configmaps, None if kustomize else settings):
         note(line)
+
+
+def _pack_shared(
+    directory: Path, namespace: str | None, check: Path | None, *, kustomize: bool
+) -> None:
+    shared = read_shared(SharedDirectory(directory, ""))
+    packing.require_valid(validate_shared(shared), "nothing was packed")
+    if check:
+        check_shared(committed := read_committed(check), shared)
+        click.echo(one_line(f"{committed.file} matches {directory}"))
+        return
+    [part] = packing.shared_parts([shared], namespace, kustomize=kustomize)
+    print_documents([packing.generator_for([part])] if kustomize else part.configmaps)
+    for line in _file_notes(shared.left_out, shared.folder, part.configmaps):
+        note(line)
+
+
+def _note_folder_fields(references: list[Json], settings: Json) -> None:
+    """What to write into an Agent that `pack` does not print."""
+    names = ", ".join(" with the path ".join(each.values()) for each in references)
+    note(f"note: list {names} in the Agent's spec.folder.configMaps")
+    for field, value in settings.get("folder", {}).items():
+        note(f"note: set spec.folder.{field} to {value}")
 
 
 def _check_names(name: str | None, namespace: str | None) -> None:
@@ -145,7 +207,9 @@ def _settings(file: str | None, flags: Json) -> Json:
     return settings
 
 
-def _validate(directory: Path, name: str | None, settings: Json) -> ValidationResult:
+def _validate(
+    directory: Path, name: str | None, settings: Json, shared: list[SharedFiles]
+) -> ValidationResult:
     folder = settings.get("folder", {})
     result = validate_directory(
         directory,
@@ -154,25 +218,28 @@ def _validate(directory: Path, name: str | None, settings: Json) -> ValidationRe
         runtime=Runtime(settings.get("runtime", {}).get("type", Runtime.BUILTIN)),
         default_name=name or agent_name(directory_name(directory)),
         mcp_servers=value_at(settings, "mcp.servers"),
+        shared=shared,
     )
-    reporting.note_findings(result)
-    if not result.valid:
-        raise CommandError(f"{directory} has errors, so nothing was packed")
+    packing.require_valid(result, "nothing was packed")
     return result
 
 
-def _notes(
-    result: ValidationResult, configmaps: list[Json], settings: Json | None
-) -> Iterator[str]:
-    if result.report.left_out:
-        yield f"note: {result.report.left_out}"
-    for path in filter(result.folder.files.__contains__, PERSONAL_FILES):
+def _file_notes(left_out: str, folder: Folder, configmaps: list[Json]) -> Iterator[str]:
+    if left_out:
+        yield f"note: {left_out}"
+    for path in filter(folder.files.__contains__, PERSONAL_FILES):
         yield f"note: your personal {path} is packed; check that it holds no secret"
     for configmap in filter(needs_server_side, configmaps):
         yield (
             f"note: ConfigMap {configmap['metadata']['name']} holds a file that is too large for "
             "a plain apply; use kubectl apply --server-side"
         )
+
+
+def _notes(
+    result: ValidationResult, configmaps: list[Json], settings: Json | None
+) -> Iterator[str]:
+    yield from _file_notes(result.report.left_out, result.folder, configmaps)
     requirements = result.report.requirements
     has_model = requirements.names_model or requirements.own_image or settings is None
     if not (has_model or {"name", "baseURL"} <= (settings or {}).get("model", {}).keys()):

@@ -1,15 +1,26 @@
 """A folder as manifests: ConfigMaps and an Agent, or entries for kustomize's generator."""
 
 import base64
+import os
 import re
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from agentfolder.api.base import API_VERSION, KIND
+from agentfolder.api.base import API_VERSION, GROUP, KIND
 from agentfolder.cli.errors import CommandError
+from agentfolder.cli.manifests.naming import agent_name
+from agentfolder.cli.output import reporting
+from agentfolder.cli.results import ValidationResult
+from agentfolder.folder.disk.shared import SharedDirectory, SharedFiles, real_paths_of
 from agentfolder.folder.files import Folder
 from agentfolder.plan.configmaps import CLIENT_SIDE_BYTES, entries_of, to_configmaps
 from agentfolder.typedefs import Json
 
+PACKED = {f"{GROUP}/packed": "true"}
+AGENT_LABEL = f"{GROUP}/agent"
+"""On an Agent's own ConfigMaps. A shared one lacks it, so that no agent's prune deletes it."""
+_HASHED_NAME = re.compile(r"shared\..*-[0-9a-f]{10}(\.\d+)?")
 # Flux would otherwise replace each ${VAR} that is meant for the agent.
 NO_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
 # kustomize reads its own JSON as YAML, which takes U+0085 for a line break and forbids the rest.
@@ -18,7 +29,81 @@ _LOST_IN_KUSTOMIZE = re.compile("[\x7f-\x9f\ufffe\uffff]")
 _QUOTED_BY_KUSTOMIZE = re.compile(" [\n\u2028\u2029]| \\Z|[^\t\n -\ufefe\uff00-\ufffd]")
 
 
+class PackedDirectory(NamedTuple):
+    """The ConfigMaps of a folder's own directory, or of a shared one."""
+
+    source: SharedDirectory
+    configmaps: list[Json]
+
+    @property
+    def names(self) -> list[str]:
+        return [configmap["metadata"]["name"] for configmap in self.configmaps]
+
+    def is_other_version_among(self, names: Collection[str]) -> bool:
+        """Whether some of the names have a hash, and none is that of these files."""
+        return any(map(_HASHED_NAME.fullmatch, names)) and self.names[0] not in names
+
+
+def require_valid(result: ValidationResult, outcome: str) -> None:
+    reporting.note_findings(result)
+    if not result.valid:
+        raise CommandError(f"{result.subject} has errors, so {outcome}")
+
+
+def parts_of(
+    result: ValidationResult, name: str, namespace: str | None, *, kustomize: bool = False
+) -> list[PackedDirectory]:
+    """A valid folder's own files, and then each shared directory."""
+    shared = real_paths_of(result.shared)
+    files = {path: content for path, content in result.folder.files.items() if path not in shared}
+    own = configmaps_for(result.folder._replace(files=files), name, namespace)
+    return [
+        PackedDirectory(SharedDirectory(Path(result.subject), ""), own),
+        *shared_parts(result.shared, namespace, kustomize=kustomize),
+    ]
+
+
+def shared_parts(
+    shared: Sequence[SharedFiles], namespace: str | None, *, kustomize: bool = False
+) -> list[PackedDirectory]:
+    """Each name ends in a hash of the files, which kustomize adds by itself.
+
+    So an edit makes a new ConfigMap, and the Agents that are not yet packed again keep the one
+    that has their `folder.digest`.
+    """
+    parts = []
+    for source, folder, *_ in shared:
+        if kustomize:
+            name = _generator_name(source.directory, [each.source.directory for each in shared])
+        else:
+            name = f"{shared_stem(source.directory)}-{folder.digest().partition(':')[2][:10]}"
+        parts.append(PackedDirectory(source, _labelled(folder, name, namespace, PACKED)))
+    return parts
+
+
+def shared_stem(directory: Path) -> str:
+    """It has a dot and then a letter, unlike the name of any Agent's own ConfigMap."""
+    return f"shared.{agent_name(os.path.basename(os.path.realpath(directory)))}"
+
+
+def _generator_name(directory: Path, among: Sequence[Path]) -> str:
+    """Directories with one name get a number, which follows the order of their paths."""
+    stem = shared_stem(directory)
+    namesakes = sorted({os.path.realpath(each) for each in among if shared_stem(each) == stem})
+    number = namesakes.index(os.path.realpath(directory)) + 1
+    return stem if number == 1 else f"{stem}.no{number}"
+
+
+def distinct_configmaps(parts: Sequence[PackedDirectory]) -> list[Json]:
+    """A directory that is laid in at two paths is there once."""
+    return list({c["metadata"]["name"]: c for part in parts for c in part.configmaps}.values())
+
+
 def configmaps_for(folder: Folder, name: str, namespace: str | None) -> list[Json]:
+    return _labelled(folder, name, namespace, PACKED | {AGENT_LABEL: name})
+
+
+def _labelled(folder: Folder, name: str, namespace: str | None, labels: Json) -> list[Json]:
     max_bytes = CLIENT_SIDE_BYTES
     if any(map(_kustomize_problem, folder.files.values())):
         max_bytes = max_bytes * 3 // 4  # leaves room for base64
@@ -28,7 +113,8 @@ def configmaps_for(folder: Folder, name: str, namespace: str | None) -> list[Jso
         metadata = configmap["metadata"]
         annotations = metadata.get("annotations", {}) | NO_SUBSTITUTION
         configmap["metadata"] = _identity(metadata["name"], namespace) | {
-            "annotations": annotations
+            "labels": labels,
+            "annotations": annotations,
         }
     return configmaps
 
@@ -57,10 +143,18 @@ def _encode_for_kustomize(configmap: Json) -> None:
         del configmap["data"]
 
 
+def references_to(parts: Sequence[PackedDirectory]) -> list[Json]:
+    """The list for `spec.folder.configMaps`."""
+    return [
+        {"name": name} | ({"path": part.source.path} if part.source.path else {})
+        for part in parts
+        for name in part.names
+    ]
+
+
 def agent_for(
-    name: str, namespace: str | None, configmaps: list[Json], digest: str, settings: Json
+    name: str, namespace: str | None, references: list[Json], digest: str, settings: Json
 ) -> Json:
-    references = [{"name": configmap["metadata"]["name"]} for configmap in configmaps]
     folder = {"configMaps": references, "digest": digest, **settings.get("folder", {})}
     return {
         "apiVersion": API_VERSION,
@@ -70,8 +164,9 @@ def agent_for(
     }
 
 
-def generator_for(directory: Path, configmaps: list[Json]) -> Json:
-    return {"configMapGenerator": [_generator_entry(directory, each) for each in configmaps]}
+def generator_for(parts: Sequence[PackedDirectory]) -> Json:
+    entries = (_generator_entry(p.source.directory, each) for p in parts for each in p.configmaps)
+    return {"configMapGenerator": list({entry["name"]: entry for entry in entries}.values())}
 
 
 def _generator_entry(directory: Path, configmap: Json) -> Json:
@@ -88,7 +183,7 @@ def _generator_entry(directory: Path, configmap: Json) -> Json:
     metadata = configmap["metadata"]
     return _identity(metadata["name"], metadata.get("namespace")) | {
         "files": [f"{key}={path}" for key, path in sources.items()],
-        "options": {"annotations": metadata["annotations"]},
+        "options": {"labels": metadata["labels"], "annotations": metadata["annotations"]},
     }
 
 

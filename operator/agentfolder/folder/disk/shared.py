@@ -58,9 +58,7 @@ def _existing(directory: str) -> Path:
     if os.path.isfile(directory):
         raise ValueError(f"{directory} is a file; share a directory that holds it")
     if not os.path.isdir(directory):
-        raise ValueError(
-            f"there is no directory {directory}; write DIR:PATH, the one on disk first"
-        )
+        raise ValueError(f"there is no directory {directory}; name one before the last colon")
     return Path(directory)
 
 
@@ -167,16 +165,17 @@ def shared_file(directory: Path, shared: Iterable[SharedDirectory], path: str) -
     A file that is missing, such as a skill's SKILL.md, belongs to the nearest one above it.
     """
     own = directory / path
-    is_own = Path(os.path.realpath(own)).is_relative_to(os.path.realpath(directory))
-    if is_own and os.path.isfile(own):
+    if os.path.isfile(own) and is_inside(own, directory) and is_inside(own.parent, directory):
         return None
-    places = [
-        place
+    places = {
+        each.directory / relative: each
         for each in sorted(shared, key=lambda each: -len(each.path))
-        if (relative := each.relative(path))
-        and path != "."
-        # Below one at the top, every path could be meant, even the name of a variable.
-        and (os.path.lexists(place := each.directory / relative) or each.path)
-    ]
-    missing = None if os.path.lexists(own) else next(iter(places), None)
-    return next(filter(os.path.lexists, places), missing)
+        if path != "." and (relative := each.relative(path))
+    }
+    # Not one at the top, below which every path lies, even the name of a variable.
+    nearest = next((place for place, each in places.items() if each.path), None)
+    return next(filter(os.path.lexists, places), None if os.path.lexists(own) else nearest)
+
+
+def is_inside(path: Path, directory: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(directory))

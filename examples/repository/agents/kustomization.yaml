@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../shared
+  - billing
+  - onboarding
+  - support
+configurations:
+  - name-references.yaml

@@ -1,0 +1,1 @@
+"""`pack --check`: whether committed manifests still give a folder's files."""
