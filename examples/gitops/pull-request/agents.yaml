@@ -1,4 +1,4 @@
-# A GitHub Actions workflow: copy it to .github/workflows/ and change the two directories.
+# A GitHub Actions workflow: copy it to .github/workflows/ and change the directories.
 name: agents
 on: pull_request
 permissions:
@@ -18,6 +18,8 @@ jobs:
           SOURCE: ${{ vars.AGENTFOLDER_SOURCE }}
       - name: Annotate the folder's files
         run: agentfolder validate examples/gitops/kustomize/agent --output github --strict
+      - name: Check that the kustomization lists every file
+        run: agentfolder pack examples/gitops/kustomize/agent --check examples/gitops/kustomize
       - name: Check the Agent as the operator would
         run: |
           kubectl kustomize examples/gitops/kustomize | agentfolder validate -f - --output github

@@ -23,18 +23,24 @@ def run_workflow(checkout):
     return [
         run_script(script, checkout, GITHUB_WORKSPACE=str(checkout))
         for script in scripts
-        if "agentfolder validate" in script
+        if "agentfolder " in script
     ]
 
 
 def test_the_workflow_passes_the_example_and_annotates_a_bad_edit(tmp_path):
     copy = shutil.copytree(KUSTOMIZATION, tmp_path / KUSTOMIZATION.relative_to(ROOT))
-    assert [step.returncode for step in run_workflow(tmp_path)] == [0, 0]
+    assert [step.returncode for step in run_workflow(tmp_path)] == [0, 0, 0]
     write_folder(copy, {"agent/instructions.md": MISSPELT_TOOL})
-    files, manifests = run_workflow(tmp_path)
+    files, _, manifests = run_workflow(tmp_path)
     assert (files.returncode, manifests.returncode) == (1, 1)
     assert "file=examples/gitops/kustomize/agent/instructions.md,line=4::" in files.stdout
     assert "::error title=UnknownTool::default/greeter: instructions.md:4: " in manifests.stdout
+
+
+def test_the_workflow_fails_for_a_file_that_the_kustomization_lacks(tmp_path):
+    copy = shutil.copytree(KUSTOMIZATION, tmp_path / KUSTOMIZATION.relative_to(ROOT))
+    write_folder(copy, {"agent/instructions/more.md": "Smile.\n"})
+    assert [step.returncode for step in run_workflow(tmp_path)] == [0, 1, 0]
 
 
 def test_the_hook_checks_the_agent_directory(tmp_path, monkeypatch):
