@@ -28,8 +28,10 @@ def test_only_the_agents_own_spare_configmap_goes(ns, tmp_path, monkeypatch):
         return run("pack", "agent", *flags).stdout
 
     with Namespace(ns.control_plane, f"{ns.name}-other") as elsewhere:
-        for name, namespace in (("helper", ns), ("desk", ns), ("helper", elsewhere)):
-            namespace.kubectl("apply", "-f", "-", stdin=pack(name, namespace))
+        outputs = {"a": pack("helper", ns), "b": pack("desk", ns), "c": pack("helper", elsewhere)}
+        write_folder(tmp_path / "deploy", {f"{name}.yaml": text for name, text in outputs.items()})
+        ns.control_plane.kubectl("apply", "-f", "deploy")
+        assert sum(name.startswith("shared.") for name in packed_in(ns)) == 1
         served = [ns.finish_rollout(name) for name in ("helper", "desk")]
         before, snapshots = packed_in(ns), ns.snapshots()
         (tmp_path / "agent/skills/kit/1.txt").unlink()

@@ -148,6 +148,18 @@ def command(
         return
     result = _validate(directory, name, settings, added)
     name = name or agent_name(result.report.name)
+    _print_agent(result, name, namespace, settings, kustomize=kustomize, omit_shared=omit_shared)
+
+
+def _print_agent(
+    result: ValidationResult,
+    name: str,
+    namespace: str | None,
+    settings: Json,
+    *,
+    kustomize: bool,
+    omit_shared: bool,
+) -> None:
     parts = packing.parts_of(result, name, namespace, kustomize=kustomize)
     printed, references = parts[:1] if omit_shared else parts, packing.references_to(parts)
     configmaps = packing.distinct_configmaps(printed)
