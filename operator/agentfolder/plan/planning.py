@@ -10,7 +10,7 @@ from agentfolder.plan.checks.callers import caller_findings
 from agentfolder.plan.checks.folder import CheckedFolder
 from agentfolder.plan.checks.hosts.violations import host_violations
 from agentfolder.plan.checks.launchers import missing_hook_programs, missing_launchers
-from agentfolder.plan.checks.limits import violations
+from agentfolder.plan.checks.limits import has_foreign_profile, violations
 from agentfolder.plan.checks.references import SourceData, sources_of
 from agentfolder.plan.checks.requirements import unmet_requirements
 from agentfolder.plan.checks.server_secrets import secret_findings
@@ -66,6 +66,9 @@ def make_plan(
     environment = Environment(
         workload, source_data, folder.snapshot.entry if folder.snapshot else ""
     )
+    if has_foreign_profile(agent):
+        refusals = problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, ())))
+        return Plan(folder, (*refusals, *folder.problems), workload, environment, None, False)
     variables = environment.contents()
     launchers = [
         *missing_launchers(workload, folder.stdio_servers, variables),

@@ -5,6 +5,7 @@ import pytest
 from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.preview import preview as preview_manifests
+from tests.support.cluster.memory_cluster import MemoryCluster
 from tests.support.inputs.manifests import agent
 from tests.support.inputs.previews import preview
 
@@ -12,7 +13,10 @@ SIDECAR = {"name": "s", "image": "ours/s"}
 TENANTS = {
     "default": {"limits": {"namespaces": []}},
     "shared": {},
-    "acme": {"limits": {"namespaces": ["lab-*", "acme-prod"], "images": ["acme.example/*"]}},
+    "acme": {
+        "defaults": {"envFrom": [{"secretRef": {"name": "acme-keys"}}]},
+        "limits": {"namespaces": ["lab-*", "acme-1"], "images": ["acme/*"], "hosts": ["acme.test"]},
+    },
 }
 
 
@@ -82,3 +86,14 @@ def test_other_tenants_stay_unnamed(profile, stated):
     assert stated in found
     assert found.endswith("choose one of: shared")
     assert "acme" not in found.replace('profile "acme"', "")
+
+
+async def test_a_pin_gets_no_more_out_of_another_tenants_profile():
+    cluster = await MemoryCluster().serve(runtime={"image": "mine"})
+    cluster.upgrade(**TENANTS["acme"])
+    cluster.edit_spec(pinRevision=1)
+
+    await cluster.reconcile()
+
+    assert [each["code"] for each in cluster.errors] == ["NamespaceNotAllowed"]
+    assert "acme" not in str(cluster.status["findings"])

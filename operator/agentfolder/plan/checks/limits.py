@@ -45,11 +45,11 @@ def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Fi
     if agent.profile is None:
         message = f"there is no {subject}; {_choice_of_profiles(agent)}"
         yield error(AgentCode.PROFILE_UNKNOWN, "spec.profile", None, message)
-    elif not _matches(namespaces := agent.profile.limits.namespaces, agent.namespace):
-        # Its other limits are another tenant's business.
+    elif has_foreign_profile(agent):
+        namespaces = agent.profile.limits.namespaces or []
         message = (
             f'{subject} is not for the namespace "{agent.namespace}" (limits.namespaces allows:'
-            f" {_shown_namespaces(namespaces or [])}); {_choice_of_profiles(agent)}"
+            f" {_shown_namespaces(namespaces)}); {_choice_of_profiles(agent)}"
         )
         yield error(AgentCode.NAMESPACE_NOT_ALLOWED, "spec.profile", None, message)
     else:
@@ -64,6 +64,11 @@ def has_usable_profile(agent: Agent) -> bool:
         and _matches(agent.profile.limits.namespaces, agent.namespace)
         and agent.namespace != agent.operator_settings.refused_namespace
     )
+
+
+def has_foreign_profile(agent: Agent) -> bool:
+    """Whether its profile is for other namespaces, so that findings must not quote from it."""
+    return bool(agent.profile and not _matches(agent.profile.limits.namespaces, agent.namespace))
 
 
 def allows_image(agent: Agent, image: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from agentfolder.api.status import Revision
 from agentfolder.folder.findings import Finding, error
 from agentfolder.plan.agent import Agent, value_at
-from agentfolder.plan.checks.limits import allows_image, listing
+from agentfolder.plan.checks.limits import allows_image, has_foreign_profile, listing
 from agentfolder.plan.checks.locked_values import locked_value
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.revisions.revision import at_revision, model_of
@@ -16,7 +16,7 @@ PIN_FIELD = "spec.pinRevision"
 
 
 def revision_violations(agent: Agent, revision: Revision) -> Iterator[Finding]:
-    if agent.profile is None:
+    if agent.profile is None or has_foreign_profile(agent):
         return
     subject = f'profile "{agent.own_spec.profile}"'
     for image in filter(None, (revision.image, revision.tools_image)):
