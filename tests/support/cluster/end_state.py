@@ -8,7 +8,7 @@ from agentfolder.api.status import Revision
 from agentfolder.plan.agent import DEFAULT_IMAGE, OperatorSettings
 from agentfolder.plan.configmaps import values_of
 from agentfolder.plan.names import CALLERS_KEY, HISTORY, READY_MARKERS, agent_of, annotation
-from agentfolder.plan.objects.network_policy import network_policy
+from agentfolder.plan.objects.network_policy import egress_policy, network_policy
 from agentfolder.plan.preview import preview
 from agentfolder.plan.rendering import SecretState, render_decision
 from agentfolder.plan.revisions.decision import Decision
@@ -100,12 +100,15 @@ def _snapshot_differences(expected, live):
 
 
 def _access_differences(agent, asked, live):
-    """`allowFrom` and `expose` follow the spec while the pods are left as they are."""
+    """`allowFrom`, `allowTo` and `expose` follow the spec while the pods are left as they are."""
     name, spec = agent["metadata"]["name"], agent["spec"]
     policy = live.get(("NetworkPolicy", name), {}).get("spec")
     yield from _mismatches(
         (network_policy(asked.plan.workload) or {}).get("spec"), policy, "policy"
     )
+    wanted = egress_policy(name, asked.plan.workload.agent.spec.allow_to) or {}
+    policy = live.get(("NetworkPolicy", f"{name}.egress"), {})
+    yield from _mismatches(wanted.get("spec"), policy.get("spec"), "egress policy")
     # A route is not opened to a Service that a user has deleted.
     is_in_doubt = "expose" in spec and ("Service", name) not in live
     if (("Ingress", name) in live) != ("expose" in spec) and not is_in_doubt:

@@ -22,6 +22,7 @@ _SPEC_CHOICES = {
     "env": [None, *([{"name": "LEVEL", "value": level}] for level in ("debug", "info"))],
     "suspend": [None, None, True],
     "allowFrom": [None, [{"podSelector": {"matchLabels": {"app": "caller"}}}]],
+    "allowTo": [None, [], [{"ports": [{"protocol": "TCP", "port": 443}]}]],
     "expose": [None, {"host": "agent.example.com", "ingress": {"className": "web"}}],
 }
 # Each Agent has a further field of its own, so that the checks stay strict for the others.
