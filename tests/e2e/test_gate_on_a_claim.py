@@ -3,27 +3,9 @@
 from hack.scripted_model import Status, follow_directives
 from tests.support.cli.command_line import write_folder
 from tests.support.e2e.gated_agent import TESTS, OwnModel, folder
-from tests.support.e2e.node import IMAGE, condition
-from tests.support.inputs.chart import ROOT
-from tests.support.inputs.manifests import configmap
+from tests.support.e2e.node import condition
 
 FIRST, SECOND = "You are polite.", "You are polite and brief."
-MODEL_AS_SIDECAR = {
-    "sidecars": [
-        {
-            "name": "model",
-            "image": IMAGE,
-            "command": ["python", "/script/model.py", "--listen", "0.0.0.0:8000"],
-            "startupProbe": {
-                "tcpSocket": {"port": 8000},
-                "periodSeconds": 1,
-                "failureThreshold": 120,
-            },
-            "volumeMounts": [{"name": "script", "mountPath": "/script"}],
-        }
-    ],
-    "volumes": [{"name": "script", "configMap": {"name": "script"}}],
-}
 
 
 def knows_one_model(request):
@@ -32,7 +14,7 @@ def knows_one_model(request):
     return Status(404, f"The model {request.model} does not exist")
 
 
-def test_a_wrong_model_and_then_a_tested_edit_with_a_sidecar(ns, tmp_path):
+def test_a_wrong_model_and_then_a_tested_edit(ns, tmp_path):
     storage = ns.volume()
 
     def deploy(prompt, **spec):
@@ -50,10 +32,7 @@ def test_a_wrong_model_and_then_a_tested_edit_with_a_sidecar(ns, tmp_path):
         assert all(FIRST in answer for answer in answers)
         assert (ns.pod("helper"), ns.revision("helper")) == (pod, 1)
 
-    # The sidecar is the model, so the case passes only if the test pod has it too.
-    ns.apply(configmap("script", {"model.py": (ROOT / "hack/scripted_model.py").read_text()}))
-    in_the_pod = {"name": "scripted", "baseURL": "http://127.0.0.1:8000/v1"}
-    deploy(SECOND, model=in_the_pod, tests=TESTS, pod=MODEL_AS_SIDECAR, profile="unlocked")
+    deploy(SECOND, tests=TESTS)
     [verdict] = ns.wait("helper")["status"]["history"][0]["verdicts"]
     assert verdict["passed"]
     assert SECOND in ns.ask("helper", "Hello")

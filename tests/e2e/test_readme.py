@@ -1,10 +1,8 @@
 """The README's first example and "Your first agent", word for word, lead to an answer."""
 
-import os
 import re
-import shutil
 
-from tests.support.e2e.node import MODEL, shell
+from tests.support.e2e.node import MODEL
 from tests.support.inputs.chart import ROOT
 
 README = (ROOT / "README.md").read_text()
@@ -14,17 +12,10 @@ def scripts_in(text):
     return re.findall(r"```sh\n(.*?)```", text, re.DOTALL)
 
 
-def output_in(ns, directory, script):
-    kubeconfig = shutil.copy(os.environ["KUBECONFIG"], directory)
-    in_namespace = ("env", "-C", directory, f"KUBECONFIG={kubeconfig}")
-    shell(*in_namespace, "kubectl", "config", "set-context", "--current", f"--namespace={ns.name}")
-    return shell(*in_namespace, "bash", "-euo", "pipefail", "-c", script).stdout
-
-
 def test_the_first_example(ns, tmp_path):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     model = f"MODEL={MODEL['name']} MODEL_BASE_URL={MODEL['baseURL']}\n"
-    output = output_in(ns, tmp_path, model + scripts_in(README)[0])
+    output = ns.run_commands(tmp_path, model + scripts_in(README)[0])
     assert "word for word:\n\ntwo nights in Lyon for 310 euros" in output
 
 
@@ -34,5 +25,5 @@ def test_your_first_agent(ns, tmp_path):
     _install, *blocks = scripts_in(section)
     script = "".join(blocks).replace("https://llm.example.com/v1", MODEL["baseURL"])
 
-    assert output_in(ns, tmp_path, script).endswith('You said "Hello".\n')
+    assert ns.run_commands(tmp_path, script).endswith('You said "Hello".\n')
     assert ns.exec("helper", "printenv", "MODEL_API_KEY") == "my-key\n"

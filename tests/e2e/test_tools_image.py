@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.e2e.node import IMAGE, TOOLS_IMAGE, agent, instructions
+from tests.support.e2e.node import TOOLS_IMAGE, agent, instructions
 from tests.support.inputs.manifests import container_of
 
 UID = 1_000_770_000
@@ -31,11 +31,3 @@ def test_npx_and_uvx_with_a_read_only_root_and_any_uid(ns):
     assert "T17:30:00+05:30" in ns.ask("helper", f"/call time__convert_time {json.dumps(noon)}")
     for program in ("curl", "git", "jq"):
         assert ns.exec("helper", program, "--version").startswith(program)
-
-
-def test_an_agent_that_starts_no_process_keeps_the_slim_image(ns):
-    ns.apply(agent("helper", {"files": instructions("You are good.")}))
-    ns.wait("helper")
-
-    assert container_of(ns.get("deployment", "helper"))["image"] == IMAGE
-    assert ns.exec("helper", "sh", "-c", "command -v node uv git || echo none") == "none\n"

@@ -1,6 +1,8 @@
 """A namespace on the real node, driven as a user would: by kubectl, helm and agentfolder."""
 
 import json
+import os
+import shutil
 import subprocess
 import threading
 import time
@@ -88,6 +90,13 @@ class Namespace:
 
     def list(self, kinds, *options):
         return json.loads(self.kubectl("get", kinds, *options, "-o", "json"))["items"]
+
+    def run_commands(self, directory, script):
+        """The output of shell commands, which have this namespace as their current one."""
+        kubeconfig = shutil.copy(os.environ["KUBECONFIG"], directory)
+        there = ("env", "-C", directory, f"KUBECONFIG={kubeconfig}")
+        shell(*there, "kubectl", "config", "set-context", "--current", f"--namespace={self.name}")
+        return shell(*there, "bash", "-euo", "pipefail", "-c", script).stdout
 
     def run_script(self, name, script, manifest):
         """Start a Deployment that takes a script of hack/ from the ConfigMap `name`."""
