@@ -10,12 +10,12 @@ NAME = "desk.egress"
 def test_it_is_rules_dns_only_or_absent(ns):
     ns.apply(agent(allowTo=GOOD_RULES))
     spec = ns.wait("NetworkPolicy", name=NAME)["spec"]
-    *own, dns, openshift_dns = spec["egress"]
+    *own, dns = spec["egress"]
     assert (own, spec["policyTypes"]) == (GOOD_RULES, ["Egress"])
     template = ns.template()
 
     ns.apply(agent(allowTo=[]))
-    ns.wait("NetworkPolicy", lambda body: body["spec"]["egress"] == [dns, openshift_dns], NAME)
+    ns.wait("NetworkPolicy", lambda body: body["spec"]["egress"] == [dns], NAME)
 
     ns.apply(agent())
     ns.wait_gone("NetworkPolicy", NAME)

@@ -21,11 +21,10 @@ from agentfolder.api.core import (
     VolumeMount,
 )
 from agentfolder.api.egress import EgressRule
-from agentfolder.api.guards import BudgetSpec, ToolsSpec
+from agentfolder.api.guards import BudgetSpec, TestsSpec, ToolsSpec
 from agentfolder.api.mcp import McpSpec
 from agentfolder.api.model import ModelSpec
 from agentfolder.api.permissions import with_permissions
-from agentfolder.api.tests import TestsSpec
 from agentfolder.folder.formats.registry import FORMATS
 from agentfolder.folder.permissions import Permission
 from agentfolder.typedefs import Json

@@ -1,4 +1,4 @@
-"""The spec's `tools` and `budget`: what an agent may do, and how much it may spend."""
+"""The spec's `tools`, `budget` and `tests`: what an agent may do and spend, and must pass."""
 
 from typing import Annotated
 
@@ -13,6 +13,7 @@ ToolPatterns = Annotated[
 ]
 # JSON's numbers are exact up to here.
 DailyTokens = Annotated[int, Field(ge=0, le=2**53 - 1)]
+Tag = Annotated[str, Field(min_length=1, max_length=128)]
 
 
 class ToolsSpec(StrictModel):
@@ -32,3 +33,16 @@ class BudgetSpec(StrictModel):
     """The same for the runs of each caller."""
     daily_usd: Dollars | None = Field(default=None, alias="dailyUSD")
     """The most dollars that all runs may cost in a UTC day. The model's prices must be known."""
+
+
+class TestsSpec(StrictModel):
+    threshold: Annotated[float, Field(ge=0, le=1)] = 1.0
+    """The score that every case must reach, from 0 to 1; 1 when omitted."""
+    runs: Annotated[int, Field(ge=1, le=50)] | None = None
+    """How often each case runs. Omitted: as the case says, else 3 times."""
+    tags: Annotated[list[Tag], Field(max_length=64)] = Field(default_factory=list)
+    """Run only the cases that have one of these tags. Omitted: all."""
+    real_tools: bool = False
+    """Call the real MCP servers and remote agents where a case has no mock for them."""
+    timeout_seconds: Annotated[int, Field(ge=1, le=86400)] = 600
+    """How long all the cases together may take; 600 when omitted."""

@@ -22,7 +22,7 @@ def policy(cluster, name):
 def rules(cluster):
     """Without the two for DNS. None if there is no policy."""
     spec = policy(cluster, "desk.egress")
-    return spec and spec["egress"][:-2]
+    return spec and spec["egress"][:-1]
 
 
 @pytest.mark.parametrize("error", [{}, MISSING, {"pinRevision": 9}])

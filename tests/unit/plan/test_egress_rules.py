@@ -38,7 +38,7 @@ def test_an_empty_list_allows_dns_but_no_public_address():
 
     assert all(rule["to"] and rule["ports"] for rule in rules)
     ports = {(each["protocol"], each["port"]) for rule in rules for each in rule["ports"]}
-    assert ports == {("UDP", 53), ("TCP", 53), ("UDP", 5353), ("TCP", 5353)}
+    assert ports == {("UDP", 53), ("TCP", 53)}
     assert not any(each.is_global for each in ranges)
     for cache in ("169.254.20.10", "10.96.0.10", "172.20.0.10", "100.64.0.10", "fd00::a"):
         assert any(ip_address(cache) in each for each in ranges)

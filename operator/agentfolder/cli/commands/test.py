@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from agentfolder.api.tests import TestsSpec
+from agentfolder.api.guards import TestsSpec
 from agentfolder.cli.options import FOLDER, findings_output_option, folder_options, with_option
 from agentfolder.cli.server_input import (
     require_directory,

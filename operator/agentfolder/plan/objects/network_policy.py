@@ -44,25 +44,16 @@ def egress_policy(agent_name: str, rules: list[EgressRule] | None) -> Json | Non
     if rules is None:
         return None
     pods = MANAGED_BY | {INSTANCE_LABEL: agent_name}
-    allowed = [*(rule.as_json() for rule in rules), *_dns_rules()]
+    allowed = [*(rule.as_json() for rule in rules), _dns_rule()]
     return _policy(name_for_egress(agent_name), pods, "Egress", allowed)
 
 
-def _dns_rules() -> list[Json]:
-    private = [{"ipBlock": {"cidr": cidr}} for cidr in _PRIVATE_RANGES]
-    return [
-        {"to": [_namespace("kube-system"), *private], "ports": _udp_and_tcp(53)},
-        # A policy sees the pod's port, which on OpenShift is not the Service's.
-        {"to": [_namespace("openshift-dns")], "ports": _udp_and_tcp(5353)},
-    ]
-
-
-def _namespace(name: str) -> Json:
-    return {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}}
-
-
-def _udp_and_tcp(port: int) -> list[Json]:
-    return [{"protocol": protocol, "port": port} for protocol in ("UDP", "TCP")]
+def _dns_rule() -> Json:
+    system = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": "kube-system"}}}
+    return {
+        "to": [system, *({"ipBlock": {"cidr": cidr}} for cidr in _PRIVATE_RANGES)],
+        "ports": [{"protocol": protocol, "port": 53} for protocol in ("UDP", "TCP")],
+    }
 
 
 def _policy(name: str, pods: dict[str, str], direction: str, rules: list[Json]) -> Json:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from agentfolder.api.base import GROUP
-from agentfolder.api.tests import TestsSpec
+from agentfolder.api.guards import TestsSpec
 from agentfolder.plan import names
 from agentfolder.plan.server_values import checks_model, reads_callers, server_values
 from agentfolder.plan.workload import PodRole, Program, Store, Workload

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from agentfolder.api.tests import TestsSpec
+from agentfolder.api.guards import TestsSpec
 from agentfolder.folder.checks.paths import visible_files
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition, RemoteAgent
