@@ -50,7 +50,8 @@ def condition(agent, kind):
 def install_operator(*options):
     release = ("agentfolder", CHART, "-n", OPERATOR_NAMESPACE)
     profiles = '--set-json=profiles.unlocked={"limits": {"locked": []}}'
-    values = (profiles, f"--set=toolsImage={TOOLS_IMAGE}", *options)
+    inside = '--set-json=profiles.inside={"limits": {"hosts": ["*.svc"]}}'
+    values = (profiles, inside, f"--set=toolsImage={TOOLS_IMAGE}", *options)
     shell("helm", "upgrade", "--install", *release, *values, "--wait", "--timeout=2m")
 
 
