@@ -1,7 +1,7 @@
-"""A caller or a model that mistypes a name is told the right one."""
+"""The model is told the right name when it or a caller mistypes one."""
 
 from tests.support.inputs.claude_code import subagent
-from tests.support.server.agent_servers import answer_of, state_of, status_of
+from tests.support.server.agent_servers import answer_of
 from tests.support.server.projects import markdown, plugin, result_of
 
 FILES = {
@@ -12,15 +12,21 @@ FILES = {
 }
 
 
-async def test_a_caller_is_told_without_a_call_of_the_model(start, model):
+async def test_a_message_that_starts_no_command_reaches_the_model_whole(start, model):
+    near_misses = {
+        "/berw tea": "/brew",
+        "/shop:brews": "/shop:brew",
+        "/crew is full": "/brew",
+        "/brew/a": "/brew",
+        "/claen": "/clean",
+    }
     model.script = lambda request: request.prompt
     async with start(plugin(FILES)) as agent:
-        for message, meant in (("/berw tea", "/brew"), ("/shop:brews", "/shop:brew")):
-            task = await agent.send(message)
-            assert "REJECTED" in state_of(task).upper()
-            assert f'did you mean "{meant}"?' in status_of(task)
-        assert not model.requests
-        for text in ("/etc is full", "/brews is full", "/brew/a is full", "Try /berw", "/grnid"):
+        for message, meant in near_misses.items():
+            text, note = answer_of(await agent.send(message)).split("\n\n")
+            assert text == message
+            assert f"a typo for {meant}," in note
+        for text in ("/etc is full", "/test", "/docs/x", "Try /berw", "/grnid", "/grind"):
             assert answer_of(await agent.send(text)) == text
 
 

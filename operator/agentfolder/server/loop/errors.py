@@ -14,7 +14,7 @@ class TurnFailedError(Exception):
 
 
 class TurnRejectedError(Exception):
-    """The user's message is dropped: a hook refused it, or it misspells a command."""
+    """A hook dropped the user's message."""
 
 
 class InputRequiredError(RunInterruptedError):

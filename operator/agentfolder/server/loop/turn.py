@@ -8,7 +8,6 @@ import hashlib
 from collections.abc import Sequence
 from functools import partial
 
-from agentfolder.folder.messages import did_you_mean
 from agentfolder.server import history
 from agentfolder.server.conversation import (
     FileReference,
@@ -85,13 +84,10 @@ class Turn:
 
     async def _expanded(self, prompt: str) -> str:
         """A caller's message, or the instructions of the command that it starts."""
-        if self._is_root and (meant := self._agent.catalog.command_meant_by(prompt)):
-            raise TurnRejectedError(
-                f"There is no such command; {did_you_mean(f'/{meant}')} "
-                "To send this as text, put a word before it."
-            )
-        if not self._is_root or not (found := self._agent.catalog.command_in(prompt)):
+        if not self._is_root:
             return prompt
+        if not (found := self._agent.catalog.command_in(prompt)):
+            return _joined(prompt, self._agent.catalog.misspelling_note(prompt))
         command, arguments = found
         context = await self._admit(moments.BeforeCommand(command.name, arguments, prompt))
         try:

@@ -10,6 +10,10 @@ from agentfolder.folder.messages import Suggester
 from agentfolder.typedefs import Json
 
 _MESSAGE = re.compile(r"\s*/(\S+)\s*(.*)", re.DOTALL)
+_MISSPELLING_NOTE = (
+    "[This message started no command. If its first word is a typo for /{}, only ask the user"
+    " whether they meant that. Otherwise ignore this note.]"
+)
 _Entry = TypeVar("_Entry", Command, Definition)
 
 
@@ -34,15 +38,15 @@ class CommandCatalog:
         command = found and _find(self._commands, found[1])
         return (command, found[2].strip()) if found and command and command.for_user else None
 
-    def command_meant_by(self, message: str) -> str | None:
-        """The command that a caller's message misspells. Any other `/word` is just text."""
+    def misspelling_note(self, message: str) -> str:
+        """A note for the model, if a caller's message may misspell a command.
+
+        Only the model can tell: beside a command /api, "/app is down" is about a path.
+        """
         found = _MESSAGE.fullmatch(message)
-        if not found or _find(self._commands, found[1]):
-            return None
         names = tuple(name for each in self.commands if each.for_user for name in names_of(each))
-        meant = Suggester().misspelt(found[1], names)
-        # Beside a command /order, "/orders is full" and "/order/a is full" are about paths.
-        return None if meant and found[2] and found[1].startswith(meant) else meant
+        meant = found and Suggester().misspelt(found[1], names)
+        return _MISSPELLING_NOTE.format(meant) if meant else ""
 
     def command_names(self, name: str) -> set[str]:
         return set(names_of(command)) if (command := self.command(name)) else {name}
