@@ -106,3 +106,16 @@ def test_a_shared_directory_is_one_configmap_whose_edit_changes_only_its_agents(
     after = of_kind("Agent", documents(with_values(chart, values)))
     changed = [each for each in after if each not in documents(manifests)]
     assert [each["metadata"]["name"] for each in changed] == ["a", "b"]
+
+
+def test_a_shared_path_is_written_as_for_with_and_null_takes_it_away(chart):
+    paths = {"a": "./skills/", "b": ".", "c": None}
+    write_folder(chart / "shared", {f"{name}/{name}.md": "Smile." for name in paths})
+    *configmaps, agent = documents(with_values(chart, {"agents": {"glossary": {"shared": paths}}}))
+    assert len(configmaps) == 3
+    assert [each["path"] for each in agent["spec"]["folder"]["configMaps"][1:]] == ["skills", ""]
+
+
+def test_a_list_of_shared_directories_is_explained():
+    with pytest.raises(AssertionError, match="shared must map each directory to its path"):
+        templated(CHART, "--set", "agents.glossary.shared={house}")

@@ -9,7 +9,13 @@
 {{- $configMaps := list (dict "name" $own.name) }}
 
 {{- /* A shared directory becomes one ConfigMap, however many agents use it. */}}
+{{- if not (kindIs "map" (default dict $agent.shared)) }}
+  {{- fail (printf "agents.%s.shared must map each directory to its path, as in {house-skills: skills}" $name) }}
+{{- end }}
 {{- range $key, $path := $agent.shared }}
+  {{- /* With null, a later values file takes a directory away. */}}
+  {{- if kindIs "invalid" $path }}{{ continue }}{{ end }}
+  {{- $path = regexReplaceAll `^\.$` (clean $path) "" }}
   {{- if not (hasKey $shared $key) }}
     {{- $prefix := regexReplaceAll "[^a-z0-9]+" (print $.Release.Name "-shared-" $key | lower) "-" }}
     {{- $executable := (default dict (get (default dict $.Values.shared) $key)).executable }}
