@@ -1,7 +1,7 @@
 """Parts of a finding's message: users' text made safe to show, and "did you mean" hints."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 CURLY_QUOTES = re.compile("[\u2018\u2019\u201c\u201d\u201e]")
 CURLY_QUOTES_FIX = 'replace the curly (smart) quotes with straight ones (")'
@@ -10,7 +10,7 @@ CODE_FENCE_FIX = "remove the Markdown code fence (```) around the file"
 _NAME_LENGTH = 80
 _LISTED_NAMES = 8
 _VALUE_AFTER_NAME = re.compile("(?<=[:=]).+", re.DOTALL)
-_QUALIFIED_NAME = re.compile(r"/?[-\w.:]{1,128}")
+_QUALIFIED_NAME = re.compile(r"[-\w.:]{1,128}")
 _LONGEST_NAME_TO_CORRECT = 128
 _MAX_COMPARISONS = 1_000_000
 
@@ -31,20 +31,23 @@ def quoted(name: str) -> str:
     return f'"{printable(bare, _NAME_LENGTH)}"'
 
 
-def listed(names: Iterable[str]) -> str:
+def quoted_whole(name: str) -> str:
+    """A name that the folder defines, in quotes. One such as `plugin:skill` is not cut."""
+    return f'"{name}"' if _QUALIFIED_NAME.fullmatch(name) else quoted(name)
+
+
+def listed(names: Iterable[str], quote: Callable[[str], str] = quoted) -> str:
     """The first few names, quoted, with commas between them."""
     shown: list[str] = []
     for name in names:
         if len(shown) == _LISTED_NAMES:
             return ", ".join(shown) + " and more"
-        shown.append(quoted(name))
+        shown.append(quote(name))
     return ", ".join(shown)
 
 
 def did_you_mean(name: str) -> str:
-    """The question that offers a known name. One such as `plugin:skill` is shown whole."""
-    shown = f'"{name}"' if _QUALIFIED_NAME.fullmatch(name) else quoted(name)
-    return f"did you mean {shown}?"
+    return f"did you mean {quoted_whole(name)}?"
 
 
 class Suggester:

@@ -33,7 +33,8 @@ async def test_a_message_that_starts_no_command_reaches_the_model_whole(start, m
 async def test_the_model_is_told_of_what_it_may_use(start):
     async with start(plugin(FILES)) as agent:
         assert 'did you mean "shop:brew"?' in await result_of(agent, "Skill", skill="shop:berw")
-        assert "did you mean" not in await result_of(agent, "Skill", skill="claen")
+        answer = await result_of(agent, "Skill", skill="claen")
+        assert answer.endswith('there is: "shop:brew", "shop:grind".')
         answer = await result_of(agent, "Agent", subagent_type="tastr", prompt="Taste.")
         assert 'did you mean "taster"?' in answer
         assert 'did you mean "Skill"?' in await result_of(agent, "skill", skill="brew")

@@ -95,6 +95,7 @@ def test_other_spellings_give_the_same_folder(typed, tmp_path):
         ("shared/tone:", "lacks DIR or PATH"),
         (":skills/tone", "lacks DIR or PATH"),
         ("skills/tone:shared/tone", "there is no directory skills/tone"),
+        ("shared/tnoe/:skills/tone", 'did you mean "tone"?'),
         ("shared/tone/SKILL.md:skills/tone", "is a file"),
         ("shared/tone:/skills/tone", "must be a relative path"),
         ("shared/tone:skills/../../tone", "must be a relative path"),

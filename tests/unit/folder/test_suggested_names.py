@@ -37,6 +37,10 @@ SLIPS = {
     "plugin-short": (plugin(skill() | {"agents/a.md": subagent("skills: traige")}), "triage"),
     "plugin-path": (plugin(skill(), skills=["./skills/traige"]), "triage"),
     "rule": (project(IN_PROJECT, permissions={"deny": ["Skill(traige)"]}), "triage"),
+    "rule-with-arguments": (
+        project(IN_PROJECT, permissions={"deny": ["Skill(traige:*)"]}),
+        "triage",
+    ),
     "rule-for-command": (
         project({".claude/commands/git/push.md": SKILL}, permissions={"ask": ["Skill(git:psuh)"]}),
         "git:push",
@@ -71,10 +75,33 @@ def test_the_right_name_is_offered(files, meant):
 
 
 @pytest.mark.parametrize(
-    "pattern", ["triage", "triag", QUALIFIED.replace("traige", "triage"), "triage.*triaged", "A-1"]
+    "pattern",
+    [
+        "triage",
+        "triag",
+        QUALIFIED.replace("traige", "triage"),
+        "triage.*triaged",
+        "triages?",
+        "A-1",
+    ],
 )
 def test_a_grader_that_can_match_is_left_alone(pattern):
     assert suggestions(project(IN_PROJECT | grader("Skill", pattern))) == []
+
+
+def test_a_grader_may_name_a_file_that_is_spelt_like_a_skill():
+    assert suggestions(adam() | skill() | grader("read_skill_file", "triage2.md")) == []
+
+
+def test_a_rule_may_name_a_group_of_commands():
+    files = project({".claude/commands/git/push.md": SKILL}, permissions={"ask": ["Skill(git:*)"]})
+    assert not report_of(files).findings
+
+
+def test_the_choices_keep_their_whole_names():
+    files = project({".claude/commands/git/push.md": SKILL}, permissions={"ask": ["Skill(deploy)"]})
+    [finding] = report_of(files).findings
+    assert 'name one of "git:push"' in finding.message
 
 
 def test_an_override_may_name_a_skill_from_elsewhere():

@@ -12,7 +12,7 @@ from agentfolder.folder.disk.reader import DirectoryReader, left_out_note
 from agentfolder.folder.disk.tree import DiskDirectory, is_never_read
 from agentfolder.folder.files import Folder
 from agentfolder.folder.findings import Finding, FindingLog, error, errors_in
-from agentfolder.folder.messages import printable
+from agentfolder.folder.messages import Suggester, printable
 
 MAX_PATH_LENGTH = 1024
 """Of `path` in `spec.folder.configMaps`."""
@@ -58,7 +58,10 @@ def _existing(directory: str) -> Path:
     if os.path.isfile(directory):
         raise ValueError(f"{directory} is a file; share a directory that holds it")
     if not os.path.isdir(directory):
-        raise ValueError(f"there is no directory {directory}; name one before the last colon")
+        parent, name = Path(directory).parent, Path(directory).name
+        _, beside, _ = next(os.walk(parent), ("", [], []))
+        fix = Suggester().suggest(name, sorted(beside), "name one before the last colon")
+        raise ValueError(f"there is no directory {directory}; {fix}")
     return Path(directory)
 
 

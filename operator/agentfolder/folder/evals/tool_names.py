@@ -13,7 +13,8 @@ _KNOWLEDGE_TOOLS = ("list_files", "read_file", "search_files")
 _MOST_WORDS = 20
 _ARGUMENT_NAMES = {"skill", "name", "args", "subagent_type", "description", "prompt", "model"}
 # A pattern's escapes and classes are matched too, so that their letters are not taken for words.
-_WORD_IN_PATTERN = re.compile(r"\\.|\[[^\[\]]*+\]|(\w[-\w]++)")
+# An optional last letter, as in `orders?`, is left off.
+_WORD_IN_PATTERN = re.compile(r"\\.|\[[^\[\]]*+\]|(\w[-\w]+)(?![?*])")
 
 
 class AgentNames:
@@ -85,7 +86,7 @@ def _names_by_tool(root: Definition) -> dict[str, tuple[str, tuple[str, ...]]]:
     commands = words(name for each in root.commands for name in (each.name, *each.aliases))
     subagents = words(name for each in root.subagents for name in (each.name, *each.other_names))
     return {
-        **dict.fromkeys(_SKILL_TOOLS, ("skill", skills)),
+        "load_skill": ("skill", skills),
         "Skill": ("skill", commands),
         "Agent": ("subagent", subagents),
     }

@@ -41,7 +41,7 @@ PARTS = {
         ("Bash(echo (a), (b))", [CommandRule("echo (a), (b)")]),
         ("Agent(model:opus)", [CallRule("Agent", "model", "opus")]),
         ("Skill(ship *)", [CallRule("Skill", "skill", "ship")]),
-        ("Skill(a:*)", [CallRule("Skill", "skill", "a"), CallRule("Skill", "skill", "a:*")]),
+        ("Skill(git:*)", [CallRule("Skill", "skill", "git"), CallRule("Skill", "skill", "git:*")]),
         ("mcp__a.b", [CallRule("mcp__a_b__*")]),
         ("mcp__*", [CallRule("mcp__*")]),
         ("mcp__a__b(id:7)", [CallRule("mcp__a__b", "id", "7")]),

@@ -81,9 +81,7 @@ def warn_of_misspelt_overrides(settings: ProjectSettings, skills: tuple[str, ...
     for fields in settings.files:
         for name, (_, line) in fields.text_map("skillOverrides").items():
             if name not in known and (meant := misspelt(fields.file, name, skills)):
-                message = (
-                    f'"skillOverrides" names no skill with {quoted(name)}; {did_you_mean(meant)}'
-                )
+                message = f'unknown skill {quoted(name)} in "skillOverrides"; {did_you_mean(meant)}'
                 fields.file.warn(FolderCode.UNKNOWN_SKILL, line, message)
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Awaitable, Callable, Sequence
 
 from agentfolder.folder.definition import Argument, Command, CommandPart, Definition, InlineShell
-from agentfolder.folder.messages import Suggester, listed
+from agentfolder.folder.messages import Suggester, listed, quoted_whole
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.server.conversation import ToolCall, ToolResult
@@ -108,6 +108,6 @@ class Starter:
 
 
 def _not_found(kind: str, wanted: str, entries: Sequence[Command | Definition]) -> ToolError:
-    choices = f"there is: {listed(each.name for each in entries) or 'none'}."
+    choices = f"there is: {listed((each.name for each in entries), quoted_whole) or 'none'}."
     names = (name for each in entries for name in names_of(each))
     return ToolError(f"There is no such {kind}; {Suggester().suggest(wanted, names, choices)}")
