@@ -62,3 +62,24 @@ async def test_an_error_opens_nothing_that_the_profile_keeps_closed(profile, ask
     await cluster.reconcile()
 
     assert (peers(cluster), hosts(cluster)) == (ONE, [])
+
+
+@pytest.mark.parametrize("profile", ["default", "typo"])
+async def test_nor_does_a_first_policy_open_a_namespace_that_denies_all(profile):
+    cluster = await MemoryCluster(limits={"locked": ["allowFrom"]}).serve()
+    cluster.edit_spec(allowFrom=EVERY, profile=profile)
+
+    await cluster.reconcile()
+
+    assert cluster.ready["reason"] == "ProfileViolation"
+    assert cluster.objects(kinds.NETWORK_POLICY) == []
+
+
+@pytest.mark.parametrize("locked", [ONE, []])
+async def test_a_new_lock_binds_an_agent_that_has_peers_of_its_own(locked):
+    cluster = await MemoryCluster().serve(allowFrom=EVERY)
+    cluster.upgrade(defaults={"allowFrom": locked}, limits={"locked": ["allowFrom"]})
+
+    await cluster.reconcile()
+
+    assert (cluster.ready["reason"], peers(cluster)) == ("ProfileViolation", locked)

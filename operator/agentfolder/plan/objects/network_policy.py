@@ -3,6 +3,7 @@
 Each direction has an object of its own, so that one can be updated while the other is left alone.
 """
 
+from agentfolder.api.core import Peer
 from agentfolder.api.egress import EgressRule
 from agentfolder.plan.names import (
     INSTANCE_LABEL,
@@ -29,14 +30,19 @@ _PRIVATE_RANGES = (
 
 def network_policy(workload: Workload) -> Json | None:
     """For the pods of the workload's role. Nothing needs to reach a test pod or its sidecars."""
-    name = workload.agent.name
-    if (peers := workload.agent.spec.allow_from) is None:
-        return None
-    if workload.role is PodRole.TEST:
+    name, peers = workload.agent.name, workload.agent.spec.allow_from
+    if peers is not None and workload.role is PodRole.TEST:
         return _policy(name_for_tests(name), labels_for(name, "test"), "Ingress", [])
+    return ingress_policy(name, peers)
+
+
+def ingress_policy(agent_name: str, peers: list[Peer] | None) -> Json | None:
+    """For the pods that serve."""
+    if peers is None:
+        return None
     # A rule with no peers would let everyone in.
     rules = [{"from": [peer.as_json() for peer in peers]}] if peers else []
-    return _policy(name, labels_for(name), "Ingress", rules)
+    return _policy(agent_name, labels_for(agent_name), "Ingress", rules)
 
 
 def egress_policy(agent_name: str, rules: list[EgressRule] | None) -> Json | None:
