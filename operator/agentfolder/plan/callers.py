@@ -27,7 +27,7 @@ from agentfolder.api.profile import DEFAULT_PROFILE
 from agentfolder.api.schema import check_fields
 from agentfolder.folder.findings import Finding, warning
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve, value_at
-from agentfolder.plan.checks.hosts.limit import allows_address
+from agentfolder.plan.checks.hosts.limit import HostLimit
 from agentfolder.plan.checks.limits import has_usable_profile
 from agentfolder.plan.checks.references import Source, SourceData
 from agentfolder.plan.codes import AgentCode
@@ -141,7 +141,7 @@ def callers_file(
 
 
 def _has_forbidden_issuer(entry: CallerEntry, agent: Agent) -> bool:
-    return entry.oidc is not None and not allows_address(agent, entry.oidc.issuer)
+    return entry.oidc is not None and not HostLimit(agent).allows(entry.oidc.issuer)
 
 
 def _parse(stored: bytes) -> CallersFile:

@@ -11,7 +11,7 @@ from agentfolder.api.model import VARIABLE_FIELDS, ModelSpec
 from agentfolder.api.schema import check_fields
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.plan.agent import Agent, value_at
-from agentfolder.plan.checks.hosts.limit import hosts_for_pods, is_limited
+from agentfolder.plan.checks.hosts.limit import HostLimit, is_limited
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import VALUES, annotation
 from agentfolder.plan.workload import PodRole, Program, Workload
@@ -78,7 +78,7 @@ def _document(workload: Workload) -> Json:
         if spec.tests:
             sections["tests"] = spec.tests.model_dump(by_alias=True, exclude_none=True)
     if is_limited(workload.agent):
-        sections["limits"] = {"hosts": hosts_for_pods(workload.agent)}
+        sections["limits"] = {"hosts": HostLimit(workload.agent).for_pods()}
     return sections
 
 

@@ -32,6 +32,13 @@ def with_server(url, headers=None, mcp=None, **spec):
     return agent(files=files, mcp={"allowURLVars": True, **(mcp or {})}, **spec)
 
 
+def with_servers(names, url, **spec):
+    """All on one line."""
+    servers = json.dumps({"mcpServers": {name: {"type": "http", "url": url} for name in names}})
+    files = {"CLAUDE.md": "Answer.", ".mcp.json": servers}
+    return agent(folder={"files": files, "format": "claude-code"}, **spec)
+
+
 def with_remote(url):
     return agent(files={"subagents/expert.md": f"---\ndescription: Knows.\na2a: {url}\n---\n"})
 
@@ -163,6 +170,8 @@ def test_a_listed_host_is_allowed(place, url):
         project("https://other.test${CLAUDE_PROJECT_DIR:-.example.com}"),
         agent(env=env(HTTPS_PROXY="other.test:3128")),
         agent(env=env(HTTPS_PROXY="http://$(LATER).example.com", LATER="proxy")),
+        agent(env=env(A="a.example.com/", HTTPS_PROXY="http://$(@$(A)@other.test")),
+        with_servers(["a:1", "a:2"], OTHER, mcp={"servers": {"a:1": {"disabled": True}}}),
         a3s(),
     ],
 )
@@ -184,8 +193,9 @@ def test_no_spelling_gets_past(manifest):
         project(""),
         a3s(f'base_url = "{OTHER}"', model=MODEL),
         agent(env=env(HTTPS_PROXY="", NO_PROXY="other.test", HOMEPAGE=OTHER)),
-        agent(
-            env=[of_the_pod("IP", "status.hostIP"), *env(OTEL_EXPORTER_OTLP_ENDPOINT="$(IP):4318")]
+        *(
+            agent(env=[of_the_pod("IP", "status.hostIP"), *env(OTEL_EXPORTER_OTLP_ENDPOINT=url)])
+            for url in ("$(IP):4318", "http://[$(IP)]:4318")
         ),
     ],
 )
@@ -193,8 +203,18 @@ def test_what_leads_to_no_unlisted_host_is_allowed(manifest):
     assert the("Deployment", preview(manifest, limits=LIMITS))
 
 
-def test_a_malformed_url_stays_the_folders_error():
-    assert errors(preview(with_server("mcp server"), limits=LIMITS)) == ["InvalidUrl"]
+@pytest.mark.parametrize("text", ["mcp server", "sk-a-key-in-the-wrong-place"])
+def test_a_malformed_url_stays_the_folders_error_and_is_not_shown(text):
+    result = preview(with_server(text), limits=LIMITS)
+    assert errors(result) == ["InvalidUrl"]
+    assert text not in repr(result.findings)
+
+
+def test_only_so_many_findings_repeat_the_list():
+    remote = f"---\ndescription: Knows.\na2a: {OTHER}\n---\n"
+    result = preview(agent(files={f"subagents/s{n}.md": remote for n in range(150)}), limits=LIMITS)
+    assert errors(result).count("HostNotAllowed") == 100
+    assert errors(result).count("TooManyFindings") == 1
 
 
 def test_a_written_host_is_named_and_a_secrets_is_not():

@@ -75,6 +75,18 @@ def test_a_folders_model_may_get_the_models_key_and_no_other_secret():
     assert uses(a3s("DATABASE_URL"), limits=LIMITS, model=None) == ["ProfileViolation agent.acl:3"]
 
 
+def test_nor_a_copy_of_another():
+    database = secret("db", URL="postgresql://db/runs")
+    spec = {
+        "model": None,
+        "database": {"urlSecretRef": key_ref("db", "URL")},
+        "envFrom": [{"secretRef": {"name": name}} for name in ("db", "llm")],
+    }
+    assert uses(a3s("URL"), database, limits=LIMITS, **spec) == ["ProfileViolation agent.acl:3"]
+    spec["model"] = {"apiKeySecretRef": key_ref("llm", "KEY")}
+    assert uses(a3s("KEY"), database, limits=LIMITS, **spec) == []
+
+
 def test_the_key_of_a_folders_model_counts_under_its_own_name():
     tool = (
         f"---\nkind: mcp\ntransport: streamable-http\nurl: {URL}\nheaders: {{A: '${{KEY}}'}}\n---\n"

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import lru_cache
 from ipaddress import ip_address
 from typing import NamedTuple, Self
 
@@ -49,8 +50,9 @@ class HostList(NamedTuple):
     def allows(self, address: str) -> bool:
         if self.globs is None:
             return True
-        host = host_of(address)
-        return host is not None and any(_matches(host, glob) for glob in self.globs)
+        if (host := host_of(address)) is None:
+            return False
+        return _pattern(self.globs, _is_ip_address(host)).match(host) is not None
 
     def __str__(self) -> str:
         return "any" if self.globs is None else ", ".join(self.globs) or "none"
@@ -67,8 +69,8 @@ def _in_one_spelling(glob: str) -> str:
     return glob
 
 
-def _matches(host: str, glob: str) -> bool:
-    # Or 10.* would let 10.example.com through.
-    if _GLOB_OF_IP_ADDRESSES.fullmatch(glob) and not _is_ip_address(host):
-        return False
-    return fnmatchcase(host, glob)
+@lru_cache
+def _pattern(globs: tuple[str, ...], for_ip_address: bool) -> re.Pattern[str]:
+    """All the globs as one. `10.*` is not for names, or it would let 10.example.com through."""
+    usable = (g for g in globs if for_ip_address or not _GLOB_OF_IP_ADDRESSES.fullmatch(g))
+    return re.compile("|".join(map(translate, usable)) or "(?!)")

@@ -205,7 +205,10 @@ class _Change:
 def _requirements(
     requirements: Requirements, changes: Collection[_Change], findings: Iterable[Finding]
 ) -> Requirements:
-    old = {need for change in changes for needs in change.server.needs for need in needs}
+    changed = {change.server.name for change in changes}
+    others = (each for each in requirements.servers if not (each.name in changed or each.awaits))
+    # Needs show a name cut short, so two servers on one line can have an equal one.
+    old = _needs_of(change.server for change in changes) - _needs_of(others)
     new = [change.needs() for change in changes]
 
     def replaced(needs: Iterable[_Need], added: Iterable[Iterable[_Need]]) -> tuple[_Need, ...]:
@@ -222,6 +225,10 @@ def _requirements(
         addresses=replaced(requirements.addresses, (each.addresses for each in new)),
         runtime_findings=(*requirements.runtime_findings, *of_spec),
     )
+
+
+def _needs_of(servers: Iterable[DeclaredServer]) -> set[object]:
+    return {need for server in servers for needs in server.needs for need in needs}
 
 
 def _definition(agent: Definition, changes: Mapping[tuple[str, str], _Change]) -> Definition:

@@ -1,9 +1,10 @@
 """A folder's uses of the server's own secrets, which `limits.hosts` makes errors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from agentfolder.folder.checks.server_secrets import MODEL_KEY, SERVER_SECRETS, secret_warning
 from agentfolder.folder.findings import Finding, FindingLog, Severity
+from agentfolder.folder.requirements import VariableUse
 from agentfolder.plan.checks.hosts.limit import is_limited
 from agentfolder.plan.checks.references import Source, secret_variables
 from agentfolder.plan.environment import Environment
@@ -12,12 +13,11 @@ from agentfolder.plan.workload import TOKEN_KEY, Workload
 
 def secret_findings(workload: Workload, environment: Environment) -> list[Finding]:
     """Without that limit, only warnings for the names that the folder's own check cannot know."""
-    agent, uses, log = workload.agent, workload.requirements.variable_uses, FindingLog()
-    if not uses:
-        return []
+    agent, log = workload.agent, FindingLog()
     secrets = dict(_other_names(workload, environment))
     if is_limited(agent):
         secrets |= SERVER_SECRETS
+    uses = dict.fromkeys([*workload.requirements.variable_uses, *_as_model_key(workload, secrets)])
     for use in (use for use in uses if use.name in secrets):
         finding = secret_warning(use, secrets[use.name])
         if is_limited(agent):
@@ -26,6 +26,13 @@ def secret_findings(workload: Workload, environment: Environment) -> list[Findin
         elif use.name not in SERVER_SECRETS:
             log.add(*finding)
     return log.findings
+
+
+def _as_model_key(workload: Workload, secrets: Mapping[str, str]) -> Iterator[VariableUse]:
+    """The folder's own model is meant to get the model's key, and no copy of another secret."""
+    for need in workload.requirements.model_variables if workload.model is None else ():
+        if secrets.get(need.name, MODEL_KEY) != MODEL_KEY:
+            yield VariableUse(need.name, need.path, need.line, need.reason)
 
 
 def _other_names(workload: Workload, environment: Environment) -> Iterator[tuple[str, str]]:

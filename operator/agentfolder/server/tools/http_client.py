@@ -37,7 +37,7 @@ def url_problem(text: str, insecure: Permission, execution: ExecutionEnvironment
     if url.userinfo:
         return "holds a user name or password, which belongs in a header"
     if not execution.outbound.hosts.allows(text):
-        return f"has {not_listed(execution.outbound.hosts)}"
+        return f"names {not_listed(execution.outbound.hosts)}"
     if url.scheme == "http" and not is_local(url.host) and insecure not in execution.granted:
         return f"is plain http to another host, {needs_permission(insecure)}"
     return None

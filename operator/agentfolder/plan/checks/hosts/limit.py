@@ -7,23 +7,24 @@ from agentfolder.folder.checks.hosts import HostList, host_of, is_address_variab
 from agentfolder.plan.agent import Agent
 
 
-def listed_hosts(agent: Agent) -> HostList:
-    return HostList.of(agent.profile.limits.hosts if agent.profile else None)
-
-
 def is_limited(agent: Agent) -> bool:
     return agent.profile is not None and agent.profile.limits.hosts is not None
 
 
-def allows_address(agent: Agent, address: str) -> bool:
-    """As with every limit, what the profile's own defaults say is trusted."""
-    return listed_hosts(agent).allows(address) or address in _default_addresses(agent)
+class HostLimit:
+    """An Agent's list of hosts. As with every limit, what the profile's defaults say is trusted."""
 
+    def __init__(self, agent: Agent) -> None:
+        self.listed = HostList.of(agent.profile.limits.hosts if agent.profile else None)
+        self._trusted = _default_addresses(agent)
 
-def hosts_for_pods(agent: Agent) -> list[str]:
-    """What the server is to enforce: the list, and the hosts of the profile's own addresses."""
-    of_defaults = sorted(filter(None, map(host_of, _default_addresses(agent))))
-    return list(dict.fromkeys([*(listed_hosts(agent).globs or ()), *of_defaults]))
+    def allows(self, address: str) -> bool:
+        return address in self._trusted or self.listed.allows(address)
+
+    def for_pods(self) -> list[str]:
+        """What the server is to enforce: the list, and the hosts of the profile's own addresses."""
+        of_defaults = sorted(filter(None, map(host_of, self._trusted)))
+        return list(dict.fromkeys([*(self.listed.globs or ()), *of_defaults]))
 
 
 def _default_addresses(agent: Agent) -> set[str]:

@@ -12,7 +12,8 @@ from agentfolder.plan.workload import Workload
 
 NODE_ADDRESS = "node-address.invalid"
 """Stands for the node's IP address, which no Agent chooses, and which the server checks."""
-_KUBELET_REFERENCE = re.compile(r"\$(\$)|\$\(([^)$]*+)\)|(\$|[^$]++)")
+# As in the kubelet, a name ends at the first `)`, whatever it holds.
+_KUBELET_REFERENCE = re.compile(r"\$(\$)|\$\(([^)]*+)\)|(\$\(.*+|\$|[^$]++)", re.DOTALL)
 # The image, the kubelet or the server sets these, where the Agent does not.
 _SET_IN_ANY_POD = re.compile(r"PATH|PWD|HOSTNAME|USER|LANG|(KUBERNETES_|PYTHON)\w*")
 # Variables that hold each other twice over would otherwise double at each step.

@@ -1,15 +1,18 @@
 """The check of every address of an Agent and its folder against `limits.hosts`."""
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from agentfolder.folder.checks.hosts import host_of, is_address_variable
-from agentfolder.folder.findings import Finding, FindingLog, error, warning
+from agentfolder.folder.codes import FolderCode
+from agentfolder.folder.findings import Finding, Severity, error, warning
+from agentfolder.folder.limits import MAX_FINDINGS_PER_FILE
 from agentfolder.folder.messages import listed, printable, quoted
 from agentfolder.folder.requirements import Address
 from agentfolder.folder.syntax.templates import Template, VariableReference, literal
 from agentfolder.plan.agent import Agent
-from agentfolder.plan.checks.hosts.limit import allows_address, is_limited, listed_hosts
+from agentfolder.plan.checks.hosts.limit import HostLimit, is_limited
 from agentfolder.plan.checks.hosts.pod_values import NODE_ADDRESS, PodValues, Unknown, Value
 from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.codes import AgentCode
@@ -27,12 +30,25 @@ def host_violations(
 ) -> list[Finding]:
     if not is_limited(workload.agent):
         return []
-    values, log = PodValues(workload, environment, source_data), FindingLog()
-    for address in _addresses(workload, values):
-        if finding := _check(workload, address, values.expand(address.url)):
-            log.add(*finding)
+    values, limit = PodValues(workload, environment, source_data), HostLimit(workload.agent)
+    found = (
+        _check(workload, limit, address, values.expand(address.url))
+        for address in _addresses(workload, values)
+    )
     refused = _refused_variables(workload.agent, environment)
-    return [*log.findings, *refused, *_unenforced(workload)]
+    return [*_only_the_first(filter(None, found)), *refused, *_unenforced(workload)]
+
+
+def _only_the_first(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """As many for all files together as one file may have, since each repeats the whole list."""
+    counts = Counter[Severity]()
+    for finding in findings:
+        counts[finding.severity] += 1
+        if counts[finding.severity] <= MAX_FINDINGS_PER_FILE:
+            yield finding
+        elif counts[finding.severity] == MAX_FINDINGS_PER_FILE + 1:
+            message = f"only the first {MAX_FINDINGS_PER_FILE} hosts are listed; fix those"
+            yield finding._replace(code=FolderCode.TOO_MANY_FINDINGS, message=message)
 
 
 def _addresses(workload: Workload, values: PodValues) -> Iterator[Address]:
@@ -50,30 +66,34 @@ def _addresses(workload: Workload, values: PodValues) -> Iterator[Address]:
         yield Address(Template((VariableReference(name),)), _field_of(agent, name), None, "")
 
 
-def _check(workload: Workload, address: Address, value: Value) -> Finding | None:
-    agent, subject = workload.agent, _subject(address)
-    limit = f"limits.hosts allows: {listed_hosts(agent)}"
+def _check(workload: Workload, limit: HostLimit, address: Address, value: Value) -> Finding | None:
+    subject = _subject(address)
     unknown = None if _HAS_WHOLE_HOST.match(value.text) else value.rest
-    if unknown is Unknown.MISSING:
+    if unknown is Unknown.MISSING or (unknown is None and _is_allowed(limit, value.text)):
         return None
+    allowed = f"limits.hosts allows: {limit.listed}"
     if unknown is Unknown.UNREAD:
-        message = f"{subject} is in a Secret that only the cluster can check; {limit}"
+        message = f"{subject} is in a Secret that only the cluster can check; {allowed}"
         return warning(AgentCode.HOST_NOT_CHECKED, address.path, address.line, message)
     if unknown:
         fault = f"cannot check {subject}, which only the pod will know"
     elif not (fault := _fault_of(workload, address, value.text)):
         return None
-    message = f"{_profile(agent)} {fault}; {limit}"
+    message = f"{_profile(workload.agent)} {fault}; {allowed}"
     return error(AgentCode.HOST_NOT_ALLOWED, address.path, address.line, message)
+
+
+def _is_allowed(limit: HostLimit, text: str) -> bool:
+    # An IPv6 node's address stands in brackets.
+    host = host_of(text.replace(f"[{NODE_ADDRESS}]", NODE_ADDRESS))
+    return not text.strip() or host == NODE_ADDRESS or limit.allows(text)
 
 
 def _fault_of(workload: Workload, address: Address, text: str) -> str:
     host, subject = host_of(text), _subject(address)
-    if not text.strip() or host == NODE_ADDRESS or allows_address(workload.agent, text):
-        return ""
     if host and address.url.references:  # What a variable holds may be a secret.
         return f"does not allow {subject}"
-    if host:
+    if host and (address.header_key or "://" in text):  # So may a word in a URL's place.
         return f'does not allow "{printable(host, _LONGEST_HOST)}", {subject}'
     if address.line and workload.report and not workload.report.valid:
         return ""  # The folder's own error says more about a malformed URL.
