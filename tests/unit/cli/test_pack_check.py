@@ -118,8 +118,58 @@ def test_the_format_and_the_entry_are_those_of_the_committed_agent():
 
 def test_a_flag_that_was_forgotten_is_named():
     commit("out.yaml", "helper", *WITH, "--omit-shared")
-    assert "add --with DIR:skills/tone" in complaint("helper", "--check", "out.yaml")
-    assert "add --omit-shared" in complaint("helper", *WITH, "--check", "out.yaml")
+    for flags, advice in (((), "add --with DIR:skills/tone"), (WITH, "add --omit-shared")):
+        text = complaint("helper", *flags, "--check", "out.yaml")
+        assert (advice in text, listed(text), ">" in text) == (True, [], False)
+
+
+def test_whichever_of_two_outputs_was_not_packed_again_is_named():
+    write_folder(Path(), {"kustomization.yaml": "resources: [out.yaml, tone.yaml]"})
+    commit("out.yaml", "helper", *WITH, "--omit-shared")
+    write_folder(Path("shared/tone"), {"new.md": "New."})
+    commit("tone.yaml", "shared/tone", "--shared")
+    follow(complaint("helper", *WITH, "--check", "."))
+    run("pack", "helper", *WITH, "--check", ".")
+    Path("shared/tone/new.md").unlink()
+    commit("out.yaml", "helper", *WITH, "--omit-shared")
+    assert complaint("helper", *WITH, "--check", ".").endswith("pack shared/tone --shared\n")
+
+
+def kustomize_with_agent(*references):
+    spec = {"folder": {"configMaps": [{"name": name, "path": path} for name, path in references]}}
+    agent = documents(run("pack", "helper").stdout)[-1] | {"spec": spec}
+    generators = run("pack", "helper", *WITH, "--kustomize").stdout
+    files = {"agent.yaml": yaml.dump(agent)}
+    write_folder(Path(), files | {"kustomization.yaml": f"{generators}resources: [agent.yaml]"})
+
+
+@pytest.mark.parametrize("has_agent", [True, False])
+def test_a_kustomization_tells_where_its_shared_directories_are(has_agent):
+    kustomize_with_agent(("shared.tone", "skills/tone"), ("helper", ""))
+    if not has_agent:
+        Path("agent.yaml").unlink()
+    run("pack", "helper", "--check", ".")
+    Path("shared/tone/old.md").rename("shared/tone/new.md")
+    text = complaint("helper", "--check", ".")
+    assert listed(text) == ["added: shared/tone/new.md", "removed: shared/tone/old.md"]
+
+
+def test_a_configmap_that_is_kept_elsewhere_is_noted_unless_it_is_the_folders_own():
+    kustomize_with_agent(("helper", ""), ("company-rules", "instructions"))
+    assert 'not checked: ConfigMap "company-rules"' in run("pack", "helper", "--check", ".").stderr
+    assert complaint("helper", "--check", "agent.yaml").endswith("kustomization that has both\n")
+
+
+def test_a_directory_that_the_agent_does_not_list_is_named():
+    kustomize_with_agent(("helper", ""))
+    write_folder(Path("shared/legal"), {"SKILL.md": SKILL})
+    text = complaint("helper", *WITH, "--with", "shared/legal:skills/legal", "--check", ".")
+    assert text.splitlines()[-4:] == [
+        "List shared.tone with the path skills/tone in the Agent's spec.folder.configMaps.",
+        "List shared.legal with the path skills/legal in the Agent's spec.folder.configMaps.",
+        "Add the output of this to configMapGenerator in kustomization.yaml:",
+        "  agentfolder pack shared/legal --shared --kustomize",
+    ]
 
 
 def test_an_agent_and_a_shared_directory_in_files_of_their_own():

@@ -92,6 +92,7 @@ def test_other_spellings_give_the_same_folder(typed, tmp_path):
     ("typed", "cause"),
     [
         ("shared/tone", "as in shared/tone:skills/tone"),
+        ("shared/tone:.claude/skills/", "as in shared/tone:.claude/skills/tone"),
         ("shared/tone:", "lacks DIR or PATH"),
         (":skills/tone", "lacks DIR or PATH"),
         ("skills/tone:shared/tone", "there is no directory skills/tone"),
@@ -125,6 +126,11 @@ def test_a_directory_that_is_empty_or_overlaps_the_folder_is_an_error(directory,
     write_folder(Path(), {"empty/.DS_Store": "", "helper/notes/SKILL.md": SKILL})
     first, *_ = report("helper", "--with", f"{directory}:skills/x", status=1)["findings"]
     assert (first["code"], cause in first["message"]) == ("SharedDirectoryInvalid", True)
+
+
+def test_a_file_that_the_format_ignores_points_to_the_path():
+    [finding] = report("helper", "--with", "shared/tone:tone")["findings"]
+    assert (finding["code"], "PATH of --with" in finding["message"]) == ("FileIgnored", True)
 
 
 def test_paths_may_overlap_but_files_may_not():

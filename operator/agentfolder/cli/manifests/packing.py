@@ -20,6 +20,7 @@ from agentfolder.typedefs import Json
 PACKED = {f"{GROUP}/packed": "true"}
 AGENT_LABEL = f"{GROUP}/agent"
 """On an Agent's own ConfigMaps. A shared one lacks it, so that no agent's prune deletes it."""
+SHARED_PREFIX = "shared."
 _HASHED_NAME = re.compile(r"shared\..*-[0-9a-f]{10}(\.\d+)?")
 # Flux would otherwise replace each ${VAR} that is meant for the agent.
 NO_SUBSTITUTION = {"kustomize.toolkit.fluxcd.io/substitute": "disabled"}
@@ -83,7 +84,7 @@ def shared_parts(
 
 def shared_stem(directory: Path) -> str:
     """It has a dot and then a letter, unlike the name of any Agent's own ConfigMap."""
-    return f"shared.{agent_name(os.path.basename(os.path.realpath(directory)))}"
+    return SHARED_PREFIX + agent_name(os.path.basename(os.path.realpath(directory)))
 
 
 def _generator_name(directory: Path, among: Sequence[Path]) -> str:

@@ -1,7 +1,7 @@
 """Compares a folder or a shared directory with a committed file, and reports what differs."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,13 +10,13 @@ from agentfolder.cli.manifests import packing
 from agentfolder.cli.manifests.naming import agent_name, directory_name
 from agentfolder.cli.manifests.yaml_input import YamlDocument
 from agentfolder.cli.output.terminal import one_line
-from agentfolder.cli.pack_check import matching
+from agentfolder.cli.pack_check import matching, references
 from agentfolder.cli.pack_check.committed import Committed
 from agentfolder.cli.pack_check.comparison import Difference, differences, with_omitted
 from agentfolder.cli.pack_check.fixes import Repacking, shared_fix
 from agentfolder.cli.pack_check.matching import FolderSource
 from agentfolder.cli.results import ValidationResult, validate_directory
-from agentfolder.folder.disk.shared import SharedFiles
+from agentfolder.folder.disk.shared import SharedFiles, read_shared
 from agentfolder.folder.formats.registry import FORMATS
 from agentfolder.folder.requirements import Runtime
 from agentfolder.plan.agent import value_at
@@ -43,13 +43,28 @@ class FolderCheck(NamedTuple):
             self.committed, self.directory, name, self.namespace, is_guess=not self.name
         )
         for agent in agents:
-            self._compare(
-                matching.name_of(agent), agent, matching.sources_of(self.committed, agent)
-            )
+            self._check_agent(agent)
         if not agents:
-            shared = [each.source for each in self.shared]
-            sources = matching.sources_without_agent(self.committed, self.directory, name, shared)
-            self._compare(sources[0].name, None, sources)
+            self._check_without_agent(name)
+
+    def _check_agent(self, agent: YamlDocument) -> None:
+        sources = matching.sources_of(self.committed, agent)
+        given = {each.source.path for each in self.shared}
+        found = matching.generated_shared(each for each in sources if each.path not in given)
+        check = self._replace(shared=[*self.shared, *map(read_shared, found)])
+        shared = [each.source for each in check.shared]
+        sources = references.comparable(self.committed, agent, self.directory, shared)
+        check._compare(matching.name_of(agent), agent, sources)
+
+    def _check_without_agent(self, name: str) -> None:
+        shared = [each.source for each in self.shared]
+        sources = matching.sources_without_agent(self.committed, self.directory, name, shared)
+        self._compare(sources[0].name, None, sources)
+        if not shared:
+            # Nothing tells which shared directories are this folder's, so all are compared.
+            every = (FolderSource(each.name, "", each) for each in self.committed.configmaps)
+            for each in matching.generated_shared(every):
+                check_shared(self.committed, read_shared(each))
 
     def _own_name(self, result: ValidationResult) -> str:
         return agent_name(result.report.name or directory_name(self.directory))
@@ -72,6 +87,8 @@ class FolderCheck(NamedTuple):
         packing.require_valid(result, "nothing was compared")
         _refuse_output_in(result, sources)
         parts = packing.parts_of(result, name, None)
+        if agent and not self.omit_shared:
+            references.require_present(self.committed, sources, parts[1:])
         found = self._differences(result, parts, sources, has_agent=agent is not None)
         if not found and spec.get("folder", {}).get("digest") not in (None, result.report.digest):
             problem = f"spec.folder.digest must be {result.report.digest}"
@@ -82,10 +99,10 @@ class FolderCheck(NamedTuple):
         flags += [word for field, value in settings.items() for word in (f"--{field}", value)]
         shared = [each.source for each in self.shared]
         repacking = Repacking(
-            self.directory, shared, flags, self.values, agent, sources, self.committed.file
+            self.directory, shared, flags, self.values, agent, sources, self.committed
         )
         fixes = repacking.fixes({each.directory for each in found})
-        raise _mismatch(self.committed, self.directory, found, [*self._forgotten(sources), *fixes])
+        raise _mismatch(self.committed, self.directory, found, fixes)
 
     def _differences(
         self,
@@ -95,7 +112,7 @@ class FolderCheck(NamedTuple):
         *,
         has_agent: bool,
     ) -> list[Difference]:
-        omitted = parts[1:] if self.omit_shared else ()
+        omitted = parts[1:] if self.omit_shared or has_agent else ()
         sources, taken, changed = with_omitted(sources, omitted, has_agent=has_agent)
         absent = [
             Difference(f'missing: ConfigMap "{each.name}", which the Agent names', parts[0].source)
@@ -104,14 +121,6 @@ class FolderCheck(NamedTuple):
         ]
         bodies = [(each.configmap.body, each.path) for each in sources if each.configmap]
         return [*absent, *changed, *differences(result.folder, parts, [*bodies, *taken])]
-
-    def _forgotten(self, sources: Sequence[FolderSource]) -> Iterator[str]:
-        """Hints at a flag that is missing from the check, when packing again would be wrong."""
-        given = {each.source.path for each in self.shared}
-        for path in sorted({each.path for each in sources if each.path} - given):
-            yield f"If the agent still has a shared directory at {path}, add --with DIR:{path}."
-        if not self.omit_shared and any(not s.configmap and s.path in given for s in sources):
-            yield "If the shared ConfigMaps are in another file, add --omit-shared."
 
 
 def _refuse_output_in(result: ValidationResult, sources: Sequence[FolderSource]) -> None:

@@ -2,17 +2,18 @@
 
 import base64
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agentfolder.cli.errors import CommandError
+from agentfolder.cli.manifests.packing import SHARED_PREFIX
 from agentfolder.cli.manifests.reading import read_manifests
 from agentfolder.cli.manifests.yaml_input import YamlDocument, read_documents
 from agentfolder.folder.disk.shared import is_inside
 from agentfolder.folder.limits import MAX_FILE_BYTES
 from agentfolder.plan.agent import value_at
-from agentfolder.plan.configmaps import FILES_ANNOTATION
+from agentfolder.plan.configmaps import FILES_ANNOTATION, entries_of
 from agentfolder.typedefs import Json
 
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
@@ -24,15 +25,26 @@ class CommittedConfigMap(NamedTuple):
 
     body: Json
     file: Path
-    sources: tuple[Path, ...] | None = None
-    """The files that its generator lists; None if it is written out."""
+    sources: Mapping[str, Path] | None = None
+    """The file that its generator lists for each key; None if it is written out."""
 
     @property
     def name(self) -> str:
         return str(self.body["metadata"]["name"])
 
     def lists_files_of(self, directory: Path) -> bool:
-        return any(is_inside(each.parent, directory) for each in self.sources or ())
+        return any(is_inside(each.parent, directory) for each in (self.sources or {}).values())
+
+    def shared_directory(self) -> Path | None:
+        """The directory for which `pack` wrote this generator, if that is a shared one."""
+        if not (self.sources and self.name.startswith(SHARED_PREFIX)):
+            return None
+        tops = {
+            self.sources[entry.key].joinpath(*[".."] * len(Path(entry.path).parts))
+            for entry in entries_of(self.body)[0]
+        }
+        first, *others = set(map(os.path.normpath, tops))
+        return None if others else Path(first)
 
 
 class Committed(NamedTuple):
@@ -100,7 +112,7 @@ def _generated(file: Path, kustomization: Json) -> Iterator[CommittedConfigMap]:
             "metadata": metadata | {"annotations": _files_annotation(generator, kustomization)},
             "binaryData": {key: base64.b64encode(_content(path)) for key, path in sources.items()},
         }
-        yield CommittedConfigMap(body, file, tuple(sources.values()))
+        yield CommittedConfigMap(body, file, sources)
 
 
 def _files_annotation(generator: Json, kustomization: Json) -> Json:

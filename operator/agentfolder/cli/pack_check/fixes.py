@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from agentfolder.cli.manifests.packing import shared_stem
 from agentfolder.cli.manifests.values import read_spec
 from agentfolder.cli.manifests.yaml_input import YamlDocument, read_documents
-from agentfolder.cli.pack_check.committed import CommittedConfigMap
-from agentfolder.cli.pack_check.matching import FolderSource, name_of
+from agentfolder.cli.pack_check.committed import Committed, CommittedConfigMap
+from agentfolder.cli.pack_check.matching import FolderSource, name_of, own_configmap, shared_sources
 from agentfolder.folder.disk.shared import SharedDirectory
 from agentfolder.plan.agent import value_at
 from agentfolder.typedefs import Json
@@ -35,11 +36,11 @@ class Repacking(NamedTuple):
     values: str | None
     agent: YamlDocument | None
     sources: Sequence[FolderSource]
-    file: Path
+    committed: Committed
 
     def fixes(self, stale: Collection[SharedDirectory]) -> Iterator[str]:
         """`stale` has the directories that differ, among which may be the folder's own."""
-        own = next((each.configmap for each in self.sources if each.configmap), None)
+        own = own_configmap(self.sources)
         holders = {each: self._holder_of(each, own) for each in self.shared}
         apart = {s: held for s, held in holders.items() if held and own and held.file != own.file}
         for shared in (each for each in apart if each in stale):
@@ -47,11 +48,29 @@ class Repacking(NamedTuple):
             yield from shared_fix(shared.directory, apart[shared], names)
         omits = bool(apart) or any(each.configmap is None for each in self.sources)
         if own and own.sources is not None:
-            if any(each not in apart for each in stale):
+            unlisted = [each for each in self.shared if self._is_unlisted(each, own)]
+            for shared in unlisted:
+                yield from self._listing_fix(shared, next(iter(apart.values()), own).file)
+            if any(each not in (*apart, *unlisted) for each in stale):
                 words = self._words(own.file.parent, omits=omits)
                 yield from _generator_fix(own.file, words)
         else:
             yield from self._output_fix(own, self._words(Path(), omits=omits))
+
+    def _is_unlisted(self, shared: SharedDirectory, own: CommittedConfigMap) -> bool:
+        """Whether the Agent lacks it. kustomize users write that list by hand."""
+        is_listed = any(s.path == shared.path and s.configmap is not own for s in self.sources)
+        return bool(self.agent) and not (is_listed or own.lists_files_of(shared.directory))
+
+    def _listing_fix(self, shared: SharedDirectory, kustomization: Path) -> Iterator[str]:
+        names = [each.name for each in shared_sources(self.committed, shared)]
+        listed = ", ".join(names or [shared_stem(shared.directory)])
+        place = f" with the path {shared.path}" if shared.path else ""
+        yield f"List {listed}{place} in the Agent's spec.folder.configMaps."
+        if not names:
+            yield f"Add the output of this to configMapGenerator in {kustomization}:"
+            words = [_from(kustomization.parent, shared.directory), "--shared"]
+            yield _generator_command(kustomization, words)
 
     def _holder_of(
         self, shared: SharedDirectory, own: CommittedConfigMap | None
@@ -66,7 +85,7 @@ class Repacking(NamedTuple):
         return words + ["--omit-shared"] * (omits and bool(self.shared))
 
     def _output_fix(self, own: CommittedConfigMap | None, words: list[str]) -> Iterator[str]:
-        file = own.file if own else self.file
+        file = own.file if own else self.committed.file
         if not (self.agent and Path(self.agent.file) == file):
             yield f"Replace the folder's ConfigMaps in {file} by those in the output of:"
             yield _command(words)
@@ -102,11 +121,14 @@ def shared_fix(
 
 def _generator_fix(file: Path, words: list[str]) -> Iterator[str]:
     yield f"Replace the matching entries of configMapGenerator in {file} by the output of:"
+    yield _generator_command(file, words)
+
+
+def _generator_command(file: Path, words: list[str]) -> str:
     command = _command([*words, "--kustomize"])
     if os.path.samefile(file.parent, "."):
-        yield command
-    else:
-        yield f"  (cd {shlex.quote(_from(Path(), file.parent))} && {command.lstrip()})"
+        return command
+    return f"  (cd {shlex.quote(_from(Path(), file.parent))} && {command.lstrip()})"
 
 
 def _overwrite(file: Path, words: list[str]) -> Iterator[str]:

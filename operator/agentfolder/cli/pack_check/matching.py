@@ -1,12 +1,12 @@
 """Finds a folder's Agent and ConfigMaps among the other objects of a committed file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from agentfolder.cli.errors import CommandError
-from agentfolder.cli.manifests.packing import shared_stem
+from agentfolder.cli.manifests.packing import SHARED_PREFIX, shared_stem
 from agentfolder.cli.manifests.yaml_input import YamlDocument
 from agentfolder.cli.pack_check.committed import Committed, CommittedConfigMap, references_of
 from agentfolder.folder.disk.shared import SharedDirectory
@@ -44,8 +44,14 @@ def agents_for(
 
 
 def _generates_from(committed: Committed, agent: YamlDocument, directory: Path) -> bool:
-    first = sources_of(committed, agent)[0].configmap
-    return first is not None and first.lists_files_of(directory)
+    own = own_configmap(sources_of(committed, agent))
+    return own is not None and own.lists_files_of(directory)
+
+
+def own_configmap(sources: Sequence[FolderSource]) -> CommittedConfigMap | None:
+    """The first that the file has and that is not a shared one."""
+    own = (each.configmap for each in sources if not each.name.startswith(SHARED_PREFIX))
+    return next(filter(None, own), None)
 
 
 def sources_of(committed: Committed, agent: YamlDocument) -> list[FolderSource]:
@@ -54,6 +60,16 @@ def sources_of(committed: Committed, agent: YamlDocument) -> list[FolderSource]:
         FolderSource(name, path, committed.configmap(name, namespace))
         for name, path in references_of(agent)
     ]
+
+
+def generated_shared(sources: Iterable[FolderSource]) -> list[SharedDirectory]:
+    """The shared directories whose place on disk a kustomization tells."""
+    found = (
+        SharedDirectory(directory, each.path)
+        for each in sources
+        if each.configmap and (directory := each.configmap.shared_directory())
+    )
+    return list(dict.fromkeys(found))
 
 
 def sources_without_agent(
@@ -76,7 +92,7 @@ def shared_sources(committed: Committed, shared: SharedDirectory) -> list[Folder
     stem = re.escape(shared_stem(shared.directory))
     generated = _generated_from(committed, shared.directory)
     # An agent's own generator may list the shared files too, under their paths in its folder.
-    found = [each for each in generated if each.name.startswith("shared.")] or generated
+    found = [each for each in generated if each.name.startswith(SHARED_PREFIX)] or generated
     found = found or _named(committed, f"{stem}(-[0-9a-f]{{10}})?")
     return [FolderSource(each.name, shared.path, each) for each in found]
 

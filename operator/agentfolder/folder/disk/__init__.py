@@ -53,7 +53,7 @@ def load_directory(
     report = load(folder, format=format, entry=entry, default_name=name, is_snapshot=is_snapshot)
     if errors_in(findings):
         report = report._replace(definition=None, findings=report.findings if folder.files else ())
-    findings = [*findings, *report.findings]
+    findings += (_with_fix_for_path(f) if f.path in given else f for f in report.findings)
     if fix := selection.advice or (not format and _format_that_selects(root)):
         findings = [_with_fix_for_size(finding, fix) for finding in findings]
     notes = [left_out_note(reader.left_out, selection), *(each.left_out for each in shared)]
@@ -75,6 +75,13 @@ def _format_that_selects(root: DiskDirectory) -> str | None:
         if format.selects_in and format.selects_in(root):
             return f"with --format {format.name}, only the agent's files are taken"
     return None
+
+
+def _with_fix_for_path(finding: Finding) -> Finding:
+    """Moving a shared file, as the format advises, would break it for the other agents."""
+    if finding.code == FolderCode.FILE_IGNORED:
+        return finding._replace(message=f"{finding.message} (or change the PATH of --with)")
+    return finding
 
 
 def _with_fix_for_size(finding: Finding, fix: str) -> Finding:

@@ -35,7 +35,12 @@ class SharedDirectory(NamedTuple):
         if not (directory and path):
             raise ValueError(f"{text} lacks DIR or PATH; the PATH of the folder's top is a dot")
         # A shell leaves the tilde of `--with=~/skills:skills` alone.
-        return cls(_existing(os.path.expanduser(directory)), _normalized(path))
+        shared = cls(_existing(os.path.expanduser(directory)), _normalized(path))
+        is_skill = os.path.isfile(shared.directory / "SKILL.md")
+        if is_skill and posixpath.basename(shared.path) == "skills":
+            example = f"{directory}:{shared.in_folder(shared.directory.resolve().name)}"
+            raise ValueError(f"{directory} is one skill, so end PATH in its name, as in {example}")
+        return shared
 
     def __str__(self) -> str:
         return f"{self.directory.as_posix()}:{self.path or '.'}"
