@@ -160,6 +160,13 @@ def test_a_configmap_that_is_kept_elsewhere_is_noted_unless_it_is_the_folders_ow
     assert complaint("helper", "--check", "agent.yaml").endswith("kustomization that has both\n")
 
 
+def test_a_directory_that_outgrows_its_configmap_needs_the_agent_changed_too():
+    kustomize_with_agent(("helper", ""), ("shared.tone", "skills/tone"))
+    write_folder(Path("shared/tone"), {f"{n}.txt": "a" * 200_000 for n in range(2)})
+    text = complaint("helper", "--check", ".")
+    assert "lists 2 of these ConfigMaps, and the files now take 3" in text
+
+
 def test_a_directory_that_the_agent_does_not_list_is_named():
     kustomize_with_agent(("helper", ""))
     write_folder(Path("shared/legal"), {"SKILL.md": SKILL})

@@ -101,7 +101,8 @@ class FolderCheck(NamedTuple):
         repacking = Repacking(
             self.directory, shared, flags, self.values, agent, sources, self.committed
         )
-        fixes = repacking.fixes({each.directory for each in found})
+        needed = len(packing.references_to(parts))
+        fixes = repacking.fixes({each.directory for each in found}, needed)
         raise _mismatch(self.committed, self.directory, found, fixes)
 
     def _differences(

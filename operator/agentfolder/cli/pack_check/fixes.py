@@ -38,8 +38,11 @@ class Repacking(NamedTuple):
     sources: Sequence[FolderSource]
     committed: Committed
 
-    def fixes(self, stale: Collection[SharedDirectory]) -> Iterator[str]:
-        """`stale` has the directories that differ, among which may be the folder's own."""
+    def fixes(self, stale: Collection[SharedDirectory], needed: int) -> Iterator[str]:
+        """`stale` has the directories that differ, among which may be the folder's own.
+
+        `needed` is the number of ConfigMaps that all the files take now.
+        """
         own = own_configmap(self.sources)
         holders = {each: self._holder_of(each, own) for each in self.shared}
         apart = {s: held for s, held in holders.items() if held and own and held.file != own.file}
@@ -54,6 +57,11 @@ class Repacking(NamedTuple):
             if any(each not in (*apart, *unlisted) for each in stale):
                 words = self._words(own.file.parent, omits=omits)
                 yield from _generator_fix(own.file, words)
+            if self.agent and not unlisted and needed != len(self.sources):
+                yield (
+                    f"The Agent lists {len(self.sources)} of these ConfigMaps, and the files now "
+                    f"take {needed}; correct its spec.folder.configMaps too."
+                )
         else:
             yield from self._output_fix(own, self._words(Path(), omits=omits))
 
