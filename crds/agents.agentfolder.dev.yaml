@@ -1815,9 +1815,12 @@ spec:
                   retest:
                     description: A hash of the retest annotation that was last acted on.
                     type: string
-                  hasProfileCallers:
-                    description: Its callers are its profile's, which stay while that profile is invalid.
-                    type: boolean
+                  profileCallers:
+                    description: The callers that its profile gave it, for use while that profile is invalid.
+                    items:
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    type: array
                   replicaLimit:
                     description: 'While its profile is invalid: the replicas that it had before, and may
                       not exceed.'

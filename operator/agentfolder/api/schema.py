@@ -1,6 +1,5 @@
 """Validation of a manifest against the models, as the API server would do it."""
 
-import difflib
 import re
 from collections.abc import Iterator
 from typing import Any, get_args, get_origin
@@ -10,6 +9,7 @@ from pydantic_core import ErrorDetails
 
 from agentfolder.api.agent import AgentSpec
 from agentfolder.api.base import API_VERSION, Rule, StrictModel, without_nulls
+from agentfolder.folder.messages import Suggester, did_you_mean
 from agentfolder.typedefs import Json
 
 # 52 characters leave room for the suffixes of the objects that are named after an Agent.
@@ -95,8 +95,7 @@ def _field_path(path: str, steps: tuple[int | str, ...]) -> str:
 
 def _explain(model: type[StrictModel], error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
-        known = {name.lower(): name for name in fields_at(model, error["loc"][:-1])}
-        close = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, n=1)
-        return f'unknown field; did you mean "{known[close[0]]}"?' if close else "unknown field"
+        meant = Suggester().closest(str(error["loc"][-1]), fields_at(model, error["loc"][:-1]))
+        return f"unknown field; {did_you_mean(meant)}" if meant else "unknown field"
     message = re.sub(r"^Value error, ", "", error["msg"])
     return _WORDING.get(error["type"], re.sub(r"^\w+ should", "must", message))

@@ -149,8 +149,8 @@ class RolloutStatus(StrictModel):
     """A keyed hash of the A2A_BEARER_TOKENS that were last fully rolled out."""
     retest: str = ""
     """A hash of the retest annotation that was last acted on."""
-    has_profile_callers: bool = False
-    """Its callers are its profile's, which stay while that profile is invalid."""
+    profile_callers: list[Json] = Field(default_factory=list)
+    """The callers that its profile gave it, for use while that profile is invalid."""
     replica_limit: int = 0
     """While its profile is invalid: the replicas that it had before, and may not exceed."""
     fleet: FleetStatus = Field(default_factory=FleetStatus)

@@ -54,6 +54,8 @@ class Agent:
     operator_settings: OperatorSettings
     retest: str = ""
     """A hash of its retest annotation; empty without one."""
+    earlier_profile_callers: object = None
+    """`status.rollout.profileCallers`, unchecked."""
 
     @property
     def profile_faults(self) -> Sequence[str]:
@@ -97,6 +99,7 @@ def resolve(manifest: Json, settings: OperatorSettings) -> Agent:
         profile=profile,
         operator_settings=settings,
         retest=short_hash(retest) if retest else "",
+        earlier_profile_callers=value_at(manifest, "status.rollout.profileCallers"),
     )
 
 

@@ -1,7 +1,7 @@
 """The callers file of an Agent: who is let in, whatever else is wrong with the Agent.
 
 It needs only the spec's callers, the profile and the callers' Secrets. Where one of those is in
-doubt, it loses entries and gains none. Only the callers of a profile that has become invalid stay.
+doubt, it loses entries and gains none.
 """
 
 import codecs
@@ -28,7 +28,7 @@ from agentfolder.api.schema import check_fields
 from agentfolder.folder.findings import Finding, warning
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve, value_at
 from agentfolder.plan.checks.hosts.limit import HostLimit
-from agentfolder.plan.checks.limits import has_usable_profile
+from agentfolder.plan.checks.limits import has_foreign_profile, has_usable_profile
 from agentfolder.plan.checks.references import Source, SourceData
 from agentfolder.plan.codes import AgentCode
 from agentfolder.typedefs import Json
@@ -58,21 +58,37 @@ class CallerInputs:
     cluster: ClusterKeys
     is_salvaged: bool = False
     """The spec cannot be read as a whole, and `agent` is what `salvage` made of it."""
-    had_profile_callers: bool = False
-    """The stored callers are a profile's, as the Agent's status says."""
 
 
 def callers_of(agent: Agent) -> list[CallerSpec]:
     """The callers in effect. A list that breaks a lock counts for nothing."""
-    if agent.profile and agent.is_locked("a2a.callers"):
-        return agent.profile.defaults.a2a.callers
-    return agent.spec.a2a.callers
+    own = [] if agent.is_locked("a2a.callers") else agent.own_spec.a2a.callers
+    return profile_callers(agent) or own
 
 
-def has_profile_callers(agent: Agent) -> bool:
-    """Whether there are callers in effect, and they are the profile's."""
+def profile_callers(agent: Agent) -> list[CallerSpec]:
+    """The callers in effect if they are the profile's, and otherwise none."""
+    if agent.profile_faults:
+        # The Agent's own list cannot replace them, since the profile may lock it.
+        return _readable(agent.earlier_profile_callers)
     is_own = "callers" in agent.own_spec.a2a.model_fields_set and not agent.is_locked("a2a.callers")
-    return bool(callers_of(agent)) and not is_own
+    if is_own or agent.profile is None:
+        return []
+    callers = agent.profile.defaults.a2a.callers
+    if has_foreign_profile(agent):
+        # The rest would not be let in, and a warning about them would name another tenant's.
+        earlier = _readable(agent.earlier_profile_callers)
+        return [caller for caller in callers if caller in earlier]
+    return callers
+
+
+def _readable(listed: object) -> list[CallerSpec]:
+    """The entries of a list of callers that fit the schema."""
+    return [
+        CallerSpec.model_validate(each)
+        for each in (listed if isinstance(listed, list) else ())
+        if not check_fields(CallerSpec, each, FIELD)
+    ]
 
 
 def token_sources(agent: Agent) -> set[Source]:
@@ -97,11 +113,8 @@ def salvage(manifest: Json, settings: OperatorSettings) -> Agent:
     given = without_nulls(manifest.get("spec") or {})
     empty: Json = {"folder": {"files": {"unread": ""}}}
     spec = empty | {"profile": given.get("profile", DEFAULT_PROFILE)}
-    listed = value_at(given, "a2a.callers")
-    if isinstance(listed, list):
-        listed = [each for each in listed if not check_fields(CallerSpec, each, FIELD)]
-    if listed is not None:
-        spec["a2a"] = {"callers": listed}
+    if (listed := value_at(given, "a2a.callers")) is not None:
+        spec["a2a"] = {"callers": [caller.as_json() for caller in _readable(listed)]}
     if check_fields(AgentSpec, spec, "spec"):
         spec = empty | {"a2a": {"callers": []}}
     return resolve(manifest | {"spec": spec}, settings)
@@ -153,10 +166,6 @@ def _parse(stored: bytes) -> CallersFile:
 
 def _entries(inputs: CallerInputs, before: CallersFile) -> Iterator[CallerEntry]:
     """An entry for each caller, but for those whose token is gone."""
-    if inputs.agent.profile_faults and inputs.had_profile_callers:
-        # The Agent's own list cannot replace them, since the profile may lock it.
-        yield from before.callers
-        return
     for caller in callers_of(inputs.agent):
         fields = caller.as_json()
         fields.pop("tokenSecretRef", None)

@@ -18,7 +18,8 @@ class AgentCode(StrEnum):
     leave it out if you mean that."""
 
     PROFILE_UNKNOWN = "ProfileUnknown"
-    """The operator has no profile of that name. Choose one of the chart's `profiles`."""
+    """The operator has no profile of that name. Choose one that the finding lists. `validate -f`
+    knows only `default`, unless you pass the chart's values as `--profiles`."""
     PROFILE_INVALID = "ProfileInvalid"
     """The profile itself has a fault, so its Agents are left as they are. Ask whoever runs the
     operator to correct that key in the chart's values."""
@@ -152,7 +153,7 @@ class AgentCode(StrEnum):
     or rename the Agent."""
     APPLY_REJECTED = "ApplyRejected"
     """The API server refused an object. Correct the field, quota or policy that its answer
-    names."""
+    names. The field may be a default of the Agent's profile."""
     GATEWAY_API_MISSING = "GatewayApiMissing"
     """The cluster has no HTTPRoute resource. Install the Gateway API, or use `expose.ingress`."""
     PODS_NOT_UPDATED = "PodsNotUpdated"

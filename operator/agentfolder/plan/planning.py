@@ -66,7 +66,8 @@ def make_plan(
     environment = Environment(
         workload, source_data, folder.snapshot.entry if folder.snapshot else ""
     )
-    if has_foreign_profile(agent):
+    if agent.profile is None or has_foreign_profile(agent):
+        # The other checks would miss the profile's defaults, or quote another tenant's.
         refusals = problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, ())))
         return Plan(folder, (*refusals, *folder.problems), workload, environment, None, False)
     variables = environment.contents()

@@ -8,7 +8,7 @@ from agentfolder.cli.commands.operator import profiles_in
 from agentfolder.controller import kinds
 from tests.support.cluster import kstatus
 from tests.support.cluster.gated_cluster import PASSED, GatedCluster
-from tests.support.cluster.memory_cluster import DESK, MemoryCluster
+from tests.support.cluster.memory_cluster import DESK, MemoryCluster, secret_key
 from tests.support.inputs.manifests import MODEL, agent, instructions, key_ref, secret
 
 TYPO = {"limits": {"maxReplica": 1}}
@@ -98,6 +98,22 @@ async def test_its_own_callers_can_be_revoked(callers, left):
     await cluster.reconcile()
 
     assert cluster.callers().keys() == left
+
+
+async def test_the_profiles_callers_are_revoked_through_their_secret():
+    cluster = await cluster_with(defaults={"a2a": {"callers": [ALICE, BOB]}}).serve()
+    cluster.upgrade(**TYPO)
+    await cluster.reconcile()
+    assert cluster.callers().keys() == {"al", "bob"}
+
+    cluster.client.put(secret("tokens", al="a" * 20, bob="another token"))
+    await cluster.reconcile()
+    assert cluster.callers().keys() == {"al"}
+
+    cluster.delete(secret_key("tokens"))
+    await cluster.reconcile()
+    assert (cluster.callers(), len(cluster.warnings("CallerRevoked"))) == ({}, 2)
+    assert cluster.reconciler.references.agents(secret_key("tokens")) == {DESK}
 
 
 async def test_it_can_be_suspended_and_resumed_but_not_scaled_up():

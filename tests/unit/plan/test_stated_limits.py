@@ -10,11 +10,20 @@ from tests.support.inputs.manifests import agent
 from tests.support.inputs.previews import preview
 
 SIDECAR = {"name": "s", "image": "ours/s"}
+ACCOUNT = {"namespace": "acme-1", "name": "runner"}
+STAFF = {"name": "acme-staff", "oidc": {"issuer": "https://acme.test", "audience": "agents"}}
 TENANTS = {
     "default": {"limits": {"namespaces": []}},
     "shared": {},
     "acme": {
-        "defaults": {"envFrom": [{"secretRef": {"name": "acme-keys"}}]},
+        "defaults": {
+            "a2a": {"callers": [{"name": "acme", "serviceAccount": ACCOUNT}, STAFF]},
+            "envFrom": [{"secretRef": {"name": "acme-keys"}}],
+            "expose": {"host": "acme.test"},
+            "model": {"name": "acme-large", "baseURL": "https://acme.test/v1"},
+            "pod": {"volumes": [{"name": "agentfolder-acme"}]},
+            "tools": {"deny": ["acme__*"]},
+        },
         "limits": {"namespaces": ["lab-*", "acme-1"], "images": ["acme/*"], "hosts": ["acme.test"]},
     },
 }
@@ -27,10 +36,10 @@ def messages(result):
 @pytest.mark.parametrize(
     ("limits", "spec", "stated"),
     [
-        ({"permissions": ["mcp.allowStdio"]}, {"allowShell": True}, "it allows: mcp.allowStdio"),
-        ({"permissions": []}, {"allowShell": True}, "it allows: none"),
-        ({"images": ["a/*", "b/*"]}, {"runtime": {"image": "c"}}, "it allows: a/*, b/*"),
-        ({"maxReplicas": 0}, {}, "at most 0 replicas"),
+        ({"permissions": ["mcp.allowStdio"]}, {"allowShell": True}, "allows: mcp.allowStdio"),
+        ({"permissions": []}, {"allowShell": True}, "limits.permissions allows: none"),
+        ({"images": ["a", "b/*"]}, {"runtime": {"image": "c"}}, "limits.images allows: a, b/*"),
+        ({"maxReplicas": 0}, {}, "limits.maxReplicas allows: 0"),
         ({"images": []}, {"env": [{"name": "PATH"}]}, "it refuses: PYTHON*, LD_*, PATH"),
         ({}, {"pod": {"serviceAccountName": "a"}}, "serviceAccountName, which it leaves unset"),
         (
@@ -76,7 +85,11 @@ def test_a_locked_value_is_stated_without_its_secrets(lock, defaults, shown):
 
 @pytest.mark.parametrize(
     ("profile", "stated"),
-    [("typo", "there is no profile"), ("acme", "limits.namespaces allows: lab-*, 1 by name")],
+    [
+        ("acm", 'there is no profile "acm"; choose'),
+        ("sharde", 'did you mean "shared"?'),
+        ("acme", "limits.namespaces allows: lab-*, 1 other namespace)"),
+    ],
 )
 def test_other_tenants_stay_unnamed(profile, stated):
     manifest = agent(profile=profile, runtime={"image": "mine"})
@@ -84,16 +97,24 @@ def test_other_tenants_stay_unnamed(profile, stated):
     found = messages(preview_manifests(manifest, [], OperatorSettings(load_profiles(TENANTS))))
 
     assert stated in found
-    assert found.endswith("choose one of: shared")
+    assert found.lower().endswith("choose one of: shared")
     assert "acme" not in found.replace('profile "acme"', "")
 
 
-async def test_a_pin_gets_no_more_out_of_another_tenants_profile():
+def test_a_mistyped_profile_is_not_blamed_on_the_fields_that_it_would_fill():
+    found = preview(agent(profile="typo", model=None)).findings
+    assert [each.code for each in found] == ["ProfileUnknown"]
+
+
+@pytest.mark.parametrize("spec", [{}, {"pinRevision": 1}])
+async def test_the_status_has_nothing_of_another_tenants_profile(spec):
     cluster = await MemoryCluster().serve(runtime={"image": "mine"})
+    url = cluster.status["url"]
     cluster.upgrade(**TENANTS["acme"])
-    cluster.edit_spec(pinRevision=1)
+    cluster.edit_spec(model=None, **spec)
 
     await cluster.reconcile()
 
     assert [each["code"] for each in cluster.errors] == ["NamespaceNotAllowed"]
-    assert "acme" not in str(cluster.status["findings"])
+    assert "acme" not in str(cluster.status)
+    assert cluster.status["url"] == url

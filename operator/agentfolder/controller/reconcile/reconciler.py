@@ -30,6 +30,7 @@ from agentfolder.plan.revisions.decision import Decision
 from agentfolder.plan.revisions.fleet import held_place
 from agentfolder.plan.status.agent_status import status_for, status_for_unreadable
 from agentfolder.plan.status.invalid_profile import status_for_invalid_profile
+from agentfolder.plan.status.observed import ObservedState
 from agentfolder.typedefs import Json
 
 
@@ -104,7 +105,7 @@ class Reconciler:
 
         tokens = await steps.write_callers(self._cluster_keys(key, agent))
         if agent.profile_faults:
-            return await self._hold(key, agent, manifest, steps)
+            return await self._report_held(key, agent, manifest, await steps.hold(tokens))
         folder_read, values = await steps.read(tokens)
         asked = make_plan(agent, folder_read.folder, values)
         decision = await steps.decide(asked, folder_read, values)
@@ -120,9 +121,10 @@ class Reconciler:
         await steps.prune(decision, result, status, referenced)
         return PassResult(result.refusal is not None, decision.gate.look_again_at)
 
-    async def _hold(self, key: Key, agent: Agent, manifest: Json, steps: PassSteps) -> PassResult:
+    async def _report_held(
+        self, key: Key, agent: Agent, manifest: Json, observed: ObservedState
+    ) -> PassResult:
         """End the pass of an Agent whose profile is invalid. Nothing is rendered or pruned."""
-        observed = await steps.hold()
         status = status_for_invalid_profile(manifest, agent, observed, _now())
         await self._write_status(manifest, status)
         self._places.hold_only(key, "")

@@ -16,6 +16,7 @@ from agentfolder.controller.reconcile.reader import FolderRead, Reader, snapshot
 from agentfolder.controller.reconcile.writer import Writer, refusal_of
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.callers import CallerInputs, ClusterKeys, token_sources
+from agentfolder.plan.checks.callers import revocation_warnings
 from agentfolder.plan.checks.references import Source, SourceData, sources_of
 from agentfolder.plan.names import labels_for, selector_of
 from agentfolder.plan.planning import Plan
@@ -78,14 +79,13 @@ class PassSteps:
         """
         sources = token_sources(self._agent)
         tokens, failure = await self._reader.readable_values(self._key.namespace, sources)
-        from_profile = self._status.get("rollout", {}).get("hasProfileCallers", False)
-        inputs = CallerInputs(self._agent, tokens, cluster, is_salvaged, from_profile)
+        inputs = CallerInputs(self._agent, tokens, cluster, is_salvaged)
         await self._secrets.write_callers(inputs, lambda: backup_of(self._history))
         if failure:
             raise failure
         return tokens
 
-    async def hold(self) -> ObservedState:
+    async def hold(self, tokens: SourceData) -> ObservedState:
         """Follow `suspend` and `replicas`, and nothing else, while the profile is invalid."""
         refusal, deployment = self._secrets.refusal, self._deployment_before
         if deployment:
@@ -93,7 +93,7 @@ class PassSteps:
             if (replicas := wanted_replicas(self._agent, limit)) != deployment["spec"]["replicas"]:
                 scaling = self._writer.scale(self._deployment_key, replicas)
                 refusal = await refusal_of(scaling) or refusal
-        warnings = self._secrets.warnings
+        warnings = [*self._secrets.warnings, *revocation_warnings(self._agent, tokens)]
         return ObservedState(deployment=deployment, refusal=refusal, caller_warnings=warnings)
 
     async def read(self, tokens: SourceData) -> tuple[FolderRead, SourceData]:

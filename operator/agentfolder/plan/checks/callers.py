@@ -16,15 +16,10 @@ from agentfolder.plan.workload import TOKEN_KEY, Program, Workload
 
 
 def caller_findings(workload: Workload, source_data: SourceData) -> Iterator[Finding]:
-    """A caller's token is never an error: deleting it is a way to revoke the caller."""
     if workload.program is not Program.BUILTIN:
         return
-    callers = callers_of(workload.agent)
-    for index, caller in enumerate(callers):
-        if cause := _why_revoked(caller, source_data):
-            message = f'"{caller.name}" is revoked, since {cause}; put a token there, or remove it'
-            path = f"{FIELD}[{index}].tokenSecretRef"
-            yield warning(AgentCode.CALLER_REVOKED, path, None, message)
+    yield from revocation_warnings(workload.agent, source_data)
+    for index, caller in enumerate(callers_of(workload.agent)):
         if caller.oidc and not _is_trusted(caller.oidc.issuer):
             message = (
                 f'"{caller.name}" is locked out, since its issuer must be https, or else on'
@@ -33,6 +28,15 @@ def caller_findings(workload: Workload, source_data: SourceData) -> Iterator[Fin
             yield error(AgentCode.ISSUER_INSECURE, f"{FIELD}[{index}].oidc.issuer", None, message)
     yield from _shared_tokens(workload, source_data)
     yield from _unknown_approvers(workload.agent)
+
+
+def revocation_warnings(agent: Agent, source_data: SourceData) -> Iterator[Finding]:
+    """A caller's token is never an error: deleting it is a way to revoke the caller."""
+    for index, caller in enumerate(callers_of(agent)):
+        if cause := _why_revoked(caller, source_data):
+            message = f'"{caller.name}" is revoked, since {cause}; put a token there, or remove it'
+            path = f"{FIELD}[{index}].tokenSecretRef"
+            yield warning(AgentCode.CALLER_REVOKED, path, None, message)
 
 
 def _why_revoked(caller: CallerSpec, source_data: SourceData) -> str | None:

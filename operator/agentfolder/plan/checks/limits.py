@@ -8,6 +8,7 @@ from posixpath import normpath
 from agentfolder.api.permissions import granted_by
 from agentfolder.api.profile import ProfileLimits
 from agentfolder.folder.findings import Finding, error
+from agentfolder.folder.messages import Suggester, did_you_mean
 from agentfolder.plan import names
 from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.checks.locked_values import locked_value
@@ -40,7 +41,6 @@ def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Fi
     if agent.namespace == agent.operator_settings.refused_namespace:
         message = "Agents may not run in the operator's own namespace; use another"
         yield error(AgentCode.NAMESPACE_NOT_ALLOWED, "metadata.namespace", None, message)
-    yield from _reserved_names(workload)
     subject = f'profile "{agent.own_spec.profile}"'
     if agent.profile is None:
         message = f"there is no {subject}; {_choice_of_profiles(agent)}"
@@ -53,6 +53,7 @@ def violations(workload: Workload, variable_names: Iterable[str]) -> Iterator[Fi
         )
         yield error(AgentCode.NAMESPACE_NOT_ALLOWED, "spec.profile", None, message)
     else:
+        yield from _reserved_names(workload)
         for code, path, what, fix in _limit_violations(agent, agent.profile.limits, variable_names):
             yield error(code, path, None, f"{subject} {what}; {fix}")
 
@@ -67,7 +68,7 @@ def has_usable_profile(agent: Agent) -> bool:
 
 
 def has_foreign_profile(agent: Agent) -> bool:
-    """Whether its profile is for other namespaces, so that findings must not quote from it."""
+    """Whether its profile is for other namespaces, so that the status must not quote from it."""
     return bool(agent.profile and not _matches(agent.profile.limits.namespaces, agent.namespace))
 
 
@@ -94,6 +95,8 @@ def _choice_of_profiles(agent: Agent) -> str:
     )
     if not usable:
         return "ask whoever runs the operator for a profile for this namespace"
+    if agent.profile is None and (meant := Suggester().closest(agent.own_spec.profile, usable)):
+        return f"{did_you_mean(meant)} Choose one of: {listing(usable)}"
     return f"choose one of: {listing(usable)}"
 
 
@@ -101,7 +104,8 @@ def _shown_namespaces(globs: list[str]) -> str:
     """The patterns of `limits.namespaces`. Whole names are other tenants', so only counted."""
     patterns = [glob for glob in globs if set(glob) & set("*?[")]
     named = len(globs) - len(patterns)
-    return listing([*patterns, f"{named} by name"] if named else patterns)
+    others = f"{named} other namespace{'s' * (named > 1)}"
+    return listing([*patterns, others] if named else patterns)
 
 
 # A code, a path, what the profile does not allow, and the fix.
@@ -112,17 +116,18 @@ def _limit_violations(
     agent: Agent, limits: ProfileLimits, variable_names: Iterable[str]
 ) -> Iterator[_Violation]:
     if limits.max_replicas is not None and agent.own_spec.replicas > limits.max_replicas:
-        what = f"allows at most {limits.max_replicas} replicas"
-        yield AgentCode.TOO_MANY_REPLICAS, "spec.replicas", what, "ask for fewer"
+        fix = f"limits.maxReplicas allows: {limits.max_replicas}"
+        yield AgentCode.TOO_MANY_REPLICAS, "spec.replicas", "does not allow so many replicas", fix
     for permission in sorted(granted_by(agent.own_spec)):
         if not _matches(limits.permissions, permission):
             what = f"does not allow {permission}"
-            fix = f"turn it off; it allows: {listing(limits.permissions)}"
+            fix = f"turn it off; limits.permissions allows: {listing(limits.permissions)}"
             yield AgentCode.PERMISSION_NOT_ALLOWED, f"spec.{permission}", what, fix
     for path, image in _chosen_images(agent):
         if not _matches(limits.images, image):
             what = f'does not allow the image "{image}"'
-            yield AgentCode.IMAGE_NOT_ALLOWED, path, what, f"it allows: {listing(limits.images)}"
+            fix = f"limits.images allows: {listing(limits.images)}"
+            yield AgentCode.IMAGE_NOT_ALLOWED, path, what, fix
     for path, lock in _locked_fields(agent, limits.locked):
         what = f"locks {lock}{locked_value(agent, lock)}"
         yield AgentCode.FIELD_LOCKED, f"spec.{path}", what, _fix_for_lock(path, lock)

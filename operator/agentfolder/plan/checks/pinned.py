@@ -23,7 +23,7 @@ def revision_violations(agent: Agent, revision: Revision) -> Iterator[Finding]:
         if not (allows_image(agent, image) or _repository(image) in _trusted_repositories(agent)):
             message = (
                 f'{subject} does not allow "{image}", the image of that revision; pin another;'
-                f" it allows: {listing(agent.profile.limits.images)}"
+                f" limits.images allows: {listing(agent.profile.limits.images)}"
             )
             yield error(AgentCode.IMAGE_NOT_ALLOWED, PIN_FIELD, None, message)
     today, then = _model_and_runtime(agent), _model_and_runtime(at_revision(agent, revision))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from agentfolder.api.status import MAX_FINDINGS
 from agentfolder.folder.findings import Finding, errors_in, in_order, warning
 from agentfolder.plan.checks.folder import CheckedFolder
+from agentfolder.plan.checks.limits import has_foreign_profile
 from agentfolder.plan.checks.requirements import first_run_warnings
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import labels_for, selector_of
@@ -46,6 +47,7 @@ def status_for(manifest: Json, decision: Decision, observed: ObservedState, now:
     if ready.reason in READY_REASONS:
         record["fleet"].pop("place", None)
     serving = decision.history.serving
+    is_foreign = has_foreign_profile(plan.workload.agent)
     status = conditions_and_findings(
         manifest, findings, ready, _folder_problem(plan.folder), available, now
     ) | {
@@ -53,7 +55,7 @@ def status_for(manifest: Json, decision: Decision, observed: ObservedState, now:
         "servingDigest": serving.digest if serving else "",
         "history": _history(decision, observed, first_error(pod_problems), now).as_json(),
         "rollout": record,
-        "url": plan.workload.url,
+        "url": previous.get("url", "") if is_foreign else plan.workload.url,
         "replicas": counts.get("replicas", 0),
         "readyReplicas": counts.get("readyReplicas", 0),
         "selector": selector_of(labels_for(plan.workload.agent.name)),

@@ -54,8 +54,8 @@ def _fault_finding(agent: Agent, fault: str) -> Finding:
 def _pods_warning(limit: int) -> Finding:
     message = (
         "the pods, their NetworkPolicies and their route are left as they are until the profile is"
-        f" corrected; they follow only suspend, replicas up to {limit}, and the removal of the"
-        " Agent's own callers"
+        f" corrected; they follow only suspend, replicas up to {limit}, and the revocation of"
+        " callers"
     )
     return warning(AgentCode.PODS_NOT_UPDATED, "spec", None, message)
 

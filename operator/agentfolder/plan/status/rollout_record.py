@@ -1,6 +1,6 @@
 """`status.rollout`: what the next pass needs to know of this one."""
 
-from agentfolder.plan.callers import has_profile_callers
+from agentfolder.plan.callers import profile_callers
 from agentfolder.plan.revisions import rollout
 from agentfolder.plan.revisions.decision import Decision
 from agentfolder.plan.status.diagnosis import old_pods_serve
@@ -21,7 +21,7 @@ def rollout_record(decision: Decision, observed: ObservedState, previous: Json) 
         "template": template,
         "tokens": observed.tokens if template and observed.is_up_to_date else tokens,
         "retest": history.retest,
-        "hasProfileCallers": has_profile_callers(decision.plan.workload.agent),
+        "profileCallers": [it.as_json() for it in profile_callers(decision.plan.workload.agent)],
     }
     return {key: value for key, value in record.items() if value}
 
