@@ -63,9 +63,10 @@ def support(control_plane, operator_kubeconfig, shell, tmp_path):
 
 def assert_the_pod_is_admitted(support):
     """By Pod Security and by the quota, whose status a controller would write."""
-    quota = json.loads(support.kubectl("get", "quota/agents", "-o", "json").stdout)["spec"]
-    status = json.dumps({"status": quota | {"used": dict.fromkeys(quota["hard"], "0")}})
-    support.kubectl("patch", "quota/agents", "--subresource=status", "--patch", status)
+    http, path = support.control_plane.http, "/api/v1/namespaces/support/resourcequotas/agents"
+    quota = http.get(path).json()
+    status = quota["spec"] | {"used": dict.fromkeys(quota["spec"]["hard"], "0")}
+    http.put(f"{path}/status", json=quota | {"status": status}).raise_for_status()
     pod = {"apiVersion": "v1", "kind": "Pod", **support.template("helper")}
     pod["metadata"]["name"] = "helper"
     assert support.try_apply(pod, dryRun="All").is_success
@@ -88,12 +89,12 @@ def test_a_tenant_runs_an_agent_within_its_profile(support, tenant, shell):
     assert egress[0]["to"] == [{"ipBlock": {"cidr": "192.0.2.0/24"}}]
 
     for spec, code, stated in BREACHES:
-        manifest = agent("helper", **{"profile": "support"} | spec)
-        shell(tenant, f"kubectl -n support apply -f - <<'END'\n{json.dumps(manifest)}\nEND")
+        support.apply(agent("helper", **{"profile": "support"} | spec))
         assert code in codes(support.status("ProfileViolation", "helper"))
         login = {"KUBECONFIG": str(tenant)}
         assert stated in run("status", "helper", "-n", "support", env=login, status=1).stdout
 
+    assert may(support, "patch", resource="agents", group="agentfolder.dev")
     assert may(support, "create", resource="pods", subresource="portforward")
     assert not may(support, "create", resource="pods")
     assert not may(support, "delete", resource="networkpolicies", group="networking.k8s.io")
