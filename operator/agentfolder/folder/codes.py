@@ -103,7 +103,8 @@ class FolderCode(StrEnum):
     TOOL_UNAVAILABLE = "ToolUnavailable"
     """A tool is named or served but never reaches the model. Follow the message, or remove it."""
     UNKNOWN_SKILL = "UnknownSkill"
-    """A selected or preloaded skill does not exist. Correct the name, or add the skill."""
+    """A skill does not exist, but is selected, preloaded, or named in a setting, a rule or a
+    grader. Correct the name, or add the skill."""
     SKILL_NOT_SELECTED = "SkillNotSelected"
     """A preloaded skill is left out by `skills`. Add it there."""
     SKILL_TOO_LARGE = "SkillTooLarge"
