@@ -131,6 +131,7 @@ def aliases():
         ("{{- if .Values.on }}\nkind: Agent\n", "helm template"),
         (AGENT.replace(": ", ":\xa0", 1), "replace the no-break space"),
         (f"```yaml\n{AGENT}```\n", "remove the ``` lines"),
+        (AGENT + CONFIGMAP, "put --- between them"),
         (b"name: caf\xe9\n", "not text in UTF-8"),
         ("a: !!int hunter2", "cannot read"),
         ("a: &a [*a]", "cannot read"),

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import yaml
+
 from agentfolder.api.base import GROUP, KIND
 from agentfolder.cli.errors import LineError
 from agentfolder.cli.manifests.yaml_input import YamlDocument, read_documents
@@ -67,7 +69,17 @@ def _objects_in(documents: Iterable[YamlDocument]) -> Iterator[YamlDocument]:
                     map(YamlDocument, items, [document.file] * len(items), nodes)
                 )
             case dict():
+                _require_one_object(document)
                 yield document
+
+
+def _require_one_object(document: YamlDocument) -> None:
+    """Of two outputs of `pack` that are joined without `---`, one object would be lost."""
+    pairs = document.node.value if isinstance(document.node, yaml.MappingNode) else ()
+    kinds = [value for key, value in pairs if key.value == "kind"]
+    if kinds and kinds[0].value != kinds[-1].value:
+        message = "a second object starts here, and would replace the first; put --- between them"
+        raise LineError(document.file, kinds[-1].start_mark.line + 1, message)
 
 
 def _is_agent(document: YamlDocument) -> bool:
