@@ -105,12 +105,15 @@ groups:
             A call of {{ $labels.namespace }}/{{ $labels.agent }} to {{ $labels.model }} was refused,
             and none has succeeded since. Check the key, the account's credit and the model's name.
       # Every replica reports the whole queue and the whole budget, so these take the max.
+      # A full queue goes up and down a little, so only a fall of a tenth counts as shrinking.
       - alert: AgentfolderRunQueueGrowing
         expr: |
           max by (namespace, agent) (agentfolder_runs_queued{job="agentfolder-agents"}) > 10
           unless
           max by (namespace, agent) (agentfolder_runs_queued{job="agentfolder-agents"})
-            < max by (namespace, agent) (agentfolder_runs_queued{job="agentfolder-agents"} offset 10m)
+            < 0.9 * max by (namespace, agent) (
+              agentfolder_runs_queued{job="agentfolder-agents"} offset 10m
+            )
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -141,6 +141,16 @@ tests:
               description: 300 runs of shop/desk wait for a worker. Raise its WORKERS or replicas, or look for a slow model or tool.
       - {alertname: AgentfolderRunQueueGrowing, eval_time: 55m}
 
+  - name: a queue that hovers at MAX_QUEUED_RUNS
+    interval: 1m
+    input_series:
+      - series: agentfolder_runs_queued{job="platform/agentfolder-agents", namespace="shop", agent="desk", pod="a"}
+        values: 996x4 993x4 995x4 992x4 996x4 994x4
+    promql_expr_test:
+      - expr: sum(count_over_time(ALERTS{alertstate="firing", agent="desk"}[30m]))
+        eval_time: 29m
+        exp_samples: [{value: 15}]
+
   - name: half a budget that two replicas both report, and a budget of nothing
     interval: 1m
     input_series:
