@@ -15,20 +15,22 @@ from tests.support.inputs.manifests import agent
 
 TYPO = error("UnknownTool", "instructions.md", 4, "no such tool")
 QUEUED = warning("RolloutQueued", "spec", None, "it waits")
+UNUSED = warning("UnusedFile", "notes.md", None, "not read")
 SERVING = [revision(3, "Serving")]
 
 
 def add(ns, name, reason, *findings, pods=1, history=SERVING, **spec):
-    """An Agent with a status, whose last finding gives the reason."""
+    """An Agent with a status, whose last error gives the reason."""
     stored = ns.apply(agent(name, **spec))
-    message = summary(findings[-1]) if findings else "as it is"
+    errors = [finding for finding in findings if finding.severity == "error"]
+    message = summary(errors[-1]) if errors else "as it is"
     ready = ReasonAndMessage(Reason(reason), message, reason in STALLED_REASONS)
     status = {
         "observedGeneration": stored["metadata"]["generation"],
         "conditions": conditions(stored, ready, None, pods, TIME),
         "findings": [finding_json(finding) for finding in findings],
-        "errors": sum(finding.severity == "error" for finding in findings),
-        "warnings": sum(finding.severity == "warning" for finding in findings),
+        "errors": len(errors),
+        "warnings": len(findings) - len(errors),
         "replicas": pods,
         "readyReplicas": pods,
         "history": history,
@@ -50,13 +52,13 @@ def rows(result):
 
 def test_the_worst_come_first_over_all_pages(unwatched, monkeypatch):
     ns = unwatched
-    add(ns, "a", "Suspended", pods=0, suspend=True)
+    add(ns, "a", "Suspended", UNUSED, pods=0, suspend=True)
     add(ns, "b", "Ready", pinRevision=3)
     add(ns, "c", "Ready", pods=0, replicas=0)
     add(ns, "d", "Ready", history=None)  # As 0.1.0 wrote it.
-    add(ns, "e", "Ready", QUEUED)
+    add(ns, "e", "Ready", UNUSED, QUEUED)
     add(ns, "f", "Ready", pods=0)
-    add(ns, "g", "RollingOut", history=[revision(4, "RollingOut"), *SERVING])
+    add(ns, "g", "RollingOut", UNUSED, history=[revision(4, "RollingOut"), *SERVING])
     ns.apply(agent("h"))
     add(ns, "i", "Ready", QUEUED)
     ns.apply(agent("i", replicas=0))
@@ -81,7 +83,7 @@ def test_the_worst_come_first_over_all_pages(unwatched, monkeypatch):
         "b Ready 3,pinned 1/1",
         "c Ready 3 0/0",
         "d Ready - 1/1",
-        "a Suspended 3 0/0",
+        "a Suspended 3 0/0 [UnusedFile] notes.md: not read",
     ]
     assert result.stderr.startswith("12 Agents: 1 CrashLoop, 1 ProfileViolation, ")
     for entry in json.loads(show(ns, "-o", "json", status=1).stdout):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from agentfolder.cli.revisions.history import AgentHistory
 from agentfolder.folder.findings import Finding, Severity
+from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.reasons import Reason
 from agentfolder.plan.status.conditions import ready_condition
 from agentfolder.plan.status.findings import summary
@@ -117,6 +118,11 @@ def _health(status: Json, *, wants_pods: bool) -> Health:
 
 
 def _first_finding(status: Json) -> Finding | None:
-    """The error that gives the reason, wherever its path puts it in the list; else the first."""
-    findings, message = reported_findings(status), ready_condition(status).get("message")
-    return min(findings, key=lambda finding: summary(finding) != message, default=None)
+    """The error that gives the reason, else another, else a queued rollout, else any warning."""
+    message = ready_condition(status).get("message")
+
+    def rank(finding: Finding) -> tuple[bool, ...]:
+        is_queued = finding.code == AgentCode.ROLLOUT_QUEUED
+        return summary(finding) != message, finding.severity is not Severity.ERROR, not is_queued
+
+    return min(reported_findings(status), key=rank, default=None)

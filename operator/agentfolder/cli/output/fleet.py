@@ -87,7 +87,8 @@ def _cells(agent: AgentSummary, now: datetime) -> tuple[str, ...]:
 
 
 def _finding(agent: AgentSummary) -> str:
-    if finding := agent.finding:
+    """A warning never explains why an Agent is not ready, so there the reason's message wins."""
+    if (finding := agent.finding) and (agent.is_ready or agent.errors):
         return f"[{finding.code}] {finding.place}: {finding.message}"
     return "" if agent.is_ready else agent.message
 

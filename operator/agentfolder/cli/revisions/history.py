@@ -63,5 +63,7 @@ class AgentHistory:
 
 def _revision(entry: Json) -> Revision:
     # Not validated: the API server has done that, and a newer operator may add fields.
-    verdicts = [Verdict.model_construct(**verdict) for verdict in entry.get("verdicts", [])]
-    return Revision.model_construct(**entry).model_copy(update={"verdicts": verdicts})
+    # Empty values are given, as pydantic is slow to call a default_factory here.
+    verdicts = [Verdict.model_construct(**{"findings": []} | v) for v in entry.get("verdicts", [])]
+    fields: Json = {"modelSpec": {}, **entry, "verdicts": verdicts}
+    return Revision.model_construct(**fields)
