@@ -6,6 +6,7 @@ from tests.support.cluster.control_plane import OPERATOR_NAMESPACE, eventually
 from tests.support.cluster.namespace import Namespace
 from tests.support.cluster.operator_process import Operator
 from tests.support.inputs.manifests import BROKEN, agent, secret
+from tests.support.inputs.monitoring import check_operators_scrape
 
 
 def test_metrics_and_logs_tell_what_happened(unwatched, operator_kubeconfig, tmp_path):
@@ -21,6 +22,7 @@ def test_metrics_and_logs_tell_what_happened(unwatched, operator_kubeconfig, tmp
         assert operator.metric("agentfolder_reconcile_duration_seconds_count") >= 3
         created = {"method": "PATCH", "resource": "deployments", "code": "201"}
         assert operator.metric("agentfolder_api_requests_total", **created) == 1
+        check_operators_scrape(operator.get("/metrics").text)
         unwatched.delete("Agent", "bad")
         eventually(lambda: operator.metric("agentfolder_agents") == 1)
 

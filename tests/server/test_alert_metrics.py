@@ -7,6 +7,7 @@ from agentfolder.server.boot import lifecycle
 from agentfolder.server.models.errors import status_error
 from agentfolder.server.runs import periodic
 from agentfolder.server.store.records import DAY_MS, now_ms
+from tests.support.inputs.monitoring import check_agents_scrape
 from tests.support.server.agent_servers import OTHER_TOKEN, AgentClient, serve, until
 
 # Each response of the model uses 15 tokens, which at these prices cost two cents.
@@ -24,6 +25,13 @@ async def scrape(agent, prefix=""):
 def by_budget(tokens, dollars, of_a_caller):
     values = {"dailyTokens": tokens, "dailyUSD": dollars, "dailyTokensPerCaller": of_a_caller}
     return {f'{{budget="{name}"}}': pytest.approx(value) for name, value in values.items()}
+
+
+async def test_the_alerts_the_dashboard_and_the_manual_name_what_is_served(environment):
+    async with serve(environment(**VARIABLES), values=BUDGET) as agent:
+        await agent.send("/call invented {}")
+        await agent.send("/status 401")
+        check_agents_scrape((await agent.http.get(f"{agent.metrics_url}metrics")).text)
 
 
 async def test_a_new_servers_first_scrape_has_the_days_use_until_midnight(
@@ -63,6 +71,7 @@ async def test_counters_are_there_before_their_first_event(environment):
         after = await scrape(agent)
     risen = {series for series, value in after.items() if "_total" in series and value}
     assert len(risen) == 9 and {before.get(series) for series in risen} == {0}
+    assert before['run_failures_total{reason="error_command"}'] == 0
 
 
 async def test_the_times_tell_whether_the_latest_call_was_refused(environment):
@@ -87,6 +96,7 @@ async def test_the_times_tell_whether_the_latest_call_was_refused(environment):
         (400, "Invalid model name passed in model=larg", True),
         (429, "insufficient_quota", True),
         (429, "Rate limit reached", False),
+        (403, "large requires moderation on Azure. Your input was flagged", False),
         (400, "The prompt is too long", False),
         (404, "No endpoints found that support tool use", False),
         (503, "Authentication error in the gateway's database", False),

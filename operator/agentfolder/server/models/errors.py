@@ -43,6 +43,8 @@ UNKNOWN_KEY_OR_MODEL = re.compile(
     r"|invalid model|model.not.found|not a valid model",
     re.I,
 )
+# OpenRouter answers 403 to one message that its moderation flags.
+FLAGGED_INPUT = re.compile(r"requires moderation|input was flagged", re.I)
 ADVICE = {
     401: "Check the API key.",
     403: "Check that the API key may use this model.",
@@ -128,12 +130,12 @@ def connection_error(error: BaseException) -> ModelError:
 def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> ModelRefusedError:
     message, as_json = _server_message(body), json.dumps(body)
     labels = " ".join(re.findall(r'"(?:code|param|type|quotaId)": "([^"]*)"', as_json))
-    kind = _kind(status, f"{message} {labels}")
-    spent = status == 402 or bool(SPENT_QUOTA.search(f"{message} {labels}"))
+    error_text = f"{message} {labels}"
+    kind = _kind(status, error_text)
+    spent = status == 402 or bool(SPENT_QUOTA.search(error_text))
     advice = "The account's quota or credit is spent." if spent else ""
     # A local server shares its window between requests, and calls a full one its own fault.
     is_busy = kind == "context_overflow" and status >= 500
-    is_unknown = status in (401, 403, 404) or UNKNOWN_KEY_OR_MODEL.search(f"{message} {labels}")
     delay = re.search(r'"retryDelay": "(\d+(\.\d+)?)s"', as_json)
     return ModelRefusedError(
         " ".join(filter(None, (intro, advice, message))),
@@ -141,11 +143,17 @@ def _refusal(intro: str, status: int, body: Any, request: httpx2.Request) -> Mod
         retryable=(kind in ("rate_limit", "transient") or is_busy) and not spent,
         retry_after=float(delay[1]) if delay else 0,
         spent_quota=spent,
-        denied=spent or bool(is_unknown and kind == "unknown"),
+        denied=spent or (kind == "unknown" and _refuses_key_or_model(status, error_text)),
         status=status,
-        error_text=f"{message} {labels}",
+        error_text=error_text,
         sent=tuple(json.loads(request.content)),
     )
+
+
+def _refuses_key_or_model(status: int, error_text: str) -> bool:
+    if FLAGGED_INPUT.search(error_text):
+        return False
+    return status in (401, 403, 404) or bool(UNKNOWN_KEY_OR_MODEL.search(error_text))
 
 
 def _parsed(text: str) -> Any:

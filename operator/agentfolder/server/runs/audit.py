@@ -12,6 +12,7 @@ MAX_LISTED = 200
 # Any other reason is a provider's own word, and each label is a time series.
 _OWN_REASONS = (
     *BUDGET_CAUSES,
+    "error_command",
     "error_max_budget_usd",
     "error_max_tool_calls",
     "error_max_turns",

@@ -1,20 +1,44 @@
-"""Every metric, label and value that the alerts and the dashboard ask for is in a real scrape."""
+"""Holds a real scrape against what the alerts, the dashboard and the manual say is in it."""
 
 import json
 import re
-import socket
 
-import httpx
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from hack.scripted_model import ScriptedModel
 from tests.support.inputs.chart import CHART, ROOT
-from tests.support.inputs.manifests import BROKEN, agent, instructions
-from tests.support.server.agent_servers import ServerProcess, server_environment, write_folder
 
 SELECTOR = re.compile(r"\b((?:agentfolder|process)_\w+)(?:\{([^}]*)\})?")
 TARGET_LABELS = {"namespace": "any", "instance": "any", "pod": "any"}
+OPERATORS_PART, _, AGENTS_PART = (
+    (ROOT / "docs/monitoring.md").read_text().partition("## An agent's metrics")
+)
+
+
+def check_operators_scrape(page):
+    scraped = series_in(page, job="agentfolder-metrics")
+    check([each for each in queries() if not is_about_agents(each[0])], scraped, OPERATORS_PART)
+
+
+def check_agents_scrape(page):
+    scraped = series_in(page, job="agentfolder-agents", agent="desk")
+    check([each for each in queries() if is_about_agents(each[0])], scraped, AGENTS_PART)
+
+
+def check(asked, scraped, manual):
+    lacking = [each for query in asked for each in missing(*query, scraped)]
+    assert asked and not lacking, lacking
+    served = {re.sub("_(bucket|count|sum)$", "", name) for name, _ in scraped}
+    ours = {name for name in served if re.fullmatch(r"agentfolder_\w+(?<!_created)", name)}
+    listed = set(re.findall(r"^\| `(agentfolder_\w+)`", manual, re.MULTILINE))
+    assert listed == ours, listed ^ ours
+
+
+def is_about_agents(query):
+    """Any other query, a misspelt one too, is looked for in the operator's scrape."""
+    return any(
+        f"`{name.removesuffix('_bucket')}`" in AGENTS_PART for name, _ in SELECTOR.findall(query)
+    )
 
 
 def queries():
@@ -50,31 +74,3 @@ def missing(query, shown, scraped):
             known = {labels.get(label) for labels in series}
             for value in set() if values.startswith("$") else set(values.split("|")) - known:
                 yield f"{name} with {label}={value}"
-
-
-async def scrape_a_server(directory):
-    folder = write_folder(directory / "agent", {"instructions.md": instructions()})
-    values = write_folder(directory, {"values.json": {"budget": {"dailyTokens": 1000}}})
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    with ScriptedModel() as model:
-        environment = server_environment(folder, model.url, directory, METRICS_ADDR=address)
-        with ServerProcess(environment, directory, "--values", values / "values.json") as server:
-            client = await server.ready()
-            await client.send("/call invented {}")
-            await client.send("/status 401")
-            return httpx.get(f"http://{address}/metrics", trust_env=False).text
-
-
-async def test_the_alerts_the_dashboard_and_the_manual_name_what_is_served(ns, operator, tmp_path):
-    ns.apply(agent(files={"instructions.md": BROKEN}))
-    ns.status("FolderInvalid")
-    scraped = series_in(await scrape_a_server(tmp_path), job="agentfolder-agents", agent="desk")
-    scraped += series_in(operator.get("/metrics").text, job="agentfolder-metrics")
-
-    assert [each for query in queries() for each in missing(*query, scraped)] == []
-
-    served = {re.sub("_(bucket|count|sum)$", "", name) for name, _ in scraped}
-    ours = {name for name in served if re.fullmatch(r"agentfolder_\w+(?<!_created)", name)}
-    page = (ROOT / "docs/monitoring.md").read_text()
-    assert set(re.findall(r"^\| `(agentfolder_\w+)`", page, re.MULTILINE)) == ours
