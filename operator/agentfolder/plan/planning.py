@@ -1,6 +1,7 @@
 """The plan for an Agent and one folder: its findings, and all that its pods are made from."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from agentfolder.api.status import Revision
@@ -82,15 +83,9 @@ def make_plan(
             *secret_findings(workload, environment),
         ]
     )
-    # A warning of the folder's that the profile makes an error is listed once.
-    raised = {(each.code, each.path, each.line) for each in breaches}
     found = (
         *problems(Reason.PROFILE_VIOLATION, breaches),
-        *(
-            p
-            for p in folder.problems
-            if (p.finding.code, p.finding.path, p.finding.line) not in raised
-        ),
+        *_without_repeats(folder.problems, breaches),
         *unmet_requirements(workload, environment, source_data),
         *problems(Reason.REQUIREMENTS_NOT_MET, in_order(launchers)),
         *problems(Reason.REQUIREMENTS_NOT_MET, caller_findings(workload, source_data)),
@@ -100,6 +95,12 @@ def make_plan(
     lacks_secret = blocker is not None and blocker.reason is Reason.SECRET_NOT_FOUND
     awaits_token = lacks_secret and _lacks_a_token(agent, source_data)
     return Plan(folder, found, workload, environment, snapshot, awaits_token)
+
+
+def _without_repeats(found: Iterable[Problem], breaches: Iterable[Finding]) -> Iterator[Problem]:
+    """A warning of the folder's that the profile makes an error is listed only as that."""
+    listed = {(each.code, each.place) for each in breaches}
+    return (each for each in found if (each.finding.code, each.finding.place) not in listed)
 
 
 def _lacks_a_token(agent: Agent, source_data: SourceData) -> bool:

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from agentfolder.folder.permissions import Permission
-from agentfolder.server.outbound_http import OutboundPolicy
 from agentfolder.server.redaction import Redactor
+
+if TYPE_CHECKING:  # It would load the HTTP client for tools that need none.
+    from agentfolder.server.outbound_http import OutboundPolicy
 
 
 @dataclass(frozen=True)
@@ -22,5 +25,5 @@ class ExecutionEnvironment:
     """Where the agent's files are, read-only. Prompt commands, hooks and MCP servers start here."""
     workspace: Path
     """The one directory that tools may write to."""
-    outbound: OutboundPolicy
+    outbound: "OutboundPolicy"
     redact: Redactor

@@ -1,6 +1,7 @@
 """What the task queue offers every way in: a file's content, and a limit on text."""
 
 import pytest
+from opentelemetry.trace import NoOpTracer
 
 from agentfolder.api.guards import BudgetSpec
 from agentfolder.server.attachments import AttachedFile, MessageLimits
@@ -15,6 +16,7 @@ from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.runs.workers import RunServices
 from agentfolder.server.store.database import execute, open_database
+from agentfolder.server.telemetry import Telemetry
 from tests.support.server.sample_files import png
 
 ALICE, BOB, ROOT = Caller("a", "alice"), Caller("b", "bob"), Caller("r", "root", admin=True)
@@ -23,7 +25,8 @@ ALICE, BOB, ROOT = Caller("a", "alice"), Caller("b", "bob"), Caller("r", "root",
 @pytest.fixture
 async def queue(tmp_path):
     async with open_database(tmp_path / "runs.db", lock_seconds=0) as database:
-        services = RunServices("helper", database, RunBroadcaster(database), None, None)
+        telemetry = Telemetry(NoOpTracer())
+        services = RunServices("helper", database, RunBroadcaster(database), telemetry, None)
         rules = CallerRules("none", None, BudgetSpec(), 10)
         yield TaskQueue(services, rules, None, Redactor(), MessageLimits(10, 1000))
 

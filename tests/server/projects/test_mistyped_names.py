@@ -1,4 +1,4 @@
-"""The model is told the right name when it or a caller mistypes one."""
+"""The model is told the right name when it mistypes one. A caller's words stay as they are."""
 
 from tests.support.inputs.claude_code import subagent
 from tests.support.server.agent_servers import answer_of
@@ -13,20 +13,9 @@ FILES = {
 
 
 async def test_a_message_that_starts_no_command_reaches_the_model_whole(start, model):
-    near_misses = {
-        "/berw tea": "/brew",
-        "/shop:brews": "/shop:brew",
-        "/crew is full": "/brew",
-        "/brew/a": "/brew",
-        "/claen": "/clean",
-    }
     model.script = lambda request: request.prompt
     async with start(plugin(FILES)) as agent:
-        for message, meant in near_misses.items():
-            text, note = answer_of(await agent.send(message)).split("\n\n")
-            assert text == message
-            assert f"a typo for {meant}," in note
-        for text in ("/etc is full", "/test", "/docs/x", "Try /berw", "/grnid", "/grind"):
+        for text in ("/berw tea", "/crew is full", "/brew/a", "/etc is full", "/grind"):
             assert answer_of(await agent.send(text)) == text
 
 

@@ -84,10 +84,8 @@ class Turn:
 
     async def _expanded(self, prompt: str) -> str:
         """A caller's message, or the instructions of the command that it starts."""
-        if not self._is_root:
+        if not self._is_root or not (found := self._agent.catalog.command_in(prompt)):
             return prompt
-        if not (found := self._agent.catalog.command_in(prompt)):
-            return _joined(prompt, self._agent.catalog.misspelling_note(prompt))
         command, arguments = found
         context = await self._admit(moments.BeforeCommand(command.name, arguments, prompt))
         try:

@@ -6,14 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from agentfolder.folder.definition import DEFAULT_SUBAGENT, Command, Definition
-from agentfolder.folder.messages import Suggester
 from agentfolder.typedefs import Json
 
 _MESSAGE = re.compile(r"\s*/(\S+)\s*(.*)", re.DOTALL)
-_MISSPELLING_NOTE = (
-    "[This message started no command. If its first word is a typo for /{}, only ask the user"
-    " whether they meant that. Otherwise ignore this note.]"
-)
 _Entry = TypeVar("_Entry", Command, Definition)
 
 
@@ -37,16 +32,6 @@ class CommandCatalog:
         found = _MESSAGE.fullmatch(message)
         command = found and _find(self._commands, found[1])
         return (command, found[2].strip()) if found and command and command.for_user else None
-
-    def misspelling_note(self, message: str) -> str:
-        """A note for the model, if a caller's message may misspell a command.
-
-        Only the model can tell: beside a command /api, "/app is down" is about a path.
-        """
-        found = _MESSAGE.fullmatch(message)
-        names = tuple(name for each in self.commands if each.for_user for name in names_of(each))
-        meant = found and Suggester().misspelt(found[1], names)
-        return _MISSPELLING_NOTE.format(meant) if meant else ""
 
     def command_names(self, name: str) -> set[str]:
         return set(names_of(command)) if (command := self.command(name)) else {name}
