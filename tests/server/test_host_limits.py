@@ -3,6 +3,7 @@
 `localhost` is listed, and stands for the same machine as 127.0.0.1, which is not.
 """
 
+import re
 from contextlib import asynccontextmanager
 
 import pytest
@@ -13,11 +14,13 @@ from agentfolder.server.authentication.discovery import DiscoveryError, fetch_ke
 from agentfolder.server.boot.command_line import ServeArguments
 from agentfolder.server.boot.startup import prepare
 from agentfolder.server.codes import StartupError
+from agentfolder.server.models import ModelEndpoint, ModelError, open_model
 from tests.support.cli.command_line import run
 from tests.support.mcp.recording_server import note, recording_server
 from tests.support.server.agent_servers import answer_of, instructions, serve, state_of, until
 from tests.support.server.issuers import DISCOVERY, fake_issuer
 from tests.support.server.loopback import serving
+from tests.support.server.model_calls import HELLO
 from tests.support.server.remote_agent import fake_remote_agent
 
 VALUES = {"limits": {"hosts": ["localhost"]}}
@@ -91,6 +94,15 @@ async def test_a_folders_own_model_is_checked(environment):
     provider = 'providers "p" {\napi_key = "k"\nbase_url = env("URL")\nmodels "m" {}\n}'
     files = {"agent.acl": f'default_model = "p/m"\n{provider}', "instructions.md": "Answer."}
     assert REFUSAL in await refusal_of(environment(files, MODEL=None, URL="http://127.0.0.1:9"))
+
+
+async def test_each_call_to_the_model_is_checked_too(limited, model):
+    execution = prepare(limited(), ServeArguments().with_values(VALUES)).execution
+    client = open_model(ModelEndpoint("openai", model.url, ""), execution)
+    with pytest.raises(ModelError, match=re.escape(REFUSAL)):
+        await client.complete(HELLO)
+    await client.aclose()
+    assert model.requests == []
 
 
 async def test_a_host_header_is_a_host(limited):

@@ -22,7 +22,7 @@ _UNUSED = re.compile(
     r"|httpx2?\._main$"
     r"|uvicorn\.supervisors\.watchfilesreload$"
     r"|mcp\.server\.(mcpserver|auth\.routes)\b"
-    r"|anthropic\.resources\.(beta\.)?+(?!(messages|beta)\b)"
+    r"|anthropic\.resources\.(?>beta\.)?+(?!(messages|beta)\b)"
     r"|anthropic\.resources\.(beta\.)?messages\.batches"
 )
 _LAZY = re.compile(r"(anthropic|openai)\.types\b")

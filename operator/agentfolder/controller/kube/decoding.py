@@ -12,7 +12,7 @@ from agentfolder.typedefs import Json
 
 MAX_DEPTH = 64
 
-_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|(?P<opening>[\[{])|(?P<closing>[\]}])')
+_TOKEN = re.compile(rb'"(?>[^"\\]++|\\.)*+"|(?P<opening>[\[{])|(?P<closing>[\]}])')
 _BRACES_AS_BRACKETS = bytes.maketrans(b"{}", b"[]")
 _NO_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 

@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 
 # Stricter than any HTTP client. They disagree about a backslash, a space, %2e and 0x7f.1.
 _START = re.compile(
-    r"(?:[a-z][a-z0-9+.-]*+://)?+(?:[^/?#\\\x00-\x20]*@)?"
-    r"(?:\[(?P<ipv6>[0-9a-f.]*+:[0-9a-f:.]++)\]|(?P<name>[-\w]++(?:\.[-\w]++)*+)\.?+)"
-    r"(?::[0-9]++)?+(?:[/?#]|\Z)",
+    r"(?>[a-z][a-z0-9+.-]*+://)?+(?:[^/?#\\\x00-\x20]*@)?"
+    r"(?:\[(?P<ipv6>[0-9a-f.]*+:[0-9a-f:.]++)\]|(?P<name>[-\w]++(?>\.[-\w]++)*+)\.?+)"
+    r"(?>:[0-9]++)?+(?:[/?#]|\Z)",
     re.ASCII | re.IGNORECASE,
 )
 _ENDS_IN_A_NUMBER = re.compile(r"(^|\.)([0-9]+|0x[0-9a-f]*)$")

@@ -10,7 +10,7 @@ from agentfolder.folder.limits import MAX_FILE_BYTES
 
 _PLACEHOLDER = re.compile(
     r"\{\{ *+(?:input\.(?P<field>[^\s{}]++)"
-    r"|file:(?P<file>(?:[^{}\n]|\{input\.[^\s{}]++\})++)) *+\}\}"
+    r"|file:(?P<file>(?>[^{}\n]|\{input\.[^\s{}]++\})++)) *+\}\}"
 )
 _FIELD_IN_PATH = re.compile(r"\{input\.([^\s{}]++)\}")
 _LIKE_A_PLACEHOLDER = re.compile(r"\{\{ *+[A-Za-z_][\w.:/ -]*+\}\}")

@@ -5,7 +5,7 @@ import re
 from agentfolder.folder.messages import CODE_FENCE_FIX
 
 DELIMITER = re.compile(r"^---[^\S\n]*+(?:\n|\Z)", re.MULTILINE)
-_FIRST_KEY = re.compile(r"(\s*+#.*+)*+\s*+([\w-]++:|\Z)")
+_FIRST_KEY = re.compile(r"(?>\s*+#.*+)*+\s*+([\w-]++:|\Z)")
 _NEAR_MISSES = (
     (r"[^\S\n]*+\n\s*+---", "remove the blank line before it"),
     (r"---\r", "save the file with LF or CRLF line endings, not CR"),

@@ -9,7 +9,7 @@ from agentfolder.folder.messages import CODE_FENCE_FIX, CURLY_QUOTES, CURLY_QUOT
 from agentfolder.folder.syntax.nodes import Node, NodeKind, ParseError, count_values, run_parser
 
 _SPACE = re.compile(r"[ \t\n\r]*")
-_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"')
+_STRING = re.compile(r'"(?>[^"\\\n]++|\\.)*+"')
 _LITERAL = re.compile(r"true|false|null|-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 _KEYWORDS = {"true": NodeKind.BOOLEAN, "false": NodeKind.BOOLEAN, "null": NodeKind.NULL}
 

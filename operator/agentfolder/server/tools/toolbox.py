@@ -26,7 +26,7 @@ from agentfolder.typedefs import Json
 log = logging.getLogger(__name__)
 
 MAX_RESULT_CHARACTERS = MAX_FILE_BYTES
-_JSON_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
+_JSON_STRING = re.compile(r'"(?>[^"\\\n]++|\\.)*+"?')
 
 
 class _OfferedTool(NamedTuple):

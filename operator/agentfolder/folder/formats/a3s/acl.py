@@ -18,7 +18,7 @@ _MAX_ITEMS = 10_000
 _MAX_TOKEN_BYTES = 256 * 1024
 _TOKEN = re.compile(
     r"""(?P<comment>[\#/].*)
-    | (?P<string> (?P<quote>["']) (?P<text>(?:(?!(?P=quote))[^\\\n]|\\.)*+) (?P<end>(?P=quote))? )
+    | (?P<string> (?P<quote>["']) (?P<text>(?>(?!(?P=quote))[^\\\n]|\\.)*+) (?P<end>(?P=quote))? )
     | (?P<number>-?(?:[0-9]++(?:\.[0-9]*+)?|\.[0-9]++)(?:[eE][-+]?[0-9]++)?)
     | (?P<name>[^\W\d]\w*+)
     | (?P<mark><<|[-{}\[\]()=:,])

@@ -17,11 +17,11 @@ MAX_ENTRY_LENGTH = 500
 _KEY = "allowed-tools"
 _MISSPELT_KEY = re.compile(r"allowed[-_ ]?tools?", re.IGNORECASE)
 _NAME = r"[^\s(),]*+"
-_IN_PARENTHESES = r"(?:[^()]++|\([^()]*+\))*+"
+_IN_PARENTHESES = r"(?>[^()]++|\([^()]*+\))*+"
 # An unclosed parenthesis takes all the rest, so that no word of a pattern is read as a tool.
 _PATTERN_OR_REST = rf"\({_IN_PARENTHESES}\)|\(.*+"
-_BETWEEN_COMMAS = re.compile(rf"(?:[^(,\n]++|{_PATTERN_OR_REST})++", re.DOTALL)
-_BETWEEN_SPACES = re.compile(rf"(?=\S)(?:[^(\s]++|\s*+(?:{_PATTERN_OR_REST}))++", re.DOTALL)
+_BETWEEN_COMMAS = re.compile(rf"(?>[^(,\n]++|{_PATTERN_OR_REST})++", re.DOTALL)
+_BETWEEN_SPACES = re.compile(rf"(?=\S)(?>[^(\s]++|\s*+(?:{_PATTERN_OR_REST}))++", re.DOTALL)
 _ENTRY = re.compile(rf"({_NAME})\s*+(?:\(({_IN_PARENTHESES})\))?")
 
 

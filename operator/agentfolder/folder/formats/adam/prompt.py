@@ -16,7 +16,7 @@ from agentfolder.folder.syntax.text import decode, is_blank
 
 _LONG_PROMPT = 30_000
 # Escapes, a placeholder, or an unclosed one. That takes the rest, so the scan stays linear.
-_BRACES = re.compile(r"(?:\{\{\{\{)++|\{\{(?:(.*?)\}\}|([^\n]*).*)", re.DOTALL)
+_BRACES = re.compile(r"(?>\{\{\{\{)++|\{\{(?:(.*?)\}\}|([^\n]*).*)", re.DOTALL)
 _ESCAPE = "or {{{{ for literal braces"
 
 

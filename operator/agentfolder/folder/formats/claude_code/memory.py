@@ -22,7 +22,7 @@ from agentfolder.folder.syntax.text import decode, is_blank
 
 FALLBACK_PROMPTS = ("AGENTS.md", ".claude/AGENTS.md")
 _MOST_HOPS = 4
-_IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |[^\s`])++)")
+_IMPORT = re.compile(r"(?<![^\s(*])@((?>\\ |[^\s`])++)")
 _LOOKS_LIKE_FILE = re.compile(r"(\.\.?|~)/.+|.+\.(md|txt|json|ya?ml)")
 _COMMENT_START = re.compile(r"^ {0,3}<!--", re.MULTILINE)
 

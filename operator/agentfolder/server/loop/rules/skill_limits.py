@@ -13,7 +13,7 @@ _ALWAYS_ALLOWED = ("load_skill", "read_skill_file")
 _GLOB_TOKEN = re.compile(r"\*\*/|\*\*|.", re.DOTALL)
 # Also refused inside quotes, as many programs hand their arguments to another shell.
 _SHELL_SYNTAX = re.compile(r"[;&|<>`$\x00-\x08\x0a-\x1f]")
-_LEADING_ASSIGNMENTS = re.compile(r"(?:\w++[=+\[]\S*+\s*+)*+")
+_LEADING_ASSIGNMENTS = re.compile(r"(?>\w++[=+\[]\S*+\s*+)*+")
 _PATTERN_RULES = (
     "In a pattern, * does not match a slash. A command must have no line break and none of "
     "; & | < > ` $, and a path must be relative, without `..`."

@@ -17,7 +17,7 @@ from agentfolder.server.models.errors import UNREADABLE, ModelError, connection_
 from agentfolder.server.models.messages import to_messages, to_reply
 from agentfolder.server.models.providers.transport import KEY_HEADERS
 from agentfolder.server.models.request import ModelRequest
-from agentfolder.server.outbound_http import causes
+from agentfolder.server.outbound_http import HostRefusedError, causes
 from agentfolder.typedefs import Json
 
 # Tools' schemas are portable already, and a transformer may refuse one.
@@ -86,6 +86,8 @@ def _model_error(error: Exception) -> ModelError:
             return cause
         if isinstance(response, httpx2.Response) and not response.is_success:
             return status_error(response)
+        if isinstance(cause, HostRefusedError):
+            return ModelError(f"The model was not called: {cause}.")
         if isinstance(cause, httpx2.TransportError | OSError):
             return connection_error(cause)
         if isinstance(cause, UnicodeEncodeError):

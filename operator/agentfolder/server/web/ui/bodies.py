@@ -13,7 +13,7 @@ Id = Annotated[str, Field(max_length=256, pattern=r"^[^\x00-\x1f]*$")]
 
 MAX_STRINGS = 1000
 MAX_BYTES_OUTSIDE_STRINGS = 10_000
-_JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_JSON_STRING = re.compile(rb'"(?>[^"\\]++|\\.)*+"?')
 
 
 class RunPath(BaseModel):

@@ -23,7 +23,7 @@ _OPTION_REFERENCE = re.compile(r"\$\{(?P<braced>user_config\.[\w.-]++)\}")
 _IN_COMMAND = re.compile(
     rf"{_BRACED.pattern}|(?P<escape>\\)?\$(?:ARGUMENTS(?:\[(?P<index>[0-9]{{1,4}})\])?"
     r"|(?P<position>[0-9]{1,2})(?!\w|[.,][0-9])"  # $1.50 is a price
-    r"|(?P<name>[A-Za-z_]\w*+(?:-\w++)*+))"
+    r"|(?P<name>[A-Za-z_]\w*+(?>-\w++)*+))"
 )
 _SHELL_IS_OFF = "[This shell command was not run, as the project's settings turn that off.]"
 

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 _TOKEN = re.compile(
     r"""(?P<end>[;&|()`\n])|(?P<comment>#[^\n]*+)|(?P<redirection>[0-9]?[<>]{1,3}+&?[ \t]*+)?"""
-    r"""(?P<word>(?:"(?:[^"\\]|\\.)*+"?|'[^']*+'?|\\.|\$\([^()]*+\)|[^\s;&|()`<>"'\\])++)""",
+    r"""(?P<word>(?>"(?>[^"\\]|\\.)*+"?|'[^']*+'?|\\.|\$\([^()]*+\)|[^\s;&|()`<>"'\\])++)""",
     re.DOTALL,
 )
-_QUOTED = re.compile(r""""((?:[^"\\]|\\.)*+)"?|'([^']*+)'?|\\( )""", re.DOTALL)
+_QUOTED = re.compile(r""""((?>[^"\\]|\\.)*+)"?|'([^']*+)'?|\\( )""", re.DOTALL)
 _BEFORE_PROGRAM = re.compile(
     r"if|then|elif|else|do|[!{]|exec|(/usr/bin/)?env|nohup|timeout|[0-9.]+[smh]?|\w+=.*", re.DOTALL
 )

@@ -19,9 +19,9 @@ from agentfolder.folder.syntax.fields import LocatedText
 
 _RULE = re.compile(r"(?P<tool>[\w*.-]++)\s*+(?:\((?P<detail>.*)\))?", re.DOTALL)
 _LISTED_RULE = re.compile(
-    r"(?P<rule>(?P<tool>[\w*.-]++)(?P<detail>\s*+\((?:[^()]++|\([^()]*+\))*+\))?)[\s,;|]*+"
+    r"(?P<rule>(?P<tool>[\w*.-]++)(?P<detail>\s*+\((?>[^()]++|\([^()]*+\))*+\))?)[\s,;|]*+"
 )
-_RULE_LIST = re.compile(rf"(?:{_LISTED_RULE.pattern}){{2,}}+")
+_RULE_LIST = re.compile(rf"(?>{_LISTED_RULE.pattern}){{2,}}+")
 _ARGUMENT = re.compile(r"(?P<name>\w++)\s*+:(?P<pattern>.+)", re.DOTALL)
 _RENAMED = {"Task": "Agent", "SlashCommand": "Skill"}
 _COVERED = {"Read": ("Read", "Grep", "Glob"), "Edit": ("Edit", "Write")}

@@ -34,7 +34,7 @@ KNOWN_TOOLS = (*BUILTIN_TOOLS, *_REPLACED, *_NEEDLESS, *_ABSENT)
 MCP_PREFIX = "mcp__"
 
 # Brackets, quotes and dashes are what is left of a list that was not valid YAML.
-_ITEM = re.compile(r"""[^\s,()\[\]"'-][^\s,()\[\]"']*+(?:[ ]?\((?:[^()]++|\([^()]*+\))*+\)?)?""")
+_ITEM = re.compile(r"""[^\s,()\[\]"'-][^\s,()\[\]"']*+(?:[ ]?\((?>[^()]++|\([^()]*+\))*+\)?)?""")
 
 
 class ListedTools(NamedTuple):

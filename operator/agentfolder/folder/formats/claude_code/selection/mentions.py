@@ -8,7 +8,7 @@ from urllib.parse import unquote
 # A variable or a command's output, as in `$PWD/` or `$(git rev-parse --show-toplevel)/`.
 _ROOT = r"""(?:\$(?!\{?HOME\b)(?:\w++|\{[^}\n]{1,100}\})|\))["']?/"""
 _INTERPRETER = r"\b(?:python3?|node|bun|deno|tsx|ruby|perl|php|bash|sh|source|run) +[\"']?"
-_WORD = re.compile(rf"(?P<run>{_INTERPRETER})?(?P<root>{_ROOT})?(?P<path>(?:[\w./@+-]|\\ )++)")
+_WORD = re.compile(rf"(?P<run>{_INTERPRETER})?(?P<root>{_ROOT})?(?P<path>(?>[\w./@+-]|\\ )++)")
 _WITH_SPACES = re.compile(rf"""["'`](?P<root>{_ROOT})?(?P<path>[\w./+-]++ [\w./+ -]++)(?=["'`])""")
 _LINK = re.compile(r"\]\((?:<([^>\n]{1,500})>|([^)\s#]{1,500}))|^\[[^]\n]+\]: *([^\s#]+)", re.M)
 _OPENED = re.compile(
