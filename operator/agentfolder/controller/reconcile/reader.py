@@ -1,4 +1,4 @@
-"""The reads of a pass: the user's ConfigMaps and Secrets, and the folder that they hold."""
+"""Read an Agent's folder and its snapshots from their ConfigMaps, and check them."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,14 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
-from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP
+from agentfolder.controller.kinds import AGENT, CONFIG_MAP
 from agentfolder.controller.kube.cache import Cache
-from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client
+from agentfolder.controller.kube.client import Client
 from agentfolder.controller.kube.resources import Key
 from agentfolder.controller.reconcile.limiter import Limiter
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.folder import CheckedFolder, FolderSize, check_folder, check_snapshot
-from agentfolder.plan.checks.references import Source, SourceData, data_of
 from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
 from agentfolder.typedefs import Json
 
@@ -55,38 +54,6 @@ class Reader:
     def forget(self, key: Key) -> None:
         self._folders.pop(key, None)
         self._snapshots.pop(key, None)
-
-    async def values(self, namespace: str, sources: Iterable[Source]) -> SourceData:
-        found = {}
-        for source in sorted(sources):
-            if (data := await self._data(key_for(namespace, source))) is not None:
-                found[source] = data
-        return SourceData(found)
-
-    async def readable_values(
-        self, namespace: str, sources: Iterable[Source]
-    ) -> tuple[SourceData, Exception | None]:
-        """As `values`, with the sources that could not be read as unchecked, and the reason."""
-        found: dict[Source, Mapping[str, bytes]] = {}
-        unread, failure = set(), None
-        for source in sorted(sources):
-            try:
-                found |= (await self.values(namespace, [source])).found
-            except (ApiError, *UNREACHABLE) as cause:
-                unread.add(source)
-                failure = cause
-        return SourceData(found, frozenset(unread)), failure
-
-    async def _data(self, key: Key) -> Mapping[str, bytes] | None:
-        entry = self._cache.entry(key)
-        if entry and entry.values is not None:
-            return entry.values
-        # Asked for even when no watch has shown it: it may have been applied with the Agent.
-        if (body := await self._client.get(key)) is None:
-            return None
-        values = data_of(body)
-        self._cache.keep_values(key, body, values)
-        return values
 
     async def folder(self, key: Key, agent: Agent, live: Mapping[Key, Json]) -> FolderRead:
         """The Agent's folder, checked. Most passes are about pods, and reuse the last result."""
@@ -155,10 +122,6 @@ class Reader:
         if size.total_bytes <= _CHECKED_INLINE.total_bytes and size.files <= _CHECKED_INLINE.files:
             return check()
         return await asyncio.get_running_loop().run_in_executor(self._threads, check)
-
-
-def key_for(namespace: str, source: Source) -> Key:
-    return Key(BY_NAME[source.kind], namespace, source.name)
 
 
 def snapshot_parts(live: Mapping[Key, Json], snapshot: str) -> list[Key]:

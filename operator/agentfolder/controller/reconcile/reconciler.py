@@ -16,8 +16,9 @@ from agentfolder.controller.kube.resources import Key, Kind, is_terminating, key
 from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.reconcile.events import post_event
 from agentfolder.controller.reconcile.places import RolloutPlaces
-from agentfolder.controller.reconcile.reader import Reader, key_for
+from agentfolder.controller.reconcile.reader import Reader
 from agentfolder.controller.reconcile.relations import Index, RunStores
+from agentfolder.controller.reconcile.sources import SourceReader, key_for
 from agentfolder.controller.reconcile.steps import PassSteps
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve
 from agentfolder.plan.callers import ClusterKeys, callers_of, salvage, token_sources
@@ -56,6 +57,7 @@ class Reconciler:
         self._client, self._cache, self._settings = client, cache, settings
         self._watched, self._enqueue = watched, enqueue
         self._reader = Reader(client, cache, enqueue)
+        self._sources = SourceReader(client, cache)
         self._places = RolloutPlaces(settings.max_concurrent_rollouts, enqueue)
         self.references: Index[Key] = Index()
         self.run_stores = RunStores(enqueue)
@@ -100,7 +102,7 @@ class Reconciler:
         self, key: Key, agent: Agent, manifest: Json, fresh: WriteThroughCache
     ) -> PassResult:
         live = await self._owned_objects(key, fresh)
-        steps = PassSteps(self._client, fresh, self._reader, agent, manifest, live)
+        steps = PassSteps(self._client, fresh, self._reader, self._sources, agent, manifest, live)
         referenced = self._index_references(key, agent, steps.sources)
 
         tokens = await steps.write_callers(self._cluster_keys(key, agent))
@@ -133,7 +135,9 @@ class Reconciler:
     async def _revoke_callers(self, key: Key, manifest: Json, fresh: WriteThroughCache) -> None:
         """The one step that is taken for a spec that cannot be read."""
         salvaged, live = salvage(manifest, self._settings), self._cache.owned_by(key)
-        steps = PassSteps(self._client, fresh, self._reader, salvaged, manifest, live)
+        steps = PassSteps(
+            self._client, fresh, self._reader, self._sources, salvaged, manifest, live
+        )
         self._index_references(key, salvaged, steps.sources)
         await steps.write_callers(self._cluster_keys(key, salvaged), is_salvaged=True)
 

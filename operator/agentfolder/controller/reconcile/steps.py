@@ -13,6 +13,7 @@ from agentfolder.controller.reconcile.generated_secrets import GeneratedSecrets
 from agentfolder.controller.reconcile.places import RolloutPlaces
 from agentfolder.controller.reconcile.pruning import prune_jobs, prune_objects, prune_snapshots
 from agentfolder.controller.reconcile.reader import FolderRead, Reader, snapshot_parts
+from agentfolder.controller.reconcile.sources import SourceReader
 from agentfolder.controller.reconcile.writer import Writer, refusal_of
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.callers import CallerInputs, ClusterKeys, token_sources
@@ -49,11 +50,13 @@ class PassSteps:
         client: Client,
         cache: WriteThroughCache,
         reader: Reader,
+        source_reader: SourceReader,
         agent: Agent,
         manifest: Json,
         live: dict[Key, Json],
     ) -> None:
         self._client, self._cache, self._reader = client, cache, reader
+        self._source_reader = source_reader
         self._agent, self._manifest, self._live = agent, manifest, live
         self._status: Json = manifest.get("status", {})
         self._key = Key(kinds.AGENT, agent.namespace, agent.name)
@@ -78,7 +81,7 @@ class PassSteps:
         one caller's Secret: if it cannot be read, the pass fails only after the write.
         """
         sources = token_sources(self._agent)
-        tokens, failure = await self._reader.readable_values(self._key.namespace, sources)
+        tokens, failure = await self._source_reader.readable_values(self._key.namespace, sources)
         inputs = CallerInputs(self._agent, tokens, cluster, is_salvaged)
         await self._secrets.write_callers(inputs, lambda: backup_of(self._history))
         if failure:
@@ -98,7 +101,7 @@ class PassSteps:
 
     async def read(self, tokens: SourceData) -> tuple[FolderRead, SourceData]:
         """The folder, and the data of all the Secrets and ConfigMaps that the plan looks at."""
-        for_pods = await self._reader.values(self._key.namespace, self.sources)
+        for_pods = await self._source_reader.values(self._key.namespace, self.sources)
         generated = {Source("Secret", name): data for name, data in self._secrets.stored.items()}
         values = SourceData({**tokens.found, **generated, **for_pods.found})
         return await self._reader.folder(self._key, self._agent, self._live), values
