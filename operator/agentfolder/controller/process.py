@@ -77,7 +77,7 @@ async def operate(options: Options) -> int:
             stack.push_async_callback(lease.release)
             client = Client(session, connection.server, MANAGER, before_write=lease.check)
         cache = new_cache()
-        workers = ReconcileWorkers(client, cache, options.settings, watched)
+        workers = ReconcileWorkers(client, cache, options.settings, watched, options.workers)
         watches = Watches(
             connection,
             cache,
@@ -92,7 +92,7 @@ async def operate(options: Options) -> int:
         logger.info("started", extra={"version": __version__})
         # Everything loaded so far lives for good: spare the collector from walking it again.
         gc.freeze()
-        return await _until_stopped(watches, _lead(lease, watches, workers, cache, options.workers))
+        return await _until_stopped(watches, _lead(lease, watches, workers, cache))
 
 
 async def _kinds_to_watch(client: Client, server: str, namespaces: tuple[str, ...]) -> list[Kind]:
@@ -113,7 +113,7 @@ async def _kinds_to_watch(client: Client, server: str, namespaces: tuple[str, ..
 
 
 async def _lead(
-    lease: Lease | None, watches: Watches, workers: ReconcileWorkers, cache: Cache, count: int
+    lease: Lease | None, watches: Watches, workers: ReconcileWorkers, cache: Cache
 ) -> None:
     """Wait for the Lease, then reconcile. A standby watches too, to take over without a list."""
     await watches.synced.wait()
@@ -126,7 +126,7 @@ async def _lead(
         logger.info("reconciling")
         LEADER.set(1)
         REGISTRY.register(StatusCollector(cache))
-        group.create_task(workers.run(count, was_standby=was_standby))
+        group.create_task(workers.run(was_standby=was_standby))
 
 
 async def _until_stopped(watches: Watches, lead: Coroutine[Any, Any, None]) -> int:

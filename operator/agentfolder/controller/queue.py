@@ -1,49 +1,86 @@
 """The work queue, which decides which Agent gets a pass next."""
 
 import asyncio
-from collections import OrderedDict
+import math
 from collections.abc import Hashable
-from typing import Generic, TypeVar
 
-Item = TypeVar("Item", bound=Hashable)
+from agentfolder.controller.kube.resources import Key
+from agentfolder.controller.turns import Turns, shares_namespace
+
+# After so many urgent passes in a row, a routine one goes first.
+_URGENT_IN_A_ROW = 9
+_SPARE_SHARE = 1 / 8
 
 
-class WorkQueue(Generic[Item]):
-    """A queue that holds an item once and gives it to one worker at a time, urgent items first."""
+class WorkQueue:
+    """A queue that holds an Agent once and gives it to one worker at a time.
 
-    def __init__(self) -> None:
-        self._urgent: OrderedDict[Item, None] = OrderedDict()
-        self._routine: OrderedDict[Item, None] = OrderedDict()
-        self._taken: set[Item] = set()
-        self._again: dict[Item, bool] = {}
-        self._timers: dict[Item, asyncio.TimerHandle] = {}
-        self._waiting = asyncio.Semaphore(0)
+    Urgent Agents go first, and namespaces take turns. An eighth of the workers are spare: they
+    serve only namespaces with no pass under way, so that slow passes in one cannot hold them all.
+    """
+
+    def __init__(self, workers: int) -> None:
+        self._shared_workers = max(1, workers - math.ceil(workers * _SPARE_SHARE))
+        self._urgent, self._routine = Turns(), Turns()
+        self._urgent_in_a_row = 0
+        self._taken: dict[Key, Turns] = {}
+        self._again: dict[Key, tuple[bool, Hashable]] = {}
+        self._timers: dict[Key, asyncio.TimerHandle] = {}
+        self._changed = asyncio.Event()
+        self._taking = asyncio.Lock()  # A change then wakes one idle worker, not all.
 
     def __len__(self) -> int:
         return len(self._urgent) + len(self._routine)
 
-    def add(self, item: Item, *, urgent: bool = True) -> None:
-        if item in self._taken:
-            self._again[item] = urgent or self._again.get(item, False)
-        elif item in self._routine and urgent:
-            self._urgent[item] = self._routine.pop(item)
-        elif item not in self._routine and item not in self._urgent:
-            (self._urgent if urgent else self._routine)[item] = None
-            self._waiting.release()
+    def add(self, agent: Key, *, urgent: bool = True, cause: Hashable = None) -> None:
+        """Ask for a pass. Within a namespace, the causes of urgent passes take turns."""
+        if agent in self._taken:
+            if urgent or agent not in self._again:
+                self._again[agent] = urgent, cause
+        elif urgent:
+            self._routine.discard(agent)
+            self._urgent.add(agent, cause)
+        elif agent not in self._urgent:
+            self._routine.add(agent)
+        self._changed.set()
 
-    async def take(self) -> Item:
-        await self._waiting.acquire()
-        item, _ = (self._urgent or self._routine).popitem(last=False)
-        self._taken.add(item)
-        if timer := self._timers.pop(item, None):
+    async def take(self) -> Key:
+        async with self._taking:
+            while (agent := self._take_next()) is None:
+                self._changed.clear()
+                await self._changed.wait()
+        if timer := self._timers.pop(agent, None):
             timer.cancel()
-        return item
+        return agent
 
-    def done(self, item: Item, *, again_after: float | None = None, urgent: bool = False) -> None:
-        """Give an item back. It is queued again after `again_after` seconds, if not before."""
-        self._taken.remove(item)
-        if item in self._again:
-            self.add(item, urgent=self._again.pop(item))
+    def done(self, agent: Key, *, again_after: float | None = None, urgent: bool = False) -> None:
+        """Give an Agent back. It is queued again after `again_after` seconds, if not before."""
+        del self._taken[agent]
+        self._changed.set()
+        if agent in self._again:
+            urgent, cause = self._again.pop(agent)
+            self.add(agent, urgent=urgent, cause=cause)
         elif again_after is not None:
-            loop = asyncio.get_running_loop()
-            self._timers[item] = loop.call_later(again_after, lambda: self.add(item, urgent=urgent))
+            self._timers[agent] = asyncio.get_running_loop().call_later(
+                again_after, lambda: self.add(agent, urgent=urgent)
+            )
+
+    def _take_next(self) -> Key | None:
+        order = [self._urgent, self._routine]
+        if self._urgent_in_a_row >= _URGENT_IN_A_ROW:
+            order.reverse()
+        for turns in order:
+            if (agent := turns.first(self._taken)) and self._has_worker(agent, turns):
+                overtakes = turns is self._urgent and len(self._routine) > 0
+                self._urgent_in_a_row = self._urgent_in_a_row + 1 if overtakes else 0
+                turns.take(agent)
+                self._taken[agent] = turns
+                return agent
+        return None
+
+    def _has_worker(self, agent: Key, turns: Turns) -> bool:
+        if len(self._taken) < self._shared_workers:
+            return True
+        # Otherwise a resync of many namespaces would fill the spare workers.
+        is_second_routine = turns is self._routine and turns in self._taken.values()
+        return not (is_second_routine or shares_namespace(agent, self._taken))

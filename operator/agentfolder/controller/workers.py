@@ -37,10 +37,15 @@ class ReconcileWorkers:
     """The queue and its workers. A pass that fails is retried, and holds up no other Agent."""
 
     def __init__(
-        self, client: Client, cache: Cache, settings: OperatorSettings, watched: Collection[Kind]
+        self,
+        client: Client,
+        cache: Cache,
+        settings: OperatorSettings,
+        watched: Collection[Kind],
+        count: int,
     ) -> None:
-        self._cache = cache
-        self._queue: WorkQueue[Key] = WorkQueue()
+        self._cache, self._count = cache, count
+        self._queue = WorkQueue(count)
         self._reconciler = Reconciler(client, cache, settings, watched, enqueue=self._queue.add)
         self._retries: Counter[Key] = Counter()
         self._running = self._was_standby = False
@@ -48,16 +53,22 @@ class ReconcileWorkers:
         QUEUE_DEPTH.set_function(self._queue.__len__)
 
     def on_change(self, change: Change) -> None:
-        if self._running:
-            for agent in change.owners | self._reconciler.references.agents(change.key):
-                self._queue.add(agent)
+        if not self._running:
+            return
+        # An edited object is a cause by itself, so an Agent's own edit waits for no crowd. New
+        # Agents, and the objects that Agents own, are one cause for each kind.
+        is_edit = change.key in self._reconciled
+        for agent in change.owners:
+            self._queue.add(agent, cause=change.key if is_edit else change.key.kind)
+        for agent in self._reconciler.references.agents(change.key):
+            self._queue.add(agent, cause=change.key)
 
     def resync(self) -> None:
         if self._running:
             for agent in self._cache.keys(AGENT):
                 self._queue.add(agent, urgent=False)
 
-    async def run(self, count: int, *, was_standby: bool) -> None:
+    async def run(self, *, was_standby: bool) -> None:
         self._running, self._was_standby = True, was_standby
         self._reconciler.run_stores.expect(self._cache.keys(AGENT))
         self.resync()
@@ -66,7 +77,7 @@ class ReconcileWorkers:
             await asyncio.sleep(0)
         async with asyncio.TaskGroup() as group:
             group.create_task(self._reconciler.issuer.run())
-            for _ in range(count):
+            for _ in range(self._count):
                 group.create_task(self._work())
             while True:
                 await asyncio.sleep(_RESYNC_SECONDS)

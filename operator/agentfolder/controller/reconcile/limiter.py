@@ -1,40 +1,52 @@
 """A limit on how many Agents do something at once, such as reading a large folder."""
 
-from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from collections.abc import Callable
 
-Item = TypeVar("Item", bound=Hashable)
+from agentfolder.controller.kube.resources import Key
+from agentfolder.controller.turns import Turns, shares_namespace
 
 
 class LimitReachedError(Exception):
     """No slot is free. The pass ends, and its Agent is queued again when its turn comes."""
 
 
-class Limiter(Generic[Item]):
-    """A semaphore that raises instead of blocking, so that waiting holds no worker."""
+class Limiter:
+    """A semaphore that raises instead of blocking, so that waiting holds no worker.
 
-    def __init__(self, slots: int, enqueue: Callable[[Item], None]) -> None:
-        self._slots, self._enqueue = slots, enqueue
-        self._holders: set[Item] = set()
-        self._waiting: dict[Item, None] = {}
+    Namespaces take turns. `spare` further slots serve only namespaces that hold none.
+    """
 
-    def enter(self, item: Item) -> None:
-        if item not in self._holders and len(self._holders) >= self._slots:
-            self._waiting[item] = None
+    def __init__(self, slots: int, enqueue: Callable[[Key], None], *, spare: int = 0) -> None:
+        self._slots, self._spare, self._enqueue = slots, spare, enqueue
+        self._holders: set[Key] = set()
+        self._waiting = Turns()
+
+    def holds(self, agent: Key) -> bool:
+        return agent in self._holders
+
+    def enter(self, agent: Key) -> None:
+        if not (self.holds(agent) or self._has_slot(agent)):
+            self._waiting.add(agent)
             raise LimitReachedError
-        self.hold(item)
+        self.hold(agent)
 
-    def hold(self, item: Item) -> None:
-        """Give the item a slot, even beyond the limit."""
-        self._waiting.pop(item, None)
-        self._holders.add(item)
+    def hold(self, agent: Key) -> None:
+        """Give the Agent a slot, even beyond the limit."""
+        self._waiting.discard(agent)
+        self._holders.add(agent)
 
-    def leave(self, item: Item) -> None:
-        """Free the item's slot, if it has one. An item that was queued holds one, used or not."""
-        if item not in self._holders:
-            return
-        self._holders.remove(item)
-        if self._waiting and len(self._holders) < self._slots:
-            longest = next(iter(self._waiting))
-            self.hold(longest)
-            self._enqueue(longest)
+    def leave(self, agent: Key) -> None:
+        """Free the Agent's slot, if it has one. An Agent that was queued holds one, used or not."""
+        self._holders.discard(agent)
+        while (first := self._waiting.first(self._holders)) and self._has_slot(first):
+            self._waiting.take(first)
+            self._holders.add(first)
+            self._enqueue(first)
+
+    def forget(self, agent: Key) -> None:
+        self._waiting.discard(agent)
+        self.leave(agent)
+
+    def _has_slot(self, agent: Key) -> bool:
+        spare = 0 if shares_namespace(agent, self._holders) else self._spare
+        return len(self._holders) < self._slots + spare

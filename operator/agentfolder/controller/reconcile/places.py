@@ -11,7 +11,7 @@ class RolloutPlaces:
 
     def __init__(self, count: int, enqueue: Callable[[Key], None]) -> None:
         self._count, self._enqueue = count, enqueue
-        self._limiters: dict[str, Limiter[Key]] = {}
+        self._limiters: dict[str, Limiter] = {}
 
     def take(self, agent: Key, change: str) -> bool:
         """Whether there was a place. If not, the Agent gets a pass when its turn comes."""
@@ -29,5 +29,9 @@ class RolloutPlaces:
         if change:
             self._limiter(change).hold(agent)
 
-    def _limiter(self, change: str) -> Limiter[Key]:
+    def forget(self, agent: Key) -> None:
+        for limiter in self._limiters.values():
+            limiter.forget(agent)
+
+    def _limiter(self, change: str) -> Limiter:
         return self._limiters.setdefault(change, Limiter(self._count, self._enqueue))

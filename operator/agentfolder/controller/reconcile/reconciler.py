@@ -189,7 +189,7 @@ class Reconciler:
         self.references.point(key, ())
         self.run_stores.forget(key)
         self.issuer.unsubscribe(key)
-        self._places.hold_only(key, "")
+        self._places.forget(key)
 
 
 def _now() -> str:
