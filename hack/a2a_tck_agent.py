@@ -5,6 +5,11 @@
 It listens on 127.0.0.1:9999, takes the token `secret` and keeps its runs in a temporary SQLite
 file, unless LISTEN_ADDR, A2A_BEARER_TOKENS or DATABASE_URL say otherwise. The kit picks a behaviour
 by the start of a message's id.
+
+The kit's branch 1.0-dev cannot send a token, so a pytest plugin has to add the header. The kit
+listens on all interfaces, so give it a network namespace of its own. Its CORE-SEND-003 passes
+without showing what it asks for: the server takes its three letters of an unknown media type as
+text, and the test expects no error.
 """
 
 import asyncio
