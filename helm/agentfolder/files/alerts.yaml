@@ -134,3 +134,15 @@ groups:
           description: >-
             {{ $labels.namespace }}/{{ $labels.agent }} has used {{ $value | humanizePercentage }} of
             budget.{{ $labels.budget }}. At 100%, messages are refused until 00:00 UTC.
+      - alert: AgentfolderDatabaseRefusesWrites
+        expr: |
+          max by (namespace, agent) (
+            agentfolder_database_refuses_writes{job="agentfolder-agents"}
+          ) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: An agent's database is full or read-only.
+          description: >-
+            {{ $labels.namespace }}/{{ $labels.agent }} refuses every message. Raise its storage.size
+            or lower its RUN_RETENTION_DAYS, or look at its PostgreSQL.

@@ -14,6 +14,8 @@ class ServerCode(StrEnum):
     """The database cannot be reached or opened. Check DATABASE_URL and that the database is up."""
     DATABASE_IN_USE = "DatabaseInUse"
     """Another server holds the SQLite file. Stop it, or give the replicas a PostgreSQL database."""
+    DATABASE_FULL = "DatabaseFull"
+    """The database has no room to be set up or migrated. Enlarge its volume."""
     DATABASE_TOO_NEW = "DatabaseTooNew"
     """A later release has migrated the database. Run that release, or use another database."""
     ADDRESS_UNAVAILABLE = "AddressUnavailable"

@@ -35,6 +35,9 @@ class Telemetry:
         self.queued = self._gauge("runs_queued", "Runs that wait for a worker, on any replica.")
         self.approvals = self._gauge("approvals_waiting", "Calls that wait, on any replica.")
         self._active = self._gauge("runs_active", "Runs in work.")
+        self.writes_refused = self._gauge(
+            "database_refuses_writes", "1 while the database is full or read-only."
+        )
         self.budget_used = self._gauge("budget_used", "Today's use, over all replicas.", "budget")
         self.budget_limit = self._gauge("budget_limit", "What a UTC day allows.", "budget")
         self.last_model_call = self._gauge(

@@ -192,3 +192,19 @@ tests:
               summary: An agent's daily budget is nearly spent.
               description: shop/desk has used 85% of budget.dailyUSD. At 100%, messages are refused until 00:00 UTC.
       - {alertname: AgentfolderBudgetNearlySpent, eval_time: 10m}
+
+  - name: a database is full for a while
+    interval: 1m
+    input_series:
+      - series: agentfolder_database_refuses_writes{job="platform/agentfolder-agents", namespace="shop", agent="desk", pod="a"}
+        values: 0 1x4 0x4
+    alert_rule_test:
+      - {alertname: AgentfolderDatabaseRefusesWrites, eval_time: 2m}
+      - alertname: AgentfolderDatabaseRefusesWrites
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: shop, agent: desk}
+            exp_annotations:
+              summary: An agent's database is full or read-only.
+              description: shop/desk refuses every message. Raise its storage.size or lower its RUN_RETENTION_DAYS, or look at its PostgreSQL.
+      - {alertname: AgentfolderDatabaseRefusesWrites, eval_time: 7m}

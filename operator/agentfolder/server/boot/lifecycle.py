@@ -10,6 +10,7 @@ from contextlib import (
     aclosing,
     asynccontextmanager,
     nullcontext,
+    suppress,
 )
 from functools import partial
 from pathlib import Path
@@ -27,13 +28,24 @@ from agentfolder.server.caller import Caller
 from agentfolder.server.loop.executor import open_executor
 from agentfolder.server.runs.audit import Audit
 from agentfolder.server.runs.broadcaster import RunBroadcaster
-from agentfolder.server.runs.periodic import expire_runs, measure_budget, measure_queue, repeat
+from agentfolder.server.runs.periodic import (
+    WriteMonitor,
+    expire_runs,
+    measure_budget,
+    measure_queue,
+    repeat,
+)
 from agentfolder.server.runs.run import Executor, Outcome, Run
 from agentfolder.server.runs.schedules import ScheduleTimers, cancel_unanswered
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.runs.workers import RunServices, RunWorkers
 from agentfolder.server.store import leases, tokens
-from agentfolder.server.store.database import open_database
+from agentfolder.server.store.database import (
+    DatabaseError,
+    DatabaseFullError,
+    as_startup_error,
+    open_database,
+)
 from agentfolder.server.telemetry import Telemetry, open_telemetry
 from agentfolder.server.web.adapter import ApiSettings, ServedAgent
 from agentfolder.server.web.app import open_application, probes_only
@@ -107,8 +119,11 @@ class RunningServer:
         yield self._agents.raise_faults()
         yield self._applications.raise_faults()
         yield repeat(services.broadcaster.poll, WATCH_POLL_SECONDS)
+        monitor = WriteMonitor(database, services.telemetry)
+        yield repeat(monitor.check, MEASURE_SECONDS)
         if days:
-            yield repeat(partial(expire_runs, database, agent, days), EXPIRY_SECONDS)
+            expire = partial(expire_runs, database, agent, days)
+            yield repeat(expire, EXPIRY_SECONDS, wake=monitor.refused)
         if settings.metrics:
             yield repeat(self.measure, MEASURE_SECONDS)
         if self.workers and self._schedules:
@@ -194,11 +209,15 @@ async def _open_services(config: ServerConfig, telemetry: Telemetry) -> AsyncIte
     address, worker = config.settings.database, config.settings.worker
     lock_seconds = worker.runs.lease_seconds if worker else 0
     async with open_database(address, lock_seconds=lock_seconds) as database:
-        if isinstance(address, Path):
-            await database.transact(leases.expire_all)
         audit = Audit(config.digest, telemetry)
         agent = config.definition.name
-        yield RunServices(agent, database, RunBroadcaster(database), telemetry, audit)
+        try:
+            if isinstance(address, Path):
+                with suppress(DatabaseFullError):  # The leases then lapse by themselves.
+                    await database.transact(leases.expire_all)
+            yield RunServices(agent, database, RunBroadcaster(database), telemetry, audit)
+        except DatabaseError as problem:  # Only a start lets one through.
+            raise as_startup_error(problem) from problem
 
 
 async def _listed_callers(api: ApiSettings, services: RunServices) -> dict[str, Caller]:

@@ -1,5 +1,6 @@
 """Read the folder and the environment, and find everything that is wrong with either."""
 
+import errno
 import logging
 import os
 import re
@@ -248,6 +249,10 @@ def _create_workspace(workspace: Path) -> Path:
     try:
         workspace.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as problem:
+        if problem.errno in (errno.ENOSPC, errno.EDQUOT):
+            # Only the tools that write need it, and the rest of the server can make room.
+            log.warning("no room for the workspace", extra={"path": str(workspace)})
+            return workspace.resolve()
         message = f"cannot make {workspace} ({problem.strerror}); name a writable directory"
         finding = error(ServerCode.SETTING_INVALID, "AGENT_WORKSPACE", None, message)
         raise StartupError(ExitCode.CONFIGURATION, finding) from problem

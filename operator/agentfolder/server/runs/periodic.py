@@ -9,7 +9,12 @@ from functools import partial
 from agentfolder.api.guards import BudgetSpec
 from agentfolder.server.runs.rules import budget_use
 from agentfolder.server.store import conversations, files, runs, spending
-from agentfolder.server.store.database import Database, DatabaseError
+from agentfolder.server.store.database import (
+    Database,
+    DatabaseError,
+    DatabaseFullError,
+    WritesRefusedError,
+)
 from agentfolder.server.store.records import DAY_MS, now_ms
 from agentfolder.server.telemetry import Telemetry
 
@@ -42,13 +47,49 @@ async def repeat(
 async def expire_runs(database: Database, agent: str, days: int) -> None:
     before = max(0, now_ms() - days * DAY_MS)
     for expire in (runs.expire, conversations.expire):
-        while await database.transact(expire, agent, before, EXPIRY_BATCH):
-            pass
-    while await database.transact(files.forget_expired_runs, agent, EXPIRY_BATCH):
-        pass
-    while await database.transact(files.expire, agent, FILE_EXPIRY_BATCH):
-        pass
+        await _in_batches(database, EXPIRY_BATCH, expire, agent, before)
+    await _in_batches(database, EXPIRY_BATCH, files.forget_expired_runs, agent)
+    await _in_batches(database, FILE_EXPIRY_BATCH, files.expire, agent)
     await database.transact(spending.expire, agent, before)
+
+
+async def _in_batches(
+    database: Database, size: int, delete: Callable[..., int], *arguments: object
+) -> None:
+    """Delete until nothing is left. A deletion needs room too, so a full database gets less."""
+    while True:
+        try:
+            if not await database.transact(delete, *arguments, size):
+                return
+        except DatabaseFullError:
+            if not (size := size // 2):
+                raise
+
+
+class WriteMonitor:
+    """Tells the log and a gauge when the database refuses messages, and when it takes them."""
+
+    def __init__(self, database: Database, telemetry: Telemetry) -> None:
+        self.refused = asyncio.Event()
+        """Set each time that the refusals begin."""
+        self._database = database
+        self._gauge = telemetry.writes_refused
+        self._is_refusing = False
+
+    async def check(self) -> None:
+        try:
+            await self._database.ping()
+        except WritesRefusedError as problem:
+            if not self._is_refusing:
+                fields = {"cause": problem.cause, "error": str(problem)}
+                log.error("the database refuses messages", extra=fields)
+                self.refused.set()
+            self._is_refusing = True
+        else:
+            if self._is_refusing:
+                log.info("the database takes messages again")
+            self._is_refusing = False
+        self._gauge.set(self._is_refusing)
 
 
 async def measure_queue(database: Database, agent: str, telemetry: Telemetry) -> None:

@@ -1,6 +1,7 @@
 """A claimed run, and the interface of the executor that works on it."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager
@@ -19,13 +20,16 @@ from agentfolder.server.runs.record import RunRecord, write_events
 from agentfolder.server.runs.rules import check_budget
 from agentfolder.server.store import conversations, files, leases
 from agentfolder.server.store.conversations import ConversationChange
-from agentfolder.server.store.database import Database, DatabaseError
+from agentfolder.server.store.database import Database, DatabaseError, WritesRefusedError
 from agentfolder.server.store.leases import ClaimedRun, RunLease
 from agentfolder.server.store.records import RunRow, RunState
 
 Result = TypeVar("Result", bound=BaseModel)
 T = TypeVar("T")
 RETRY_SECONDS = 0.5
+REFUSED_RETRY_SECONDS = 2
+
+log = logging.getLogger(__name__)
 
 
 class HandoverError(RunInterruptedError):
@@ -168,11 +172,23 @@ class Run:
         self._progress.update(self.record)
 
     async def _transact(self, work: Callable[[Connection], T]) -> T:
-        """Run a transaction, retrying through a short outage so as to lose no work."""
-        deadline = time.monotonic() + self._worker.lease_seconds
+        """Run a transaction, retrying through a short outage so as to lose no work.
+
+        It waits for a full or read-only database without limit, since another attempt at the run
+        would only repeat the step and fail to store it too.
+        """
+        deadline, has_waited = time.monotonic() + self._worker.lease_seconds, False
         while True:
             try:
                 return await self._worker.database.transact(work)
+            except WritesRefusedError as problem:
+                if self._worker.stopping.is_set():
+                    raise HandoverError from problem
+                if not has_waited:
+                    fields = {"task": self._lease.id, "error": str(problem)}
+                    log.warning("run waits for the database to take writes", extra=fields)
+                deadline, has_waited = time.monotonic() + self._worker.lease_seconds, True
+                await asyncio.sleep(REFUSED_RETRY_SECONDS)
             except DatabaseError as problem:
                 if time.monotonic() > deadline:
                     raise StoreUnavailableError(str(problem)) from problem

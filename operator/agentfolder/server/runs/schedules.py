@@ -16,13 +16,15 @@ from agentfolder.server.runs.record import RunRecord, read_record
 from agentfolder.server.runs.requests import cancel_run, start_run
 from agentfolder.server.runs.workers import RunServices
 from agentfolder.server.store import runs, ticks, tokens
-from agentfolder.server.store.database import DatabaseError
+from agentfolder.server.store.database import DatabaseError, WritesRefusedError
 from agentfolder.server.store.records import DAY_MS, Owner, RunState, now_ms
 
 # Sleeping in pieces notices a clock that was set, or a machine that was suspended.
 MAX_SLEEP_SECONDS = 30
 # A recurring tick that could not be fired for this long is dropped.
 MAX_LAG_SECONDS = 60
+# A database may be full for days, and each attempt is logged.
+REFUSED_SECONDS = 30
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +67,9 @@ class ScheduleTimer:
                 await (self._fire_repeatedly() if self._schedule.cron else self._fire_once())
             except DatabaseError as problem:
                 log.warning("schedule waits for the database", extra=fields | {"error": problem})
-                await asyncio.sleep(1)
+                await asyncio.sleep(
+                    REFUSED_SECONDS if isinstance(problem, WritesRefusedError) else 1
+                )
             else:
                 return log.info("schedule has no further tick", extra=fields)
 
@@ -83,7 +87,7 @@ class ScheduleTimer:
             await self._fire(tick)
 
     async def _fire(self, tick: float) -> None:
-        if run_id := await self._database.transact(self._start_run, round(tick * 1000)):
+        if run_id := await self._database.admit(self._start_run, round(tick * 1000)):
             log.info("schedule fired", extra={"schedule": self._schedule.name, "task": run_id})
             self._wake()
 

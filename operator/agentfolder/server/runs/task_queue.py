@@ -49,7 +49,7 @@ class TaskQueue:
         """Start a run, or answer the one that the message names."""
         checked = await self._checked(incoming)
         try:
-            run = await self.database.transact(self._of(caller).send, checked)
+            run = await self.database.admit(self._of(caller).send, checked)
         except OverLimitError as limit:
             self._services.telemetry.refusals.labels(limit.cause).inc()
             raise

@@ -97,7 +97,7 @@ class RunWorkers:
         self._lease_ms = int(settings.lease_seconds * 1000)
         self._renewal_seconds = settings.lease_seconds / RENEWALS_PER_LEASE
         self._renewed_at = time.monotonic()
-        self._jobs: set[asyncio.Task[None]] = set()
+        self._jobs: dict[asyncio.Task[None], RunLease] = {}
         self._executing: dict[RunLease, asyncio.Task[None]] = {}
         self._claiming = asyncio.Lock()
         self._wake = asyncio.Event()
@@ -144,10 +144,10 @@ class RunWorkers:
                 return
             for claim, record in await self._database.transact(self._claim_and_read, free):
                 job = self._group.create_task(self._process(claim, record))
-                self._jobs.add(job)
+                self._jobs[job] = claim.lease
                 self._slots.reserve(job)
                 self._executing[claim.lease] = job
-                job.add_done_callback(self._jobs.discard)
+                job.add_done_callback(self._jobs.pop)
                 job.add_done_callback(self._slots.give_back)
 
     def _claim_and_read(
@@ -158,7 +158,8 @@ class RunWorkers:
         return list(zip(claims, records, strict=True))
 
     async def _renew(self) -> None:
-        if held := set(self._executing):
+        """Renew the lease of each job, also of one that only waits to store its outcome."""
+        if held := set(self._jobs.values()):
             ids = [lease.id for lease in held]
             kept = await self._database.transact(leases.renew, ids, self._holder, self._lease_ms)
             for lost in held - kept:

@@ -1,65 +1,100 @@
 """Transactions on SQLite or PostgreSQL. A transaction is a plain function of a connection."""
 
-import asyncio
-import fcntl
-import logging
-import sqlite3
-from collections.abc import AsyncIterator, Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
+import errno
+from collections.abc import AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from sqlalchemy import (
-    Connection,
-    CursorResult,
-    StaticPool,
-    TextClause,
-    bindparam,
-    create_engine,
-    event,
-    text,
-)
+from sqlalchemy import Connection, CursorResult, TextClause, bindparam, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from agentfolder.folder.findings import error
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.store.schema import migrate
+from agentfolder.server.store.sqlite.connection import FileInUseError, open_sqlite
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Runner = Callable[[Callable[[Connection], Any]], Awaitable[Any]]
 
 TIMEOUT_SECONDS = 10
-# A migration makes SQLite's write-ahead log as large as the database, and it would stay so.
-KEPT_LOG_BYTES = 8 << 20
-
-log = logging.getLogger(__name__)
 
 
 class DatabaseError(Exception):
     """A transaction failed, and may succeed later. The text is for the log, not for callers."""
 
+    cause = "unavailable"
+    """For callers' programs."""
+    for_callers = "The agent's database is unavailable. Try again."
+
+
+class WritesRefusedError(DatabaseError):
+    """The database answers, but stores nothing new."""
+
+
+class DatabaseFullError(WritesRefusedError):
+    cause = "database_full"
+    for_callers = "The agent's database is full, so nothing was stored. Try again once it has room."
+
+
+class DatabaseReadOnlyError(WritesRefusedError):
+    cause = "database_read_only"
+    for_callers = "The agent's database is read-only, so nothing was stored. Try again later."
+
+
+_BY_ERRNO: dict[int | None, type[DatabaseError]] = {
+    errno.ENOSPC: DatabaseFullError,
+    errno.EDQUOT: DatabaseFullError,
+    errno.EROFS: DatabaseReadOnlyError,
+}
+
+
+class DatabaseBackend(Protocol):
+    """SQLite or PostgreSQL. One that is full raises ENOSPC, and one that is read-only EROFS."""
+
+    async def run(self, work: Callable[[Connection], Any], /) -> Any:
+        """Run a transaction."""
+
+    def require_room(self, connection: Connection, /) -> None:
+        """Raise unless there is room for new messages."""
+
 
 class Database:
     """An open SQLite or PostgreSQL database, which runs functions as transactions."""
 
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, backend: DatabaseBackend) -> None:
+        self._backend = backend
 
     async def transact(
         self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         try:
-            result: T = await self._runner(lambda connection: work(connection, *args, **kwargs))
+            result: T = await self._backend.run(lambda link: work(link, *args, **kwargs))
         except (SQLAlchemyError, OSError) as problem:
-            cause = getattr(problem, "orig", None) or problem
-            raise DatabaseError(" ".join(str(cause).split()) or type(cause).__name__) from problem
+            raise _as_database_error(problem) from problem
         return result
 
+    async def admit(
+        self, work: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """`transact` for new work, which leaves the last of the room to the runs that exist."""
+
+        def if_room(connection: Connection) -> T:
+            self._backend.require_room(connection)
+            return work(connection, *args, **kwargs)
+
+        return await self.transact(if_room)
+
     async def ping(self) -> None:
-        await self.transact(lambda connection: execute(connection, "SELECT 1").one())
+        """Raise DatabaseError unless a message could be stored."""
+        await self.admit(lambda link: execute(link, "DELETE FROM agentfolder_runs WHERE 1 = 0"))
+
+
+def _as_database_error(problem: Exception) -> DatabaseError:
+    cause = getattr(problem, "orig", None) or problem
+    kind = _BY_ERRNO.get(getattr(cause, "errno", None), DatabaseError)
+    return kind(" ".join(str(cause).split()) or type(cause).__name__)
 
 
 def execute(connection: Connection, sql: str, /, **values: Any) -> CursorResult[*tuple[Any, ...]]:
@@ -76,67 +111,43 @@ def _statement(sql: str, lists: tuple[str, ...]) -> TextClause:
 @asynccontextmanager
 async def open_database(address: Path | str, *, lock_seconds: float) -> AsyncIterator[Database]:
     """Open and migrate a SQLite file, which may be locked for a while, or a PostgreSQL URL."""
-    opening = _sqlite(address, lock_seconds) if isinstance(address, Path) else _postgresql(address)
     async with AsyncExitStack() as stack:
         try:
-            database = Database(await stack.enter_async_context(opening))
+            database = Database(await stack.enter_async_context(_open(address, lock_seconds)))
             await database.transact(migrate)
-        except (DatabaseError, OSError) as problem:
-            message = f"cannot open the database ({problem}); check that it is up and the URL right"
-            raise _unavailable(ServerCode.DATABASE_UNAVAILABLE, message) from problem
+        except FileInUseError:
+            message = (
+                "another server is using this SQLite file; stop it, or share a PostgreSQL database"
+            )
+            raise _unavailable(ServerCode.DATABASE_IN_USE, message) from None
+        except OSError as problem:
+            raise as_startup_error(_as_database_error(problem)) from problem
+        except DatabaseError as problem:
+            raise as_startup_error(problem) from problem
         yield database
+
+
+def as_startup_error(problem: DatabaseError) -> StartupError:
+    if isinstance(problem, DatabaseFullError):
+        message = (
+            f"the database has no room to be set up or migrated ({problem}); enlarge its volume,"
+            " to twice the database's size for a migration"
+        )
+        return _unavailable(ServerCode.DATABASE_FULL, message)
+    is_read_only = isinstance(problem, DatabaseReadOnlyError)
+    advice = "it takes writes" if is_read_only else "it is up and the URL right"
+    message = f"cannot open the database ({problem}); check that {advice}"
+    return _unavailable(ServerCode.DATABASE_UNAVAILABLE, message)
 
 
 def _unavailable(code: ServerCode, message: str) -> StartupError:
     return StartupError(ExitCode.UNAVAILABLE, error(code, "DATABASE_URL", None, message))
 
 
-@asynccontextmanager
-async def _sqlite(path: Path, lock_seconds: float) -> AsyncIterator[Runner]:
-    """Open a SQLite file, with one thread that runs whole transactions.
-
-    SQLite has one writer, and a switch of threads for each statement is slow.
-    """
-
-    def connect() -> sqlite3.Connection:
-        connection = sqlite3.connect(
-            path, isolation_level=None, check_same_thread=False, timeout=TIMEOUT_SECONDS
-        )
-        connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-        connection.execute(f"PRAGMA journal_size_limit = {KEPT_LOG_BYTES}")
-        return connection
-
-    def run(work: Callable[[Connection], Any]) -> Any:
-        with engine.begin() as connection:
-            return work(connection)
-
-    engine = create_engine("sqlite://", creator=connect, poolclass=StaticPool, hide_parameters=True)
-    event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with path.with_name(f"{path.name}.lock").open("a") as lock:
-        await _acquire(lock, lock_seconds)
-        try:
-            with ThreadPoolExecutor(1, "sqlite") as thread:
-                yield lambda work: asyncio.get_running_loop().run_in_executor(thread, run, work)
-        finally:
-            engine.dispose()
-
-
-async def _acquire(lock: IO[str], seconds: float) -> None:
-    """Lock the file, waiting for it because a deleted pod overlaps its replacement."""
-    for attempt in range(int(seconds * 10) + 1):
-        try:
-            return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if attempt == 0:
-                log.warning("waiting for another server to let go of the database")
-            await asyncio.sleep(0.1)
-    message = "another server is using this SQLite file; stop it, or share a PostgreSQL database"
-    raise _unavailable(ServerCode.DATABASE_IN_USE, message)
-
-
-def _postgresql(url: str) -> AbstractAsyncContextManager[Runner]:
+def _open(address: Path | str, lock_seconds: float) -> AbstractAsyncContextManager[DatabaseBackend]:
+    if isinstance(address, Path):
+        return open_sqlite(address, TIMEOUT_SECONDS, lock_seconds)
     # Imported here, so that a server on SQLite does not hold libpq in its memory.
     from agentfolder.server.store.postgresql.connection import open_postgresql
 
-    return open_postgresql(url, TIMEOUT_SECONDS)
+    return open_postgresql(address, TIMEOUT_SECONDS)

@@ -26,7 +26,7 @@ from agentfolder.server.runs.events import (
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.requests import IncomingMessage
 from agentfolder.server.runs.task_queue import TaskQueue
-from agentfolder.server.store.database import DatabaseError
+from agentfolder.server.store.database import DatabaseError, WritesRefusedError
 from agentfolder.server.store.records import RunState
 from agentfolder.server.web.auth import OTHER_ORIGIN, is_from_other_origin
 from agentfolder.typedefs import Json
@@ -79,6 +79,8 @@ class AgentsApi:
             )
         except OverLimitError as limit:
             return JSONResponse({"error": limit.cause, "message": str(limit)}, 429)
+        except WritesRefusedError as problem:
+            return JSONResponse({"error": problem.cause, "message": problem.for_callers}, 503)
         except DatabaseError:
             return JSONResponse({"error": "unavailable"}, 503)
         events = (json.dumps(e, separators=(",", ":")) async for e in self._events(run))

@@ -10,7 +10,12 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from agentfolder.server.store.database import Database, DatabaseError
+from agentfolder.server.store.database import (
+    Database,
+    DatabaseError,
+    DatabaseFullError,
+    DatabaseReadOnlyError,
+)
 from agentfolder.server.web.a2a.routes import a2a_adapter
 from agentfolder.server.web.adapter import Adapter, ServedAgent
 from agentfolder.server.web.agents_api import AgentsApi
@@ -71,6 +76,11 @@ def _probes(database: Database) -> list[Route]:
     async def ready(_: Request) -> Response:
         try:
             await asyncio.wait_for(database.ping(), READY_SECONDS)
+        except DatabaseFullError:
+            # A status of its own, since that is all that a kubelet passes on to the operator.
+            return PlainTextResponse("the database is full", 507)
+        except DatabaseReadOnlyError:
+            return PlainTextResponse("the database is read-only", 503)
         except (DatabaseError, TimeoutError):
             return PlainTextResponse("the database is unavailable", 503)
         return PlainTextResponse("ok")

@@ -5,9 +5,12 @@ PgBouncer may give each transaction another connection to the server.
 """
 
 import asyncio
+import errno
 import os
+import secrets
 import ssl
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -15,17 +18,22 @@ from typing import Any, TypeVar
 
 import psycopg
 from psycopg.abc import PQGen
+from psycopg.errors import DiskFull, ReadOnlySqlTransaction
 from psycopg.sql import SQL
 from psycopg.waiting import wait_async
-from sqlalchemy import Connection, NullPool
+from sqlalchemy import Connection, NullPool, text
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.ext.asyncio import create_async_engine
 
-from agentfolder.server.store.postgresql.pool import open_pool
+from agentfolder.server.store.postgresql.pool import Pool, open_pool
 from agentfolder.server.store.postgresql.url import parse_url
 
 T = TypeVar("T")
 Work = Callable[[Connection], Any]
+
+TRIAL_BYTES = 1 << 20
+TRIAL_SECONDS = 4
+_TRIAL_WRITE = text("INSERT INTO agentfolder_events VALUES ('', 0, '', :filler)")
 
 
 class TimedConnection(psycopg.AsyncConnection[Any]):
@@ -49,11 +57,60 @@ class TimedConnection(psycopg.AsyncConnection[Any]):
             raise
 
 
+class PostgresqlBackend:
+    """Runs transactions on a pool. Each starts with the statement `begin`."""
+
+    def __init__(self, pool: Pool, begin: str) -> None:
+        self._pool, self._begin = pool, begin
+        self._full_at: float | None = None
+
+    async def run(self, work: Work) -> Any:
+        try:
+            return await self._run(work)
+        except DBAPIError as problem:
+            if isinstance(problem.orig, DiskFull):
+                self._full_at = time.monotonic()
+                raise OSError(errno.ENOSPC, str(problem.orig)) from problem
+            if isinstance(problem.orig, ReadOnlySqlTransaction):
+                # A connection stays read-only, though its address may lead to a primary by now.
+                await self._pool.close_idle()
+                raise OSError(errno.EROFS, str(problem.orig)) from problem
+            raise
+
+    def require_room(self, connection: Connection) -> None:
+        """PostgreSQL does not tell its free space. So once it was full, a trial write must fit."""
+        if self._full_at is None:
+            return
+        if time.monotonic() - self._full_at < TRIAL_SECONDS:
+            raise OSError(errno.ENOSPC, "PostgreSQL's disk is full")
+        self._full_at = time.monotonic()
+        with connection.begin_nested() as trial:
+            # Random, or it would be compressed.
+            connection.execute(_TRIAL_WRITE, {"filler": secrets.token_hex(TRIAL_BYTES // 2)})
+            trial.rollback()
+        self._full_at = None
+
+    async def _run(self, work: Work) -> Any:
+        async with self._pool.connection() as connection, connection.begin() as transaction:
+            try:
+                return await connection.run_sync(self._begin_and, work)
+            except DBAPIError as problem:
+                if not problem.connection_invalidated:
+                    raise
+                await transaction.rollback()
+        # A restart of the database left dead connections in the pool. Nothing was committed.
+        await self._pool.close_idle()
+        async with self._pool.connection() as connection, connection.begin():
+            return await connection.run_sync(self._begin_and, work)
+
+    def _begin_and(self, connection: Connection, work: Work) -> Any:
+        connection.exec_driver_sql(self._begin, execution_options={"no_parameters": True})
+        return work(connection)
+
+
 @asynccontextmanager
-async def open_postgresql(
-    url: str, seconds: int
-) -> AsyncIterator[Callable[[Work], Awaitable[Any]]]:
-    """Open a pool, and yield a function that runs a transaction on it.
+async def open_postgresql(url: str, seconds: int) -> AsyncIterator[PostgresqlBackend]:
+    """Open a pool of connections to the URL.
 
     `seconds` limits each statement, and each attempt to connect unless the URL does.
     """
@@ -65,7 +122,6 @@ async def open_postgresql(
     parameters["client_encoding"] = "UTF8"
     if parameters.get("sslrootcert", os.environ.get("PGSSLROOTCERT")) == "system":
         _locate_system_authorities()
-    begin = _begin_statement(settings, seconds)
 
     async def connect() -> TimedConnection:
         try:
@@ -79,23 +135,6 @@ async def open_postgresql(
         connection.seconds = seconds
         return connection
 
-    def begin_and(connection: Connection, work: Work) -> Any:
-        connection.exec_driver_sql(begin, execution_options={"no_parameters": True})
-        return work(connection)
-
-    async def run(work: Work) -> Any:
-        async with pool.connection() as connection, connection.begin() as transaction:
-            try:
-                return await connection.run_sync(begin_and, work)
-            except DBAPIError as problem:
-                if not problem.connection_invalidated:
-                    raise
-                await transaction.rollback()
-        # A restart of the database left dead connections in the pool. Nothing was committed.
-        await pool.close_idle()
-        async with pool.connection() as connection, connection.begin():
-            return await connection.run_sync(begin_and, work)
-
     engine = create_async_engine(
         "postgresql+psycopg://",
         async_creator=connect,
@@ -104,7 +143,7 @@ async def open_postgresql(
         use_native_hstore=False,
     )
     async with open_pool(engine) as pool:
-        yield run
+        yield PostgresqlBackend(pool, _begin_statement(settings, seconds))
 
 
 def _begin_statement(settings: dict[str, str], seconds: int) -> str:

@@ -182,7 +182,7 @@ def _as_a2a_errors() -> Iterator[None]:
         raise a2a_error(str(refusal) or None, details) from None
     except DatabaseError as problem:
         log.warning("database unavailable", extra={"error": problem})
-        raise InternalError("The agent's database is unavailable. Try again.") from None
+        raise InternalError(problem.for_callers, {"cause": problem.cause}) from None
     except Exception:
         log.exception("internal fault in a request")
         raise InternalError from None

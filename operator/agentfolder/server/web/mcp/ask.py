@@ -208,6 +208,6 @@ def _is_id(text: str) -> bool:
 def _refusal(problem: CallerRefusedError | DatabaseError) -> AskResult:
     if isinstance(problem, DatabaseError):
         log.warning("database unavailable", extra={"error": problem})
-        return AskResult(status="refused", error="The agent's database is unavailable. Try again.")
+        return AskResult(status="refused", error=problem.for_callers)
     error = _UNKNOWN if isinstance(problem, RunNotFoundError) else str(problem)
     return AskResult(status="refused", error=error, cause=problem.cause)

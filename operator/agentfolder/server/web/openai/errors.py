@@ -73,8 +73,7 @@ def as_completion_error(problem: Exception) -> CompletionError:
             return invalid(None, str(problem))
         case DatabaseError():
             log.warning("database unavailable", extra={"error": str(problem)})
-            message = "The agent's database is unavailable. Try again."
-            return CompletionError(503, "unavailable", message, may_retry=True)
+            return CompletionError(503, problem.cause, problem.for_callers, may_retry=True)
     log.error("internal fault in a request", exc_info=problem)
     return CompletionError(500, "internal_error", "Internal error. The server's log has more.")
 

@@ -7,7 +7,7 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse, Response
 
 from agentfolder.server.runs import errors
-from agentfolder.server.store.database import DatabaseError
+from agentfolder.server.store.database import DatabaseError, WritesRefusedError
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +38,8 @@ def explain(error: Exception) -> Response:
             return problem(429, _limit(error.cause))
         case errors.CallerRefusedError():
             return problem(409, "The conversation has moved on meanwhile. Nothing was sent.")
+        case WritesRefusedError():
+            return problem(503, error.for_callers)
         case DatabaseError():
             log.warning("database unavailable", extra={"error": error})
             return problem(503, "The agent cannot reach its database.")
