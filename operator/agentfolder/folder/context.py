@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from agentfolder.folder import limits
+from agentfolder.folder.allowance import spend_allowance
 from agentfolder.folder.checks.used_files import UsedFiles
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Definition
@@ -45,6 +46,8 @@ class LoadContext:
         self.contents: list[Content] = []
         self.used_files = UsedFiles()
         self.suggester = Suggester()
+        self.depends_on_name = False
+        """As on `Report`. A loader that does more with the default name than pass it on sets it."""
         # Budgets for the whole folder, so that many small files cannot add up to a hang.
         self.values_left = limits.MAX_VALUES
         self.pattern_checks_left = limits.MAX_PATTERN_CHECKS
@@ -166,6 +169,7 @@ class FileContext:
         """
         if self.context.values_left < 0:
             return False
+        spend_allowance(values)
         self.context.values_left -= values
         if self.context.values_left < 0:
             excess = f"{limits.MAX_VALUES:,} settings, placeholders and references"

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
+from agentfolder.folder.allowance import spend_allowance
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.limits import MAX_FINDINGS_PER_FILE
 from agentfolder.folder.messages import printable
@@ -34,6 +35,25 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.place}: {self.severity}: {self.message}"
+
+
+class FindingGroup(Finding):
+    """A finding that also stands for others of its severity, which were not kept."""
+
+    size: int
+
+    @classmethod
+    def of(cls, finding: Finding, size: int) -> Self:
+        group = cls(*finding)
+        group.size = size
+        return group
+
+    def _replace(self, **changes: Any) -> Self:
+        return self.of(super()._replace(**changes), self.size)
+
+
+def count_of(findings: Iterable[Finding]) -> int:
+    return sum(each.size if isinstance(each, FindingGroup) else 1 for each in findings)
 
 
 def error(code: str, path: str, line: int | None, message: str) -> Finding:
@@ -71,6 +91,7 @@ class FindingLog:
         return self._counts.get((severity, path), 0) > MAX_FINDINGS_PER_FILE
 
     def add(self, severity: Severity, code: str, path: str, line: int | None, message: str) -> None:
+        spend_allowance(1)
         self.has_errors |= severity is Severity.ERROR
         if self.is_full(severity, path):
             return

@@ -58,7 +58,7 @@ def load(
     digest, contents = folder.digest(), tuple(sorted(set(context.contents)))
     report = Report(
         format, loaded.name, digest, in_order(findings), requirements, definition, contents
-    )
+    )._replace(depends_on_name=context.depends_on_name)
     is_testable = fits and table_entry is not None and not table_entry.own_image
     return _with_cases(report, whole, loaded.definition) if is_testable else report
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
+from agentfolder.folder.allowance import spend_allowance
+
 CURLY_QUOTES = re.compile("[\u2018\u2019\u201c\u201d\u201e]")
 CURLY_QUOTES_FIX = 'replace the curly (smart) quotes with straight ones (")'
 CODE_FENCE_FIX = "remove the Markdown code fence (```) around the file"
@@ -13,6 +15,7 @@ _VALUE_AFTER_NAME = re.compile("(?<=[:=]).+", re.DOTALL)
 _QUALIFIED_NAME = re.compile(r"[-\w.:]{1,128}")
 _LONGEST_NAME_TO_CORRECT = 128
 _MAX_COMPARISONS = 1_000_000
+_COMPARISONS_PER_VALUE = 25
 
 
 def printable(text: str, length: int) -> str:
@@ -98,6 +101,7 @@ class Suggester:
             return 0
         shorter, longer = sorted((wanted, candidate), key=len)
         if len(longer) - len(shorter) <= limit:
+            spend_allowance(len(shorter) * len(longer) // _COMPARISONS_PER_VALUE)
             self._comparisons_left -= len(shorter) * len(longer)
             distance = _edit_distance(shorter, longer)
             if distance <= limit and distance < len(shorter):

@@ -52,6 +52,8 @@ class Report(NamedTuple):
     left_out: str = ""
     """A note on the paths of a directory that its format did not take."""
     cases: tuple[ListedCase, ...] = ()
+    depends_on_name: bool = False
+    """Another default name could change more than `name` and the definition."""
 
     @property
     def valid(self) -> bool:

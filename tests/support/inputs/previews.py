@@ -4,6 +4,7 @@ from datetime import datetime
 
 from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import OperatorSettings
+from agentfolder.plan.checks.folder import assemble_snapshot, check_files, stored_part
 from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.preview import preview as preview_manifests
 from agentfolder.plan.revisions.decision import RevisionInputs, decide
@@ -43,3 +44,12 @@ def status_after_a_pass(manifest, plan, observed=None, now="2030-01-01T00:00:00Z
     generated, time = {"token": b"t", "fingerprintKey": b"k"}, datetime.fromisoformat(now)
     decision = decide(plan, RevisionInputs(history, {}, SourceData({}), generated, [], time))
     return status_for(manifest, decision, observed, now)
+
+
+def check_snapshot(owner, configmaps):
+    """A stored snapshot, checked again; None unless it is whole and still valid."""
+    if (files := assemble_snapshot(configmaps)) is None:
+        return None
+    shared = check_files(files, owner.name)
+    own = stored_part(configmaps, shared)
+    return own and own.joined(shared)

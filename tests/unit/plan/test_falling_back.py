@@ -2,12 +2,11 @@
 
 import pytest
 
-from agentfolder.plan.checks.folder import check_snapshot
 from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import fall_back
 from agentfolder.plan.rendering import render
 from tests.support.inputs.manifests import BROKEN, agent, from_configmaps, instructions
-from tests.support.inputs.previews import preview
+from tests.support.inputs.previews import check_snapshot, preview
 
 PLATFORM = [{"name": "GIBSON_URL", "value": "https://gibson.example.com"}]
 PROGRAM = {"files": {"go.mod": "module a/count\nrequire github.com/zeroroot-ai/sdk v0.1.0\n"}}

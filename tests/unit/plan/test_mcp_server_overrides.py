@@ -2,7 +2,6 @@
 
 import pytest
 
-from agentfolder.plan.checks.folder import check_snapshot
 from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import fall_back
 from agentfolder.plan.rendering import render
@@ -18,7 +17,7 @@ from tests.support.inputs.manifests import (
     mcp_json,
     secret,
 )
-from tests.support.inputs.previews import errors, preview, the
+from tests.support.inputs.previews import check_snapshot, errors, preview, the
 
 PROCESS = mcp_json(command="docker", env={"KEY": "${DOCS_KEY}"})
 REMOTE = mcp_json(type="http", url="https://mcp.example.com/mcp")

@@ -2,13 +2,12 @@
 
 from agentfolder.folder.files import Folder
 from agentfolder.folder.report import Report
-from agentfolder.plan.checks.folder import check_snapshot
 from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import fall_back
 from agentfolder.plan.revisions.snapshot import take_snapshot
 from tests.support.inputs.folder_reports import brief
 from tests.support.inputs.manifests import agent
-from tests.support.inputs.previews import preview
+from tests.support.inputs.previews import check_snapshot, preview
 
 
 def test_an_emptied_prompt_is_reported_while_its_snapshot_serves():

@@ -8,10 +8,10 @@ import yaml
 
 from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import OperatorSettings, resolve
-from agentfolder.plan.checks.folder import check_snapshot
 from agentfolder.plan.names import CALLERS
 from agentfolder.plan.preview import preview
 from agentfolder.plan.rendering import render
+from tests.support.inputs.previews import check_snapshot
 
 # The Agent, the ConfigMap and the Secret, then the objects that release 0.1.0 made of them.
 STORED = Path(__file__).with_name("release-0.1.0.yaml")

@@ -1,28 +1,32 @@
 """Read an Agent's folder and its snapshots from their ConfigMaps, and check them."""
 
-import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 from agentfolder.controller.kinds import AGENT, CONFIG_MAP
 from agentfolder.controller.kube.cache import Cache
 from agentfolder.controller.kube.client import Client
 from agentfolder.controller.kube.resources import Key
-from agentfolder.controller.reconcile.limiter import Limiter
+from agentfolder.controller.reconcile.checks.checker import FolderChecker
+from agentfolder.controller.reconcile.checks.results import SharedCheck
 from agentfolder.plan.agent import Agent
-from agentfolder.plan.checks.folder import CheckedFolder, FolderSize, check_folder, check_snapshot
+from agentfolder.plan.checks.folder import (
+    CheckedFolder,
+    FolderSize,
+    assemble_folder,
+    assemble_snapshot,
+    missing_configmaps,
+    own_part,
+    stored_part,
+)
 from agentfolder.plan.names import SNAPSHOT, annotation, short_hash
 from agentfolder.typedefs import Json
 
-# Checking more than this takes long enough to hold up other Agents and the Lease.
-_CHECKED_INLINE = FolderSize(total_bytes=32 * 1024, files=100)
-# A pass holds a folder about three times over, so only a few at once may read on past this.
-_LARGE_BYTES = 1_000_000
-_LARGE_AT_ONCE = 2
-
-Result = TypeVar("Result")
+_NOTHING = CheckedFolder(())
 
 
 class FolderRead(NamedTuple):
@@ -31,6 +35,20 @@ class FolderRead(NamedTuple):
     inputs: object
     """Stays equal for as long as the folder is the same."""
     folder: CheckedFolder
+    own: CheckedFolder
+    """The part of it that no other Agent shares."""
+
+
+@dataclass(slots=True)
+class _Record:
+    """What is kept of one folder or snapshot between passes. It holds no file."""
+
+    checks: list[SharedCheck] = field(default_factory=list)
+    inputs: object = None
+    """None while the next pass must read the files."""
+    own: CheckedFolder = _NOTHING
+    stored: list[str | None] | None = None
+    """The versions of the ConfigMaps of a folder's snapshot."""
 
 
 class Reader:
@@ -38,22 +56,22 @@ class Reader:
 
     def __init__(self, client: Client, cache: Cache, enqueue: Callable[[Key], None]) -> None:
         self._client, self._cache = client, cache
-        self._folders: dict[Key, tuple[FolderRead, list[str | None]]] = {}
-        self._snapshots: dict[Key, dict[tuple[str, ...], CheckedFolder | None]] = {}
-        self._threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="check")
-        self._limiter = Limiter(_LARGE_AT_ONCE, enqueue)
+        self._folders: defaultdict[Key, _Record] = defaultdict(_Record)
+        self._snapshots: dict[Key, dict[str, _Record]] = {}
+        self.checker = FolderChecker(enqueue)
 
     @contextmanager
     def during_pass(self, key: Key) -> Iterator[None]:
-        """A block at whose end the pass's slot for a large folder, if it took one, is freed."""
+        """A block at whose end the slots that the pass holds are freed."""
         try:
             yield
         finally:
-            self._limiter.leave(key)
+            self.checker.end_pass(key)
 
     def forget(self, key: Key) -> None:
         self._folders.pop(key, None)
         self._snapshots.pop(key, None)
+        self.checker.forget(key)
 
     async def folder(self, key: Key, agent: Agent, live: Mapping[Key, Json]) -> FolderRead:
         """The Agent's folder, checked. Most passes are about pods, and reuse the last result."""
@@ -62,66 +80,87 @@ class Reader:
         # The pin is among the inputs, since under one the folder's snapshot is not made.
         spec = (agent.uid, short_hash(agent.spec.folder.as_json()), agent.spec.pin_revision)
         versions = [str(entry.version) if entry else None for entry in entries]
-        known, stored = self._folders.get(key, (None, None))
-        is_unchanged = known is not None and known.inputs == (spec, versions)
-        if known and is_unchanged and stored == _snapshot_versions(known.folder, live):
-            return known
+        record = self._folders[key]
+        is_unchanged = record.inputs == (spec, versions)
+        has_snapshot = record.stored == _snapshot_versions(record.own, live)
+        if is_unchanged and has_snapshot and (known := self._known(key, record)):
+            return FolderRead(record.inputs, known, record.own)
 
-        configmaps, size = await self._configmaps(key, names)
+        record.inputs = None
+        inline = FolderSize().plus({"kind": "ConfigMap", "data": agent.spec.folder.files})
+        configmaps, size = await self._configmaps(key, names, inline)
         if not size.is_too_large:
             # What was read counts, since the watch can be ahead of a read or behind it.
             read = map(configmaps.get, names)
             versions = [body["metadata"]["resourceVersion"] if body else None for body in read]
-        size = size.plus({"kind": "ConfigMap", "data": agent.spec.folder.files})
-        folder = await self._run_check(size, lambda: check_folder(agent, configmaps))
-        return FolderRead((spec, versions), folder)
+        if missing := missing_configmaps(agent, configmaps):
+            record.checks.clear()
+            return FolderRead((spec, versions), missing, missing)
+        files = await self.checker.compute(key, partial(assemble_folder, agent, configmaps))
+        shared = await self.checker.result(key, files, record.checks)
+        own = await self.checker.compute(key, partial(own_part, agent, files, shared))
+        return FolderRead((spec, versions), own.joined(shared), own)
 
     def remember(self, key: Key, folder_read: FolderRead, live: Mapping[Key, Json]) -> None:
         """Keep a result without its files. Its snapshot is applied, or none is needed."""
-        light = folder_read._replace(folder=folder_read.folder.without_content())
-        self._folders[key] = light, _snapshot_versions(folder_read.folder, live)
+        record = self._folders[key]
+        record.inputs, record.own = folder_read.inputs, _to_keep(folder_read.own, record)
+        record.stored = _snapshot_versions(record.own, live)
 
     async def snapshots(
         self, agent: Agent, wanted: Iterable[str], live: Mapping[Key, Json]
     ) -> dict[str, CheckedFolder]:
         """Stored snapshots, checked. Each is read once, and again only if its ConfigMaps change."""
-        key = Key(AGENT, agent.namespace, agent.name)
-        known, kept, found = self._snapshots.get(key, {}), {}, {}
-        for snapshot in sorted(wanted):
+        key, found = Key(AGENT, agent.namespace, agent.name), {}
+        known = self._snapshots.pop(key, {})
+        if records := {snapshot: known.get(snapshot) or _Record() for snapshot in sorted(wanted)}:
+            self._snapshots[key] = records
+        for snapshot, record in records.items():
             parts = snapshot_parts(live, snapshot)
             inputs = (agent.uid, *(live[part]["metadata"]["resourceVersion"] for part in parts))
-            folder = known[inputs] if inputs in known else await self._snapshot(agent, parts)
-            kept[inputs] = folder and folder.without_content()
-            if folder:
+            folder = self._known(key, record) if record.inputs == inputs else None
+            if folder is None:
+                record.inputs = None
+                folder = await self._snapshot(key, parts, record)
+                record.inputs = inputs
+            if folder.snapshot:
                 found[snapshot] = folder
-        self._snapshots.pop(key, None)
-        if kept:
-            self._snapshots[key] = kept
         return found
 
-    async def _snapshot(self, agent: Agent, parts: list[Key]) -> CheckedFolder | None:
-        key, names = Key(AGENT, agent.namespace, agent.name), [part.name for part in parts]
-        configmaps, size = await self._configmaps(key, names)
-        return await self._run_check(size, lambda: check_snapshot(agent, [*configmaps.values()]))
+    async def _snapshot(self, agent: Key, parts: list[Key], record: _Record) -> CheckedFolder:
+        """The result has no snapshot unless that is whole and still valid."""
+        configmaps, _ = await self._configmaps(agent, [part.name for part in parts], FolderSize())
+        bodies = [*configmaps.values()]
+        if files := await self.checker.compute(agent, partial(assemble_snapshot, bodies)):
+            shared = await self.checker.result(agent, files, record.checks)
+            if own := await self.checker.compute(agent, partial(stored_part, bodies, shared)):
+                record.own = _to_keep(own, record)
+                return own.joined(shared)
+        record.own, record.checks = _NOTHING, []
+        return record.own
 
-    async def _configmaps(self, agent: Key, names: list[str]) -> tuple[dict[str, Json], FolderSize]:
+    def _known(self, agent: Key, record: _Record) -> CheckedFolder | None:
+        if not record.checks:
+            return record.own
+        shared = self.checker.known_result(agent, record.checks[-1])
+        return shared and record.own.joined(shared)
+
+    async def _configmaps(
+        self, agent: Key, names: list[str], inline: FolderSize
+    ) -> tuple[dict[str, Json], FolderSize]:
+        """Those that exist, as far as a folder may reach, and their size."""
         found: dict[str, Json] = {}
         size = FolderSize()
+        self.checker.admit(agent, inline)
         for name in names:
             if size.is_too_large:
                 break
-            if size.total_bytes > _LARGE_BYTES:
-                self._limiter.enter(agent)
             key = Key(CONFIG_MAP, agent.namespace, name)
             if body := found.get(name) or await self._client.get(key):
                 found[name] = body
                 size = size.plus(body)
+                self.checker.admit(agent, size)
         return found, size
-
-    async def _run_check(self, size: FolderSize, check: Callable[[], Result]) -> Result:
-        if size.total_bytes <= _CHECKED_INLINE.total_bytes and size.files <= _CHECKED_INLINE.files:
-            return check()
-        return await asyncio.get_running_loop().run_in_executor(self._threads, check)
 
 
 def snapshot_parts(live: Mapping[Key, Json], snapshot: str) -> list[Key]:
@@ -130,6 +169,15 @@ def snapshot_parts(live: Mapping[Key, Json], snapshot: str) -> list[Key]:
         for key, body in live.items()
         if key.kind is CONFIG_MAP and snapshot and annotation(body, SNAPSHOT) == snapshot
     ]
+
+
+def _to_keep(own: CheckedFolder, record: _Record) -> CheckedFolder:
+    """Without its files, and with one list of them for all Agents that share the check."""
+    if own.snapshot is None:
+        return own
+    check = record.checks[-1]
+    check.snapshot = own.snapshot.without_content(like=check.snapshot)
+    return CheckedFolder(own.problems, snapshot=check.snapshot)
 
 
 def _snapshot_versions(folder: CheckedFolder, live: Mapping[Key, Json]) -> list[str | None]:

@@ -109,7 +109,8 @@ class Reconciler:
         if agent.profile_faults:
             return await self._report_held(key, agent, manifest, await steps.hold(tokens))
         folder_read, values = await steps.read(tokens)
-        asked = make_plan(agent, folder_read.folder, values)
+        planning = partial(make_plan, agent, folder_read.folder, values)
+        asked = await self._reader.checker.compute(key, planning)
         decision = await steps.decide(asked, folder_read, values)
         decision, turn = steps.wait_for_turn(decision, self._places)
         objects = await steps.render(decision)

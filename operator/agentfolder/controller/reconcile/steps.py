@@ -115,9 +115,8 @@ class PassSteps:
         stored |= {snapshot: at_hand[snapshot] for snapshot in needed & at_hand.keys()}
         generated = self._secrets.steady_values(asked.workload.secret_name)
         attempts = await self._attempts(now)
-        return decide(
-            asked, RevisionInputs(self._history, stored, values, generated, attempts, now)
-        )
+        inputs = RevisionInputs(self._history, stored, values, generated, attempts, now)
+        return await self._reader.checker.compute(self._key, lambda: decide(asked, inputs))
 
     def wait_for_turn(
         self, decision: Decision, places: RolloutPlaces

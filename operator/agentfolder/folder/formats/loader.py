@@ -66,6 +66,8 @@ def check_entry(request: LoadRequest, agents_path: str, names: Collection[str]) 
 
 def only_agent(request: LoadRequest, loaded: LoadedAgent) -> LoadedAgent:
     """Checks that `entry`, if it is given, names the one agent of the folder."""
+    if request.entry is not None and loaded.name == request.default_name:
+        request.context.depends_on_name = True
     if loaded.name:
         check_entry(request, ".", [loaded.name])
     return loaded

@@ -1,12 +1,14 @@
 """The check of an Agent's folder: whether all of it has arrived, and whether it is valid."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from agentfolder.folder.definition import Definition, StdioTransport
 from agentfolder.folder.evals.selection import select_cases
-from agentfolder.folder.findings import Severity, error, in_order
+from agentfolder.folder.files import Folder
+from agentfolder.folder.findings import Finding, Severity, error, in_order
 from agentfolder.folder.formats.registry import FORMATS
 from agentfolder.folder.formats.server_overrides import with_overrides
 from agentfolder.folder.limits import MAX_FILES, MAX_FOLDER_BYTES
@@ -19,7 +21,7 @@ from agentfolder.plan.checks.references import Source, SourceReference, missing_
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.configmaps import from_configmaps, values_of
 from agentfolder.plan.names import annotation
-from agentfolder.plan.reasons import Problem, Reason, first_error, problems
+from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.revisions.snapshot import (
     DIGEST,
     ENTRY,
@@ -54,12 +56,10 @@ class CheckedFolder:
     """With `hooks`, all that is kept of the definition, which is as large as the folder."""
     hooks: tuple[HookPrograms, ...] = ()
 
-    def without_content(self) -> Self:
-        return replace(
-            self,
-            report=self.report and self.report._replace(contents=()),
-            snapshot=self.snapshot and self.snapshot.without_content(),
-        )
+    def joined(self, shared: "CheckedFolder") -> "CheckedFolder":
+        """The whole, from an Agent's own part and the part that follows from the files alone."""
+        whole = replace(shared, problems=self.problems + shared.problems, snapshot=self.snapshot)
+        return whole if self.snapshot else replace(whole, stdio_servers=(), hooks=())
 
     def with_mcp_servers_of(self, agent: Agent) -> Self:
         """The folder as the Agent's `mcp.servers` change it. The cache keeps the unchanged one."""
@@ -101,9 +101,35 @@ class FolderSize(NamedTuple):
         added = sum(map(len, values.values()))
         return FolderSize(self.total_bytes + added, self.files + len(values))
 
+    def exceeds(self, limit: "FolderSize") -> bool:
+        return self.total_bytes > limit.total_bytes or self.files > limit.files
+
     @property
     def is_too_large(self) -> bool:
-        return self.total_bytes > MAX_FOLDER_BYTES or self.files > MAX_FILES
+        return self.exceeds(FolderSize(MAX_FOLDER_BYTES, MAX_FILES))
+
+
+class AssembledFolder(NamedTuple):
+    """A folder's files, with all else that their check depends on but the Agent's name."""
+
+    folder: Folder
+    digest: str
+    format: str | None
+    entry: str | None
+    faults: Sequence[Finding] = ()
+    """Those of the ConfigMaps."""
+    is_snapshot: bool = False
+    is_partial: bool = False
+    """It is too large, so some ConfigMaps may have been left out."""
+
+    @property
+    def identity(self) -> str:
+        inputs = (self.digest, self.format, self.entry, self.faults, self.is_snapshot)
+        return hashlib.sha256(ascii(inputs).encode()).hexdigest()
+
+    @property
+    def size(self) -> FolderSize:
+        return FolderSize(sum(map(len, self.folder.files.values())), len(self.folder.files))
 
 
 def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
@@ -111,50 +137,91 @@ def check_folder(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder:
 
     `configmaps` holds those that exist, by name. A reader may stop once the folder is too large.
     """
-    spec = agent.spec.folder
-    sources, missing, size = [], [], FolderSize()
-    for index, source in enumerate(spec.config_maps):
-        if configmap := configmaps.get(source.name):
-            sources.append((configmap, source.path))
-            size = size.plus(configmap)
-        else:
-            field = f"spec.folder.configMaps[{index}]"
-            missing.append(
-                missing_object(SourceReference(field, Source("ConfigMap", source.name), None))
-            )
-        if size.is_too_large:
-            break
-    if missing:
-        return CheckedFolder(tuple(missing))
+    if missing := missing_configmaps(agent, configmaps):
+        return missing
+    files = assemble_folder(agent, configmaps)
+    shared = check_files(files, agent.name)
+    return own_part(agent, files, shared).joined(shared)
 
+
+def missing_configmaps(agent: Agent, configmaps: Mapping[str, Json]) -> CheckedFolder | None:
+    """The whole result for a folder that has not arrived; None if it has."""
+    sources = agent.spec.folder.config_maps
+    if all(source.name in configmaps for source in sources):
+        return None
+    count, _ = _reach(agent, configmaps)
+    missing = tuple(
+        missing_object(
+            SourceReference(f"spec.folder.configMaps[{index}]", Source("ConfigMap", name), None)
+        )
+        for index, name in enumerate(source.name for source in sources[:count])
+        if name not in configmaps
+    )
+    return CheckedFolder(missing) if missing else None
+
+
+def assemble_folder(agent: Agent, configmaps: Mapping[str, Json]) -> AssembledFolder:
+    spec, (count, size) = agent.spec.folder, _reach(agent, configmaps)
+    sources = ((configmaps[source.name], source.path) for source in spec.config_maps[:count])
     folder, faults = from_configmaps(sources, spec.files)
-    report = load(folder, format=spec.format, entry=spec.entry, default_name=agent.name)
-    servers = tuple(_stdio_servers(report.definition))
-    hooks = tuple(hook_programs(report.definition)) if report.definition else ()
-    report = report._replace(findings=in_order([*faults, *report.findings]), definition=None)
-    found = problems(Reason.FOLDER_INVALID, report.findings)
-    if spec.digest and spec.digest != report.digest and not size.is_too_large:
-        found.insert(0, _mismatch(report.digest))
-    if first_error(found):
-        return CheckedFolder(tuple(found), report)
-    snapshot = take_snapshot(agent.name, folder, report, spec.entry or "")
-    return CheckedFolder(tuple(found), report, snapshot, servers, hooks)
+    return AssembledFolder(
+        folder, folder.digest(), spec.format, spec.entry, faults, is_partial=size.is_too_large
+    )
 
 
-def check_snapshot(agent: Agent, configmaps: list[Json]) -> CheckedFolder | None:
-    """A stored snapshot, checked again; None unless it is whole and still valid."""
+def assemble_snapshot(configmaps: list[Json]) -> AssembledFolder | None:
+    """A stored snapshot; None unless it is whole."""
     if not configmaps or annotation(configmaps[0], FORMAT) not in FORMATS:
         return None
-    first = configmaps[0]
+    digest, stored_format, entry = (annotation(configmaps[0], n) for n in (DIGEST, FORMAT, ENTRY))
     folder, _ = from_configmaps((configmap, "") for configmap in configmaps)
-    entry = annotation(first, ENTRY) or None
-    stored_format = annotation(first, FORMAT)
-    report = load(
-        folder, format=stored_format, entry=entry, default_name=agent.name, is_snapshot=True
-    )
-    if not report.valid or report.digest != annotation(first, DIGEST):
+    if folder.digest() != digest:
         return None
-    return CheckedFolder((), report._replace(definition=None), snapshot_from(configmaps))
+    return AssembledFolder(folder, digest, stored_format, entry or None, is_snapshot=True)
+
+
+def check_files(files: AssembledFolder, default_name: str) -> CheckedFolder:
+    """The part of the result that follows from the files. A stored snapshot has no problems."""
+    report = load(
+        files.folder,
+        format=files.format,
+        entry=files.entry,
+        default_name=default_name,
+        is_snapshot=files.is_snapshot,
+    )
+    if files.is_snapshot:
+        return CheckedFolder((), report._replace(definition=None))
+    servers = tuple(_stdio_servers(report.definition))
+    hooks = tuple(hook_programs(report.definition)) if report.definition else ()
+    report = report._replace(findings=in_order([*files.faults, *report.findings]), definition=None)
+    found = tuple(problems(Reason.FOLDER_INVALID, report.findings))
+    return CheckedFolder(found, report, None, servers, hooks)
+
+
+def own_part(agent: Agent, files: AssembledFolder, shared: CheckedFolder) -> CheckedFolder:
+    """The part of the result that is one Agent's: a wrong digest, or else its snapshot."""
+    spec = agent.spec.folder
+    if spec.digest and spec.digest != files.digest and not files.is_partial:
+        return CheckedFolder((_mismatch(files.digest),))
+    if shared.report is None or not shared.report.valid:
+        return CheckedFolder(())
+    snapshot = take_snapshot(agent.name, files.folder, shared.report, spec.entry or "")
+    return CheckedFolder((), snapshot=snapshot)
+
+
+def stored_part(configmaps: list[Json], shared: CheckedFolder) -> CheckedFolder | None:
+    """As `own_part`, for a stored snapshot; None unless that is still valid."""
+    is_valid = shared.report is not None and shared.report.valid
+    return CheckedFolder((), snapshot=snapshot_from(configmaps)) if is_valid else None
+
+
+def _reach(agent: Agent, configmaps: Mapping[str, Json]) -> tuple[int, FolderSize]:
+    """How many of the spec's ConfigMaps count, and their size. None do past the limits."""
+    sources, size = agent.spec.folder.config_maps, FolderSize()
+    for count, source in enumerate(sources, start=1):
+        if source.name in configmaps and (size := size.plus(configmaps[source.name])).is_too_large:
+            return count, size
+    return len(sources), size
 
 
 def _stdio_servers(definition: Definition | None) -> Iterator[StdioServer]:

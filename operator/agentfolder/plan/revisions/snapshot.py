@@ -38,8 +38,14 @@ class Snapshot:
     def names(self) -> list[str]:
         return [source["configMap"]["name"] for source in self.sources]
 
-    def without_content(self) -> Self:
-        return replace(self, configmaps=())
+    def without_content(self, like: "Snapshot | None" = None) -> Self:
+        """To save memory, its lists of files are those of `like` where they are equal."""
+        lists = [source["configMap"]["items"] for source in like.sources] if like else []
+        sources = []
+        for part in (source["configMap"] for source in self.sources):
+            items = next((each for each in lists if each == part["items"]), part["items"])
+            sources.append({"configMap": part | {"items": items}})
+        return replace(self, sources=tuple(sources), configmaps=())
 
 
 def take_snapshot(agent_name: str, folder: Folder, report: Report, entry: str) -> Snapshot:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from agentfolder.api.status import MAX_FINDINGS
-from agentfolder.folder.findings import Finding, errors_in, in_order, warning
+from agentfolder.folder.findings import Finding, count_of, errors_in, in_order, warning
 from agentfolder.plan.checks.folder import CheckedFolder
 from agentfolder.plan.checks.limits import has_foreign_profile
 from agentfolder.plan.checks.requirements import first_run_warnings
@@ -81,13 +81,13 @@ def conditions_and_findings(
     now: str,
 ) -> Json:
     ordered = in_order(findings)
-    errors = len(errors_in(ordered))
+    errors = count_of(errors_in(ordered))
     return {
         "observedGeneration": manifest["metadata"]["generation"],
         "conditions": conditions(manifest, ready, folder, available, now),
         "findings": [finding_json(finding) for finding in ordered[:MAX_FINDINGS]],
         "errors": errors,
-        "warnings": len(ordered) - errors,
+        "warnings": count_of(ordered) - errors,
     }
 
 

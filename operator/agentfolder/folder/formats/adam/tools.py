@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from agentfolder.folder.allowance import spend_allowance
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.formats.adam.later_versions import note_later_feature
@@ -117,7 +118,9 @@ class _ToolCatalog:
             return set()
         head, *middle, tail = item.text.split("*")
         middle = [piece for piece in middle if piece]
-        context.pattern_checks_left -= len(self.names) * (1 + min(len(middle), LONGEST_NAME))
+        checks = len(self.names) * (1 + min(len(middle), LONGEST_NAME))
+        spend_allowance(checks // 10)
+        context.pattern_checks_left -= checks
         if context.pattern_checks_left < 0:
             message = "there are too many tool patterns for this many tools; use fewer"
             self._file.error(FolderCode.TOO_COMPLEX, item.line, message)

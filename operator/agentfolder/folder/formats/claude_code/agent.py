@@ -82,6 +82,7 @@ def _load_plugin(
     request: LoadRequest, scope: Scope, plugin: Plugin, listing: Listing | None
 ) -> LoadedAgent:
     definition = _with_named_files(scope, plugin.read(request.default_name, listing))
+    request.context.depends_on_name |= plugin.name == request.default_name  # as a prefix of tools
     places = unread_files.PORTABLE_PLACES if plugin.is_portable else unread_files.PLUGIN_PLACES
     if not request.context.log.has_errors:  # a manifest that cannot be read lists nothing
         unread_files.warn_of_unread_files(scope, places)

@@ -1,0 +1,137 @@
+"""Agents with the same files share one check, which is kept only while one of them needs it."""
+
+import json
+
+import pytest
+
+from agentfolder.controller import kinds
+from agentfolder.controller.reconcile.checks import results
+from agentfolder.plan.checks import folder
+from tests.support.cluster.memory_fleet import MemoryFleet
+from tests.support.inputs.folder_reports import adam, markdown
+from tests.support.inputs.manifests import agent
+
+NAMES = ["one", "two", "three"]
+PROJECT = {"CLAUDE.md": "Answer."}
+SERVER = {
+    "mcp.json": json.dumps(
+        {"mcpServers": {"docs": {"type": "http", "url": "https://docs.example/mcp"}}}
+    )
+}
+
+
+@pytest.fixture
+def fleet():
+    return MemoryFleet()
+
+
+@pytest.fixture
+def loads(monkeypatch):
+    calls, load = [], folder.load
+    monkeypatch.setattr(folder, "load", lambda *a, **k: calls.append(k) or load(*a, **k))
+    return calls
+
+
+async def add_all(fleet, files, **spec):
+    fleet.put_files("shared", files)
+    for name in NAMES:
+        fleet.add(name, "shared", **spec)
+        await fleet.reconcile(name)
+
+
+def with_variables(prefix, count):
+    server = {"command": "run", "args": [f"${{{prefix}{n}}}" for n in range(count)]}
+    return adam() | {"mcp.json": json.dumps({"mcpServers": {"tool": server}})}
+
+
+@pytest.mark.parametrize(
+    "files", [adam(), adam(body="Long. " * 50_000), adam("tools: [typo]"), PROJECT]
+)
+async def test_one_check_serves_them_all(fleet, loads, files):
+    await add_all(fleet, files)
+
+    assert len(loads) == 1
+
+
+async def test_inline_files_are_shared_too(fleet, loads):
+    for name in NAMES:
+        fleet.client.put(agent(name, folder={"files": adam()}))
+        await fleet.reconcile(name)
+
+    assert len(loads) == 1
+
+
+async def test_each_keeps_its_own_name_and_snapshot(fleet):
+    await add_all(fleet, PROJECT)
+
+    assert [fleet.status_of(name)["folder"]["name"] for name in NAMES] == NAMES
+    for name, deployment in zip(NAMES, fleet.objects(kinds.DEPLOYMENT), strict=True):
+        assert f'"name": "{name}-' in json.dumps(deployment["spec"]["template"]["spec"]["volumes"])
+        assert await fleet.reconcile(name) == fleet.client.reads == []
+
+
+async def test_an_entry_is_compared_with_each_name(fleet):
+    await add_all(fleet, PROJECT, folder={"entry": "two"})
+
+    assert [fleet.status_of(name)["errors"] for name in NAMES] == [1, 0, 1]
+
+
+async def test_a_plugin_without_a_name_is_checked_under_each(fleet, loads):
+    plugin = {"commands/go.md": markdown("description: Go."), "hooks/hooks.json": '{"hooks": {}}'}
+    await add_all(fleet, plugin, folder={"format": "claude-code"})
+
+    assert [each["default_name"] for each in loads[1:]] == NAMES
+
+
+async def test_format_digest_and_servers_stay_each_agents_own(fleet, loads):
+    fleet.put_files("shared", adam() | SERVER)
+    fleet.add("plain", "shared")
+    fleet.add("digest", "shared", {"digest": f"sha256:{'0' * 64}"})
+    fleet.add("servers", "shared", mcp={"servers": {"dogs": {"disabled": True}}})
+    fleet.add("format", "shared", {"format": "ollie"})
+
+    codes = {}
+    for name in ("digest", "servers", "format", "plain"):
+        await fleet.reconcile(name)
+        codes[name] = {each["code"] for each in fleet.status_of(name)["findings"]}
+
+    assert len(loads) == 2
+    assert codes["digest"] - codes["plain"] == {"DigestMismatch"}
+    assert codes["servers"] - codes["plain"] == {"UnknownServer"}
+    assert (fleet.status_of("format")["errors"], fleet.status_of("plain")["errors"]) == (1, 0)
+
+
+async def test_after_a_restart_their_last_good_snapshots_share_one(fleet, loads):
+    await add_all(fleet, adam())
+    fleet.put_files("shared", adam("tools: [typo]"))
+    fleet.restart()
+    loads.clear()
+
+    for name in NAMES:
+        await fleet.reconcile(name)
+
+    assert [each["is_snapshot"] for each in loads] == [False, True]
+
+
+async def test_a_result_goes_with_the_last_agent_that_needs_it(fleet):
+    await add_all(fleet, adam(body="Unique words."))
+    assert "Unique words." not in repr(fleet.kept_results)
+
+    counts = []
+    for name in NAMES:
+        await fleet.remove(name)
+        counts.append(len(fleet.kept_results))
+
+    assert counts == [1, 1, 0]
+
+
+async def test_bulky_results_are_evicted_and_made_again(fleet, monkeypatch):
+    monkeypatch.setattr(results, "_BULKY_BYTES_IN_ALL", 200_000)
+    for name in NAMES:
+        fleet.put_files(name, with_variables(name, 400))
+        fleet.add(name, name)
+        await fleet.reconcile(name)
+
+    assert len(fleet.kept_results) == 1
+    assert await fleet.reconcile("one") == []
+    assert fleet.status_of("one")["errors"] > 0
