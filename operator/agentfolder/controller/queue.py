@@ -1,7 +1,6 @@
 """The work queue, which decides which Agent gets a pass next."""
 
 import asyncio
-import math
 from collections.abc import Hashable
 
 from agentfolder.controller.kube.resources import Key
@@ -9,7 +8,6 @@ from agentfolder.controller.turns import Turns, shares_namespace
 
 # After so many urgent passes in a row, a routine one goes first.
 _URGENT_IN_A_ROW = 9
-_SPARE_SHARE = 1 / 8
 
 
 class WorkQueue:
@@ -20,7 +18,7 @@ class WorkQueue:
     """
 
     def __init__(self, workers: int) -> None:
-        self._shared_workers = max(1, workers - math.ceil(workers * _SPARE_SHARE))
+        self._shared_workers = workers - (workers + 4) // 8  # None is spare among three or fewer.
         self._urgent, self._routine = Turns(), Turns()
         self._urgent_in_a_row = 0
         self._taken: dict[Key, Turns] = {}
