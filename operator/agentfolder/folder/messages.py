@@ -75,8 +75,7 @@ class Suggester:
         by_letters, letters = self._by_letters[known], _letters(name)
         if letters in by_letters:
             return by_letters[letters]
-        self._comparisons_left -= len(known)
-        if self._comparisons_left < 0:
+        if not self.spend(len(known)):
             return None
         alike = (each for each in by_letters if abs(len(each) - len(letters)) <= 2)
         closest = self.closest(letters, alike)
@@ -88,13 +87,17 @@ class Suggester:
         limit = min(max(len(wanted) // 3, 1), 3)
         best, best_score = None, limit + 1
         for candidate in candidates:
-            self._comparisons_left -= 1 + len(candidate)
-            if self._comparisons_left < 0:
+            if not self.spend(1 + len(candidate)):
                 break
             score = self._score(wanted.lower(), candidate.lower(), limit)
             if score < best_score:
                 best, best_score = candidate, score
         return best
+
+    def spend(self, comparisons: int) -> bool:
+        """Counts work on a hint, and says whether it may still be done."""
+        self._comparisons_left -= comparisons
+        return self._comparisons_left >= 0
 
     def _score(self, wanted: str, candidate: str, limit: int) -> int:
         if wanted == candidate:

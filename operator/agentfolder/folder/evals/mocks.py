@@ -33,10 +33,11 @@ class MockFile(NamedTuple):
     meaning: ToolMock | dict[str, ListedTool] | None = None
     """None for a fixture, and after a fault."""
     inserts: tuple[tuple[str, Finding], ...] = ()
-    """The files that it needs, each with the fault if it is missing."""
+    """The files that it needs and its own `mocks/` lacks, each with the fault if none has it."""
     faults: tuple[Finding, ...] = ()
 
 
+_NO_FILE = MockFile()
 MockFiles = dict[tuple[str, str], MockFile]
 """By the server, and the path below its directory."""
 
@@ -57,7 +58,12 @@ def read_mock_files(context: LoadContext, mocks: Directory, names: AgentNames) -
                 file.error(FolderCode.UNKNOWN_MOCK, None, message)
         faults = tuple(errors_in(context.log.findings[start:]))
         found[server, below] = read._replace(content=content, faults=faults)
-    return found
+    return {key: _without_found_inserts(read, key[0], found) for key, read in found.items()}
+
+
+def _without_found_inserts(file: MockFile, server: str, files: MockFiles) -> MockFile:
+    """The suite's mocks are checked again for every case, so what is settled is left out."""
+    return file._replace(inserts=tuple(i for i in file.inserts if (server, i[0]) not in files))
 
 
 def server_mocks(files: MockFiles) -> dict[str, ServerMocks]:
@@ -72,7 +78,7 @@ def mock_faults(files: MockFiles, suggester: Suggester) -> Iterator[Finding]:
     for (server, name), file in files.items():
         yield from file.faults
         yield from (fault for path, fault in file.inserts if (server, path) not in files)
-        listed, tool = files.get((server, TOOL_LIST), MockFile()).meaning, name.removesuffix(".md")
+        listed, tool = files.get((server, TOOL_LIST), _NO_FILE).meaning, name.removesuffix(".md")
         if isinstance(file.meaning, ToolMock) and isinstance(listed, dict) and tool not in listed:
             fix = suggester.suggest(tool, listed, "rename the mock, or save a new list")
             message = f"{TOOL_LIST} has no tool {quoted(tool)}; {fix}"
@@ -80,7 +86,7 @@ def mock_faults(files: MockFiles, suggester: Suggester) -> Iterator[Finding]:
 
 
 def _server_mocks(files: dict[str, MockFile]) -> ServerMocks:
-    listed = files.get(TOOL_LIST, MockFile()).meaning
+    listed = files.get(TOOL_LIST, _NO_FILE).meaning
     return ServerMocks(
         {p[: -len(".md")]: f.meaning for p, f in files.items() if isinstance(f.meaning, ToolMock)},
         listed if isinstance(listed, dict) else {},
@@ -121,15 +127,15 @@ def _tool_mock(file: FileContext, content: bytes) -> MockFile:
     check_comments(expect, *expect)
     _warn_of_unknown_placeholder(file, body)
     expectations = tuple(_expectation(expect, field) for field in expect)
-    inserts = []
+    inserts: dict[str, Finding] = {}
     for path, position in fixed_files(body.text):
         if not file.spend_budget(body.line, 1 + position // 1024):
             break
         line = body.line + body.text.count("\n", 0, position)
         message = f"the mock inserts {quoted(path)}, which is not beside it; add that file"
-        inserts.append((path, error(str(FolderCode.FILE_MISSING), file.path, line, message)))
+        inserts.setdefault(path, error(str(FolderCode.FILE_MISSING), file.path, line, message))
     mock = ToolMock(file.path, body.text, bool(fields.boolean("error")), expectations)
-    return MockFile(meaning=mock, inserts=tuple(inserts))
+    return MockFile(meaning=mock, inserts=tuple(inserts.items()))
 
 
 def _warn_of_unknown_placeholder(file: FileContext, body: Body) -> None:

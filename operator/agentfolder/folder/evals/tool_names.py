@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.definition import Definition
+from agentfolder.folder.formats.tool_prefixes import ToolPrefixes
 from agentfolder.folder.messages import did_you_mean, listed, quoted
 
 _SKILL_TOOLS = ("load_skill", "read_skill_file")
@@ -24,26 +25,30 @@ class AgentNames:
         agents = list(root.and_subagents()) if root else []
         self._is_known = root is not None
         self._tools = {name: None for agent in agents for name in _own_tools(agent)}
-        self._prefixes = {s.name: s.tool_prefix for agent in agents for s in agent.mcp_servers}
+        prefixes = {s.name: s.tool_prefix for agent in agents for s in agent.mcp_servers}
+        self._prefixes = ToolPrefixes(filter(None, prefixes.values()))
+        self._has_bare_tools = "" in prefixes.values()
+        self._tool_choices = listed([*self._tools, *(f"{each}..." for each in prefixes.values())])
+        self._by_owner = {_as_owner(name): each for name, each in reversed(prefixes.items())}
+        self._owner_lengths = sorted(set(map(len, self._by_owner)), reverse=True)
         self.remote_agents = {remote.name for agent in agents for remote in agent.remote_agents}
+        self._mockable = dict.fromkeys([*prefixes, *sorted(self.remote_agents)])
         self._started_by = _names_by_tool(root) if root else {}
 
     def tool(self, file: FileContext, line: int, name: str) -> str:
         """The agent's name for a tool. Which tools an MCP server has is checked in each run."""
-        prefixes = tuple(self._prefixes.values())
-        if name in self._tools or name.startswith(tuple(filter(None, prefixes))):
+        if name in self._tools or self._prefixes.covers(name):
             return name
         if translated := self._from_claude_code(name):
             return translated
-        if self._is_known and "" not in prefixes:
-            has = listed([*self._tools, *(f"{prefix}..." for prefix in prefixes)]) or "none"
-            fix = file.suggest(name, self._tools, f"it has {has}")
+        if self._is_known and not self._has_bare_tools:
+            fix = file.suggest(name, self._tools, f"it has {self._tool_choices or 'none'}")
             message = f"the agent has no tool {quoted(name)}; {fix}"
             file.error(FolderCode.UNKNOWN_TOOL, line, message)
         return name
 
     def check_server(self, file: FileContext, name: str) -> None:
-        known = [*self._prefixes, *sorted(self.remote_agents)]
+        known = self._mockable
         if self._is_known and name not in known:
             fix = file.suggest(name, known, f"it has {listed(known) or 'none'}")
             message = f"the agent has no MCP server or remote agent {quoted(name)}; {fix}"
@@ -54,6 +59,8 @@ class AgentNames:
         kind, known = self._started_by.get(tool, ("", ()))
         found = dict.fromkeys(_WORD_IN_PATTERN.findall(pattern))
         words = [word for word in found if word and word not in _ARGUMENT_NAMES][:_MOST_WORDS]
+        if not (words and file.context.suggester.spend(len(known))):
+            return
         all_names = " ".join(known)
         if any(word in all_names for word in words):
             return
@@ -69,11 +76,15 @@ class AgentNames:
         owner, _, tool = rest.partition("__")
         if kind != "mcp" or not tool:
             return None
-        for server in sorted(self._prefixes, key=len, reverse=True):
-            written = re.sub(r"[^A-Za-z0-9_-]", "_", server)
-            if owner == written or (owner.startswith("plugin_") and owner.endswith(f"_{written}")):
-                return self._prefixes[server] + tool
+        for server in (owner[-length:] for length in self._owner_lengths):
+            is_plugins = owner.startswith("plugin_") and owner.endswith(f"_{server}")
+            if server in self._by_owner and (owner == server or is_plugins):
+                return self._by_owner[server] + tool
         return None
+
+
+def _as_owner(server: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_-]", "_", server)
 
 
 def _names_by_tool(root: Definition) -> dict[str, tuple[str, tuple[str, ...]]]:

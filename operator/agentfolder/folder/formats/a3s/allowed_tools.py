@@ -8,6 +8,7 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.definition import AllowedTool, McpServer, ScriptTool
 from agentfolder.folder.formats.a3s.tools import BUILTIN_TOOLS, SKILL_TOOLS
+from agentfolder.folder.formats.tool_prefixes import ToolPrefixes
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.fields import Fields, LocatedText
 from agentfolder.folder.syntax.nodes import NodeKind
@@ -31,7 +32,7 @@ class AllowedToolsReader:
     def __init__(self, servers: Sequence[McpServer], scripts: Sequence[ScriptTool]) -> None:
         names = (*BUILTIN_TOOLS, *SKILL_TOOLS, *(script.name for script in scripts))
         self._names = dict.fromkeys(name.lower() for name in names)
-        self._server_prefixes = tuple(server.tool_prefix.lower() for server in servers)
+        self._server_prefixes = ToolPrefixes(server.tool_prefix.lower() for server in servers)
 
     def read(self, fields: Fields) -> tuple[AllowedTool, ...] | None:
         """None if the skill has no such key."""
@@ -77,7 +78,7 @@ class AllowedToolsReader:
     def _may_exist(self, name: str) -> bool:
         """Only a live MCP server can tell what its tools are, or what a wildcard matches."""
         has_wildcard = "*" in name or "?" in name
-        return has_wildcard or name in self._names or f"{name}__".startswith(self._server_prefixes)
+        return has_wildcard or name in self._names or self._server_prefixes.covers(f"{name}__")
 
 
 def _entries(fields: Fields) -> Iterator[LocatedText]:
