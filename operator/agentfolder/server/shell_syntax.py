@@ -2,18 +2,21 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tree_sitter import Node
+    from tree_sitter import Node, Parser
 
 MAX_CHARACTERS = 128 * 1024
 """Linux starts no process with a longer argument."""
+MAX_PIPES = 2000
+"""The parser's time and memory grow with the square of a pipeline that ends in a syntax error."""
 SHELL = re.compile(r"(a|ba|da|k|z)?sh")
 _MAX_NESTING = 8
+_CHUNK_BYTES = 256
 _WRAPPERS = frozenset(
     {
         *("builtin", "command", "env", "exec", "nice", "noglob", "nohup", "setsid", "stdbuf"),
@@ -22,7 +25,7 @@ _WRAPPERS = frozenset(
 )
 _WRAPPERS_OWN_WORD = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL)
 _MAY_TAKE_A_VALUE = re.compile(r"-[CEILPadeginosu]|-k|--signal|--user")
-_RUNS_A_STRING = re.compile(r"-[a-zA-Z]*c[a-zA-Z]*")
+_RUNS_A_STRING = re.compile(r"-(?=.*c)[a-zA-Z]++")
 _ESCAPE = re.compile(r"\\\n|\\(.)")
 _ESCAPE_IN_QUOTES = re.compile(r'\\\n|\\([$`"\\])')
 
@@ -43,30 +46,36 @@ class ShellLine:
 
 def parse(text: str) -> "Node":
     """The syntax tree of a line for bash."""
-    # Imported late: most agents run no shell.
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
-
-    parser = Parser(Language(tree_sitter_bash.language()))
-    return parser.parse(text.encode(errors="replace")).root_node
+    return _parser().parse(text.encode(errors="replace")).root_node
 
 
 def source_of(node: "Node") -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def descendants(root: "Node") -> Iterator["Node"]:
-    """A node and all below it, in the order of the text."""
-    waiting = [root]
+def descendants(root: "Node") -> Iterator[tuple["Node", Sequence["Node"]]]:
+    """A node and all below it, in the order of the text, each with the redirections behind it.
+
+    The parser hangs a command's redirections on the whole list that it ends. They are passed down
+    from there, since a node finds its parent only by a search from the root.
+    """
+    waiting: list[tuple[Node, Sequence[Node]]] = [(root, ())]
     while waiting:
-        yield (node := waiting.pop())
-        waiting += reversed(node.named_children)
+        node, behind = waiting.pop()
+        yield node, behind
+        is_redirected = node.type == "redirected_statement"
+        if is_redirected:
+            behind = node.children_by_field_name("redirect")
+        is_list = node.type in ("list", "negated_command", "pipeline")
+        for child in reversed(node.named_children):
+            inherits = is_redirected or (is_list and child.end_byte == node.end_byte)
+            waiting.append((child, behind if inherits else ()))
 
 
-def words_of(command: "Node") -> list["Node"]:
+def words_of(command: "Node", behind: Sequence["Node"]) -> list["Node"]:
     """A command's words. The parser gives those behind a redirection to that redirection."""
     words = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
-    for redirection in _redirections(command):
+    for redirection in _redirections(command, behind):
         words += redirection.children_by_field_name("destination")[1:]
         words += redirection.children_by_field_name("argument")
     return words
@@ -79,16 +88,37 @@ def read_line(text: str, environment: Mapping[str, str]) -> ShellLine:
     return reader.line
 
 
-def _redirections(command: "Node") -> list["Node"]:
-    """A command's redirections, which the parser hangs on the whole list that it ends."""
-    found, node = command.children_by_field_name("redirect"), command
-    while (parent := node.parent) and parent.type in ("list", "negated_command", "pipeline"):
-        if parent.end_byte != node.end_byte:
-            return found
-        node = parent
-    if parent and parent.type == "redirected_statement":
-        found += parent.children_by_field_name("redirect")
-    return found
+def _parser() -> "Parser":
+    # Imported late: most agents run no shell.
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    return Parser(Language(tree_sitter_bash.language()))
+
+
+def _is_too_costly(text: str) -> bool:
+    """Whether parsing could take minutes, during which no other thread would run.
+
+    For some lines, such as `)))...`, the parser reads the rest again at every token. So a trial
+    gives it the line in chunks, and only one chunk for each byte.
+    """
+    if len(text) > MAX_CHARACTERS or text.count("|") > MAX_PIPES:
+        return True
+    source = text.encode(errors="replace")
+    chunks_left = len(source) + _CHUNK_BYTES
+
+    def chunk_at(offset: int, _: object) -> bytes:
+        nonlocal chunks_left
+        chunks_left -= 1
+        return source[offset : offset + _CHUNK_BYTES] if chunks_left >= 0 else b""
+
+    if len(source) > _CHUNK_BYTES:
+        _parser().parse(chunk_at)
+    return chunks_left < 0
+
+
+def _redirections(command: "Node", behind: Sequence["Node"]) -> list["Node"]:
+    return [*command.children_by_field_name("redirect"), *behind]
 
 
 class _Reader:
@@ -98,22 +128,23 @@ class _Reader:
         self._characters_left = 8 * MAX_CHARACTERS
 
     def read(self, text: str, depth: int) -> None:
-        if depth > _MAX_NESTING or len(text) > MAX_CHARACTERS or not self._spend(text):
+        if depth > _MAX_NESTING or not self._spend(text) or _is_too_costly(text):
             self.line.is_valid = False
             return
         root = parse(text)
         self.line.is_valid &= not root.has_error
-        for node in descendants(root):
-            self._visit(node, depth)
+        for node, behind in takewhile(self._has_budget, descendants(root)):
+            self._visit(node, behind, depth)
 
-    def _visit(self, node: "Node", depth: int) -> None:
+    def _visit(self, node: "Node", behind: Sequence["Node"], depth: int) -> None:
         match node.type:
             case "variable_assignment":
                 name, value = (self._values(node, part) for part in ("name", "value"))
                 self._variables["".join(name)] = "".join(value)
             case "command" if self._spend(source_of(node)):
                 self.line.sources.append(source_of(node))
-                self._add_command([self._value(word) for word in words_of(node)], node, depth)
+                words = [self._value(word) for word in words_of(node, behind)]
+                self._add_command(words, _redirections(node, behind), depth)
             case "declaration_command" | "unset_command":
                 self.line.commands.append([self._value(child) for child in node.children])
             case "file_redirect":
@@ -123,17 +154,17 @@ class _Reader:
             case "for_statement":
                 self.line.inputs += self._values(node, "value")
 
-    def _add_command(self, words: list[str], node: "Node", depth: int) -> None:
+    def _add_command(self, words: list[str], redirections: list["Node"], depth: int) -> None:
         if depth > _MAX_NESTING or not self._spend(" ".join(words)):
             self.line.is_valid = False
         elif words:
             self.line.commands.append(words)
-            for inner in _commands_within(words):
-                self._add_command(inner, node, depth + 1)
-            for script in self._scripts_of(words, node):
+            for inner in takewhile(self._has_budget, _commands_within(words)):
+                self._add_command(inner, redirections, depth + 1)
+            for script in takewhile(self._has_budget, self._scripts_of(words, redirections)):
                 self.read(script, depth + 1)
 
-    def _scripts_of(self, words: list[str], node: "Node") -> Iterator[str]:
+    def _scripts_of(self, words: list[str], redirections: list["Node"]) -> Iterator[str]:
         """The lines that a command gives to a shell."""
         program, arguments = posixpath.basename(words[0]), words[1:]
         if program == "eval":
@@ -141,7 +172,8 @@ class _Reader:
         elif SHELL.fullmatch(program):
             if any(map(_RUNS_A_STRING.fullmatch, arguments)):
                 yield from (word for word in arguments if not word.startswith("-"))
-            for each in _redirections(node):
+            for each in redirections:
+                self._spend(each.type)
                 is_string = each.type == "herestring_redirect"
                 inputs = (c for c in each.named_children if is_string or c.type == "heredoc_body")
                 yield from map(self._value, inputs)
@@ -178,6 +210,9 @@ class _Reader:
             end = child.end_byte - node.start_byte
         return "".join(pieces)
 
+    def _has_budget(self, _: object) -> bool:
+        return self._characters_left >= 0
+
     def _spend(self, text: str) -> bool:
         """Bounds the work, which variables that double each other could make endless."""
         self._characters_left -= len(text)
@@ -189,8 +224,9 @@ def _commands_within(words: list[str]) -> Iterator[list[str]]:
     """The commands that a wrapper such as `timeout`, or `find -exec`, may run."""
     program = posixpath.basename(words[0])
     if program == "find":
-        starts = (n + 1 for n, word in enumerate(words) if word in ("-exec", "-execdir"))
-        yield from (list(takewhile(lambda w: w not in (";", "+"), words[n:])) for n in starts)
+        for start in (n + 1 for n, word in enumerate(words) if word in ("-exec", "-execdir")):
+            rest = (words[n] for n in range(start, len(words)))
+            yield list(takewhile(lambda word: word not in (";", "+"), rest))
     elif program in _WRAPPERS and words[:2] not in (["command", "-v"], ["command", "-V"]):
         for start in range(1, len(words)):
             if not _WRAPPERS_OWN_WORD.fullmatch(words[start]):

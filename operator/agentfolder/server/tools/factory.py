@@ -7,6 +7,7 @@ from agentfolder.folder.definition import Definition, McpServer
 from agentfolder.folder.findings import Finding, error
 from agentfolder.folder.messages import Suggester, did_you_mean
 from agentfolder.folder.permissions import Permission
+from agentfolder.folder.syntax.wildcards import matches_wildcard
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.tools.a2ui import A2UI_TOOLS
@@ -25,7 +26,6 @@ from agentfolder.server.tools.toolbox import Toolbox
 from agentfolder.server.tools.workspace.commands import command_tools
 from agentfolder.server.tools.workspace.directory import Workspace
 from agentfolder.server.tools.workspace.files import file_tools
-from agentfolder.server.tools.workspace.globs import matches_wildcard
 from agentfolder.server.tools.workspace.search import search_tools
 
 

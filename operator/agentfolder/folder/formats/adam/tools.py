@@ -10,6 +10,7 @@ from agentfolder.folder.formats.adam.later_versions import note_later_feature
 from agentfolder.folder.formats.adam.mcp import LONGEST_NAME, McpFile
 from agentfolder.folder.messages import listed, quoted
 from agentfolder.folder.syntax.fields import Fields, LocatedText
+from agentfolder.folder.syntax.wildcards import wildcard_matcher
 
 BUILTIN_TOOLS = ("ask_user", "show", "ui_catalog")
 PLAN_TOOLS = ("plan_work", "plan_check", "plan_add")
@@ -116,8 +117,7 @@ class _ToolCatalog:
         context = self._file.context
         if context.pattern_checks_left < 0:
             return set()
-        head, *middle, tail = item.text.split("*")
-        middle = [piece for piece in middle if piece]
+        middle = [piece for piece in item.text.split("*")[1:-1] if piece]
         checks = len(self.names) * (1 + min(len(middle), LONGEST_NAME))
         spend_allowance(checks // 10)
         context.pattern_checks_left -= checks
@@ -125,16 +125,5 @@ class _ToolCatalog:
             message = "there are too many tool patterns for this many tools; use fewer"
             self._file.error(FolderCode.TOO_COMPLEX, item.line, message)
             return set()
-        return {name for name in self.names if _matches(name[:LONGEST_NAME], head, middle, tail)}
-
-
-def _matches(name: str, head: str, middle: list[str], tail: str) -> bool:
-    """Matches a pattern split at `*`. Each piece takes its first place, so nothing backtracks."""
-    position, end = len(head), len(name) - len(tail)
-    if position > end or not name.startswith(head) or not name.endswith(tail):
-        return False
-    for piece in middle:
-        if (position := name.find(piece, position, end)) < 0:
-            return False
-        position += len(piece)
-    return True
+        matches = wildcard_matcher(item.text)
+        return {name for name in self.names if matches(name[:LONGEST_NAME])}

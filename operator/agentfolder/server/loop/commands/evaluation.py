@@ -23,13 +23,13 @@ def may_evaluate(command: str) -> bool:
     Where a value goes cannot be followed through pipes and files, so this does not try to.
     """
     root = parse(command)
-    return root.has_error or any(map(_evaluates, descendants(root)))
+    return root.has_error or any(_evaluates(*each) for each in descendants(root))
 
 
-def _evaluates(node: "Node") -> bool:
+def _evaluates(node: "Node", behind: Sequence["Node"]) -> bool:
     match node.type:
         case "command":
-            return _runs_code(words_of(node))
+            return _runs_code(words_of(node, behind))
         case "declaration_command":
             return any(re.match(r"-\w*[aAin]", source_of(child)) for child in node.named_children)
         case "test_command":
@@ -74,4 +74,4 @@ def _builds_program(arguments: Sequence["Node"]) -> bool:
 
 
 def _is_fixed(word: "Node") -> bool:
-    return not any("expansion" in n.type or "substitution" in n.type for n in descendants(word))
+    return not any("expansion" in n.type or "substitution" in n.type for n, _ in descendants(word))

@@ -29,11 +29,12 @@ def hook_words(
 
 
 def _with_own_scripts(line: str, files: ProjectFiles | None) -> str:
-    commands = (node for node in descendants(parse(line)) if node.type == "command")
+    nodes = descendants(parse(line))
+    commands = (words_of(node, behind) for node, behind in nodes if node.type == "command")
     replacements = [
         (word.start_byte, word.end_byte, shlex.quote(path).encode())
-        for command in commands
-        for number, word in enumerate(words_of(command))
+        for words in commands
+        for number, word in enumerate(words)
         if (path := _own_script(re.sub("[\"']", "", source_of(word)), number, files))
     ]
     source = bytearray(line.encode(errors="replace"))

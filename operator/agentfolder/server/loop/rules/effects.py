@@ -5,24 +5,20 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
-from agentfolder.server.loop.rules.shell_paths import (
-    MAX_DIRECTORIES,
-    PathWord,
-    path_words,
-    working_directories,
-)
+from agentfolder.folder.limits import MAX_SEGMENT_BYTES
+from agentfolder.server.loop.rules.shell_paths import PathWord, path_words, working_directories
 from agentfolder.server.shell_syntax import read_line
 from agentfolder.server.tools import ToolError
 from agentfolder.server.tools.project.files import ProjectFiles
 from agentfolder.server.tools.project.search_tools import search_start
-from agentfolder.server.tools.workspace.globs import expand_braces
+from agentfolder.server.tools.workspace.directory import MAX_PATH_CHARACTERS
+from agentfolder.server.tools.workspace.globs import expand_braces, shortest_match
 from agentfolder.typedefs import Json
 
 MAX_PATHS = 5000
-_MAX_PATH_CHARACTERS = 4096
+"""For one call. A deep or long path counts as several."""
 _MAX_GLOB_SEGMENTS = 32
 
 
@@ -90,35 +86,41 @@ class EffectFinder:
         effects.commands += [text.strip(), *line.sources]
         for program, *rest in line.commands:
             effects.commands += (" ".join([p, *rest]) for p in {program, os.path.basename(program)})
-        starts = working_directories(line)
-        effects.is_unclear = not line.is_valid or len(starts) > MAX_DIRECTORIES
+        starts, are_all = working_directories(line)
+        effects.is_unclear = not (line.is_valid and are_all)
         self._add_words(effects, path_words(line), starts)
 
     def _add_words(self, effects: Effects, words: Iterable[PathWord], starts: list[str]) -> None:
         """Adds the paths that words may mean, in any of these working directories."""
-        found = (
-            (word, path) for word in dict.fromkeys(words) for path in self._paths(word, starts)
-        )
-        for word, path in islice(found, MAX_PATHS):
-            if word.is_written:
-                effects.writes |= self._files.names(path)
-            # A word that names no file is more likely just a word.
-            elif os.path.lexists(path) or self._files.holds(path := self._files.locate(str(path))):
-                effects.reads |= self._files.names(path)
-        effects.is_unclear |= next(found, None) is not None
+        paths_left = MAX_PATHS
+        for word in _possible_paths(words):
+            for path, written in self._paths(word, starts):
+                paths_left -= 1 + written.count("/") // 16 + len(written) // 256
+                if paths_left < 0:
+                    effects.is_unclear = True
+                    return
+                self._add_path(effects, path, is_written=word.is_written)
 
-    def _paths(self, word: PathWord, starts: list[str]) -> Iterator[Path]:
+    def _add_path(self, effects: Effects, path: Path, *, is_written: bool) -> None:
+        if is_written:
+            effects.writes |= self._files.names(path)
+        # A word that names no file is more likely just a word.
+        elif os.path.lexists(path) or self._files.holds(path := self._files.locate(str(path))):
+            effects.reads |= self._files.names(path)
+
+    def _paths(self, word: PathWord, starts: list[str]) -> Iterator[tuple[Path, str]]:
+        """Each path, and the text that had to be resolved for it."""
         for text in self._spellings(word.text):
             for start in starts:
-                for path in self._meant_by(os.path.join(self._files.workspace.root, start, text)):
-                    yield path
+                written = os.path.join(self._files.workspace.root, start, text)
+                for path in self._meant_by(written):
+                    yield path, written
                     if word.with_all_below and self._is_inside(path):
-                        yield from (Path(d, n) for d, _, names in os.walk(path) for n in names)
+                        below = (Path(d, n) for d, _, names in os.walk(path) for n in names)
+                        yield from ((each, str(each)) for each in below)
 
     def _spellings(self, word: str) -> list[str]:
         """A word with its `~` and its braces expanded."""
-        if not word or len(word) > _MAX_PATH_CHARACTERS:
-            return []
         word = self._environment.get("HOME", "~") + word[1:] if word.startswith("~/") else word
         with suppress(ToolError):
             return list({word, *expand_braces(word)})
@@ -132,6 +134,7 @@ class EffectFinder:
         yield from {path, Path(os.path.realpath(written))}
         if (
             glob.has_magic(written)
+            and max(map(shortest_match, path.parts)) <= MAX_SEGMENT_BYTES
             and len(path.parts) < _MAX_GLOB_SEGMENTS
             and self._is_inside(path)
         ):
@@ -140,6 +143,15 @@ class EffectFinder:
     def _is_inside(self, path: Path) -> bool:
         """Whether a path is in the project. A search of the whole disk could take for ever."""
         return bool(self._files.workspace_name(path) or self._files.folder_name(path))
+
+
+def _possible_paths(words: Iterable[PathWord]) -> Iterator[PathWord]:
+    """Those that are short enough to be a path, each once."""
+    seen = set()
+    for word in words:
+        if 0 < len(word.text) <= MAX_PATH_CHARACTERS and word not in seen:
+            seen.add(word)
+            yield word
 
 
 def _texts_in(arguments: Json) -> Iterator[str]:

@@ -3,17 +3,19 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from agentfolder.server.shell_syntax import ShellLine
 
-MAX_DIRECTORIES = 32
+_MAX_DIRECTORIES = 32
+_MAX_DIRECTORY_CHANGES = 256
 _PRINT = ("echo", "printf")
 _SEARCH = ("egrep", "fgrep", "grep", "rg")
 _READ_DIRECTORIES = ("cp", "mv", "rg", "rsync", "tar", "zip")
 _CHANGE_THEIR_ARGUMENTS = ("chmod", "mkdir", "mv", "rm", "rmdir", "tee", "touch", "truncate")
 _CHANGE_THEIR_LAST = ("cp", "install", "ln", "rsync")
-_RECURSIVE = re.compile(r"-[a-zA-Z]*[rR][a-zA-Z]*|--(dereference-)?recursive|-exec(dir)?")
+_RECURSIVE = re.compile(r"-(?=.*[rR])[a-zA-Z]++|--(dereference-)?recursive|-exec(dir)?")
 _IN_PLACE = re.compile(r"-[a-zA-Z]*i|--in-place")
 # As in --file=a, curl -d @a, file://a and python -c 'open("a")'.
 _PATH_IN_A_WORD = re.compile(r"""(?:[=@'"]|file://)([^\s=@'"]+)""")
@@ -38,15 +40,17 @@ def path_words(line: ShellLine) -> Iterator[PathWord]:
         yield from _written_by(program, arguments)
 
 
-def working_directories(line: ShellLine) -> list[str]:
-    """Where a line's commands may run, from the workspace. Past MAX_DIRECTORIES it gives up."""
+def working_directories(line: ShellLine) -> tuple[list[str], bool]:
+    """Where a line's commands may run, from the workspace, and whether those are all places."""
     starts = ["."]
-    for program, *arguments in line.commands:
-        if program in ("cd", "pushd") and arguments and len(starts) <= MAX_DIRECTORIES:
-            # From each earlier one, since a `cd` may have failed or have been in a subshell.
-            moved = (posixpath.normpath(posixpath.join(start, arguments[-1])) for start in starts)
-            starts = list(dict.fromkeys([*starts, *moved]))
-    return starts
+    targets = (words[-1] for words in line.commands if words[0] in ("cd", "pushd") and words[1:])
+    for count, target in enumerate(targets, 1):
+        # From each earlier one, since a `cd` may have failed or have been in a subshell.
+        moved = (posixpath.normpath(posixpath.join(start, target)) for start in starts)
+        starts = list(dict.fromkeys([*starts, *moved]))
+        if len(starts) > _MAX_DIRECTORIES or count > _MAX_DIRECTORY_CHANGES:
+            return starts, False
+    return starts, True
 
 
 def _read_by(program: str, arguments: list[str]) -> Iterator[PathWord]:
@@ -72,7 +76,7 @@ def _written_by(program: str, arguments: list[str]) -> Iterator[PathWord]:
     if program in (*_CHANGE_THEIR_LAST, "mv") and paths:
         target = paths.pop(0 if "-t" in arguments else -1)
         within = (posixpath.join(target, posixpath.basename(path)) for path in paths)
-        yield from (PathWord(path, is_written=True) for path in (target, *within))
+        yield from (PathWord(path, is_written=True) for path in chain([target], within))
 
 
 def _operands(arguments: list[str]) -> list[str]:

@@ -114,26 +114,36 @@ def _matches_glob(pattern: str, text: str) -> bool:
     """Matches `?`, `*` and `**`. It tracks each position reached, so nothing backtracks."""
     if len(text) > MAX_MATCHED_CHARACTERS:
         return False
-    reached = {0}
+    positions, reached = _Positions(text), 1
     for token in _GLOB_TOKEN.findall(pattern):
-        if not (reached := _positions_after(token, text, reached)):
+        if not (reached := positions.after(token, reached)):
             return False
-    return len(text) in reached
+    return bool(reached >> len(text))
 
 
-def _positions_after(token: str, text: str, starts: set[int]) -> set[int]:
-    """Where in the text a glob's token can end, if it begins at one of `starts`."""
-    rest = range(min(starts), len(text))
-    if token == "**":
-        return starts | {n + 1 for n in rest}
-    if token == "**/":
-        return starts | {n + 1 for n in rest if text[n] == "/"}
-    if token == "*":
-        ends = set(starts)
-        for n in rest:
-            if n in ends and text[n] != "/":
-                ends.add(n + 1)
-        return ends
-    if token == "?":
-        return {n + 1 for n in starts if text[n : n + 1] not in ("", "/")}
-    return {n + 1 for n in starts if text[n : n + 1] == token}
+class _Positions:
+    """Sets of positions in a text, as the bits of a number: a token then takes one step for all."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._characters = (1 << len(text)) - 1
+        self._found: dict[str, int] = {}
+
+    def after(self, token: str, starts: int) -> int:
+        """Where a glob's token can end, if it begins at one of `starts`."""
+        rest = self._characters & -(starts & -starts)  # from the first start on
+        in_names = self._characters & ~self._of("/")
+        if token == "**":
+            return starts | rest << 1
+        if token == "**/":
+            return starts | (rest & ~in_names) << 1
+        if token == "*":
+            # The carry of the sum runs from each start to the end of its name.
+            return starts | ((starts & in_names) + in_names) ^ in_names
+        return (starts & (in_names if token == "?" else self._of(token))) << 1
+
+    def _of(self, character: str) -> int:
+        if character not in self._found:
+            bits = "1".join("0" * len(piece) for piece in self._text.split(character))
+            self._found[character] = int(bits[::-1] or "0", 2)
+        return self._found[character]

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from agentfolder.folder.definition import Definition, FolderFiles
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.tools.base import ToolError
-from agentfolder.server.tools.workspace.directory import Workspace
+from agentfolder.server.tools.workspace.directory import MAX_PATH_CHARACTERS, Workspace
 
 _KUBELET_DIRECTORY = re.compile(r"\.\.(data|[0-9_.]+)")
 _VARIABLE = re.compile(r"^\$\{?(\w+)\}?")
@@ -118,6 +118,8 @@ class ProjectFiles:
 
     def names(self, path: Path) -> set[str]:
         """Every absolute and relative path that leads to the same file."""
+        # No file tool opens a longer one, and the rules for its directories still hold.
+        path = Path(str(path)[:MAX_PATH_CHARACTERS])
         paths = {path, Path(os.path.realpath(path)) if "\0" not in str(path) else path}
         relative = {name for each in paths for name in self._relative_names(each)}
         roots = (self.workspace.root, self.folder)

@@ -9,6 +9,9 @@ from pathlib import Path
 
 from agentfolder.server.tools.base import MAX_MESSAGE_BYTES, ToolError
 
+MAX_PATH_CHARACTERS = 4096
+"""As in Linux. Resolving a path takes time that grows with the square of its length."""
+
 
 class Workspace:
     """An agent's working directory. Pass each path from a model through `resolve`."""
@@ -19,6 +22,8 @@ class Workspace:
     @contextmanager
     def resolve(self, wanted: str) -> Iterator[Path]:
         """The real path of `wanted`. The system's errors within the block become ToolError."""
+        if len(wanted) > MAX_PATH_CHARACTERS:
+            raise ToolError(f"The path is too long: over {MAX_PATH_CHARACTERS} characters.")
         try:
             path = None if "\0" in wanted else self._real_path_inside(self.root / wanted)
             if path is None:

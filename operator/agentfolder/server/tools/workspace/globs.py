@@ -1,4 +1,4 @@
-"""Glob patterns for paths, with `**` and `{a,b}`, and for names, with `*` alone."""
+"""Glob patterns for paths, with `**` and `{a,b}`."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,12 +7,8 @@ from fnmatch import fnmatchcase
 from agentfolder.server.tools.base import ToolError
 
 MAX_ALTERNATIVES = 64
+_MAX_EXPANSIONS = 4 * MAX_ALTERNATIVES
 _BRACES = re.compile(r"\{([^{}]*)\}")
-
-
-def matches_wildcard(pattern: str, text: str) -> bool:
-    """Whether a pattern matches a text. Only `*` is special."""
-    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
 def glob_matcher(pattern: str) -> Callable[[Sequence[str]], bool]:
@@ -23,16 +19,19 @@ def glob_matcher(pattern: str) -> Callable[[Sequence[str]], bool]:
 
 def expand_braces(pattern: str) -> list[str]:
     waiting, done = [pattern], []
-    while waiting:
+    for _ in range(_MAX_EXPANSIONS):
         text = waiting.pop()
         if braces := _BRACES.search(text):
             head, tail = text[: braces.start()], text[braces.end() :]
-            waiting += [head + option + tail for option in braces[1].split(",")]
+            options = braces[1].split(",", MAX_ALTERNATIVES)
+            waiting += [head + option + tail for option in options]
         else:
             done.append(text)
         if len(waiting) + len(done) > MAX_ALTERNATIVES:
             raise ToolError(f"The pattern has more than {MAX_ALTERNATIVES} alternatives.")
-    return done
+        if not waiting:
+            return done
+    raise ToolError("The pattern has too many braces.")
 
 
 def segments_match(pattern: Sequence[str], path: Sequence[str]) -> bool:
@@ -40,10 +39,26 @@ def segments_match(pattern: Sequence[str], path: Sequence[str]) -> bool:
 
     Tracks how many segments each way of matching has used, so `**` never backtracks.
     """
-    used = {0}
+    used, previous = {0}, ""
     for segment in pattern:
-        if segment == "**" and used:
+        if segment != "**":
+            used = {n + 1 for n in used if n < len(path) and _name_matches(segment, path[n])}
+        elif previous != "**":
             used = set(range(min(used), len(path) + 1))
-        else:
-            used = {n + 1 for n in used if n < len(path) and fnmatchcase(path[n], segment)}
+        if not used:
+            return False
+        previous = segment
     return len(path) in used
+
+
+def shortest_match(segment: str) -> int:
+    """A lower bound for the length of a name that a pattern matches.
+
+    Check it first: fnmatch takes quadratic time over brackets that are never closed.
+    """
+    rest = segment.rpartition("]")[2]
+    return len(rest) - rest.count("*")
+
+
+def _name_matches(segment: str, name: str) -> bool:
+    return shortest_match(segment) <= len(name) and fnmatchcase(name, segment)
