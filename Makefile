@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 MAKEFLAGS += --no-print-directory
 .PHONY: help demo demo-down test test-without-node e2e-cache lint test-unit test-cluster test-e2e
-.PHONY: soak bench generate constraints image
+.PHONY: soak fuzz bench generate constraints image
 
 # A Python of 3.11 or later, to make .venv from.
 PYTHON ?= python3
@@ -54,6 +54,9 @@ test-e2e: $(VENV) ## Test the image and the chart on a real node
 
 soak: $(VENV) ## Run the operator through many seeded series of faults
 	@hack/test.sh cluster tests/cluster/test_faults.py --seeds 20 $(ARGS)
+
+fuzz: $(VENV) ## Fuzz the parsers, as in ARGS="--seconds 600 --seed 1 acl"
+	@$(BIN)/python -m tests.fuzz $(ARGS)
 
 bench: $(VENV) ## Run the benchmarks
 	@bash -c 'source hack/tools.sh; need_control_plane || { echo "$$LACKING" >&2; exit 1; }; \

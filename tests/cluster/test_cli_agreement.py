@@ -19,9 +19,9 @@ from tests.support.cli.command_line import (
     write_folder,
 )
 from tests.support.cli.example_manifests import FOLDERS, kustomized, packed, templated
+from tests.support.inputs.folder_cases import CASES, files_of
 from tests.support.inputs.folder_reports import as_bytes
 from tests.support.inputs.manifests import agent, from_configmaps, secret
-from tests.unit.folder.test_conformance import CASES, content
 
 PROFILES = {
     "strict": {
@@ -39,7 +39,7 @@ def examples():
 
 def cases():
     for number, case in enumerate(CASES):
-        folder = Folder({path: as_bytes(content(spec)) for path, spec in case["files"].items()})
+        folder = Folder({path: as_bytes(content) for path, content in files_of(case).items()})
         if max(map(len, folder.files.values()), default=0) > MAX_CONFIGMAP_BYTES:
             continue  # The API server refuses it, so the operator never sees it.
         name = f"case{number}"

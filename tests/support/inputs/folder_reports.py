@@ -28,6 +28,16 @@ def adam(frontmatter="", body="Answer.", **files):
     return {"instructions.md": markdown(HEAD + frontmatter, body), **files}
 
 
+def assert_printable(report):
+    """What holds for the report on any bytes."""
+    for_runtimes = (finding for _, finding in report.requirements.runtime_findings)
+    for finding in (*report.findings, *for_runtimes):
+        assert (finding.path + finding.message).isprintable(), finding
+        assert len(finding.message) < 1000, finding.message[:1000]
+        assert finding.line is None or finding.line >= 1, finding
+    assert report.valid or report.definition is None
+
+
 def brief(findings):
     """Each finding as a line, such as `error UnknownTool instructions.md:4`."""
     return [f"{finding.severity} {finding.code} {finding.place}" for finding in findings]

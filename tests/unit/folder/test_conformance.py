@@ -5,28 +5,10 @@ A case has `name`, `format`, `files` and `valid`. It may add `agent` (the name),
 no finding may hold). A file is text, `{base64: ...}` or `{repeat: [prefix, unit, count, suffix]}`.
 """
 
-import base64
-from pathlib import Path
-
 import pytest
-import yaml
 
+from tests.support.inputs.folder_cases import CASES, files_of
 from tests.support.inputs.folder_reports import report_of
-
-CASES = [
-    case
-    for path in sorted(Path(__file__).with_name("cases").glob("*.yaml"))
-    for case in yaml.safe_load(path.read_text(encoding="utf-8"))
-]
-
-
-def content(spec):
-    if isinstance(spec, str):
-        return spec
-    if "base64" in spec:
-        return base64.b64decode(spec["base64"])
-    prefix, unit, count, suffix = spec["repeat"]
-    return prefix + unit * count + suffix
 
 
 def matches(expected, finding):
@@ -39,7 +21,7 @@ def matches(expected, finding):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
 def test_verdict(case):
-    report = report_of({path: content(spec) for path, spec in case["files"].items()})
+    report = report_of(files_of(case))
 
     assert (report.valid, report.format) == (case["valid"], case["format"]), report.findings
     assert report.name == case.get("agent", report.name)

@@ -11,7 +11,13 @@ from agentfolder.folder.context import LoadContext
 from agentfolder.folder.syntax.json_nodes import parse_json
 from agentfolder.folder.syntax.nodes import NodeKind
 from tests.support.inputs.claude_code import hooks, plugin, project, subagent
-from tests.support.inputs.folder_reports import adam, as_bytes, markdown, report_of
+from tests.support.inputs.folder_reports import (
+    adam,
+    as_bytes,
+    assert_printable,
+    markdown,
+    report_of,
+)
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -102,14 +108,8 @@ JSON_VALUES = st.recursive(
 
 
 def assert_safe(report):
-    needs = report.requirements
-    for finding in (*report.findings, *(finding for _, finding in needs.runtime_findings)):
-        assert (finding.path + finding.message).isprintable()
-        assert len(finding.message) < 1000
-        assert finding.line is None or finding.line >= 1
-        assert SECRET not in finding.message
-    assert SECRET not in repr(needs)
-    assert report.valid or report.definition is None
+    assert_printable(report)
+    assert SECRET not in repr((report.findings, report.requirements))
 
 
 @pytest.mark.parametrize("format", SAMPLES)

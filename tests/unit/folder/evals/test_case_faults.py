@@ -1,8 +1,6 @@
 """A fault in a case is a warning at its file and line, and stops a run of that case."""
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from agentfolder.folder import limits
 from agentfolder.folder.evals.selection import select_cases
@@ -117,23 +115,3 @@ def test_cases_that_use_up_the_budget_of_values_fail_and_leave_the_folder_valid(
     report = report_of(adam() | case("a", frontmatter=f"tags: {list(range(50))}") | case("b"))
     assert report.valid
     assert [bool(each.faults) for each in report.cases] == [True, True]
-
-
-KEYS = "type pattern tool before target weight expect tags env graders execution name tools result"
-WORDS = "regex llm tool_used tool_order ends_with file /a/ 1 0x1 .inf ~ [] {} [[a]] {{file:a}}"
-VALUES = st.recursive(
-    st.sampled_from(WORDS.split()),
-    lambda inner: (
-        st.builds("{{{}: {}}}".format, st.sampled_from(KEYS.split()), inner)
-        | st.builds("[{}]".format, inner)
-    ),
-    max_leaves=3,
-)
-
-
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
-@given(st.dictionaries(st.sampled_from(KEYS.split()), VALUES, max_size=4))
-def test_no_values_raise_or_make_the_folder_invalid(keys):
-    text = "".join(f"{key}: {value}\n" for key, value in keys.items())
-    files = dict.fromkeys((PROMPT, GRADER, f"{MOCKS}/a.md"), f"---\n{text}---\nA") | {YAML: text}
-    assert report_of(adam(**server()) | files).valid
