@@ -4,9 +4,7 @@ It needs only the spec's callers, the profile and the callers' Secrets. Where on
 doubt, it loses entries and gains none.
 """
 
-import codecs
 import json
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -29,8 +27,9 @@ from agentfolder.folder.findings import Finding, warning
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve, value_at
 from agentfolder.plan.checks.hosts.limit import HostLimit
 from agentfolder.plan.checks.limits import has_foreign_profile, has_usable_profile
-from agentfolder.plan.checks.references import Source, SourceData
+from agentfolder.plan.checks.references import Source
 from agentfolder.plan.codes import AgentCode
+from agentfolder.plan.sources.tokens import CallerTokens
 from agentfolder.typedefs import Json
 
 FIELD = "spec.a2a.callers"
@@ -53,8 +52,7 @@ class CallerInputs:
     """What an Agent's callers file is made of."""
 
     agent: Agent
-    tokens: SourceData
-    """The callers' Secrets. Those that could not be read are `unchecked`."""
+    tokens: CallerTokens
     cluster: ClusterKeys
     is_salvaged: bool = False
     """The spec cannot be read as a whole, and `agent` is what `salvage` made of it."""
@@ -91,21 +89,12 @@ def _readable(listed: object) -> list[CallerSpec]:
     ]
 
 
-def token_sources(agent: Agent) -> set[Source]:
-    refs = (caller.token_secret_ref for caller in callers_of(agent))
-    return {Source("Secret", ref.name) for ref in refs if ref}
-
-
-def usable_token(value: bytes) -> bytes | None:
-    """The token in a Secret's value; None if it is blank, or no HTTP client could send it."""
-    token = value.removeprefix(codecs.BOM_UTF8).strip()
-    return token if re.fullmatch(rb"[ -~]+", token) else None
-
-
-def token_of(caller: CallerSpec, tokens: SourceData) -> bytes | None:
-    if (ref := caller.token_secret_ref) is None:
-        return None
-    return usable_token(tokens.found.get(Source("Secret", ref.name), {}).get(ref.key, b""))
+def token_keys(agent: Agent) -> dict[Source, set[str]]:
+    """The Secrets that hold the callers' tokens, each with the keys that they name."""
+    keys: dict[Source, set[str]] = {}
+    for ref in filter(None, (caller.token_secret_ref for caller in callers_of(agent))):
+        keys.setdefault(Source("Secret", ref.name), set()).add(ref.key)
+    return keys
 
 
 def salvage(manifest: Json, settings: OperatorSettings) -> Agent:
@@ -171,8 +160,8 @@ def _entries(inputs: CallerInputs, before: CallersFile) -> Iterator[CallerEntry]
         fields.pop("tokenSecretRef", None)
         if (ref := caller.token_secret_ref) is None:
             yield CallerEntry.model_validate(fields)
-        elif token := token_of(caller, inputs.tokens):
-            yield CallerEntry.model_validate(fields | {"tokenDigest": token_digest(token)})
+        elif digest := inputs.tokens.digest_for(caller):
+            yield CallerEntry.model_validate(fields | {"tokenDigest": digest})
         elif Source("Secret", ref.name) in inputs.tokens.unchecked:
             # It keeps its token until the Secret can be read, and gains no right meanwhile.
             yield from (

@@ -54,6 +54,8 @@ class AgentCode(StrEnum):
     """A ConfigMap, or a key in it, does not exist. Create it in the Agent's namespace."""
     SECRET_NOT_FOUND = "SecretNotFound"
     """A Secret, or a key in it, does not exist. Create it in the Agent's namespace."""
+    TOO_MANY_KEYS = "TooManyKeys"
+    """The pods would read over 100,000 keys of Secrets and ConfigMaps. Name those they need."""
     VALUE_INVALID = "ValueInvalid"
     """A Secret's value is empty or of the wrong form for its use. Correct it in the Secret."""
     VARIABLE_SHADOWED = "VariableShadowed"

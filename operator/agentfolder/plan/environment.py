@@ -1,7 +1,7 @@
 """The variables of the agent's container: how they are declared, and what they will hold."""
 
-import hmac
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from agentfolder.api.agent import OPERATOR_VARIABLES
@@ -11,10 +11,12 @@ from agentfolder.plan import names
 from agentfolder.plan.checks import references
 from agentfolder.plan.checks.exposed_tokens import exposed_admin_tokens, exposed_caller_tokens
 from agentfolder.plan.checks.limits import restricts_code
-from agentfolder.plan.checks.references import PRIVATE_KEYS, Source, SourceData, SourceReference
+from agentfolder.plan.checks.references import PRIVATE_KEYS, Source, SourceReference
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.server_values import reads_callers
+from agentfolder.plan.sources.answers import Result, digest_of
+from agentfolder.plan.sources.data import Piece, SourceData
 from agentfolder.plan.workload import FINGERPRINT_KEY, TOKEN_KEY, PodRole, Program, Workload
 from agentfolder.typedefs import Json
 
@@ -33,7 +35,7 @@ class Variable(NamedTuple):
 
     name: str
     declared: Json
-    """The `value` or `valueFrom` of its entry in the container's `env`."""
+    """The `value` or `valueFrom` of its entry in the container's `env`; empty with a reference."""
     reference: SourceReference | None = None
 
 
@@ -41,14 +43,14 @@ class Environment:
     """The variables of the agent's container: the operator's, `spec.env` and `spec.envFrom`."""
 
     def __init__(self, workload: Workload, source_data: SourceData, entry: str = "") -> None:
-        self._workload, self._source_data = workload, source_data
+        self._workload, self._source_data, self._entry = workload, source_data, entry
         spec = workload.agent.spec
         self._env_from = [references.of_env_from("spec.envFrom", each) for each in spec.env_from]
         # The variables of `envFrom`. A later source beats an earlier one, and `env` beats them all.
         self._imported = {
             each.prefix + key: reference._replace(key=key)
             for each, reference in zip(spec.env_from, self._env_from, strict=True)
-            for key in sorted(source_data.read(reference))
+            for key in source_data.keys(reference)
         }
         declared = [
             *(_literal(name, "") for name in _BLANKED_VARIABLES if name in self._imported),
@@ -85,17 +87,31 @@ class Environment:
             "envFrom": [each.as_json() for each in agent.spec.env_from],
         }
 
+    @cached_property
+    def given(self) -> Set[str]:
+        """The variables that will be set."""
+        data = self._source_data
+        return {
+            name
+            for name, _, reference in self._all.values()
+            if not (reference and reference.optional)
+            or reference.source in data.unchecked
+            or data.keys(reference)
+        }
+
     def contents(self) -> dict[str, str | None]:
-        """Each variable that will be set. None is a value that only the pod will know."""
-        contents: dict[str, str | None] = {}
-        for name, variable in self._all.items():
-            if (reference := variable.reference) is None:
-                contents[name] = variable.declared.get("value")
-            elif read := self._source_data.read(reference):
-                contents[name] = read[str(reference.key)].decode(errors="replace")
-            elif not reference.optional or reference.source in self._source_data.unchecked:
-                contents[name] = None
-        return contents
+        """Each variable that will be set. Only for `derive`.
+
+        None is a value that only the pod will know.
+        """
+        return {name: self._content(self._all[name]) for name in self.given}
+
+    def derive(self, compute: Callable[[], Result], *question: object) -> Result:
+        """The result of a check that reads values, which must itself hold no secret.
+
+        `question` names the check, and has all that decides it besides the workload.
+        """
+        return self._source_data.derive(partial(self._digest, *question), compute)
 
     def source_for(self, name: str) -> Source | None:
         """A source that would give the variable once it holds the right key."""
@@ -133,6 +149,22 @@ class Environment:
         """
         if not generated:
             return ""
+        key, token = generated[FINGERPRINT_KEY], generated.get(TOKEN_KEY, b"")
+        question = partial(self._digest, "fingerprint", key, token)
+        return self._source_data.keyed_hash(question, key, self._all_that_is_read(token))
+
+    def tokens_fingerprint(self, generated: Mapping[str, bytes]) -> str:
+        """The same of A2A_BEARER_TOKENS alone. Empty for a program that takes no tokens."""
+        if self._workload.program is Program.GIBSON:
+            return ""
+        key = generated.get(FINGERPRINT_KEY, b"")
+        tokens: Piece = generated.get(TOKEN_KEY, b"")
+        if reference := self._declared["A2A_BEARER_TOKENS"].reference:
+            exists = self._source_data.keys(reference)
+            tokens = (reference.source, str(reference.key)) if exists else b""
+        return self._source_data.keyed_hash(partial(digest_of, key, tokens), key, [tokens])
+
+    def _all_that_is_read(self, token: bytes) -> Iterator[Piece]:
         read = [
             (name, variable.reference)
             for name, variable in sorted(self._all.items())
@@ -140,20 +172,29 @@ class Environment:
         ]
         spec = self._workload.agent.spec
         read += [("", reference) for reference in references.outside_the_environment(spec)]
-        pieces = [generated.get(TOKEN_KEY, b"")]
+        yield token
         for name, reference in read:
-            for key, value in sorted(self._source_data.read(reference).items()):
-                pieces += [name.encode(), key.encode(), value]
-        return _keyed_hash(generated[FINGERPRINT_KEY], pieces)
+            for key in self._source_data.keys(reference):
+                yield from (name.encode(), key.encode(), (reference.source, key))
 
-    def tokens_fingerprint(self, generated: Mapping[str, bytes]) -> str:
-        """The same of A2A_BEARER_TOKENS alone. Empty for a program that takes no tokens."""
-        if self._workload.program is Program.GIBSON:
-            return ""
-        reference = self._declared["A2A_BEARER_TOKENS"].reference
-        values = self._source_data.read(reference) if reference else generated
-        tokens = values.get(str(reference.key) if reference else TOKEN_KEY, b"")
-        return _keyed_hash(generated.get(FINGERPRINT_KEY, b""), [tokens])
+    def _content(self, variable: Variable) -> str | None:
+        if (reference := variable.reference) is None:
+            return variable.declared.get("value")
+        value = self._source_data.value(reference) if self._source_data.keys(reference) else None
+        return None if value is None else value.decode(errors="replace")
+
+    def _digest(self, *question: object) -> bytes:
+        return digest_of(self._workload_digest, *question)
+
+    @cached_property
+    def _workload_digest(self) -> bytes:
+        workload, report = self._workload, self._workload.report
+        specs = (workload.agent.spec, workload.agent.own_spec)
+        return digest_of(
+            [spec.model_dump_json(exclude={"folder": {"files"}}) for spec in specs],
+            report and (report.valid, report.name, report.format, report.requirements),
+            (workload.is_test, workload.runs_tools_image, self._entry),
+        )
 
     def _exposed_tokens(self, referred_to: Sequence[SourceReference]) -> Iterator[Finding]:
         is_masked = reads_callers(self._workload) or not self._passes_env_from()
@@ -179,13 +220,14 @@ class Environment:
                 yield _from_reference(name, other) if other else _literal(name, "")
 
 
-def _keyed_hash(key: bytes, pieces: Iterable[bytes]) -> str:
-    message = b"".join(len(piece).to_bytes(8, "big") + piece for piece in pieces)
-    return hmac.digest(key, message, "sha256").hex()[:32]
-
-
 def _entry(variable: Variable) -> Json:
-    return {"name": variable.name, **variable.declared}
+    if (reference := variable.reference) is None:
+        return {"name": variable.name, **variable.declared}
+    field = "secretKeyRef" if reference.source.kind == "Secret" else "configMapKeyRef"
+    ref: Json = {"name": reference.source.name, "key": reference.key}
+    if reference.optional:
+        ref["optional"] = True
+    return {"name": variable.name, "valueFrom": {field: ref}}
 
 
 def _literal(name: str, value: str) -> Variable:
@@ -194,11 +236,7 @@ def _literal(name: str, value: str) -> Variable:
 
 
 def _from_reference(name: str, reference: SourceReference) -> Variable:
-    field = "secretKeyRef" if reference.source.kind == "Secret" else "configMapKeyRef"
-    ref: Json = {"name": reference.source.name, "key": reference.key}
-    if reference.optional:
-        ref["optional"] = True
-    return Variable(name, {"valueFrom": {field: ref}}, reference)
+    return Variable(name, {}, reference)
 
 
 def _user_variables(workload: Workload) -> Iterator[Variable]:

@@ -1,5 +1,6 @@
 """The plan for an Agent and one folder: its findings, and all that its pods are made from."""
 
+import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -12,13 +13,14 @@ from agentfolder.plan.checks.folder import CheckedFolder
 from agentfolder.plan.checks.hosts.violations import host_violations
 from agentfolder.plan.checks.launchers import missing_hook_programs, missing_launchers
 from agentfolder.plan.checks.limits import has_foreign_profile, violations
-from agentfolder.plan.checks.references import SourceData, sources_of
+from agentfolder.plan.checks.references import sources_of
 from agentfolder.plan.checks.requirements import unmet_requirements
 from agentfolder.plan.checks.server_secrets import secret_findings
 from agentfolder.plan.environment import Environment
 from agentfolder.plan.reasons import Problem, Reason, first_error, problems
 from agentfolder.plan.revisions.revision import at_revision
 from agentfolder.plan.revisions.snapshot import Snapshot
+from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.workload import TOKEN_SUFFIX, Program, Store, Workload
 
 
@@ -36,22 +38,12 @@ class Plan:
     """What the pods are to mount. None when nothing can be rendered."""
     awaits_token: bool
     """A missing Secret may be another Agent's generated token, and that Agent may await ours."""
+    run_store: bytes | None = None
+    """A digest of where its runs are kept, if other Agents could reach them."""
 
     @property
     def findings(self) -> tuple[Finding, ...]:
         return in_order(problem.finding for problem in self.problems)
-
-    @property
-    def run_store(self) -> str | None:
-        """The database and the name under which runs are kept, if other Agents could reach them."""
-        report, url = self.workload.report, self.environment.contents().get("DATABASE_URL")
-        if not (url and report and report.name) or self.workload.store is not Store.DATABASE:
-            return None
-        address = url.strip().rpartition("@")[2].rpartition("://")[2].partition("?")[0]
-        # A host without a dot is a Service of the Agent's own namespace.
-        scope = "" if "." in address.partition("/")[0] else self.workload.agent.namespace
-        schema = re.findall(r"search_path(?:=|%3[dD])([^&\s]*)", url)
-        return " ".join([report.name, scope, address, *schema])
 
 
 def make_plan(
@@ -67,14 +59,15 @@ def make_plan(
     environment = Environment(
         workload, source_data, folder.snapshot.entry if folder.snapshot else ""
     )
+    run_store = environment.derive(lambda: _run_store(workload, environment), "run store")
     if agent.profile is None or has_foreign_profile(agent):
         # The other checks would miss the profile's defaults, or quote another tenant's.
         refusals = problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, ())))
-        return Plan(folder, (*refusals, *folder.problems), workload, environment, None, False)
-    variables = environment.contents()
+        refused = (*refusals, *folder.problems)
+        return Plan(folder, refused, workload, environment, None, False, run_store)
     launchers = [
-        *missing_launchers(workload, folder.stdio_servers, variables),
-        *missing_hook_programs(workload, folder.hooks, variables),
+        *missing_launchers(workload, folder.stdio_servers, environment),
+        *missing_hook_programs(workload, folder.hooks, environment),
     ]
     breaches = in_order(
         [
@@ -94,7 +87,21 @@ def make_plan(
     snapshot = None if blocker else folder.snapshot
     lacks_secret = blocker is not None and blocker.reason is Reason.SECRET_NOT_FOUND
     awaits_token = lacks_secret and _lacks_a_token(agent, source_data)
-    return Plan(folder, found, workload, environment, snapshot, awaits_token)
+    return Plan(folder, found, workload, environment, snapshot, awaits_token, run_store)
+
+
+def _run_store(workload: Workload, environment: Environment) -> bytes | None:
+    """A digest of the database, and of the name under which runs are kept there."""
+    report = workload.report
+    if workload.store is not Store.DATABASE or not (report and report.name):
+        return None
+    if not (url := environment.contents().get("DATABASE_URL")):
+        return None
+    address = url.strip().rpartition("@")[2].rpartition("://")[2].partition("?")[0]
+    # A host without a dot is a Service of the Agent's own namespace.
+    scope = "" if "." in address.partition("/")[0] else workload.agent.namespace
+    schema = re.findall(r"search_path(?:=|%3[dD])([^&\s]*)", url)
+    return hashlib.sha256(" ".join([report.name, scope, address, *schema]).encode()).digest()
 
 
 def _without_repeats(found: Iterable[Problem], breaches: Iterable[Finding]) -> Iterator[Problem]:

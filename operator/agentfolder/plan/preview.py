@@ -1,24 +1,29 @@
 """A plan from manifests alone, as the operator would make it in a cluster that held them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
 from agentfolder.api.schema import check_manifest
 from agentfolder.folder.findings import Finding, error, in_order, warning
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve
-from agentfolder.plan.callers import token_sources
+from agentfolder.plan.callers import token_keys
 from agentfolder.plan.checks.folder import check_folder
 from agentfolder.plan.checks.pinned import PIN_FIELD
-from agentfolder.plan.checks.references import Source, SourceData, data_of, sources_of
+from agentfolder.plan.checks.references import Source, references_of
 from agentfolder.plan.checks.requirements import first_run_warnings
 from agentfolder.plan.codes import AgentCode
+from agentfolder.plan.configmaps import values_of
 from agentfolder.plan.objects.metadata import with_metadata
 from agentfolder.plan.planning import Plan, make_plan
 from agentfolder.plan.rendering import job_and_policy, render
 from agentfolder.plan.revisions.decision import RevisionInputs, decide
 from agentfolder.plan.revisions.gate import missing_cases
 from agentfolder.plan.revisions.history import History
+from agentfolder.plan.sources.data import SourceData
+from agentfolder.plan.sources.excerpt import Excerpt, content_of
+from agentfolder.plan.sources.tokens import CallerTokens, stored_tokens
+from agentfolder.plan.workload import generated_secret_names
 from agentfolder.typedefs import Json
 
 
@@ -43,18 +48,32 @@ def preview(manifest: Json, others: Iterable[Json], settings: OperatorSettings) 
     agent = resolve(manifest, settings)
     given = {Source(other["kind"], other["metadata"]["name"]): other for other in others}
     configmaps = {source.name: body for source, body in given.items() if source.kind == "ConfigMap"}
-    sources = sources_of(agent.spec) | token_sources(agent)
-    unchecked = sorted(source for source in sources - given.keys() if source.kind == "Secret")
-    source_data = SourceData(
-        found={source: data_of(given[source]) for source in sources & given.keys()},
-        unchecked=frozenset(unchecked),
-    )
+    source_data = _source_data(agent, given)
     plan = make_plan(agent, check_folder(agent, configmaps), source_data)
     no_cases = (problem.finding for problem in missing_cases(plan.workload))
     first_run = first_run_warnings(plan.workload, plan.environment)
     findings = in_order([*plan.findings, *no_cases, *first_run, *_pin_warnings(agent)])
     objects = tuple(render(plan, generated={}))
-    return Preview(findings, objects, tuple(unchecked), plan, _test_objects(plan, source_data))
+    unchecked = tuple(sorted(source_data.unchecked))
+    return Preview(findings, objects, unchecked, plan, _test_objects(plan, source_data))
+
+
+def _source_data(agent: Agent, given: Mapping[Source, Json]) -> SourceData:
+    excerpt, of_callers = Excerpt(references_of(agent.spec)), token_keys(agent)
+    for source in filter(given.__contains__, excerpt.sources):
+        excerpt.add(source, content_of(given[source]))
+    sources = {*excerpt.sources, *of_callers}
+    unchecked = frozenset(each for each in sources if each.kind == "Secret" and each not in given)
+    tokens = {
+        source: stored_tokens(values_of(given[source]), keys)
+        for source, keys in of_callers.items()
+        if source in given
+    }
+    own = (Source("Secret", name) for name in generated_secret_names(agent.name))
+    generated = {each.name: values_of(given[each]) for each in own if each in sources - unchecked}
+    return SourceData(
+        excerpt.found, excerpt.values, unchecked, CallerTokens(tokens, unchecked), generated
+    )
 
 
 def _pin_warnings(agent: Agent) -> list[Finding]:

@@ -5,10 +5,10 @@ from datetime import datetime
 from agentfolder.api.profile import load_profiles
 from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.checks.folder import assemble_snapshot, check_files, stored_part
-from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.preview import preview as preview_manifests
 from agentfolder.plan.revisions.decision import RevisionInputs, decide
 from agentfolder.plan.revisions.recovery import recover
+from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.status.agent_status import status_for
 from agentfolder.plan.status.observed import ObservedState
 

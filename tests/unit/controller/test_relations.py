@@ -23,14 +23,14 @@ def test_the_index_follows_what_each_agent_points_at():
 def test_an_agent_is_woken_when_it_gets_company_and_when_it_is_alone_again():
     woken = []
     stores = RunStores(woken.append)
-    assert not stores.is_shared(ADA, "runs")
+    assert not stores.is_shared(ADA, b"runs")
 
-    assert stores.is_shared(BOB, "runs")
+    assert stores.is_shared(BOB, b"runs")
     assert woken == [ADA]
 
     assert not stores.is_shared(BOB, None)
     assert woken == [ADA, ADA]
-    assert not stores.is_shared(ADA, "runs")
+    assert not stores.is_shared(ADA, b"runs")
 
 
 def test_agents_that_share_a_store_do_not_keep_waking_each_other():
@@ -47,10 +47,10 @@ def test_after_a_restart_a_warning_stands_until_every_agent_has_had_a_pass():
     stores = RunStores(woken.append)
     stores.expect([ADA, BOB])
 
-    assert stores.is_shared(ADA, "runs", was_shared=True)
+    assert stores.is_shared(ADA, b"runs", was_shared=True)
     stores.seen(ADA)
     assert woken == []
 
     stores.seen(BOB)
     assert woken == [ADA]
-    assert not stores.is_shared(ADA, "runs", was_shared=True)
+    assert not stores.is_shared(ADA, b"runs", was_shared=True)

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from agentfolder.plan.callers import usable_token
 from agentfolder.plan.names import CALLERS_KEY, CALLERS_PATH
 from agentfolder.plan.rendering import render
+from agentfolder.plan.sources.tokens import usable_token
 from tests.support.inputs.manifests import (
     agent,
     caller,

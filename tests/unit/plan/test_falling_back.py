@@ -2,9 +2,9 @@
 
 import pytest
 
-from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import fall_back
 from agentfolder.plan.rendering import render
+from agentfolder.plan.sources.data import SourceData
 from tests.support.inputs.manifests import BROKEN, agent, from_configmaps, instructions
 from tests.support.inputs.previews import check_snapshot, preview
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import fall_back
 from agentfolder.plan.rendering import render
 from agentfolder.plan.server_values import values_in
+from agentfolder.plan.sources.data import SourceData
 from tests.support.inputs.folder_reports import brief
 from tests.support.inputs.manifests import (
     BROKEN,

@@ -2,9 +2,9 @@
 
 from agentfolder.folder.files import Folder
 from agentfolder.folder.report import Report
-from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import fall_back
 from agentfolder.plan.revisions.snapshot import take_snapshot
+from agentfolder.plan.sources.data import SourceData
 from tests.support.inputs.folder_reports import brief
 from tests.support.inputs.manifests import agent
 from tests.support.inputs.previews import check_snapshot, preview

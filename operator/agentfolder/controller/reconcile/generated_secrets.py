@@ -10,7 +10,7 @@ from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.reconcile.writer import Writer, refusal_of
 from agentfolder.folder.findings import Finding, warning
 from agentfolder.plan.agent import Agent
-from agentfolder.plan.callers import FIELD, CallerInputs, callers_file, usable_token
+from agentfolder.plan.callers import FIELD, CallerInputs, callers_file
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import (
     ADMIN_TOKEN_KEY,
@@ -27,6 +27,7 @@ from agentfolder.plan.reasons import Problem
 from agentfolder.plan.rendering import SecretState
 from agentfolder.plan.revisions.ready_markers import observed_markers
 from agentfolder.plan.revisions.rollout import annotations_in_use
+from agentfolder.plan.sources.tokens import usable_token
 from agentfolder.plan.workload import generated_keys, generated_secret_names
 from agentfolder.typedefs import Json
 

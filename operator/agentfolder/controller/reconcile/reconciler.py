@@ -18,14 +18,13 @@ from agentfolder.controller.reconcile.events import post_event
 from agentfolder.controller.reconcile.places import RolloutPlaces
 from agentfolder.controller.reconcile.reader import Reader
 from agentfolder.controller.reconcile.relations import Index, RunStores
-from agentfolder.controller.reconcile.sources import SourceReader, key_for
+from agentfolder.controller.reconcile.sources.reader import SourceReader, key_for
 from agentfolder.controller.reconcile.steps import PassSteps
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve
-from agentfolder.plan.callers import ClusterKeys, callers_of, salvage, token_sources
+from agentfolder.plan.callers import ClusterKeys, callers_of, salvage, token_keys
 from agentfolder.plan.checks.references import Source, sources_of
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import timestamp
-from agentfolder.plan.planning import make_plan
 from agentfolder.plan.preview import schema_findings
 from agentfolder.plan.revisions.decision import Decision
 from agentfolder.plan.revisions.fleet import held_place
@@ -57,7 +56,7 @@ class Reconciler:
         self._client, self._cache, self._settings = client, cache, settings
         self._watched, self._enqueue = watched, enqueue
         self._reader = Reader(client, cache, enqueue)
-        self._sources = SourceReader(client, cache)
+        self._sources = SourceReader(client, cache, self._is_shared, enqueue)
         self._places = RolloutPlaces(settings.max_concurrent_rollouts, enqueue)
         self.references: Index[Key] = Index()
         self.run_stores = RunStores(enqueue)
@@ -76,7 +75,7 @@ class Reconciler:
 
         `reread` gets the Agent from the API server, for when the cached one may be out of date.
         """
-        with self._reader.during_pass(key):
+        with self._reader.during_pass(key), self._sources.during_pass(key):
             return await self._reconcile(key, reread)
 
     async def _reconcile(self, key: Key, reread: bool) -> PassResult:
@@ -108,15 +107,12 @@ class Reconciler:
         tokens = await steps.write_callers(self._cluster_keys(key, agent))
         if agent.profile_faults:
             return await self._report_held(key, agent, manifest, await steps.hold(tokens))
-        folder_read, values = await steps.read(tokens)
-        planning = partial(make_plan, agent, folder_read.folder, values)
-        asked = await self._reader.checker.compute(key, planning)
-        decision = await steps.decide(asked, folder_read, values)
-        decision, turn = steps.wait_for_turn(decision, self._places)
-        objects = await steps.render(decision)
-        result = await steps.apply(decision, objects)
+        folder_read = await steps.read_folder()
+        planned = await steps.plan(folder_read, tokens, self._places)
+        decision = planned.decision
+        result = await steps.apply(decision, planned.objects)
         steps.remember(folder_read, decision, result)
-        observed = steps.observe(decision, result, turn, self._shares_runs(key, decision, manifest))
+        observed = steps.observe(planned, result, self._shares_runs(key, decision, manifest))
         status = status_for(manifest, decision, observed, _now())
         await self._write_status(manifest, status)
         self._places.hold_only(key, held_place(agent, status))
@@ -152,11 +148,14 @@ class Reconciler:
 
     def _index_references(self, key: Key, agent: Agent, sources: set[Source]) -> set[Key]:
         """Index its ConfigMaps and Secrets before they are read, so that no change is missed."""
-        referenced = {key_for(key.namespace, source) for source in sources | token_sources(agent)}
+        referenced = {key_for(key.namespace, source) for source in (*sources, *token_keys(agent))}
         for source in agent.spec.folder.config_maps:
             referenced.add(Key(kinds.CONFIG_MAP, key.namespace, source.name))
         self.references.point(key, referenced)
         return referenced
+
+    def _is_shared(self, source: Key) -> bool:
+        return len(self.references.agents(source)) > 1
 
     async def _owned_objects(self, key: Key, fresh: WriteThroughCache) -> dict[Key, Json]:
         route = key._replace(kind=kinds.HTTP_ROUTE)
@@ -187,6 +186,7 @@ class Reconciler:
 
     def _forget(self, key: Key) -> None:
         self._reader.forget(key)
+        self._sources.forget(key)
         self.references.point(key, ())
         self.run_stores.forget(key)
         self.issuer.unsubscribe(key)

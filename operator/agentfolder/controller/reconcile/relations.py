@@ -1,6 +1,5 @@
 """Reverse indexes: which Agents refer to an object, and which share a run store."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import Generic, TypeVar
@@ -55,9 +54,9 @@ class RunStores:
     def forget(self, agent: Key) -> None:
         self.is_shared(agent, None)
 
-    def is_shared(self, agent: Key, store: str | None, *, was_shared: bool = False) -> bool:
+    def is_shared(self, agent: Key, store: bytes | None, *, was_shared: bool = False) -> bool:
         """Record the Agent's store, and say whether another uses it. None is a private store."""
-        targets = [hashlib.sha256(store.encode()).digest()] if store else []
+        targets = [store] if store else []
         for changed in self._index.point(agent, targets):
             if len(others := self._index.agents(changed) - {agent}) == 1:
                 self._enqueue(*others)

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
+from typing import NamedTuple
 
 from agentfolder.controller import kinds
 from agentfolder.controller.caching import trim
@@ -13,14 +15,14 @@ from agentfolder.controller.reconcile.generated_secrets import GeneratedSecrets
 from agentfolder.controller.reconcile.places import RolloutPlaces
 from agentfolder.controller.reconcile.pruning import prune_jobs, prune_objects, prune_snapshots
 from agentfolder.controller.reconcile.reader import FolderRead, Reader, snapshot_parts
-from agentfolder.controller.reconcile.sources import SourceReader
+from agentfolder.controller.reconcile.sources.reader import SourceReader
 from agentfolder.controller.reconcile.writer import Writer, refusal_of
 from agentfolder.plan.agent import Agent
-from agentfolder.plan.callers import CallerInputs, ClusterKeys, token_sources
+from agentfolder.plan.callers import CallerInputs, ClusterKeys, token_keys
 from agentfolder.plan.checks.callers import revocation_warnings
-from agentfolder.plan.checks.references import Source, SourceData, sources_of
+from agentfolder.plan.checks.references import references_of
 from agentfolder.plan.names import labels_for, selector_of
-from agentfolder.plan.planning import Plan
+from agentfolder.plan.planning import Plan, make_plan
 from agentfolder.plan.reasons import Reason
 from agentfolder.plan.rendering import render_decision
 from agentfolder.plan.revisions import fleet, rollout
@@ -30,16 +32,29 @@ from agentfolder.plan.revisions.decision import (
     Decision,
     RevisionInputs,
     decide,
-    earlier_sources,
+    earlier_references,
     snapshots_to_read,
 )
 from agentfolder.plan.revisions.fleet import FleetState
 from agentfolder.plan.revisions.recovery import recover
+from agentfolder.plan.sources.data import SourceData
+from agentfolder.plan.sources.tokens import CallerTokens
 from agentfolder.plan.status.conditions import ready_reason
 from agentfolder.plan.status.invalid_profile import replica_limit
 from agentfolder.plan.status.observed import ObservedState
 from agentfolder.plan.workload import wanted_replicas
 from agentfolder.typedefs import Json
+
+
+class Planned(NamedTuple):
+    """All of a pass that depends on the values of Secrets."""
+
+    decision: Decision
+    turn: FleetState
+    objects: list[Json]
+    """Those to apply."""
+    tokens: str
+    """The fingerprint of A2A_BEARER_TOKENS."""
 
 
 class PassSteps:
@@ -71,24 +86,27 @@ class PassSteps:
             self._deployment_before,
             of_kind(live, kinds.CONFIG_MAP),
         )
-        self.sources = sources_of(agent.spec) | earlier_sources(agent, self._history)
+        earlier = earlier_references(agent, self._history)
+        self._references = [*references_of(agent.spec), *earlier]
+        self.sources = {reference.source for reference in self._references}
         """The Secrets and ConfigMaps that its pods may read."""
 
-    async def write_callers(self, cluster: ClusterKeys, *, is_salvaged: bool = False) -> SourceData:
-        """Update the callers file, and return the callers' Secrets.
+    async def write_callers(
+        self, cluster: ClusterKeys, *, is_salvaged: bool = False
+    ) -> CallerTokens:
+        """Update the callers file, and return the callers' tokens.
 
         This comes first, so that nothing else about the Agent can hold up a revocation. Nor can
         one caller's Secret: if it cannot be read, the pass fails only after the write.
         """
-        sources = token_sources(self._agent)
-        tokens, failure = await self._source_reader.readable_values(self._key.namespace, sources)
+        tokens, failure = await self._source_reader.tokens(self._key, token_keys(self._agent))
         inputs = CallerInputs(self._agent, tokens, cluster, is_salvaged)
         await self._secrets.write_callers(inputs, lambda: backup_of(self._history))
         if failure:
             raise failure
         return tokens
 
-    async def hold(self, tokens: SourceData) -> ObservedState:
+    async def hold(self, tokens: CallerTokens) -> ObservedState:
         """Follow `suspend` and `replicas`, and nothing else, while the profile is invalid."""
         refusal, deployment = self._secrets.refusal, self._deployment_before
         if deployment:
@@ -99,14 +117,33 @@ class PassSteps:
         warnings = [*self._secrets.warnings, *revocation_warnings(self._agent, tokens)]
         return ObservedState(deployment=deployment, refusal=refusal, caller_warnings=warnings)
 
-    async def read(self, tokens: SourceData) -> tuple[FolderRead, SourceData]:
-        """The folder, and the data of all the Secrets and ConfigMaps that the plan looks at."""
-        for_pods = await self._source_reader.values(self._key.namespace, self.sources)
-        generated = {Source("Secret", name): data for name, data in self._secrets.stored.items()}
-        values = SourceData({**tokens.found, **generated, **for_pods.found})
-        return await self._reader.folder(self._key, self._agent, self._live), values
+    async def read_folder(self) -> FolderRead:
+        return await self._reader.folder(self._key, self._agent, self._live)
 
-    async def decide(self, asked: Plan, folder_read: FolderRead, values: SourceData) -> Decision:
+    async def plan(
+        self, folder_read: FolderRead, tokens: CallerTokens, places: RolloutPlaces
+    ) -> Planned:
+        """Validate, decide and render. No value of the pods' Secrets is read after this."""
+        attempt = partial(self._plan, folder_read, tokens, places)
+        planned = await self._source_reader.use(self._key, self._references, attempt)
+        await self._confirm_earlier_snapshots(planned.decision)
+        return planned
+
+    async def _plan(
+        self, folder_read: FolderRead, tokens: CallerTokens, places: RolloutPlaces, data: SourceData
+    ) -> Planned:
+        data = replace(data, tokens=tokens, generated=self._secrets.stored)
+        planning = partial(make_plan, self._agent, folder_read.folder, data)
+        asked = await self._reader.checker.compute(self._key, planning)
+        decision = await self._decide(asked, folder_read, data)
+        decision, turn = self._wait_for_turn(decision, places)
+        plan = decision.serve or decision.plan
+        name = plan.workload.secret_name
+        to_store = self._secrets.state_of(name).generated if decision.serve else {}
+        fingerprint = plan.environment.tokens_fingerprint(self._secrets.stored.get(name, to_store))
+        return Planned(decision, turn, self._objects(decision), fingerprint)
+
+    async def _decide(self, asked: Plan, folder_read: FolderRead, values: SourceData) -> Decision:
         """Which revision is to serve, and which is to be tested."""
         now, folder = datetime.now(UTC), folder_read.folder
         needed = snapshots_to_read(asked, self._history)
@@ -118,24 +155,21 @@ class PassSteps:
         inputs = RevisionInputs(self._history, stored, values, generated, attempts, now)
         return await self._reader.checker.compute(self._key, lambda: decide(asked, inputs))
 
-    def wait_for_turn(
+    def _wait_for_turn(
         self, decision: Decision, places: RolloutPlaces
     ) -> tuple[Decision, FleetState]:
         """Take a place in a fleet-wide change, if this is one, or else queue for it."""
         plan, before = decision.plan, self._deployment_before
         generated = self._secrets.steady_values(plan.workload.secret_name)
-        fingerprint = plan.environment.fingerprint(generated)
+        # A key that nothing stores is another in each pass, which would read the sources again.
+        has_key = self._secrets.stored or decision.wanted or before
+        fingerprint = plan.environment.fingerprint(generated if has_key else {})
         state = fleet.fleet_state(self._agent, self._manifest, plan, fingerprint, before)
         if not (state.change and fleet.needs_place(decision, self._objects(decision), before)):
             return decision, state.without_place(decision)
         if places.take(self._key, state.change):
             return decision, state.with_place()
         return fleet.queued(decision, self._history, datetime.now(UTC)), state
-
-    async def render(self, decision: Decision) -> list[Json]:
-        """The objects to apply."""
-        await self._confirm_earlier_snapshots(decision)
-        return self._objects(decision)
 
     async def apply(self, decision: Decision, objects: list[Json]) -> ApplyResult:
         had_conflict = ready_reason(self._status) == Reason.NAME_CONFLICT
@@ -152,12 +186,8 @@ class PassSteps:
         if is_unused or (snapshot and applied.issuperset(snapshot.names)):
             self._reader.remember(self._key, folder_read, self._live)
 
-    def observe(
-        self, decision: Decision, result: ApplyResult, turn: FleetState, shares_runs: bool
-    ) -> ObservedState:
+    def observe(self, planned: Planned, result: ApplyResult, shares_runs: bool) -> ObservedState:
         """What the status is computed from."""
-        plan = decision.serve or decision.plan
-        generated = self._secrets.stored.get(plan.workload.secret_name, {})
         is_up_to_date = self._deployment_key in result.applied
         return ObservedState(
             before=self._deployment_before,
@@ -168,8 +198,8 @@ class PassSteps:
             refusal=result.refusal,
             shares_runs=shares_runs,
             caller_warnings=self._secrets.warnings,
-            tokens=plan.environment.tokens_fingerprint(generated),
-            fleet=turn.record(decision, is_up_to_date=is_up_to_date),
+            tokens=planned.tokens,
+            fleet=planned.turn.record(planned.decision, is_up_to_date=is_up_to_date),
         )
 
     async def prune(

@@ -6,9 +6,10 @@ from itertools import product
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.callers import callers_of
-from agentfolder.plan.checks.references import Source, SourceData, SourceReference
+from agentfolder.plan.checks.references import Source, SourceReference
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import ADMIN_TOKEN_KEY
+from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.workload import TOKEN_KEY
 
 

@@ -10,6 +10,7 @@ from agentfolder.plan.checks.folder import StdioServer
 from agentfolder.plan.checks.hook_programs import IN_NEITHER_IMAGE, IN_TOOLS_IMAGE, HookPrograms
 from agentfolder.plan.checks.limits import overlaps
 from agentfolder.plan.codes import AgentCode
+from agentfolder.plan.environment import Environment
 from agentfolder.plan.workload import Workload
 
 _ON_PATH = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt")
@@ -21,16 +22,24 @@ _TOOLS_IMAGE_FIX = (
 
 
 def missing_launchers(
-    workload: Workload,
-    servers: tuple[StdioServer, ...],
-    variables: Mapping[str, str | None],
-) -> Iterator[Finding]:
+    workload: Workload, servers: tuple[StdioServer, ...], environment: Environment
+) -> list[Finding]:
     """A warning for each MCP server whose launcher the agent's image lacks.
 
     They are not errors: whoever built our image may have given it a base that has the program.
     """
     if not (workload.runs_our_image and Permission.MCP_STDIO in workload.agent.granted):
-        return
+        return []
+    return environment.derive(
+        lambda: list(_missing_launchers(workload, servers, environment.contents())),
+        "launchers",
+        servers,
+    )
+
+
+def _missing_launchers(
+    workload: Workload, servers: tuple[StdioServer, ...], variables: Mapping[str, str | None]
+) -> Iterator[Finding]:
     lacking = _lacking(workload)
     known = {name: value for name, value in variables.items() if value is not None}
     for server in servers:
@@ -46,12 +55,12 @@ def missing_launchers(
 
 
 def missing_hook_programs(
-    workload: Workload, hooks: tuple[HookPrograms, ...], variables: Mapping[str, str | None]
+    workload: Workload, hooks: tuple[HookPrograms, ...], environment: Environment
 ) -> Iterator[Finding]:
     """A warning for each program that a hook lacks. Such a hook fails, and so guards nothing."""
     for hook in hooks if workload.runs_our_image else ():
         for name in sorted(hook.names & _lacking(workload)):
-            if not _may_be_supplied(workload, name, "PATH" in variables):
+            if not _may_be_supplied(workload, name, "PATH" in environment.given):
                 fix = _TOOLS_IMAGE_FIX if name in IN_TOOLS_IMAGE else _OWN_IMAGE_FIX
                 cause = f"the hook runs {name}, which the agent's image lacks"
                 message = f"{cause}, and a hook that fails blocks nothing; {fix}"

@@ -1,7 +1,6 @@
-"""The Secrets and ConfigMaps that an Agent's pods read, and what was found in them."""
+"""The Secrets and ConfigMaps that an Agent's pods read."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from agentfolder.api.agent import AgentSpec, DatabaseSpec
@@ -9,10 +8,8 @@ from agentfolder.api.core import EnvFrom, EnvVar, MountedObject, Volume
 from agentfolder.api.model import ModelSpec
 from agentfolder.folder.findings import error
 from agentfolder.plan.codes import AgentCode
-from agentfolder.plan.configmaps import values_of
-from agentfolder.plan.names import ADMIN_TOKEN_KEY, CALLERS_KEY, READY_MARKER_PREFIX
+from agentfolder.plan.names import ADMIN_TOKEN_KEY, CALLERS_KEY
 from agentfolder.plan.reasons import Problem, Reason
-from agentfolder.typedefs import Json
 
 PRIVATE_KEYS = (ADMIN_TOKEN_KEY, CALLERS_KEY)
 
@@ -43,70 +40,16 @@ class SourceReference(NamedTuple):
     as_variable: bool = False
 
 
-class _FileOnly(bytes):
-    """A value in a ConfigMap's `binaryData`, which a kubelet mounts but makes no variable of."""
-
-
-def data_of(source: Json) -> dict[str, bytes]:
-    """What `SourceData` holds for a Secret or ConfigMap."""
-    values = values_of(source)
-    if source["kind"] == "ConfigMap":
-        values |= {key: _FileOnly(values[key]) for key in source.get("binaryData") or ()}
-    return values
-
-
-@dataclass(frozen=True, repr=False)
-class SourceData:
-    """The data of the Secrets and ConfigMaps that an Agent refers to."""
-
-    found: Mapping[Source, Mapping[str, bytes]]
-    unchecked: frozenset[Source] = frozenset()
-    """Sources that could not be looked up, and are taken on trust."""
-
-    def read(self, reference: SourceReference) -> Mapping[str, bytes]:
-        """What a reference yields, by key."""
-        data = self.found.get(reference.source, {})
-        if reference.key is not None:
-            data = {reference.key: data[reference.key]} if reference.key in data else {}
-        else:
-            # Or two Agents that read each other's token Secret would roll each other for ever.
-            data = {key: data[key] for key in data if not key.startswith(READY_MARKER_PREFIX)}
-            for key in self.private_keys(reference.source):
-                data.pop(key, None)
-        if reference.as_variable:
-            data = {key: value for key, value in data.items() if not isinstance(value, _FileOnly)}
-        return data
-
-    def private_keys(self, source: Source) -> tuple[str, ...]:
-        """The keys of a Secret that the operator made which are not for a pod's variables."""
-        is_generated = source.kind == "Secret" and CALLERS_KEY in self.found.get(source, {})
-        return PRIVATE_KEYS if is_generated else ()
-
-    def absence(self, reference: SourceReference) -> Problem | None:
-        """The problem with a required reference whose object or key is missing, if there is one."""
-        source, key = reference.source, reference.key
-        if reference.optional or source in self.unchecked:
-            return None
-        if source not in self.found:
-            return missing_object(reference)
-        if key and key not in self.found[source]:
-            return _not_found(reference, f'has no key "{key}"; add it, or correct the reference')
-        if key and not self.read(reference):
-            cause = f'has the key "{key}" under binaryData, which gives no variable'
-            return _not_found(reference, f"{cause}; move it to data")
-        return None
-
-
 def missing_object(reference: SourceReference) -> Problem:
     holding = f' with the key "{reference.key}"' if reference.key else ""
-    return _not_found(
+    return reference_not_found(
         reference,
         f"does not exist; create it in this namespace{holding} (if kustomize adds a hash to its"
         " name, give kustomize the nameReference configuration for Agents)",
     )
 
 
-def _not_found(reference: SourceReference, what: str) -> Problem:
+def reference_not_found(reference: SourceReference, what: str) -> Problem:
     reason = reference.source.not_found
     return Problem(
         reason, error(AgentCode(reason), reference.field, None, f"{reference.source} {what}")
@@ -114,11 +57,11 @@ def _not_found(reference: SourceReference, what: str) -> Problem:
 
 
 def sources_of(spec: AgentSpec) -> set[Source]:
-    """Everything that pods of this spec could read, whatever the folder turns out to be."""
     return {reference.source for reference in references_of(spec)}
 
 
 def references_of(spec: AgentSpec) -> list[SourceReference]:
+    """Everything that pods of this spec could read, whatever the folder turns out to be."""
     return [
         *secret_variables(spec).values(),
         *in_container("spec", spec.env, spec.env_from),

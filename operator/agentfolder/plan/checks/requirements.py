@@ -1,6 +1,6 @@
 """Checks that an Agent meets the requirements of its folder and its runtime."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 
 from agentfolder.api.model import VARIABLE_FIELDS
 from agentfolder.folder.findings import Finding, error, warning
@@ -8,11 +8,12 @@ from agentfolder.folder.permissions import Permission
 from agentfolder.folder.requirements import Runtime, VariableNeed
 from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.checks.egress import egress_findings
-from agentfolder.plan.checks.references import SourceData, secret_variables
+from agentfolder.plan.checks.references import secret_variables
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.environment import BOOTSTRAP_TOKEN, Environment
 from agentfolder.plan.reasons import Problem, Reason, problems
 from agentfolder.plan.server_values import server_values, values_findings
+from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.workload import Program, Store, Workload
 
 _MODEL_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "MODEL", "MODEL_API_KEY", "MODEL_BASE_URL")
@@ -45,22 +46,18 @@ def unmet_requirements(
     workload: Workload, environment: Environment, source_data: SourceData
 ) -> list[Problem]:
     """What the Agent lacks. Missing objects and keys come first: they may only be late."""
-    contents = environment.contents()
-    pending = list(_pending_variables(workload, environment, contents, source_data))
-    contents |= {name: None for name, _ in pending}
-    from_folder = workload.requirements.unmet(
-        runtime=Runtime.ADAM if workload.program is Program.ADAM else Runtime.BUILTIN,
-        granted=workload.agent.granted,
-        environment=contents,
-        model_given=workload.model is not None,
+    pending = list(_pending_variables(workload, environment, source_data))
+    unknown = dict.fromkeys(name for name, _ in pending)
+    from_folder, unusable = environment.derive(
+        lambda: _value_findings(workload, environment.contents() | unknown), "requirements"
     )
     lacking = [
         *from_folder,
         *_incomplete_sections(workload.agent),
         *egress_findings(workload.agent),
-        *_program_needs(workload, contents),
+        *_program_needs(workload, environment.given | unknown.keys()),
         *values_findings(workload),
-        *_unusable_secret_values(workload, contents),
+        *unusable,
         *_spec_warnings(workload),
     ]
     return [
@@ -72,7 +69,7 @@ def unmet_requirements(
 
 def first_run_warnings(workload: Workload, environment: Environment) -> list[Finding]:
     """Warnings about what an Agent needs only until it has run once."""
-    if workload.program is not Program.GIBSON or BOOTSTRAP_TOKEN in environment.contents():
+    if workload.program is not Program.GIBSON or BOOTSTRAP_TOKEN in environment.given:
         return []
     message = (
         f"the agent gets no {BOOTSTRAP_TOKEN}, which its first start needs to enrol; add it from"
@@ -81,11 +78,21 @@ def first_run_warnings(workload: Workload, environment: Environment) -> list[Fin
     return [warning(AgentCode.BOOTSTRAP_TOKEN_MISSING, "spec.env", None, message)]
 
 
+def _value_findings(
+    workload: Workload, contents: Mapping[str, str | None]
+) -> tuple[list[Finding], list[Finding]]:
+    """Those about the folder's requirements, and those about the server's own variables."""
+    from_folder = workload.requirements.unmet(
+        runtime=Runtime.ADAM if workload.program is Program.ADAM else Runtime.BUILTIN,
+        granted=workload.agent.granted,
+        environment=contents,
+        model_given=workload.model is not None,
+    )
+    return from_folder, list(_unusable_secret_values(workload, contents))
+
+
 def _pending_variables(
-    workload: Workload,
-    environment: Environment,
-    contents: Mapping[str, str | None],
-    source_data: SourceData,
+    workload: Workload, environment: Environment, source_data: SourceData
 ) -> Iterator[tuple[str, Problem | None]]:
     """Variables that a Secret or ConfigMap may still bring, without a change of the Agent."""
     requirements = workload.requirements
@@ -93,7 +100,7 @@ def _pending_variables(
     if workload.model is None:
         needs += requirements.model_variables
     for need in needs:
-        if need.name in contents or (source := environment.source_for(need.name)) is None:
+        if need.name in environment.given or (source := environment.source_for(need.name)) is None:
             continue
         if source in source_data.unchecked:
             yield need.name, None
@@ -120,9 +127,9 @@ def _incomplete_sections(agent: Agent) -> Iterator[Finding]:
         yield error(AgentCode.SPEC_INCOMPLETE, f"spec.{path}", None, message)
 
 
-def _program_needs(workload: Workload, contents: Mapping[str, str | None]) -> Iterator[Finding]:
+def _program_needs(workload: Workload, variables: Set[str]) -> Iterator[Finding]:
     if workload.program is Program.GIBSON:
-        yield from _gibson_needs(workload, contents)
+        yield from _gibson_needs(workload, variables)
         return
     model = workload.model
     # An unread or broken folder may yet turn out to name its own model, or to need none.
@@ -139,12 +146,12 @@ def _program_needs(workload: Workload, contents: Mapping[str, str | None]) -> It
         yield error(AgentCode.RUNTIME_MISMATCH, "spec.model.api", None, message)
 
 
-def _gibson_needs(workload: Workload, contents: Mapping[str, str | None]) -> Iterator[Finding]:
+def _gibson_needs(workload: Workload, variables: Set[str]) -> Iterator[Finding]:
     if workload.image is None:
         message = "a gibson folder is a program; build its image and set spec.runtime.image"
         yield error(AgentCode.IMAGE_MISSING, "spec.runtime.image", None, message)
     given = {"spec.model": "it is not passed on"} if workload.agent.own_spec.model else {}
-    if keys := [name for name in _MODEL_KEYS if name in contents]:
+    if keys := [name for name in _MODEL_KEYS if name in variables]:
         given["spec.env"] = f"it should not hold {', '.join(keys)}"
     for path, consequence in given.items():
         message = f"a gibson agent gets its models from its platform, so {consequence}; remove it"

@@ -9,7 +9,7 @@ from agentfolder.folder.evals.selection import select_cases
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.pinned import revision_violations
-from agentfolder.plan.checks.references import Source, SourceData
+from agentfolder.plan.checks.references import Source, SourceReference
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.environment import Environment
 from agentfolder.plan.names import timestamp
@@ -22,6 +22,7 @@ from agentfolder.plan.revisions.gate import Gate
 from agentfolder.plan.revisions.history import History
 from agentfolder.plan.revisions.retries import DueTest, with_attempts
 from agentfolder.plan.revisions.wanted import StoredFolders, wanted_revision
+from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.status.findings import summary
 from agentfolder.plan.workload import Workload
 from agentfolder.typedefs import Json
@@ -81,10 +82,14 @@ def earlier_revisions(agent: Agent, history: History) -> list[Revision]:
     return list(filter(None, (*map(history.get, numbers), history.serving)))
 
 
-def earlier_sources(agent: Agent, history: History) -> set[Source]:
-    """The Secrets with their models' keys, which the spec may no longer name."""
+def earlier_references(agent: Agent, history: History) -> list[SourceReference]:
+    """Their models' keys, which the spec may no longer name."""
     refs = (each.model_spec.get("apiKeySecretRef") for each in earlier_revisions(agent, history))
-    return {Source("Secret", ref["name"]) for ref in refs if ref}
+    return [
+        SourceReference("spec.model.apiKeySecretRef", Source("Secret", ref["name"]), ref.get("key"))
+        for ref in refs
+        if ref
+    ]
 
 
 def snapshots_to_read(asked: Plan, history: History) -> set[str]:

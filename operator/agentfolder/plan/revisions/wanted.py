@@ -8,13 +8,13 @@ from agentfolder.api.status import Revision
 from agentfolder.folder.findings import error, warning
 from agentfolder.plan.checks.folder import CheckedFolder
 from agentfolder.plan.checks.pinned import PIN_FIELD, revision_violations
-from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.planning import Plan, fall_back, make_plan
 from agentfolder.plan.reasons import Problem, Reason, as_warnings, problems
 from agentfolder.plan.revisions.gate import tests_of
 from agentfolder.plan.revisions.history import History, has_failed_its_tests
 from agentfolder.plan.revisions.revision import at_revision, is_same, revision_of
+from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.workload import Program, Workload
 
 StoredFolders = Mapping[str, CheckedFolder]

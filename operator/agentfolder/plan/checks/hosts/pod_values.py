@@ -6,8 +6,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from agentfolder.folder.syntax.templates import Template, VariableReference
-from agentfolder.plan.checks.references import SourceData
+from agentfolder.plan.checks.references import SourceReference
 from agentfolder.plan.environment import Environment, Variable
+from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.workload import Workload
 
 NODE_ADDRESS = "node-address.invalid"
@@ -54,11 +55,7 @@ class PodValues:
 
     def _value_of(self, variable: Variable) -> Value | None:
         if reference := variable.reference:
-            if read := self._data.read(reference):
-                return _joined([Value(read[str(reference.key)].decode(errors="replace"))])
-            if reference.source in self._data.unchecked:
-                return Value(rest=Unknown.UNREAD)
-            return None if reference.optional else Value(rest=Unknown.MISSING)
+            return self._read(reference)
         if "value" in variable.declared:
             return _joined(self._as_the_kubelet_expands(variable.declared["value"]))
         match variable.declared["valueFrom"].get("fieldRef", {}).get("fieldPath"):
@@ -67,6 +64,15 @@ class PodValues:
             case "status.hostIP":
                 return Value(NODE_ADDRESS)
         return Value(rest=Unknown.POD_ONLY)
+
+    def _read(self, reference: SourceReference) -> Value | None:
+        if reference.source in self._data.unchecked:
+            return Value(rest=Unknown.UNREAD)
+        if not self._data.keys(reference):
+            return None if reference.optional else Value(rest=Unknown.MISSING)
+        if (value := self._data.value(reference)) is None:
+            return Value(rest=Unknown.POD_ONLY)
+        return _joined([Value(value.decode(errors="replace"))])
 
     def _as_the_kubelet_expands(self, text: str) -> Iterator[Value]:
         for found in _KUBELET_REFERENCE.finditer(text):

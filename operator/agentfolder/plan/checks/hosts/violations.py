@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from agentfolder.folder.checks.hosts import host_of, is_address_variable
 from agentfolder.folder.codes import FolderCode
@@ -14,9 +15,9 @@ from agentfolder.folder.syntax.templates import Template, VariableReference, lit
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.hosts.limit import HostLimit, is_limited
 from agentfolder.plan.checks.hosts.pod_values import NODE_ADDRESS, PodValues, Unknown, Value
-from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.environment import Environment
+from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.workload import Program, Workload
 
 # Each can lead a listed name to another machine, or name servers in a file that nobody checks.
@@ -30,13 +31,19 @@ def host_violations(
 ) -> list[Finding]:
     if not is_limited(workload.agent):
         return []
+    unlisted = environment.derive(partial(_unlisted, workload, environment, source_data), "hosts")
+    return [*unlisted, *_refused_variables(workload.agent, environment), *_unenforced(workload)]
+
+
+def _unlisted(
+    workload: Workload, environment: Environment, source_data: SourceData
+) -> list[Finding]:
     values, limit = PodValues(workload, environment, source_data), HostLimit(workload.agent)
     found = (
         _check(workload, limit, address, values.expand(address.url))
         for address in _addresses(workload, values)
     )
-    refused = _refused_variables(workload.agent, environment)
-    return [*_only_the_first(filter(None, found)), *refused, *_unenforced(workload)]
+    return list(_only_the_first(filter(None, found)))
 
 
 def _only_the_first(findings: Iterable[Finding]) -> Iterator[Finding]:

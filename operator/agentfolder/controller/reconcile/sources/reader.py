@@ -1,0 +1,197 @@
+"""Read an Agent's sources, and keep only versions, names of keys and results between passes."""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+from agentfolder.controller.kinds import BY_NAME
+from agentfolder.controller.kube.cache import Cache
+from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client, ConflictError
+from agentfolder.controller.kube.resources import Key
+from agentfolder.controller.reconcile.limiter import Limiter
+from agentfolder.controller.reconcile.sources.fetcher import Fetcher
+from agentfolder.controller.reconcile.sources.records import Records
+from agentfolder.plan.checks.references import Source, SourceReference
+from agentfolder.plan.sources.answers import Answers, digest_of
+from agentfolder.plan.sources.data import (
+    KeyedHash,
+    LargeValuesError,
+    Piece,
+    SourceData,
+    SourceKeys,
+    ValuesNeededError,
+)
+from agentfolder.plan.sources.excerpt import Excerpt
+from agentfolder.plan.sources.tokens import CallerTokens, StoredToken, stored_tokens
+
+# Only a few passes at once may read more than this, or plan with more keys.
+_LARGE_BYTES = 4 * 1024 * 1024
+_MANY_KEYS = 2000
+_HASHED_AT_ONCE = 16 * 1024 * 1024
+
+Result = TypeVar("Result")
+
+
+class _Known(NamedTuple):
+    """What passes have learnt from one state of the sources of an Agent's pods."""
+
+    references: bytes
+    """A digest of what was read."""
+    versions: Mapping[Source, int | None]
+    found: Mapping[Source, SourceKeys]
+    answers: Mapping[bytes, Any]
+
+
+_KnownTokens = dict[Source, tuple[int, set[str], dict[str, StoredToken]]]
+"""For each Secret: its version, the keys that were looked for, and what they hold."""
+
+
+class SourceReader:
+    """Reads sources when they or the questions about them have changed, and otherwise not."""
+
+    def __init__(
+        self,
+        client: Client,
+        cache: Cache,
+        is_shared: Callable[[Key], bool],
+        enqueue: Callable[[Key], None],
+    ) -> None:
+        self._fetcher = Fetcher(client, cache, is_shared)
+        self._limiter = Limiter(1, enqueue, spare=1)
+        self._known: Records[_Known] = Records()
+        self._tokens: Records[_KnownTokens] = Records()
+
+    @contextmanager
+    def during_pass(self, agent: Key) -> Iterator[None]:
+        """A block at whose end the pass's slot for large sources, if it took one, is freed."""
+        try:
+            yield
+        finally:
+            self._limiter.leave(agent)
+
+    def forget(self, agent: Key) -> None:
+        self._known.drop(agent)
+        self._tokens.drop(agent)
+        self._limiter.forget(agent)
+
+    async def tokens(
+        self, agent: Key, wanted: Mapping[Source, set[str]]
+    ) -> tuple[CallerTokens, Exception | None]:
+        """The callers' tokens, and the reason if some of their Secrets could not be read.
+
+        This never waits for a slot, which would hold up a revocation.
+        """
+        before, known = self._tokens.get(agent) or {}, _KnownTokens()
+        unread, failure = set(), None
+        for source, keys in wanted.items():
+            key = key_for(agent.namespace, source)
+            if source in before and before[source][:2] == (self._fetcher.version(key), keys):
+                known[source] = before[source]
+                continue
+            try:
+                if fetched := await self._fetcher.fetch(key):
+                    known[source] = fetched.version, keys, stored_tokens(fetched.content.data, keys)
+            except (ApiError, *UNREACHABLE) as cause:
+                unread.add(source)
+                failure = cause
+        if known != before:
+            self._tokens.put(agent, known)
+        found = {source: tokens for source, (_, _, tokens) in known.items()}
+        return CallerTokens(found, frozenset(unread)), failure
+
+    async def use(
+        self,
+        agent: Key,
+        references: Sequence[SourceReference],
+        plan: Callable[[SourceData], Awaitable[Result]],
+    ) -> Result:
+        """Call `plan`, and again each time that it needs more to be read. It must not write."""
+        if not references:
+            self._known.drop(agent)
+            return await plan(SourceData({}))
+        digest = digest_of([(each.source, each.key) for each in references])
+        known = self._known.get(agent)
+        if known and known.references == digest and await self._is_current(agent, known):
+            self._limit(agent, keys=sum(len(each.sizes) for each in known.found.values()))
+            data = SourceData(known.found, answers=Answers(known.answers))
+            try:
+                return await plan(data)
+            except ValuesNeededError:
+                pass
+        self._known.drop(agent)
+        data, versions = await self._read(agent, references)
+        while True:
+            try:
+                result = await plan(data)
+            except LargeValuesError as large:
+                data.answers.used[large.question] = await self._hash(agent, large, data, versions)
+            else:
+                self._known.put(agent, _Known(digest, versions, data.found, data.answers.used))
+                return result
+
+    async def _is_current(self, agent: Key, known: _Known) -> bool:
+        keys = {key_for(agent.namespace, source): at for source, at in known.versions.items()}
+        if any(self._fetcher.version(key) != version for key, version in keys.items()):
+            return False
+        for key, version in keys.items():
+            if version is None and await self._fetcher.fetch(key):
+                return False
+        return True
+
+    async def _read(
+        self, agent: Key, references: Sequence[SourceReference]
+    ) -> tuple[SourceData, dict[Source, int | None]]:
+        excerpt, size = Excerpt(references), 0
+        versions: dict[Source, int | None] = dict.fromkeys(excerpt.sources)
+        for source in excerpt.sources:
+            if fetched := await self._fetcher.fetch(key_for(agent.namespace, source)):
+                versions[source], size = fetched.version, size + fetched.size
+                excerpt.add(source, fetched.content)
+                self._limit(agent, size=size, keys=excerpt.key_count)
+        return SourceData(excerpt.found, excerpt.values), versions
+
+    def _limit(self, agent: Key, *, size: int = 0, keys: int) -> None:
+        if size > _LARGE_BYTES or keys > _MANY_KEYS:
+            self._limiter.enter(agent)
+
+    async def _hash(
+        self,
+        agent: Key,
+        large: LargeValuesError,
+        data: SourceData,
+        versions: Mapping[Source, int | None],
+    ) -> str:
+        keyed = KeyedHash(large.key)
+        for batch, wanted in _batches(large.pieces, data.found):
+            values = {}
+            for source, names in wanted.items():
+                key = key_for(agent.namespace, source)
+                fetched = await self._fetcher.fetch(key)
+                if fetched is None or fetched.version != versions[source]:
+                    raise ConflictError(409, f"{key.kind.name} {key} has changed")
+                values[source] = {name: fetched.content.data[name] for name in names}
+            keyed.add(batch, values)
+        return keyed.result()
+
+
+def _batches(
+    pieces: Sequence[Piece], found: Mapping[Source, SourceKeys]
+) -> Iterator[tuple[Sequence[Piece], Mapping[Source, set[str]]]]:
+    """Runs of pieces whose values can be held together, each with the keys that it needs."""
+    start = size = 0
+    wanted = defaultdict[Source, set[str]](set)
+    for index, piece in enumerate(pieces):
+        if isinstance(piece, bytes) or piece[1] in wanted.get(piece[0], ()):
+            continue
+        source, name = piece
+        if size >= _HASHED_AT_ONCE:
+            yield pieces[start:index], wanted
+            start, size, wanted = index, 0, defaultdict(set)
+        wanted[source].add(name)
+        size += found[source].sizes[name]
+    yield pieces[start:], wanted
+
+
+def key_for(namespace: str, source: Source) -> Key:
+    return Key(BY_NAME[source.kind], namespace, source.name)
