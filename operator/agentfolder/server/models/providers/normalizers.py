@@ -14,6 +14,8 @@ class ResponseNormalizer(ABC):
     """The model has finished its reply."""
     ended = False
     """The stream has nothing more to say."""
+    parts = 0
+    """How many tool calls and other blocks the reply has so far."""
 
     @abstractmethod
     def events_of(self, body: Json) -> Iterator[Json]:
@@ -21,6 +23,10 @@ class ResponseNormalizer(ABC):
 
     @abstractmethod
     def normalize(self, event: Json) -> None: ...
+
+    @abstractmethod
+    def added_by(self, event: Json) -> object:
+        """The part of a normalized event that joins the reply."""
 
     def missing_before(self, event: Json) -> Iterable[Json]:
         """The events that a stream should have sent before this one."""
@@ -62,6 +68,9 @@ class _ChatCompletions(ResponseNormalizer):
             for call in delta.get("tool_calls") or ():
                 self._normalize_call(call)
 
+    def added_by(self, event: Json) -> object:
+        return [choice["delta"] for choice in (event.get("choices") or [])[:1]]
+
     def end(self) -> None:
         self.ended = True
         self.complete |= self._began
@@ -79,6 +88,7 @@ class _ChatCompletions(ResponseNormalizer):
         if position is None or (name and known["name"] and has_new_id):
             position = self._position_by_index[index] = len(self._calls)
             self._calls.append(known := {"id": call_id, "name": None})
+            self.parts += 1
         # pydantic-ai would join a name that is repeated in each piece.
         function["name"] = None if known["name"] else name
         known["name"] = known["name"] or name
@@ -101,11 +111,16 @@ class _Messages(ResponseNormalizer):
             case "message_start":
                 usage = event["message"].get("usage") or {}
                 event["message"]["usage"] = {"input_tokens": 0, "output_tokens": 0} | usage
+            case "content_block_start":
+                self.parts += 1
             case "message_delta":
                 event["usage"] = event.get("usage") or {}
                 self.complete |= bool(event["delta"].get("stop_reason"))
             case "message_stop":
                 self.complete = self.ended = True
+
+    def added_by(self, event: Json) -> object:
+        return event.get("delta") or event.get("content_block")
 
 
 class _Responses(ResponseNormalizer):
@@ -123,8 +138,14 @@ class _Responses(ResponseNormalizer):
 
     def normalize(self, event: Json) -> None:
         self._has_output |= event["type"].startswith("response.output_")
+        self.parts += event["type"] == "response.output_item.added"
         if event["type"] in ("response.completed", "response.incomplete"):
             self.complete = self.ended = True
+
+    def added_by(self, event: Json) -> object:
+        item = event.get("item") if event["type"] == "response.output_item.added" else None
+        # A message's text follows in deltas.
+        return item if item and item.get("type") != "message" else event.get("delta")
 
 
 def _output_events(output: list[Json]) -> Iterator[Json]:

@@ -19,7 +19,24 @@ from agentfolder.typedefs import Json
 
 EVENT_STREAM = "text/event-stream"
 DRAIN_SECONDS = 0.2
+MAX_EVENT_BYTES = 8 << 20
+"""Of one event, or of a response that is not streamed. Either is parsed whole."""
+MAX_REPLY_CHARACTERS = 2 << 20
+"""Of text, reasoning and arguments together: some four times what any model can write."""
+MAX_REPLY_PARTS = 2000
+_LABELS = ("type", "role", "format", "id")
 FAILED_FINISHES = ("error", "network_error", "insufficient_system_resource")
+
+
+def cut_off(limit: str) -> ModelError:
+    return ModelError(
+        f"The model's response was cut off at {limit}. "
+        "Set a limit on output tokens, and check that the server honours it."
+    )
+
+
+def is_streamed(response: httpx2.Response) -> bool:
+    return response.headers.get("content-type", "").lower().startswith(EVENT_STREAM)
 
 
 def as_event_stream(response: httpx2.Response) -> None:
@@ -31,13 +48,17 @@ class _EventStream:
     def __init__(self, source: httpx2.Response) -> None:
         self._source = source
         self._normalizer = normalizer_for(source.request.url.path)
+        self._characters = 0
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        streamed = self._source.headers.get("content-type", "").lower().startswith(EVENT_STREAM)
+        streamed = is_streamed(self._source)
         if streamed:
-            async with aclosing(cast(Any, self._streamed())) as events:
-                async for event in events:
-                    yield event
+            try:
+                async with aclosing(cast(Any, self._streamed())) as events:
+                    async for event in events:
+                        yield event
+            except httpx2.SSEError:
+                raise cut_off(f"{MAX_EVENT_BYTES:,} bytes in one event") from None
         else:
             for event in self._normalizer.events_of(self._parsed(await self._source.aread())):
                 yield self._encoded(event)
@@ -49,7 +70,7 @@ class _EventStream:
         raise ModelError(UNREADABLE)
 
     async def _streamed(self) -> AsyncIterator[bytes]:
-        source = httpx2.EventSource(self._source, max_event_size=None)
+        source = httpx2.EventSource(self._source, max_event_size=MAX_EVENT_BYTES)
         async with aclosing(cast(Any, aiter(source))) as events:
             async for event in events:
                 if event.data.strip() == "[DONE]":
@@ -80,5 +101,25 @@ class _EventStream:
 
     def _encoded(self, event: Json) -> bytes:
         self._normalizer.normalize(event)
+        self._check_size(event)
         name = f"event: {event['type']}\n" if "type" in event else ""
         return f"{name}data: {json.dumps(event)}\n\n".encode()
+
+    def _check_size(self, event: Json) -> None:
+        self._characters += _characters(self._normalizer.added_by(event))
+        if self._normalizer.parts > MAX_REPLY_PARTS:
+            raise cut_off(f"{MAX_REPLY_PARTS:,} tool calls and other parts")
+        if self._characters > MAX_REPLY_CHARACTERS:
+            raise cut_off(f"{MAX_REPLY_CHARACTERS:,} characters")
+
+
+def _characters(value: Any) -> int:
+    """The length of a JSON value's texts, without the labels that each piece of it repeats."""
+    match value:
+        case str():
+            return len(value)
+        case list():
+            return sum(map(_characters, value))
+        case dict():
+            return sum(_characters(item) for key, item in value.items() if key not in _LABELS)
+    return 0

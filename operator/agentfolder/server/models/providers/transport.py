@@ -2,8 +2,7 @@
 
 import httpx2
 
-from agentfolder.server.models.errors import ModelError
-from agentfolder.server.models.providers.streams import as_event_stream
+from agentfolder.server.models.providers import streams
 from agentfolder.server.models.request import ModelEndpoint
 from agentfolder.server.outbound_http import OutboundPolicy, limit_size
 
@@ -60,13 +59,11 @@ def http_client(
         request.headers["accept-encoding"] = "identity"
 
     async def receive(response: httpx2.Response) -> None:
-        message = (
-            f"The model's response was cut off at {max_bytes:,} bytes. "
-            "Set a limit on output tokens, and check that the server honours it."
-        )
-        limit_size(response, max_bytes, ModelError(message))
+        is_read_whole = not (response.is_success and streams.is_streamed(response))
+        limit = min(max_bytes, streams.MAX_EVENT_BYTES) if is_read_whole else max_bytes
+        limit_size(response, limit, streams.cut_off(f"{limit:,} bytes"))
         if response.is_success:
-            as_event_stream(response)
+            streams.as_event_stream(response)
 
     return outbound.client(
         timeout=TIMEOUT,
