@@ -75,7 +75,7 @@ async def test_only_the_latest_claim_may_write(database_url):
         (stale,) = await database.transact(leases.claim, "helper", "same", 1, -1000)
         await database.transact(leases.record_step, stale.lease, 0, "first", "{}")
         (fresh,) = await database.transact(leases.claim, "helper", "same", 1, 60_000)
-        assert fresh.journal == {"first": "{}"}
+        assert fresh.journal.steps == {"first": "{}"}
 
         with pytest.raises(leases.RunLeaseLostError):
             await database.transact(leases.record_step, stale.lease, 0, "second", "{}")

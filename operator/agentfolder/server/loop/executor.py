@@ -17,6 +17,7 @@ from agentfolder.server.loop.errors import (
     TurnFailedError,
     TurnRejectedError,
 )
+from agentfolder.server.loop.held_history import HeldHistory
 from agentfolder.server.loop.model_calls import LoopDependencies, ModelCalls, start_model_metrics
 from agentfolder.server.loop.model_check import check_models
 from agentfolder.server.loop.opening import open_agent
@@ -31,7 +32,7 @@ from agentfolder.server.models import (
     token_limits,
 )
 from agentfolder.server.runs.events import Ended, MessageReceived, ended
-from agentfolder.server.runs.run import Executor, Outcome, Run
+from agentfolder.server.runs.run import Executor, Outcome, Run, RunTooLargeError
 from agentfolder.server.store.records import RunState
 from agentfolder.server.telemetry import Telemetry
 
@@ -71,7 +72,8 @@ async def execute(deps: LoopDependencies, agent: RunnableAgent, run: Run) -> Out
     prompt, conversation = run.record.all(MessageReceived)[0], await run.conversation()
     scope = TurnScope.of_root(agent, deps, run.record.row)
     calls = ModelCalls(run, deps)
-    turn = Turn(scope, calls, conversation.messages)
+    held = HeldHistory(conversation.messages)
+    turn = Turn(scope, calls, held)
     try:
         if prompt.model_only:
             return await _ask_model_only(calls, agent, conversation.messages, prompt)
@@ -83,10 +85,10 @@ async def execute(deps: LoopDependencies, agent: RunnableAgent, run: Run) -> Out
         return Outcome(Ended(state=RunState.CANCELED))
     except (TurnRejectedError, EndedByHookError) as refusal:
         return Outcome(ended(RunState.REJECTED, str(refusal)))
-    except TurnFailedError as failure:
+    except (TurnFailedError, RunTooLargeError) as failure:
         return Outcome(ended(RunState.FAILED, str(failure), failure.reason))
-    kept = shortened(turn.messages, _stored_tokens(deps, agent))
-    change = conversation.change_to(turn.messages, kept)
+    kept = shortened(held.messages, _stored_tokens(deps, agent))
+    change = conversation.change_to(kept, held.dropped + len(held.messages) - len(kept))
     return Outcome(Ended(state=RunState.COMPLETED, answer=answer), change, turn.limit_note)
 
 

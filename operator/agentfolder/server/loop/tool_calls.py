@@ -15,6 +15,7 @@ from agentfolder.server.conversation import ToolCall, ToolResult
 from agentfolder.server.loop.approvals import Approval, latest_approval
 from agentfolder.server.loop.commands.starter import NestedCall, Starter, SubagentFunction
 from agentfolder.server.loop.errors import InputRequiredError
+from agentfolder.server.loop.held_history import HeldHistory
 from agentfolder.server.loop.model_calls import ModelCalls
 from agentfolder.server.loop.rules.effects import Effects
 from agentfolder.server.loop.rules.matching import described, first_match
@@ -37,8 +38,11 @@ LOST_SECRET = "Not run: the arguments held a secret, which was not stored. Call 
 class ToolCalls:
     """Makes the tool calls of one agent's turn, and those that its scripts make."""
 
-    def __init__(self, scope: TurnScope, calls: ModelCalls, run_subagent: SubagentFunction) -> None:
+    def __init__(
+        self, scope: TurnScope, calls: ModelCalls, held: HeldHistory, run_subagent: SubagentFunction
+    ) -> None:
         self._scope = scope
+        self._held = held
         self._agent = agent = scope.agent
         self._toolbox = agent.toolbox
         self._calls = calls
@@ -220,7 +224,7 @@ class ToolCalls:
             metadata,
             approved,
             call_nested,
-            self._run.without_worker,
+            partial(self._run.without_worker, self._held.size),
             self._scope.variables,
             self._scope.directories,
             partial(self._scope.may_search, effects),

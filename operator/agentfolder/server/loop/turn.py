@@ -18,6 +18,7 @@ from agentfolder.server.conversation import (
     as_stored,
 )
 from agentfolder.server.loop.errors import InputRequiredError, TurnFailedError, TurnRejectedError
+from agentfolder.server.loop.held_history import HeldHistory
 from agentfolder.server.loop.hooks import moments
 from agentfolder.server.loop.hooks.turn_hooks import TurnHooks
 from agentfolder.server.loop.model_calls import ModelCalls
@@ -36,23 +37,18 @@ class Turn:
     """An agent's work from one message to its answer. A subagent's call is a nested Turn."""
 
     def __init__(
-        self,
-        scope: TurnScope,
-        calls: ModelCalls,
-        messages: Sequence[Message] = (),
-        *,
-        step_prefix: str = "",
+        self, scope: TurnScope, calls: ModelCalls, held: HeldHistory, *, step_prefix: str = ""
     ) -> None:
         """Start from the messages so far. A subagent's steps have that of its call as a prefix."""
-        self.messages = list(messages)
         self.limit_note = ""
         """What ends the answer if the turn was stopped at its limit."""
+        self._held = held
         self._scope = scope
         self._agent = agent = scope.agent
         self._limits = agent.definition.limits
         self._calls = calls
-        self._tools = ToolCalls(scope, calls, self._run_subagent)
-        self._hooks = TurnHooks(scope, calls, self.messages, step_prefix)
+        self._tools = ToolCalls(scope, calls, held, self._run_subagent)
+        self._hooks = TurnHooks(scope, calls, held.messages, step_prefix)
         self._is_root = not step_prefix
         self._step_prefix = step_prefix
         self._system: str | None = None
@@ -61,7 +57,7 @@ class Turn:
 
     async def run(self, prompt: str, files: tuple[FileReference, ...] = ()) -> str:
         # A front end's system message is history, though the conversation has not begun.
-        if all(message.role == "user" for message in self.messages):
+        if all(message.role == "user" for message in self._held.messages):
             self._add_user_message((await self._hooks.fire("start", moments.Starting())).text)
         context = await self._admit(moments.BeforeMessage(prompt))
         self._add_user_message(_joined(await self._expanded(prompt), context), files)
@@ -105,10 +101,10 @@ class Turn:
                 raise TurnFailedError("error_max_turns", message)
             self._count_tool_calls(len(reply.tool_calls))
             for number, call in enumerate(reply.tool_calls, 1):
-                self.messages.append(await self._use_tool(f"{self._responses}.{number}", call))
+                self._held.append(await self._use_tool(f"{self._responses}.{number}", call))
             if is_last:
                 note = f"[Stopped after {limit} rounds of tool calls, which is the limit.]"
-                self.messages.append(Message(role="assistant", text=note))
+                self._held.append(Message(role="assistant", text=note))
                 self.limit_note = note
                 return _joined(reply.text, note)
         return reply.text
@@ -124,7 +120,7 @@ class Turn:
             raise TurnFailedError(reply.stop, _explain_stop(reply.stop))
         if not reply.message.text.strip() and not reply.message.tool_calls:
             return reply.message  # Providers refuse a history that holds an empty message.
-        self.messages.append(reply.message)
+        self._held.append(reply.message)
         return reply.message
 
     async def _ask_model(self) -> Reply:
@@ -134,7 +130,7 @@ class Turn:
         request = ModelRequest(
             self._scope.model,
             self._system,
-            history.shortened(self.messages, self._limits.max_history_tokens),
+            history.shortened(self._held.messages, self._limits.max_history_tokens),
             self._scope.tools(),
             self._limits.max_output_tokens,
             self._agent.generation,
@@ -151,13 +147,14 @@ class Turn:
             raise
 
     async def _compact(self, position: str) -> None:
-        limit, split = self._limits.max_history_tokens, history.latest_round(self.messages)
-        if split < 2 or not history.excess(self.messages, limit):
+        messages = self._held.messages
+        limit, split = self._limits.max_history_tokens, history.latest_round(messages)
+        if split < 2 or not history.excess(messages, limit):
             return
         before = await self._hooks.fire(position, moments.BeforeCompaction())
         if before.blocked:
             return
-        old, latest = self.messages[:split], self.messages[split:]
+        old, latest = messages[:split], messages[split:]
         summarise = partial(self._summarise, old, before.text)
         # While a run waits for an answer, later runs can add to the conversation.
         digest = hashlib.sha256("".join(map(as_stored, old)).encode()).hexdigest()[:16]
@@ -165,14 +162,15 @@ class Turn:
         summary = await self._calls.run.step(step, Reply, summarise)
         if not summary.message.text.strip():
             return
-        self.messages.clear()
+        self._held.clear()
         self._add_user_message(f"A summary of the conversation so far:\n\n{summary.message.text}")
         self._add_user_message(before.text)
         start = await self._hooks.fire(position, moments.Starting(after_compaction=True))
         self._add_user_message(start.text)
         after = await self._hooks.fire(position, moments.AfterCompaction(summary.message.text))
         self._add_user_message(after.text)
-        self.messages += latest
+        for message in latest:
+            self._held.append(message)
 
     async def _summarise(self, old: Sequence[Message], advice: str) -> Reply:
         """Have the model summarise. The reply is empty if it refuses, as for too long a text."""
@@ -230,7 +228,7 @@ class Turn:
 
     async def _run_subagent(self, scope: TurnScope, step: str, prompt: str) -> ToolResult:
         try:
-            turn = Turn(scope, self._calls, step_prefix=f"{step}/")
+            turn = Turn(scope, self._calls, HeldHistory(caller=self._held), step_prefix=f"{step}/")
             return ToolResult(text=await turn.run(prompt))
         except (TurnFailedError, TurnRejectedError) as failure:
             return ToolResult(text=f"The subagent failed. {failure}", is_error=True)
@@ -250,7 +248,7 @@ class Turn:
 
     def _add_user_message(self, text: str, files: tuple[FileReference, ...] = ()) -> None:
         if text or files:
-            self.messages.append(Message(role="user", text=text, files=files))
+            self._held.append(Message(role="user", text=text, files=files))
 
 
 def _joined(*texts: str) -> str:

@@ -16,6 +16,7 @@ _OWN_REASONS = (
     "error_max_budget_usd",
     "error_max_tool_calls",
     "error_max_turns",
+    "error_run_too_large",
     "failed",
     "max_tokens",
 )

@@ -186,6 +186,16 @@ def ended(state: RunState, message: str, error: str = "") -> Ended:
     return Ended(id=new_id(), state=state, message=message, error=error)
 
 
+def shown_characters(event: RunEvent) -> int:
+    """The length of what the agent shows its caller in an event. Tools' details are cut apart."""
+    match event:
+        case TextWritten(text=text) | QuestionAsked(text=text) | ApprovalRequested(arguments=text):
+            return len(text)
+        case Attached(content=content):
+            return len(json.dumps(content, ensure_ascii=False))
+    return 0
+
+
 def is_portable(value: Any, largest: float, nesting: int = MAX_NESTING) -> bool:
     """Whether any client can read this JSON: it is shallow, valid Unicode and within `largest`."""
     match value:

@@ -15,7 +15,7 @@ from agentfolder.api.guards import BudgetSpec
 from agentfolder.server.conversation import FileContent, Message, as_stored, from_stored
 from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.runs.broadcaster import RunProgress
-from agentfolder.server.runs.events import Chunk, Ended, InputRequest, RunEvent
+from agentfolder.server.runs.events import Chunk, Ended, InputRequest, RunEvent, shown_characters
 from agentfolder.server.runs.record import RunRecord, write_events
 from agentfolder.server.runs.rules import check_budget
 from agentfolder.server.store import conversations, files, leases
@@ -28,6 +28,11 @@ Result = TypeVar("Result", bound=BaseModel)
 T = TypeVar("T")
 RETRY_SECONDS = 0.5
 REFUSED_RETRY_SECONDS = 2
+MAX_STEPS = 10_000
+MAX_STORED_BYTES = 512 << 20
+"""Of the results in a run's journal, and of the files that its tools return."""
+MAX_SHOWN_CHARACTERS = 4 << 20
+"""Of the texts, screens and requests in a run's events, which are all held in memory."""
 
 log = logging.getLogger(__name__)
 
@@ -40,20 +45,24 @@ class StoreUnavailableError(RunInterruptedError):
     """The database has been away for so long that the run's lease has lapsed."""
 
 
+class RunTooLargeError(RunInterruptedError):
+    """The run has reached a limit that its subagents and scripts count towards, so it must end."""
+
+    reason = "error_run_too_large"
+
+
 class StoredConversation(NamedTuple):
     first: int
     """The position of its first message."""
     messages: list[Message]
 
-    def change_to(self, whole: list[Message], kept: list[Message]) -> ConversationChange:
+    def change_to(self, kept: list[Message], dropped: int) -> ConversationChange:
         """What to write after a run, leaving out the messages that stay as they are.
 
-        `whole` is the conversation as the run left it, and `kept` its end in a shortened form.
+        `dropped` counts the messages before `kept`, also those that a summary has replaced.
         """
         stored = dict(enumerate(self.messages, self.first))
-        was_replaced = whole[: len(stored)] != self.messages  # By a summary, which goes behind it.
-        start = self.first + len(stored) if was_replaced else self.first
-        first_kept = start + len(whole) - len(kept)
+        first_kept = self.first + dropped
         changed = {
             position: as_stored(message)
             for position, message in enumerate(kept, first_kept)
@@ -77,8 +86,8 @@ class Worker(NamedTuple):
     database: Database
     stopping: asyncio.Event
     lease_seconds: float
-    released: Callable[[], AbstractAsyncContextManager[None]]
-    """While this block lasts, the worker is free for another run."""
+    released: Callable[[int], AbstractAsyncContextManager[object]]
+    """While this block lasts, the worker is free for another run. It takes the run's size."""
 
 
 class Run:
@@ -92,10 +101,13 @@ class Run:
     ) -> None:
         self.record = record
         """It includes the events that are not stored yet."""
-        self.without_worker = worker.released
         self._stored_events = len(record.events)
         self._lease = claim.lease
-        self._journal = claim.journal
+        self._journal = claim.journal.steps
+        self._steps = len(claim.journal.steps)
+        self._stored_bytes = claim.journal.size
+        self._shown_characters = sum(map(shown_characters, record.events))
+        self._written_files: set[str] = set()
         self._progress = progress
         self._worker = worker
 
@@ -113,6 +125,14 @@ class Run:
 
     async def write_files(self, contents: Mapping[str, FileContent]) -> None:
         await self._transact(partial(files.write, run=self.record.row, contents=contents))
+        self._stored_bytes += sum(
+            len(contents[id].data) for id in contents.keys() - self._written_files
+        )
+        self._written_files |= contents.keys()
+
+    def without_worker(self, held_bytes: int) -> AbstractAsyncContextManager[object]:
+        """A block in which the run only waits, with `held_bytes` of messages in memory."""
+        return self._worker.released(held_bytes + self._shown_characters)
 
     async def check_budget(self, budget: BudgetSpec) -> None:
         """Raise OverLimitError if today's budget is spent."""
@@ -123,17 +143,34 @@ class Run:
         self, name: str, result_type: type[Result], work: Callable[[], Awaitable[Result]]
     ) -> Result:
         """Do the work unless the journal has it. Names and results are part of the schema."""
-        if (recorded := self._journal.get(name)) is not None:
-            return from_stored(result_type, recorded)
+        if name in self._journal:
+            read = partial(leases.read_step, lease=self._lease, name=name)
+            return from_stored(result_type, self._journal[name] or await self._transact(read))
         if self._worker.stopping.is_set():
             raise HandoverError
+        self._check_size()
         result = await work()
-        await self._store(partial(leases.record_step, name=name, result=as_stored(result)))
+        stored = as_stored(result)
+        await self._store(partial(leases.record_step, name=name, result=stored))
+        self._steps += 1
+        self._stored_bytes += len(stored)
         return result
+
+    def _check_size(self) -> None:
+        if self._steps >= MAX_STEPS:
+            reached = f"{MAX_STEPS:,} calls of models, tools and hooks"
+        elif self._stored_bytes >= MAX_STORED_BYTES:
+            reached = f"{MAX_STORED_BYTES >> 20} MiB of stored results"
+        elif self._shown_characters >= MAX_SHOWN_CHARACTERS:
+            reached = f"{MAX_SHOWN_CHARACTERS:,} characters of text for its caller"
+        else:
+            return
+        raise RunTooLargeError(f"The run reached its limit of {reached}. Ask for less at a time.")
 
     def add(self, event: RunEvent) -> None:
         """Add an event, which is stored with the next step that finishes or with the outcome."""
         self.record = self.record._replace(events=(*self.record.events, event))
+        self._shown_characters += shown_characters(event)
 
     async def add_now(self, event: RunEvent) -> None:
         """Add an event, and return once it is stored."""

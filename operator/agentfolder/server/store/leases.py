@@ -4,7 +4,6 @@ Each claim, answer and cancellation raises the run's fence, which is a fencing t
 the fence of its claim, so a worker that lost the run, and does not know it yet, changes nothing.
 """
 
-from collections import defaultdict
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -15,6 +14,7 @@ from agentfolder.server.store.records import ACTIVE, RunRow, RunState, as_run_ro
 from agentfolder.server.store.runs import drop_journal
 
 HELD = "id = :id AND fence = :fence AND state = 'working'"
+SHORT_RESULT_BYTES = 1000
 
 
 class RunLeaseLostError(RunInterruptedError):
@@ -28,13 +28,21 @@ class RunLease(NamedTuple):
     fence: int
 
 
+class Journal(NamedTuple):
+    """The steps that a run has finished."""
+
+    steps: dict[str, str | None]
+    """Each step's result by its name, if it is short. `read_step` gives the others."""
+    size: int
+    """The bytes of all results, and of the run's files."""
+
+
 class ClaimedRun(NamedTuple):
     """A run as a worker claimed it, with the journal that it resumes from."""
 
     lease: RunLease
     row: RunRow
-    journal: dict[str, str]
-    """Each finished step's result, by the step's name."""
+    journal: Journal
     attempts: int
     """Claims since the run last made progress, this one included."""
     traceparent: str
@@ -74,21 +82,46 @@ def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
         now=now_ms(),
         until=now_ms() + lease_ms,
     ).all()
-    journals: dict[str, dict[str, str]] = defaultdict(dict)
-    if resumed := [row.id for row in rows if row.fence > 1]:
-        sql = "SELECT * FROM agentfolder_journal WHERE run_id IN :ids"
-        for step in execute(connection, sql, ids=resumed):
-            journals[step.run_id][step.name] = step.result
     return [
         ClaimedRun(
             RunLease(row.id, row.fence),
             as_run_row(row),
-            journals[row.id],
+            _journal(connection, row.id) if row.fence > 1 else Journal({}, 0),
             row.attempts,
             row.traceparent,
         )
         for row in rows
     ]
+
+
+def _journal(connection: Connection, run_id: str) -> Journal:
+    # Results are ASCII, and PostgreSQL would unpack each to count its characters.
+    length = "octet_length" if connection.dialect.name == "postgresql" else "length"
+    steps = execute(
+        connection,
+        f"""SELECT name, {length}(result) AS size,
+            CASE WHEN {length}(result) <= {SHORT_RESULT_BYTES} THEN result END AS result
+        FROM agentfolder_journal WHERE run_id = :id""",
+        id=run_id,
+    ).all()
+    files = execute(
+        connection,
+        """SELECT length(data) FROM agentfolder_file_runs AS carrier JOIN agentfolder_files AS file
+        ON file.agent = carrier.agent AND file.owner = carrier.owner AND file.id = carrier.file_id
+        WHERE carrier.run_id = :id""",
+        id=run_id,
+    )
+    size = sum(step.size for step in steps) + sum(files.scalars())
+    return Journal({step.name: step.result for step in steps}, size)
+
+
+def read_step(connection: Connection, lease: RunLease, name: str) -> str:
+    """A finished step's result. Only the end of its run deletes it."""
+    sql = "SELECT result FROM agentfolder_journal WHERE run_id = :id AND name = :name"
+    result: str | None = execute(connection, sql, id=lease.id, name=name).scalar()
+    if result is None:
+        raise RunLeaseLostError
+    return result
 
 
 def renew(connection: Connection, ids: list[str], holder: str, lease_ms: int) -> set[RunLease]:

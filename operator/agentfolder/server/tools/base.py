@@ -38,7 +38,7 @@ class CallContext:
     """A person has approved this call."""
     call_nested: Callable[[ToolCall, ToolFunction], Awaitable[ToolResult]] = _call_directly
     """Makes a call of the tool's own, under the rules and in the journal of the run."""
-    without_worker: Callable[[], AbstractAsyncContextManager[None]] = nullcontext
+    without_worker: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
     """A block in which the call only waits, so that its worker can take another run."""
     variables: Mapping[str, str] = field(default_factory=dict)
     """What commands get besides the server's environment."""

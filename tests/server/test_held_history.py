@@ -1,0 +1,111 @@
+"""A turn holds a bounded history in memory, whatever its folder and its model allow."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from agentfolder.folder.definition import RunLimits
+from agentfolder.server.conversation import Message, ToolCall
+from agentfolder.server.history import CUT, REMOVED
+from agentfolder.server.loop import held_history
+from agentfolder.server.loop.held_history import HeldHistory
+from hack.scripted_model import Call, Say, in_turn
+from tests.support.server.agent_servers import answer_of, instructions, serve
+from tests.support.server.stored_runs import sql
+
+LIMIT = 40_000
+UNLIMITED = RunLimits(max_history_tokens=None)
+READ = ("load_skill", {"name": "doc"})
+FOLDER = {
+    "instructions.md": instructions(),
+    "skills/doc/SKILL.md": "---\nname: doc\ndescription: Docs.\n---\n" + "漢" * 3000,
+}
+
+
+@pytest.fixture(autouse=True)
+def _small_limits(monkeypatch):
+    monkeypatch.setattr(held_history, "MAX_BYTES", LIMIT)
+    monkeypatch.setattr(held_history, "MIN_SUBAGENT_BYTES", LIMIT // 4)
+
+
+def text_bytes(messages):
+    return sum(len(message.text.encode()) for message in messages)
+
+
+def filled(held, exchanges):
+    """Yields after each message. An exchange has rounds, each with its arguments and results."""
+    for number, rounds in enumerate(exchanges):
+        held.append(Message(role="user", text=f"question {number}"))
+        for arguments, results in rounds:
+            call = ToolCall(id="id", name="t", arguments="a" * (arguments // len(results)))
+            held.append(Message(role="assistant", tool_calls=(call,) * len(results)))
+            for size in results:
+                held.append(Message(role="tool", text="🚀" * size))
+                yield
+
+
+ROUND = st.tuples(st.integers(0, 20_000), st.lists(st.integers(0, 15_000), min_size=1, max_size=5))
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=50)
+@given(st.lists(st.lists(ROUND, min_size=1, max_size=5), min_size=1, max_size=4))
+def test_a_history_stays_a_conversation_within_its_limit(exchanges):
+    held = HeldHistory()
+    for _ in filled(held, exchanges):
+        assert text_bytes(held.messages) < held.size == HeldHistory(held.messages).size
+        assert held.size < LIMIT + 300
+    assert held.messages[0].role == "user"
+    assert f"question {len(exchanges) - 1}" in [message.text for message in held.messages]
+    calls = sum(len(message.tool_calls) for message in held.messages)
+    assert calls == sum(message.role == "tool" for message in held.messages)
+
+
+def test_messages_without_text_count_too():
+    held = HeldHistory()
+    for _ in range(1000):
+        held.append(Message(role="user"))
+    assert len(held.messages) <= 1 + LIMIT // held_history.MESSAGE_BYTES
+    assert held.dropped + len(held.messages) == 1000
+
+
+def test_a_long_prompt_leaves_room_for_results():
+    held = HeldHistory()
+    held.append(Message(role="user", text="q" * 2 * LIMIT))
+    held.append(Message(role="assistant"))
+    held.append(Message(role="tool", text="r" * (LIMIT // 2)))
+    assert text_bytes(held.messages) == 2.5 * LIMIT
+
+
+def test_subagents_share_the_limit_of_their_callers():
+    held = None
+    for _ in range(3):
+        held = HeldHistory(caller=held)
+        list(filled(held, [[(0, [1500])] * 10]))
+    assert LIMIT < held.size < 1.5 * LIMIT
+
+
+async def test_old_results_are_removed_and_the_calls_of_one_response_share_the_room(
+    environment, model
+):
+    many = Say(calls=[Call(*READ) for _ in range(10)])
+    model.script = in_turn(*(Call(*READ) for _ in range(6)), many, "Done.")
+    async with serve(environment(FOLDER), limits=UNLIMITED) as agent:
+        assert answer_of(await agent.send("Go")) == "Done."
+
+    assert max(text_bytes(request.messages) for request in model.requests) < LIMIT
+    assert model.requests[-2].results[0] == REMOVED
+    last_round = model.requests[-1].results[-10:]
+    assert all(result.startswith("漢" * 500) for result in last_round)
+    assert last_round[0].endswith(CUT)
+
+
+async def test_a_conversation_at_the_limit_goes_on_and_keeps_its_stored_rows(environment, model):
+    model.script = lambda request: request.prompt * 4000
+    variables, rows = environment(), "SELECT position, message FROM agentfolder_messages ORDER BY 1"
+    async with serve(variables, limits=UNLIMITED) as agent:
+        for letter in "abcdefghijkl":
+            await agent.send(letter, contextId="c")
+    stored = dict(await sql(variables["DATABASE_URL"], rows))
+    assert sum(map(len, stored.values())) < LIMIT
+    assert list(stored) == list(range(min(stored), 24))
+    assert '"text":"k"' in stored[20]
