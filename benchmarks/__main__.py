@@ -13,7 +13,7 @@ from benchmarks.support.figures import Effort, Figure, progress, table
 from benchmarks.support.machine import describe_machine
 
 ON_A_CLUSTER = ("first_start", "growth", "writes", "memory", "edits", "large_folder")
-NAMES = (*ON_A_CLUSTER, "validation", "server_start", "server_runs")
+NAMES = (*ON_A_CLUSTER, "validation", "server_start", "server_runs", "long_runs")
 
 
 @click.command(epilog=f"NAME is one of: {', '.join(NAMES)}.")

@@ -40,6 +40,11 @@ class Process:
     def peak_memory_mib(self) -> float:
         return self._status_mib("VmHWM")
 
+    def written_bytes(self) -> int:
+        """What it has written to files and pipes. Sending on a socket does not count."""
+        counters = Path(f"/proc/{self._child.pid}/io").read_text()
+        return int(re.findall(r"wchar: (\d+)", counters)[0])
+
     def require_running(self) -> None:
         require(self._child.poll() is None, f"exit status {self._child.returncode}")
 
