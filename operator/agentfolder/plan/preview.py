@@ -1,6 +1,6 @@
 """A plan from manifests alone, as the operator would make it in a cluster that held them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from agentfolder.api.schema import check_manifest
 from agentfolder.folder.findings import Finding, error, in_order, warning
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve
 from agentfolder.plan.callers import token_keys
-from agentfolder.plan.checks.folder import check_folder
+from agentfolder.plan.checks.folder import CheckedFolder, check_folder
 from agentfolder.plan.checks.pinned import PIN_FIELD
 from agentfolder.plan.checks.references import Source, references_of
 from agentfolder.plan.checks.requirements import first_run_warnings
@@ -43,13 +43,26 @@ class Preview(NamedTuple):
 
 def preview(manifest: Json, others: Iterable[Json], settings: OperatorSettings) -> Preview:
     """Plan one Agent. `others` are well-formed ConfigMaps and Secrets in its namespace."""
+    given = {Source(other["kind"], other["metadata"]["name"]): other for other in others}
+    return preview_among(manifest, given.get, settings, check_folder)
+
+
+def preview_among(
+    manifest: Json,
+    find: Callable[[Source], Json | None],
+    settings: OperatorSettings,
+    check: Callable[[Agent, Mapping[str, Json]], CheckedFolder],
+) -> Preview:
+    """As `preview`, for one of many Agents: it looks only at the objects that this one names."""
     if refused := schema_findings(manifest):
         return Preview(refused)
     agent = resolve(manifest, settings)
-    given = {Source(other["kind"], other["metadata"]["name"]): other for other in others}
+    named = [Source("ConfigMap", each.name) for each in agent.spec.folder.config_maps]
+    named += [*(each.source for each in references_of(agent.spec)), *token_keys(agent)]
+    given = {source: body for source in named if (body := find(source))}
     configmaps = {source.name: body for source, body in given.items() if source.kind == "ConfigMap"}
     source_data = _source_data(agent, given)
-    plan = make_plan(agent, check_folder(agent, configmaps), source_data)
+    plan = make_plan(agent, check(agent, configmaps), source_data)
     no_cases = (problem.finding for problem in missing_cases(plan.workload))
     first_run = first_run_warnings(plan.workload, plan.environment)
     findings = in_order([*plan.findings, *no_cases, *first_run, *_pin_warnings(agent)])

@@ -38,7 +38,7 @@ def command(
     """
     if not files:
         raise click.UsageError("name the manifests with -f")
-    agents = validate_manifests(files, namespace, profiles, tools_image, agent_image)
+    agents = list(validate_manifests(files, namespace, profiles, tools_image, agent_image))
     for result, _ in agents:
         reporting.note_findings(result)
     if refused := [result.subject for result, _ in agents if not result.valid]:

@@ -1,9 +1,11 @@
 """The file and line in the manifests that an Agent's finding is about."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import yaml
@@ -32,14 +34,37 @@ class ManifestField(NamedTuple):
         return FileLocation(self.document.file, line, holder)
 
 
+_FieldsByPlace = dict[str | Finding, ManifestField]
+"""The first field that gives each file or directory, or that causes a finding."""
+
+
+class ConfigMapFields:
+    """Finds the fields of each ConfigMap once, however many Agents share it."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[yaml.Node, str], _FieldsByPlace] = {}
+
+    def of(self, document: YamlDocument, directory: str) -> _FieldsByPlace:
+        if (key := (document.node, directory)) not in self._known:
+            entries, faults = entries_of(document.value)
+            annotation = ManifestField(document, ("metadata", "annotations", FILES_ANNOTATION))
+            fields = self._known[key] = dict.fromkeys(faults, annotation)
+            texts = document.value.get("data") or {}
+            for entry in entries:
+                steps = ("data" if entry.key in texts else "binaryData", entry.key)
+                _add_file(fields, path_under(directory, entry.path), ManifestField(document, steps))
+        return self._known[key]
+
+
 @dataclass
 class FindingLocator:
     """Traces the findings of one Agent to the manifests. It does no work until it is asked."""
 
     agent: YamlDocument
-    inline: Mapping[str, str]
+    inline: Sequence[str]
     configmaps: Sequence[tuple[YamlDocument, str]]
     """The folder's ConfigMaps, each with the directory that it goes under."""
+    configmap_fields: ConfigMapFields
 
     def locate(self, finding: Finding) -> FileLocation:
         if field := self._fields.get(finding) or self._fields.get(finding.path):
@@ -49,23 +74,14 @@ class FindingLocator:
         return ManifestField(self.agent, steps).location()
 
     @cached_property
-    def _fields(self) -> dict[str | Finding, ManifestField]:
-        """The first field that gives each file or directory, or that causes a finding."""
-        fields: dict[str | Finding, ManifestField] = {}
+    def _fields(self) -> Mapping[str | Finding, ManifestField]:
+        own: _FieldsByPlace = {}
         for path in self.inline:
-            _add_file(fields, path, ManifestField(self.agent, ("spec", "folder", "files", path)))
-        for document, directory in self.configmaps:
-            entries, faults = entries_of(document.value)
-            annotation = ManifestField(document, ("metadata", "annotations", FILES_ANNOTATION))
-            fields |= dict.fromkeys(faults, annotation)
-            texts = document.value.get("data") or {}
-            for entry in entries:
-                steps = ("data" if entry.key in texts else "binaryData", entry.key)
-                _add_file(fields, path_under(directory, entry.path), ManifestField(document, steps))
-        return fields
+            _add_file(own, path, ManifestField(self.agent, ("spec", "folder", "files", path)))
+        return ChainMap(own, *starmap(self.configmap_fields.of, self.configmaps))
 
 
-def _add_file(fields: dict[str | Finding, ManifestField], path: str, field: ManifestField) -> None:
+def _add_file(fields: _FieldsByPlace, path: str, field: ManifestField) -> None:
     """Record a file, and each directory above it that has no file yet."""
     path = shown_path(path)
     while path not in fields and path not in ("", "."):

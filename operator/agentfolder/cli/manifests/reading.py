@@ -24,11 +24,21 @@ class Manifests(NamedTuple):
     others: list[YamlDocument]
     """Well-formed ConfigMaps and Secrets."""
 
-    def sources_for(self, agent: YamlDocument) -> list[YamlDocument]:
-        """The ConfigMaps and Secrets in an Agent's namespace, those of its own file last."""
-        namespace = agent.value["metadata"]["namespace"]
-        found = [each for each in self.others if each.value["metadata"]["namespace"] == namespace]
-        return sorted(found, key=lambda each: each.file == agent.file)
+
+class SourceIndex:
+    """The ConfigMaps and Secrets by name. Of several with one name, the last counts."""
+
+    def __init__(self, others: Iterable[YamlDocument]) -> None:
+        self._documents: dict[tuple[str | None, str, str, str], YamlDocument] = {}
+        for each in others:
+            kind, metadata = each.value["kind"], each.value["metadata"]
+            for file in (each.file, None):
+                self._documents[file, metadata["namespace"], kind, metadata["name"]] = each
+
+    def find(self, agent: YamlDocument, kind: str, name: str) -> YamlDocument | None:
+        """The one in an Agent's namespace. That of its own file comes first."""
+        key = (agent.value["metadata"]["namespace"], kind, name)
+        return self._documents.get((agent.file, *key)) or self._documents.get((None, *key))
 
 
 def read_manifests(sources: Iterable[str], namespace: str) -> Manifests:

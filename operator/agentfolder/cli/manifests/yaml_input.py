@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from agentfolder.cli.errors import CommandError, LineError
+from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 
 STANDARD_INPUT = "-"
 MAX_DEPTH = 100
@@ -116,6 +117,9 @@ def _check_complexity(content: bytes) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, first = opened.pop()
             sizes[anchor] = nodes - first
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) // CHARACTERS_PER_VALUE
+            nodes += sizes[event.anchor]
         elif isinstance(event, yaml.AliasEvent):
             nodes += sizes.get(event.anchor, 0)
             through_aliases += sizes.get(event.anchor, 0)

@@ -21,7 +21,8 @@ _NEEDS_ESCAPE = re.compile(
 
 def print_documents(documents: Iterable[dict[str, Any]]) -> None:
     """Print YAML as bytes, so that neither the locale nor the platform's line ends change it."""
-    click.echo("---\n".join(map(as_yaml, documents)).encode(), nl=False)
+    for index, document in enumerate(documents):
+        click.echo(b"---\n" * (index > 0) + as_yaml(document).encode(), nl=False)
 
 
 def as_yaml(document: dict[str, Any]) -> str:

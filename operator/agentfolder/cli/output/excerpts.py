@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from agentfolder.cli.output.hints import hint_for
 from agentfolder.cli.output.terminal import one_line, styled
@@ -45,9 +46,19 @@ def excerpt(finding: Finding, folder: Folder) -> Iterator[str]:
 def _source_line(finding: Finding, folder: Folder) -> str:
     if not finding.line or finding.code in (FolderCode.SECRET_IN_FILE, FolderCode.INVALID_ENCODING):
         return ""
-    lines = folder.files.get(finding.path, b"").split(b"\n")
-    line = b"".join(lines[finding.line - 1 : finding.line]).decode("utf-8-sig", "replace")
+    return _shown_line(folder.files.get(finding.path, b""), finding.line)
+
+
+# Findings come in the order of their files and lines, so one entry serves all that follow.
+@lru_cache(maxsize=1)
+def _shown_line(content: bytes, number: int) -> str:
+    line = b"".join(_lines_of(content)[number - 1 : number]).decode("utf-8-sig", "replace")
     return one_line(_without_credential(line.rstrip()).expandtabs(4))
+
+
+@lru_cache(maxsize=1)
+def _lines_of(content: bytes) -> list[bytes]:
+    return content.split(b"\n")
 
 
 def _without_credential(line: str) -> str:
@@ -61,7 +72,8 @@ def _without_credential(line: str) -> str:
 def _span_to_underline(source: str, message: str) -> tuple[int, int]:
     """The first name that the message quotes and the line holds; else the whole line."""
     for name in re.findall('"([^"]+)"', message):
-        if match := re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source):
+        # The name comes first in the pattern, which makes the search of a long line quick.
+        if match := re.search(rf"{re.escape(name)}(?!\w)(?<!\w.{{{len(name)}}})", source):
             return match.span()
     return len(source) - len(source.lstrip()), len(source)
 

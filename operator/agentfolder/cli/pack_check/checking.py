@@ -42,7 +42,7 @@ class FolderCheck(NamedTuple):
         agents = matching.agents_for(
             self.committed, self.directory, name, self.namespace, is_guess=not self.name
         )
-        for agent in agents:
+        for agent in matching.one_of_each_kind(self.committed, agents):
             self._check_agent(agent)
         if not agents:
             self._check_without_agent(name)

@@ -3,6 +3,8 @@
 import base64
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +12,6 @@ from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.packing import SHARED_PREFIX
 from agentfolder.cli.manifests.reading import read_manifests
 from agentfolder.cli.manifests.yaml_input import YamlDocument, read_documents
-from agentfolder.folder.disk.shared import is_inside
 from agentfolder.folder.limits import MAX_FILE_BYTES
 from agentfolder.plan.agent import value_at
 from agentfolder.plan.configmaps import FILES_ANNOTATION, entries_of
@@ -20,7 +21,8 @@ KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization
 _MISSING = b"\0the generator lists a file that is not there"
 
 
-class CommittedConfigMap(NamedTuple):
+@dataclass(frozen=True)
+class CommittedConfigMap:
     """A ConfigMap as a file holds it, or as kustomize would generate it."""
 
     body: Json
@@ -33,7 +35,14 @@ class CommittedConfigMap(NamedTuple):
         return str(self.body["metadata"]["name"])
 
     def lists_files_of(self, directory: Path) -> bool:
-        return any(is_inside(each.parent, directory) for each in (self.sources or {}).values())
+        return os.path.realpath(directory) in self.directories
+
+    @cached_property
+    def directories(self) -> frozenset[str]:
+        """The real path of every directory above a file that its generator lists."""
+        parents = {each.parent for each in (self.sources or {}).values()}
+        real = (Path(os.path.realpath(parent)) for parent in parents)
+        return frozenset(str(above) for each in real for above in (each, *each.parents))
 
     def shared_directory(self) -> Path | None:
         """The directory for which `pack` wrote this generator, if that is a shared one."""
@@ -53,19 +62,22 @@ class Committed(NamedTuple):
     file: Path
     agents: list[YamlDocument]
     configmaps: list[CommittedConfigMap]
+    by_name: dict[tuple[str, str | None], CommittedConfigMap]
+    """The first with each name: in each namespace, and under None in any."""
 
     def configmap(self, name: str, namespace: str) -> CommittedConfigMap | None:
-        named = [each for each in self.configmaps if each.name == name]
-        here = (each for each in named if each.body["metadata"].get("namespace", "") == namespace)
-        return next(here, named[0] if named else None)
+        return self.by_name.get((name, namespace)) or self.by_name.get((name, None))
 
 
 def read_committed(path: Path) -> Committed:
     """`path` is a file, or a directory with a kustomization."""
     if not (file := _file_at(path)):
         raise CommandError(f"{path} is no file and has no kustomization.yaml; name the file")
-    committed = Committed(file, [], [])
+    committed = Committed(file, [], [], {})
     _collect(file, committed, set())
+    for each in committed.configmaps:
+        for namespace in (each.body["metadata"].get("namespace", ""), None):
+            committed.by_name.setdefault((each.name, namespace), each)
     return committed
 
 

@@ -1,5 +1,6 @@
 """Finds a folder's Agent and ConfigMaps among the other objects of a committed file."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -10,6 +11,7 @@ from agentfolder.cli.manifests.packing import SHARED_PREFIX, shared_stem
 from agentfolder.cli.manifests.yaml_input import YamlDocument
 from agentfolder.cli.pack_check.committed import Committed, CommittedConfigMap, references_of
 from agentfolder.folder.disk.shared import SharedDirectory
+from agentfolder.plan.agent import value_at
 
 
 class FolderSource(NamedTuple):
@@ -41,6 +43,16 @@ def agents_for(
     # Beside a generator of the folder's own, a single Agent is some other folder's.
     is_only = len(agents) == 1 and not _own_configmaps(committed, directory, name)
     return agents if is_guess and is_only else []
+
+
+def one_of_each_kind(committed: Committed, agents: Iterable[YamlDocument]) -> list[YamlDocument]:
+    """Of Agents that get the same files in the same way, the first stands for all."""
+    kinds: dict[tuple[object, ...], YamlDocument] = {}
+    for agent in agents:
+        settings = repr([value_at(agent.value, f"spec.{f}") for f in ("folder", "runtime.type")])
+        configmaps = (id(source.configmap) for source in sources_of(committed, agent))
+        kinds.setdefault((settings, *configmaps), agent)
+    return list(kinds.values())
 
 
 def _generates_from(committed: Committed, agent: YamlDocument, directory: Path) -> bool:
@@ -103,7 +115,8 @@ def _named(committed: Committed, pattern: str) -> list[CommittedConfigMap]:
 
 
 def _generated_from(committed: Committed, directory: Path) -> list[CommittedConfigMap]:
-    return [each for each in committed.configmaps if each.lists_files_of(directory)]
+    real = os.path.realpath(directory)
+    return [each for each in committed.configmaps if real in each.directories]
 
 
 def nothing_found(committed: Committed, directory: Path, missing: str) -> CommandError:

@@ -38,6 +38,18 @@ class Snapshot:
     def names(self) -> list[str]:
         return [source["configMap"]["name"] for source in self.sources]
 
+    def of_agent(self, agent_name: str) -> Self:
+        """The same files, under the names that another Agent's snapshot has."""
+
+        def renamed(part: Json) -> Json:
+            return part | {"name": f"{agent_name}-{self.id}-{part['name'].rpartition('-')[2]}"}
+
+        return replace(
+            self,
+            sources=tuple({"configMap": renamed(each["configMap"])} for each in self.sources),
+            configmaps=tuple(c | {"metadata": renamed(c["metadata"])} for c in self.configmaps),
+        )
+
     def without_content(self, like: "Snapshot | None" = None) -> Self:
         """To save memory, its lists of files are those of `like` where they are equal."""
         lists = [source["configMap"]["items"] for source in like.sources] if like else []
