@@ -140,7 +140,8 @@ class FileContext:
         if self._skipped_on_error:
             findings = self.context.log.findings
             count = len(findings)
-            self.warn(code, line, f"{self._subject} is skipped: {message}")
+            message = f"{self._subject} is skipped: {message}"
+            self._add(Severity.WARNING, code, line, message, may_group=False)
             self.skip_warnings += (each for each in findings[count:] if each.code == code)
         else:
             self._add(Severity.ERROR, code, line, message)
@@ -205,8 +206,16 @@ class FileContext:
         message = f"{message}; use runtime.type builtin"
         log.add(Severity.ERROR, FolderCode.RUNTIME_UNSUPPORTED, self.path, line, message)
 
-    def _add(self, severity: Severity, code: FolderCode, line: int | None, message: str) -> None:
+    def _add(
+        self,
+        severity: Severity,
+        code: FolderCode,
+        line: int | None,
+        message: str,
+        *,
+        may_group: bool = True,
+    ) -> None:
         # Curly quotes can only have come in with a quoted name, which they then explain.
         if CURLY_QUOTES.search(message):
             message = f"{message} ({CURLY_QUOTES_FIX})"
-        self.context.log.add(severity, code, self.path, line, message)
+        self.context.log.add(severity, code, self.path, line, message, may_group=may_group)

@@ -51,7 +51,7 @@ def load(
         definition, own_image=table_entry is not None and table_entry.own_image
     )
     for finding in secret_warnings(requirements):
-        context.log.add(*finding)
+        context.log.add(*finding, may_group=False)
     findings = context.log.findings
     if errors_in(findings):
         definition = None

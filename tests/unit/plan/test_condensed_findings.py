@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from agentfolder.folder.findings import count_of
+from agentfolder.folder.findings import count_of, grouping_after
 from agentfolder.plan.agent import OperatorSettings, resolve
 from agentfolder.plan.checks.condensing import condensed
 from agentfolder.plan.checks.folder import check_folder
-from agentfolder.plan.checks.references import SourceData
 from agentfolder.plan.planning import make_plan
 from agentfolder.plan.reasons import as_warnings, first_error
+from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.status.agent_status import conditions_and_findings
 from agentfolder.plan.status.conditions import ReasonAndMessage
 from tests.support.cluster.memory_fleet import MemoryFleet
@@ -50,7 +50,7 @@ def status(manifest, problems):
         ),
     ],
 )
-def test_the_status_is_the_same(files, spec):
+def test_the_status_is_the_same_and_a_check_that_groups_them_counts_the_same(files, spec):
     manifest = agent(folder={"files": files}, **spec)
     manifest["metadata"] |= {"namespace": "team", "uid": "uid", "generation": 1}
     resolved = resolve(manifest, OperatorSettings())
@@ -61,6 +61,13 @@ def test_the_status_is_the_same(files, spec):
     assert len(few.problems) < 200 < len(whole.problems)
     assert status(manifest, few.problems) == status(manifest, whole.problems)
     assert count_of(each.finding for each in as_warnings(few.problems)) == len(whole.problems)
+
+    with grouping_after(10):
+        grouped = check_folder(resolved, {})
+    counted = status(manifest, make_plan(resolved, condensed(grouped), SourceData({})).problems)
+    assert len(grouped.problems) < 4 * len(files)
+    for total in ("errors", "warnings"):
+        assert counted[total] == status(manifest, whole.problems)[total]
 
 
 async def test_the_operator_keeps_only_those():

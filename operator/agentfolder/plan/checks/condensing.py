@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from agentfolder.api.status import MAX_FINDINGS
 from agentfolder.folder.codes import FolderCode
-from agentfolder.folder.findings import Finding, FindingGroup, in_order
+from agentfolder.folder.findings import Finding, FindingGroup, count_of, in_order
 from agentfolder.folder.report import Report
 from agentfolder.plan.checks.folder import CheckedFolder
 from agentfolder.plan.reasons import Problem
@@ -75,7 +75,7 @@ def _shortened(group: list[Finding], listed: int) -> Collection[Finding]:
         return [first, *others]
     # A profile's finding can take the place of one with this code.
     stand_in = min(rest, key=lambda finding: finding.code == FolderCode.TOO_MANY_FINDINGS)
-    return [first, *others[:listed], FindingGroup.of(stand_in, len(rest))]
+    return [first, *others[:listed], FindingGroup.of(stand_in, count_of(rest))]
 
 
 def _among(kept: Mapping[Finding, Finding], findings: Iterable[Finding]) -> tuple[Finding, ...]:

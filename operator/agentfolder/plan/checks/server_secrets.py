@@ -22,7 +22,7 @@ def secret_findings(workload: Workload, environment: Environment) -> list[Findin
         finding = secret_warning(use, secrets[use.name])
         if is_limited(agent):
             cause = f'profile "{agent.own_spec.profile}" sets limits.hosts, but {finding.message}'
-            log.add(*finding._replace(severity=Severity.ERROR, message=cause))
+            log.add(*finding._replace(severity=Severity.ERROR, message=cause), may_group=False)
         elif use.name not in SERVER_SECRETS:
             log.add(*finding)
     return log.findings

@@ -20,6 +20,7 @@ from agentfolder.controller.reconcile.checks.results import (
 )
 from agentfolder.controller.reconcile.limiter import Limiter
 from agentfolder.folder.allowance import AllowanceSpentError, allowance
+from agentfolder.folder.findings import grouping_after
 from agentfolder.plan.checks.condensing import condensed
 from agentfolder.plan.checks.folder import AssembledFolder, CheckedFolder, FolderSize, check_files
 
@@ -27,6 +28,7 @@ _SMALL = FolderSize(total_bytes=64 * 1024, files=100)
 # A pass holds a folder about three times over, and its snapshot and pods list every file.
 _LARGE = FolderSize(total_bytes=1_000_000, files=500)
 _ALLOWANCES = {CheckCost.SMALL: 5_000, CheckCost.MEDIUM: 50_000, CheckCost.HIGH: None}
+_MOST_UNGROUPED = 5_000
 # Every pass goes through all of a folder's requirements.
 _SLOW_TO_PLAN_BYTES = 4 * 1024 * 1024
 # Stands for the Agent's name in a shared result. No file can guess it.
@@ -66,7 +68,10 @@ class FolderChecker:
 
     async def compute(self, agent: Key, work: Callable[[], Result]) -> Result:
         """Do work that grows with the folder: in a thread, if the folder is large or costly."""
-        return await asyncio.to_thread(work) if self._holds_pass_slot(agent) else work()
+        if not self._holds_pass_slot(agent):
+            return work()
+        with grouping_after(_MOST_UNGROUPED):
+            return await asyncio.to_thread(work)
 
     def known_result(self, agent: Key, check: SharedCheck) -> CheckedFolder | None:
         """The result under the Agent's name, if it is at hand."""
@@ -122,7 +127,7 @@ def _run(check: SharedCheck, cost: CheckCost, files: AssembledFolder, name: str)
     if check.result or check.depends_on_name or check.cost > cost:
         return  # Another Agent was ahead of this one in the thread.
     try:
-        with allowance(_ALLOWANCES[cost]):
+        with allowance(_ALLOWANCES[cost]), grouping_after(_MOST_UNGROUPED):
             result = check_files(files, name)
     except AllowanceSpentError:
         check.cost = CheckCost(cost + 1)
