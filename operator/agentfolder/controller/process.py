@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import signal
+import sys
 from collections.abc import Coroutine
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -30,6 +31,8 @@ logger = logging.getLogger(__name__)
 
 # An install applies the CRD, the rights and the operator together, and they take effect unevenly.
 _START_ATTEMPTS = 5
+# While a thread checks a folder, the event loop waits this long after each of its system calls.
+_SWITCH_SECONDS = 0.0005
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,7 @@ async def operate(options: Options) -> int:
         logger.info("started", extra={"version": __version__})
         # Everything loaded so far lives for good: spare the collector from walking it again.
         gc.freeze()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         return await _until_stopped(watches, _lead(lease, watches, workers, cache))
 
 
