@@ -96,7 +96,7 @@ def _pod(body: Json) -> Json:
     }
     for field in ("initContainerStatuses", "containerStatuses"):
         trimmed[field] = [
-            _pick(each, "name", "image", "started", "state", "lastState")
+            _pick(each, "name", "image", "started", "ready", "state", "lastState")
             for each in status.get(field, ())
         ]
     return {"metadata": _metadata(body, "labels"), "status": trimmed}

@@ -165,7 +165,11 @@ class AgentCode(StrEnum):
     CONFIG_REJECTED = "ConfigRejected"
     """The server exits with 78: it refuses its configuration. Read its findings or its log."""
     DEPENDENCY_UNAVAILABLE = "DependencyUnavailable"
-    """The server exits with 69: its database, an MCP server or its model is down. Bring it back."""
+    """The server exits with 69 or stays unready: its database, an MCP server or its model is down.
+    Bring it back."""
+    STORAGE_FULL = "StorageFull"
+    """The volume that holds the runs is full, so messages are refused. Raise `storage.size`, or
+    lower `RUN_RETENTION_DAYS`."""
     PROGRESS_DEADLINE_EXCEEDED = "ProgressDeadlineExceeded"
     """A rollout has not finished in time. Fix the cause that the finding names."""
     PODS_REJECTED = "PodsRejected"

@@ -25,6 +25,7 @@ class Reason(StrEnum):
     TESTING = "Testing"
     CONFIG_REJECTED = "ConfigRejected"
     MODEL_REJECTED = "ModelRejected"
+    STORAGE_FULL = "StorageFull"
     PROGRESS_DEADLINE_EXCEEDED = "ProgressDeadlineExceeded"
     DEPENDENCY_UNAVAILABLE = "DependencyUnavailable"
     PODS_REJECTED = "PodsRejected"
@@ -65,6 +66,11 @@ class Problem(NamedTuple):
 
 def problems(reason: Reason, findings: Iterable[Finding]) -> list[Problem]:
     return [Problem(reason, finding) for finding in findings]
+
+
+def by_precedence(found: Iterable[Problem]) -> list[Problem]:
+    order = list(Reason)
+    return sorted(found, key=lambda problem: order.index(problem.reason))
 
 
 def as_warnings(found: Iterable[Problem]) -> list[Problem]:

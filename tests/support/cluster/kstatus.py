@@ -8,7 +8,7 @@ STALLED = {
 RECONCILING = {
     *("ConfigMapNotFound", "DigestMismatch", "SecretNotFound", "DependencyUnavailable"),
     *("PodsRejected", "Unschedulable", "ImagePullFailed", "CrashLoop", "RollingOut"),
-    *("Testing", "TestsNotRun"),
+    *("Testing", "TestsNotRun", "StorageFull"),
 }
 
 

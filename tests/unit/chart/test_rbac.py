@@ -11,7 +11,7 @@ NEEDED = {
     "configmaps": OWNED,
     "deployments": OWNED,
     "deployments/scale": {"patch"},
-    "events": {"create"},
+    "events": {"create", "list"},
     "httproutes": OWNED,
     "ingresses": OWNED,
     "jobs": OWNED,

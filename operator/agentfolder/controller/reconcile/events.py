@@ -1,4 +1,7 @@
-"""Kubernetes Events, which mark a change of the Ready condition's reason or of the revision."""
+"""Kubernetes Events, which mark a change of the Ready condition's reason or of the revision.
+
+Of others' Events, only those of a server's failed probes are read.
+"""
 
 import logging
 
@@ -8,7 +11,11 @@ from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client, de
 from agentfolder.plan.drift import MANAGER
 from agentfolder.plan.reasons import READY_REASONS, Reason
 from agentfolder.plan.status.conditions import ready_condition
+from agentfolder.plan.status.unready import UnreadyServer
 from agentfolder.typedefs import Json
+
+# A kubelet keeps one for each distinct failure.
+_MOST_EVENTS = "50"
 
 logger = logging.getLogger(__name__)
 
@@ -29,6 +36,16 @@ async def post_event(client: Client, manifest: Json, status: Json, now: str) -> 
         await client.create(EVENT, _event(metadata, ready, now))
     except (ApiError, *UNREACHABLE) as failure:
         logger.warning("cannot post an Event: %s", describe(failure), extra=about)
+
+
+async def read_probe_events(client: Client, server: UnreadyServer) -> list[Json]:
+    """The Events of a pod's failed probes. The right to list them is optional."""
+    namespace, selector = server.workload.agent.namespace, server.event_selector
+    try:
+        return await client.list(EVENT, namespace, fieldSelector=selector, limit=_MOST_EVENTS)
+    except (ApiError, *UNREACHABLE) as failure:
+        logger.debug("cannot list Events: %s", describe(failure))
+        return []
 
 
 def _wanted(status: Json) -> Json:

@@ -113,12 +113,14 @@ class Reconciler:
         result = await steps.apply(decision, planned.objects)
         steps.remember(folder_read, decision, result)
         observed = steps.observe(planned, result, self._shares_runs(key, decision, manifest))
+        observed, ask_again_at = await steps.ask_why_unready(decision, observed)
         status = status_for(manifest, decision, observed, _now())
         await self._write_status(manifest, status)
         self._places.hold_only(key, held_place(agent, status))
         # Last, so that a failing deletion holds up no status, and no Job goes before its verdict.
         await steps.prune(decision, result, status, referenced)
-        return PassResult(result.refusal is not None, decision.gate.look_again_at)
+        again_at = min(filter(None, (decision.gate.look_again_at, ask_again_at)), default=None)
+        return PassResult(result.refusal is not None, again_at)
 
     async def _report_held(
         self, key: Key, agent: Agent, manifest: Json, observed: ObservedState

@@ -11,6 +11,7 @@ from agentfolder.controller.kube.client import Client
 from agentfolder.controller.kube.resources import Key, of_kind
 from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.reconcile.applier import Applier, ApplyResult
+from agentfolder.controller.reconcile.events import read_probe_events
 from agentfolder.controller.reconcile.generated_secrets import GeneratedSecrets
 from agentfolder.controller.reconcile.places import RolloutPlaces
 from agentfolder.controller.reconcile.pruning import prune_jobs, prune_objects, prune_snapshots
@@ -42,6 +43,7 @@ from agentfolder.plan.sources.tokens import CallerTokens
 from agentfolder.plan.status.conditions import ready_reason
 from agentfolder.plan.status.invalid_profile import replica_limit
 from agentfolder.plan.status.observed import ObservedState
+from agentfolder.plan.status.unready import unready_server
 from agentfolder.plan.workload import wanted_replicas
 from agentfolder.typedefs import Json
 
@@ -201,6 +203,16 @@ class PassSteps:
             tokens=planned.tokens,
             fleet=planned.turn.record(planned.decision, is_up_to_date=is_up_to_date),
         )
+
+    async def ask_why_unready(
+        self, decision: Decision, observed: ObservedState
+    ) -> tuple[ObservedState, datetime | None]:
+        """Add what Events say of a server that is not ready, and tell when to ask again."""
+        now, workload = datetime.now(UTC), (decision.serve or decision.plan).workload
+        if (server := unready_server(workload, observed)) is None:
+            return observed, None
+        events = await read_probe_events(self._client, server) if server.needs_events(now) else []
+        return replace(observed, probe_events=events), server.look_again_at(now)
 
     async def prune(
         self, decision: Decision, result: ApplyResult, status: Json, referenced: set[Key]

@@ -1,6 +1,7 @@
 """An Agent's whole status, computed anew on every pass."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from agentfolder.api.status import MAX_FINDINGS
 from agentfolder.folder.findings import Finding, count_of, errors_in, in_order, warning
@@ -10,7 +11,14 @@ from agentfolder.plan.checks.requirements import first_run_warnings
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import labels_for, selector_of
 from agentfolder.plan.planning import Plan
-from agentfolder.plan.reasons import READY_REASONS, Problem, Reason, as_warnings, first_error
+from agentfolder.plan.reasons import (
+    READY_REASONS,
+    Problem,
+    Reason,
+    as_warnings,
+    by_precedence,
+    first_error,
+)
 from agentfolder.plan.revisions.decision import Decision
 from agentfolder.plan.revisions.history import History
 from agentfolder.plan.status.conditions import ReasonAndMessage, conditions, ready_reason
@@ -19,6 +27,7 @@ from agentfolder.plan.status.findings import finding_json, summary, truncated
 from agentfolder.plan.status.observed import ObservedState
 from agentfolder.plan.status.pending_changes import old_rules_warnings, old_tokens_warning
 from agentfolder.plan.status.rollout_record import rollout_record
+from agentfolder.plan.status.unready import failed_start_problems, unready_server
 from agentfolder.plan.workload import Program, Store
 from agentfolder.typedefs import Json
 
@@ -33,7 +42,7 @@ def status_for(manifest: Json, decision: Decision, observed: ObservedState, now:
     available = counts.get("availableReplicas", 0)
 
     pod_problems = _pod_problems(
-        decision, observed, is_serving="template" in record and available > 0
+        decision, observed, now, is_serving="template" in record and available > 0
     )
     found = [*plan.problems, *filter(None, [observed.refusal]), *decision.gate.problems]
     # The revision under test may be the fix for these pods, so they must not fail a deploy.
@@ -108,7 +117,7 @@ def _held_up_warnings(plan: Plan, observed: ObservedState, record: Json) -> list
 
 
 def _pod_problems(
-    decision: Decision, observed: ObservedState, *, is_serving: bool
+    decision: Decision, observed: ObservedState, now: str, *, is_serving: bool
 ) -> list[Problem]:
     plan = decision.serve or decision.plan
     if observed.deployment is None or plan.workload.agent.spec.suspend:
@@ -120,6 +129,10 @@ def _pod_problems(
         builtin=plan.workload.program is Program.BUILTIN,
         has_callers=bool(plan.workload.agent.spec.a2a.callers),
     )
+    found += failed_start_problems(plan.workload, found)
+    if server := unready_server(plan.workload, observed):
+        found += server.problems(observed.probe_events, datetime.fromisoformat(now))
+    found = by_precedence(found)
     # The revision is rolled out and serves: trouble with one more replica does not undo that.
     return as_warnings(found) if is_serving else found
 

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from agentfolder.folder.findings import Finding, Severity, error
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.names import CALLERS, COMPONENT_LABEL, CONTAINER, INSTANCE_LABEL, annotation
-from agentfolder.plan.reasons import Problem, Reason, problems
+from agentfolder.plan.reasons import Problem, Reason, by_precedence, problems
 from agentfolder.plan.revisions.rollout import has_ended, is_observed
 from agentfolder.plan.server_values import fields_in, values_in
 from agentfolder.typedefs import Json
@@ -54,16 +54,15 @@ def diagnose(
         # The API server's answer names the pod that it refused, anew at each attempt.
         answer = failure.get("message", "").partition(" is forbidden: ")
         found.append(_problem(Reason.PODS_REJECTED, f"pods are refused: {answer[2] or answer[0]}"))
-    for pod in _newest_pods(deployment, replica_sets, pods):
+    for pod in newest_pods(deployment, replica_sets, pods):
         found += pod_problems(pod, kubectl_options, builtin, _new_fields(pod, has_callers))
-    order = list(Reason)
-    found.sort(key=lambda problem: order.index(problem.reason))
+    found = by_precedence(found)
     if condition_of(deployment, "Progressing").get("reason") == "ProgressDeadlineExceeded":
         cause = (
             found[0].finding.message if found else f"see kubectl describe pods {kubectl_options}"
         )
         late = _problem(Reason.PROGRESS_DEADLINE_EXCEEDED, f"the rollout did not finish: {cause}")
-        found = sorted([*found, late], key=lambda problem: order.index(problem.reason))
+        found = by_precedence([*found, late])
     return found
 
 
@@ -90,9 +89,7 @@ def condition_of(holder: Json, kind: str) -> Json:
     return next((condition for condition in conditions if condition["type"] == kind), {})
 
 
-def _newest_pods(
-    deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json]
-) -> list[Json]:
+def newest_pods(deployment: Json, replica_sets: Iterable[Json], pods: Iterable[Json]) -> list[Json]:
     newest = {
         each["metadata"]["labels"].get(TEMPLATE_LABEL)
         for each in replica_sets

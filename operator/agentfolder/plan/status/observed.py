@@ -16,6 +16,8 @@ class ObservedState:
     """And as the pass left it."""
     replica_sets: Sequence[Json] = ()
     pods: Sequence[Json] = ()
+    probe_events: Sequence[Json] = ()
+    """The Events of failed probes, if a server runs but is not ready."""
     refusal: Problem | None = None
     """Why not every object could be applied."""
     shares_runs: bool = False
