@@ -3,8 +3,9 @@
 Anthropic's SDK imports every API that it has, nearly 4,000 modules. Both SDKs import aiohttp for a
 transport that is not ours, OpenAI's the events of its WebSocket transport, and httpx its command
 line. MCP's SDK imports its framework for writing servers, and with it cryptography, though /mcp
-uses only the low-level server. Uvicorn imports watchfiles for a reloader of its own. Together these
-take about 50 MiB.
+uses only the low-level server. Uvicorn imports watchfiles for a reloader of its own. A2A's SDK
+imports its own SQL stores and its REST transport, and SQLAlchemy's asyncio extension the ORM.
+Together these take about 60 MiB.
 """
 
 import ast
@@ -22,6 +23,9 @@ _UNUSED = re.compile(
     r"|httpx2?\._main$"
     r"|uvicorn\.supervisors\.watchfilesreload$"
     r"|mcp\.server\.(mcpserver|auth\.routes)\b"
+    r"|a2a\.server\.(models$|\w+\.database_)"
+    r"|a2a\.(server\.routes|compat\.v0_3)\.(rest|fastapi)_"
+    r"|sqlalchemy\.ext\.asyncio\.(scoping|session)$"
     r"|anthropic\.resources\.(?>beta\.)?+(?!(messages|beta)\b)"
     r"|anthropic\.resources\.(beta\.)?messages\.batches"
 )

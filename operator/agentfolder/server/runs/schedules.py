@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from croniter import CroniterBadDateError, croniter
 from sqlalchemy import Connection
 
 from agentfolder.folder.definition import Schedule
@@ -31,6 +30,8 @@ log = logging.getLogger(__name__)
 
 def next_tick(schedule: Schedule, after: float) -> float | None:
     """A recurring schedule's next tick, in seconds since the epoch."""
+    from croniter import CroniterBadDateError, croniter  # Most agents have no schedule.
+
     start = datetime.fromtimestamp(after, ZoneInfo(schedule.timezone))
     times = croniter(
         schedule.cron or "", start, day_or=schedule.either_day, second_at_beginning=True
