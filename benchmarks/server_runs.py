@@ -6,7 +6,9 @@ import time
 from collections.abc import Callable
 from functools import partial
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
+from uuid import uuid4
 
 import aiohttp
 import pytest
@@ -17,10 +19,14 @@ from benchmarks.support.servers import BARE, BUILT_IN, ready_server
 from tests.support.cluster.control_plane import ROOT
 from tests.support.server.agent_servers import TOKEN, answer_of, message
 from tests.support.server.postgresql import started_postgresql
+from tests.support.server.stored_runs import sql
 
 RUNS = 200
 MODEL_SECONDS = 1
 WARM_UP_RUNS = 10
+LEAST_RATIO = 1.4
+# A run's row changes when it is claimed, when its step is stored and when it ends.
+RUNS_WITH_A_STORED_STEP = "SELECT count(*) FROM agentfolder_runs WHERE revision >= 3"
 
 
 class Burst(NamedTuple):
@@ -36,38 +42,42 @@ async def measure(effort: Effort) -> list[Figure]:
     with running([sys.executable, f"{ROOT}/hack/scripted_model.py", "--listen", address]) as model:
         await model.answers(f"http://{address}/healthz")
         compare = partial(_compare, effort, f"http://{address}/v1")
-        figures = await compare("SQLite", dict)
+        with TemporaryDirectory() as scratch:
+            figures = await compare("SQLite", lambda: f"sqlite://{scratch}/{uuid4()}.db")
         try:
             with started_postgresql() as server:
-                figures += await compare(
-                    "PostgreSQL", lambda: {"DATABASE_URL": server.new_database()}
-                )
+                figures += await compare("PostgreSQL", server.new_database)
         except pytest.skip.Exception as missing:
             figures.append(Figure("Runs at once on PostgreSQL", f"not measured: {missing}"))
     return figures
 
 
 async def _compare(
-    effort: Effort, model_url: str, store: str, new_database: Callable[[], dict[str, str]]
+    effort: Effort, model_url: str, store: str, new_database: Callable[[], str]
 ) -> list[Figure]:
     count = effort.size(RUNS)
 
     async def burst(command: list[str]) -> Burst:
-        variables = new_database() | {"WORKERS": str(count)}
+        variables = {"DATABASE_URL": new_database(), "WORKERS": str(count)}
         async with ready_server(command, model_url, **variables) as (server, url):
             await _run_all(url, WARM_UP_RUNS)
             before = server.timing()
             added = [seconds - MODEL_SECONDS for seconds in await _run_all(url, count)]
             seconds, cpu = (now - then for now, then in zip(server.timing(), before, strict=True))
+            if command == BUILT_IN:
+                [(stored,)] = await sql(variables["DATABASE_URL"], RUNS_WITH_A_STORED_STEP)
+                require(stored == WARM_UP_RUNS + count, f"only {stored} runs stored their step")
         return Burst(median(added), max(added), count / seconds, cpu / count)
 
     floor, ours = await effort.interleave(partial(burst, BARE), partial(burst, BUILT_IN))
+    ratio = ratio_of(ours, floor, "runs_a_second")
     return [
         Figure(f"{count} runs at once on {store}", _describe(ours), "all finish"),
         Figure(
             "The same on a bare a2a-sdk server",
-            f"{_describe(floor)}. The built-in server has"
-            f" {ratio_of(ours, floor, 'runs_a_second'):.2f} times its rate",
+            f"{_describe(floor)}. The built-in server has {ratio:.2f} times its rate",
+            f"at least {LEAST_RATIO} times, with each step stored",
+            ratio >= LEAST_RATIO,
         ),
     ]
 

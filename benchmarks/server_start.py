@@ -14,11 +14,12 @@ from tests.support.server.agent_servers import AgentClient, answer_of
 # Those that this folder needs: it names no MCP server, and its database is SQLite.
 LIBRARIES = (
     "a2a.server.request_handlers, a2a.server.routes, click, jsonschema, prometheus_client,"
-    " sqlalchemy.ext.asyncio, uvicorn, yaml"
+    " sqlalchemy, uvicorn, yaml"
 )
 SDKS = {"openai": "openai", "openai-responses": "openai", "anthropic": "anthropic"}
 IDLE_SECONDS = 2
 LIMIT_MIB = 150
+LIMIT_RATIO = 1.1
 
 
 class Start(NamedTuple):
@@ -41,8 +42,8 @@ async def measure(effort: Effort) -> list[Figure]:
                 f"Server, `MODEL_API={api}`: start to ready",
                 f"{median_of(starts, 'seconds'):.2f} s, {ratio:.2f} times importing its libraries"
                 f" ({ratio_of(starts, floor, 'cpu_seconds'):.2f} by CPU time)",
-                "at most 1.3 times",
-                ratio <= 1.3,
+                f"at most {LIMIT_RATIO} times",
+                ratio <= LIMIT_RATIO,
             ),
             Figure(
                 f"Server, `MODEL_API={api}`: idle memory",
