@@ -131,7 +131,7 @@ def as_startup_error(problem: DatabaseError) -> StartupError:
     if isinstance(problem, DatabaseFullError):
         message = (
             f"the database has no room to be set up or migrated ({problem}); enlarge its volume,"
-            " to twice the database's size for a migration"
+            " to over twice the database's size for a migration"
         )
         return _unavailable(ServerCode.DATABASE_FULL, message)
     is_read_only = isinstance(problem, DatabaseReadOnlyError)
