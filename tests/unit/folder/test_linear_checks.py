@@ -3,10 +3,12 @@
 import pytest
 
 from agentfolder.folder import messages
+from agentfolder.folder.disk import load_directory
+from tests.support.cli.command_line import write_folder
 from tests.support.counting import growth
-from tests.support.inputs.claude_code import project, subagent
+from tests.support.inputs.claude_code import plugin, project, subagent
 from tests.support.inputs.eval_cases import case, server
-from tests.support.inputs.folder_reports import adam, markdown, report_of
+from tests.support.inputs.folder_reports import adam, as_bytes, markdown, report_of
 
 SKILL = markdown("description: D")
 
@@ -60,3 +62,12 @@ def test_graders_are_searched_for_names_only_within_the_bound_on_hints(monkeypat
     skills = {f"skills/a{n}.md": SKILL for n in range(50)}
     report_of(adam() | skills | graders(50, "tool: load_skill, input_match: tone"))
     assert searched == ["tone"] * 2
+
+
+def test_a_directory_that_a_manifest_lists_many_times_is_searched_once(tmp_path):
+    def work(count):
+        files = plugin({f"c/a{n}.md": SKILL for n in range(count)}, commands=["./c"] * count)
+        encoded = {path: as_bytes(content) for path, content in files.items()}
+        load_directory(write_folder(tmp_path / str(count), encoded))
+
+    assert growth(work, 15) < 4.5

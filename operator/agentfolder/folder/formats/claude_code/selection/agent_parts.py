@@ -65,7 +65,7 @@ def take_plugin_parts(chosen: ChosenPaths, top: str, listing: JsonObject) -> Nee
 
     def paths(key: str, *defaults: str) -> list[str]:
         listed = [path for each in definitions for path in manifests.paths_under(each, key, top)]
-        return [*(joined(top, default) for default in defaults), *listed]
+        return list(dict.fromkeys([*(joined(top, default) for default in defaults), *listed]))
 
     # Plugins that share a marketplace's top each have only the skills that they list.
     skills = paths("skills") if not top and "skills" in listing else paths("skills", "skills")
