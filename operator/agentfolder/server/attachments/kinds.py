@@ -17,6 +17,8 @@ from agentfolder.server.conversation import (
     FileContent,
     FileReference,
 )
+from agentfolder.server.memory.pool import FairPool
+from agentfolder.server.memory.request import request_memory
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools.base import ToolError
 from agentfolder.server.tools.subprocesses import run_subprocess
@@ -32,7 +34,7 @@ _READABLE = "An agent reads text files, PDFs, and PNG, JPEG, GIF and WebP images
 # Scripts that make PDFs often print a byte order mark or a blank line first.
 _PDF_START = re.compile(rb"[\s\xef\xbb\xbf]{0,1000}%PDF-")
 # Each reader is a process, whose memory counts towards the pod's limit.
-_pdf_readers: WeakKeyDictionary[asyncio.AbstractEventLoop, asyncio.Lock] = WeakKeyDictionary()
+_pdf_readers: WeakKeyDictionary[asyncio.AbstractEventLoop, FairPool] = WeakKeyDictionary()
 
 
 class UnusableFileError(Exception):
@@ -114,7 +116,8 @@ def _decoded(data: bytes) -> str | None:
 
 async def _read_pdf(name: str, data: bytes, redact: Redactor) -> tuple[int, str]:
     """A PDF's number of pages and its text."""
-    async with _pdf_readers.setdefault(asyncio.get_running_loop(), asyncio.Lock()):
+    readers = _pdf_readers.setdefault(asyncio.get_running_loop(), FairPool(1, largest=1))
+    async with request_memory().turn_at(readers):
         try:
             async with run_subprocess("pdf_text.py", PDF_SECONDS) as reader:
                 found = await reader.exchange({"data": base64.b64encode(data).decode()})

@@ -34,6 +34,14 @@ class Authenticator:
             return await self._jwt_verifier().verify(token, named)
         return caller
 
+    def is_revoked(self, token: bytes, caller: Caller) -> bool:
+        """Whether what let the caller in has been taken away since. An expiry is no revocation."""
+        named, digest = self._current(), token_digest(token.strip())
+        if known := named.by_digest.get(digest) or self._listed.get(digest):
+            return known != caller
+        for_jwts = {entry.name for entry in named.entries if not entry.token_digest}
+        return caller.entries.isdisjoint(for_jwts)
+
     def issuers(self) -> Sequence[str]:
         """The OpenID Connect issuers whose tokens are taken now."""
         return self._current().issuers

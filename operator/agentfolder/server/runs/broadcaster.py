@@ -18,6 +18,7 @@ class RunProgress:
     """The latest state of one run. Watchers read it at their own pace, so none can block it."""
 
     stored: RunRecord
+    """An outline, so that no message is held while its run waits."""
     streamed: list[str] = field(default_factory=list)
     """The chunks of the response that the model is writing."""
     streamed_after: RunRecord | None = None
@@ -28,7 +29,7 @@ class RunProgress:
 
     def update(self, stored: RunRecord) -> None:
         if stored.row.revision > self.stored.row.revision:
-            self.stored = stored
+            self.stored = stored.outline()
             for watcher in self.watchers:
                 watcher.set()
 
@@ -52,6 +53,11 @@ class RunBroadcaster:
     def publish(self, stored: RunRecord) -> None:
         if progress := self._runs.get(stored.row.id):
             progress.update(stored)
+
+    def shared(self, outline: RunRecord) -> RunRecord:
+        """The same outline, as the run's watchers have it, so that they need no copy each."""
+        progress = self._runs.get(outline.row.id)
+        return progress.stored if progress and progress.stored.row == outline.row else outline
 
     @contextmanager
     def working_on(self, stored: RunRecord) -> Iterator[RunProgress]:
@@ -106,7 +112,8 @@ class RunBroadcaster:
                 self.publish(stored)
 
     def _progress(self, stored: RunRecord) -> RunProgress:
-        progress = self._runs.setdefault(stored.row.id, RunProgress(stored))
+        if (progress := self._runs.get(stored.row.id)) is None:
+            progress = self._runs[stored.row.id] = RunProgress(stored.outline())
         progress.update(stored)
         return progress
 

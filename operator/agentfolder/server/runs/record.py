@@ -1,14 +1,14 @@
 """The record of a run: its row and its events, as the store holds them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection
 
 from agentfolder.server.runs.events import (
-    EVENT_TYPES,
     Ended,
     InputRequest,
+    MessageReceived,
     RunEvent,
     Usage,
     decode_event,
@@ -17,6 +17,20 @@ from agentfolder.server.store import events, spending
 from agentfolder.server.store.records import RunRow, RunState
 
 Event = TypeVar("Event", bound=RunEvent)
+SMALL_TEXT_CHARACTERS = 4096
+
+
+class MessageOutline(MessageReceived, frozen=True):
+    """A caller's message without its text and data, which stay in the database."""
+
+
+def outline_of(event: RunEvent) -> RunEvent:
+    """The event itself, unless it is a message that may be large."""
+    if not isinstance(event, MessageReceived):
+        return event
+    if len(event.text) <= SMALL_TEXT_CHARACTERS and not (event.metadata or event.sent):
+        return event
+    return MessageOutline.model_validate(vars(event) | {"text": "", "metadata": {}, "sent": {}})
 
 
 class RunRecord(NamedTuple):
@@ -25,6 +39,10 @@ class RunRecord(NamedTuple):
 
     def all(self, event_type: type[Event]) -> list[Event]:
         return [event for event in self.events if isinstance(event, event_type)]
+
+    def outline(self) -> "RunRecord":
+        """The record as those who wait for the run keep it."""
+        return RunRecord(self.row, tuple(map(outline_of, self.events)))
 
     @property
     def usage(self) -> Usage:
@@ -39,12 +57,14 @@ class RunRecord(NamedTuple):
 
     @property
     def waits_for(self) -> InputRequest | None:
-        last = self.events[-1] if self.row.state is RunState.INPUT_REQUIRED else None
+        last = (
+            self.events[-1] if self.events and self.row.state is RunState.INPUT_REQUIRED else None
+        )
         return last if isinstance(last, InputRequest) else None
 
     @property
     def end(self) -> Ended | None:
-        last = self.events[-1] if self.row.state.is_finished else None
+        last = self.events[-1] if self.events and self.row.state.is_finished else None
         return last if isinstance(last, Ended) else None
 
 
@@ -52,19 +72,16 @@ def read_record(connection: Connection, row: RunRow) -> RunRecord:
     return read_records(connection, [row])[0]
 
 
-def read_records(
-    connection: Connection, rows: Sequence[RunRow], without: Collection[type[RunEvent]] = ()
-) -> list[RunRecord]:
-    """Read the events of runs in one query, but for the types that the reader has no use for."""
-    kinds = [kind for kind, event_type in EVENT_TYPES.items() if event_type not in without]
-    found = events.read(connection, rows, kinds)
+def read_records(connection: Connection, rows: Sequence[RunRow]) -> list[RunRecord]:
+    """Read the events of runs in one query."""
+    found = events.read(connection, rows)
     return [RunRecord(row, _decoded(found.pop(row.id))) for row in rows]
 
 
 def read_newer(connection: Connection, known: RunRecord, row: RunRow) -> RunRecord:
-    """Bring a whole record up to its row, reading only the events that it lacks."""
-    newer = events.read(connection, [row], EVENT_TYPES, start=len(known.events))[row.id]
-    return RunRecord(row, known.events + _decoded(newer))
+    """Bring an outline up to its row, reading only the events that it lacks."""
+    newer = events.read(connection, [row], start=len(known.events))[row.id]
+    return RunRecord(row, known.events + _decoded(newer)).outline()
 
 
 def write_events(connection: Connection, row: RunRow, latest: Sequence[RunEvent]) -> None:

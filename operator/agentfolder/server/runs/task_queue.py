@@ -1,20 +1,27 @@
 """The durable queue of runs, as every way in uses it."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 
 from agentfolder.server.attachments import AttachedFile, MessageLimits, UnusableFileError
 from agentfolder.server.attachments.messages import checked_files, checked_history
 from agentfolder.server.caller import Caller
+from agentfolder.server.memory.request import Stage, request_memory
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.errors import (
     AttachmentRefusedError,
     MessageTooLargeError,
     OverLimitError,
 )
-from agentfolder.server.runs.events import Chunk
-from agentfolder.server.runs.record import RunRecord
-from agentfolder.server.runs.requests import CheckedMessage, IncomingMessage, RunRequests
+from agentfolder.server.runs.events import Chunk, RunEvent
+from agentfolder.server.runs.reader import WHOLE_RUN, EventSelection, RunReader, read_in_turn
+from agentfolder.server.runs.record import MessageOutline, RunRecord
+from agentfolder.server.runs.requests import (
+    CheckedMessage,
+    IncomingMessage,
+    ListedRuns,
+    RunRequests,
+)
 from agentfolder.server.runs.rules import BUDGET_CAUSES, CallerRules
 from agentfolder.server.runs.workers import RunServices, RunWorkers
 from agentfolder.server.store.runs import PageCursor, RunFilter
@@ -26,7 +33,8 @@ _CONTENT = ("text", "metadata", "sent")
 class TaskQueue:
     """Starts, answers, cancels and follows runs. It wakes this process's workers, if it has any.
 
-    Its methods raise CallerRefusedError and DatabaseError.
+    Its methods raise CallerRefusedError and DatabaseError. Those that change or follow a run give
+    its outline, which `filled_in` completes.
     """
 
     def __init__(
@@ -49,21 +57,35 @@ class TaskQueue:
         """Start a run, or answer the one that the message names."""
         checked = await self._checked(incoming)
         try:
-            run = await self.database.admit(self._of(caller).send, checked)
+            run = await read_in_turn(self.database.admit, self._of(caller).send, checked)
         except OverLimitError as limit:
             self._services.telemetry.refusals.labels(limit.cause).inc()
             raise
         self._services.broadcaster.publish(run)
         if self._workers:
             self._workers.wake()
-        return run
+        return self._services.broadcaster.shared(run)
 
-    async def get(self, caller: Caller, run_id: str) -> RunRecord:
-        return await self.database.transact(self._of(caller).get, run_id)
+    async def get(
+        self, caller: Caller, run_id: str, selection: EventSelection = WHOLE_RUN
+    ) -> RunRecord:
+        """The run for a reply, without the events that the caller may not see."""
+        return await read_in_turn(self.database.transact, self._of(caller).get, run_id, selection)
+
+    async def outline(self, caller: Caller, run_id: str) -> RunRecord:
+        """The run as one keeps it who is going to follow it."""
+        run = await read_in_turn(self.database.transact, self._of(caller).outline, run_id)
+        return self._services.broadcaster.shared(run)
+
+    async def filled_in(self, run: RunRecord, selection: EventSelection = WHOLE_RUN) -> RunRecord:
+        """An outline's run as it stood then, with at least the selected messages whole."""
+        if not run.all(MessageOutline):
+            return run
+        return await read_in_turn(self.database.transact, RunReader.record, run.row, selection)
 
     async def file(self, caller: Caller, run_id: str, file_id: str) -> AttachedFile:
         """A file of one of the run's messages, with its true type, for who may see its content."""
-        return await self.database.transact(self._of(caller).file, run_id, file_id)
+        return await read_in_turn(self.database.transact, self._of(caller).file, run_id, file_id)
 
     async def list_page(
         self,
@@ -71,15 +93,13 @@ class TaskQueue:
         wanted: RunFilter,
         after: PageCursor | None,
         size: int,
-        *,
-        with_messages: bool,
-    ) -> tuple[list[RunRecord], int]:
-        return await self.database.transact(
-            self._of(caller).list_page, wanted, after, size, with_messages=with_messages
-        )
+        selection: EventSelection,
+    ) -> ListedRuns:
+        list_page = self._of(caller).list_page
+        return await read_in_turn(self.database.transact, list_page, wanted, after, size, selection)
 
     async def cancel(self, caller: Caller, run_id: str) -> RunRecord:
-        run = await self.database.transact(self._of(caller).cancel, run_id)
+        run = await read_in_turn(self.database.transact, self._of(caller).cancel, run_id)
         self._services.broadcaster.publish(run)
         self._services.audit.report(run)
         if self._workers:
@@ -87,15 +107,28 @@ class TaskQueue:
         return run
 
     async def follow(self, since: RunRecord, *, chunks: bool) -> AsyncGenerator[RunRecord | Chunk]:
-        """Yield the run's changes until it ends or waits for input, or the server stops."""
+        """Yield the run's changes until it ends or waits for input, or the server stops.
+
+        The request gives up its memory, so by then it must hold no more than the outline.
+        """
+        memory, seen = request_memory(), len(since.events)
+        memory.release(*Stage)
         async with aclosing(self._services.broadcaster.watch(since, chunks=chunks)) as changes:
             async for change in changes:
-                yield change
-                if isinstance(change, RunRecord) and not change.row.state.is_active:
+                if isinstance(change, Chunk):
+                    await memory.reserve(Stage.REPLY, len(change.text))
+                elif change.row.state.is_active:
+                    await memory.reserve(Stage.REPLY, _characters(change.events[seen:]))
+                    seen = len(change.events)
+                else:
+                    await memory.reserve(Stage.REPLY, _characters(change.events))
+                    yield change
                     return
+                yield change
+                memory.release(Stage.REPLY)
 
     def _of(self, caller: Caller) -> RunRequests:
-        return RunRequests(self._services.agent, self.rules, caller)
+        return RunRequests(self._services.agent, self.rules, caller, self._limits.text_bytes)
 
     async def _checked(self, incoming: IncomingMessage) -> CheckedMessage:
         limits = self._limits
@@ -121,3 +154,8 @@ class TaskQueue:
             message=message.model_copy(update=content),
             decision=decision and decision.model_copy(update={"reason": redact(decision.reason)}),
         )
+
+
+def _characters(events: Iterable[RunEvent]) -> int:
+    """Of the events' texts, which a reply copies."""
+    return sum(len(field) for each in events for field in vars(each).values() if type(field) is str)

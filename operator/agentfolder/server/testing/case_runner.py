@@ -25,6 +25,7 @@ from agentfolder.server.loop.opening import open_agent
 from agentfolder.server.models import ModelError
 from agentfolder.server.runs.broadcaster import RunBroadcaster
 from agentfolder.server.runs.events import MessageReceived, new_id
+from agentfolder.server.runs.reader import read_in_turn
 from agentfolder.server.runs.requests import CheckedMessage, IncomingMessage, RunRequests
 from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.run import Run, Worker
@@ -145,7 +146,8 @@ async def _claimed_run(
     name = agent.definition.name
     async with open_database(execution.workspace.with_name("runs.db"), lock_seconds=0) as database:
         message = CheckedMessage(IncomingMessage(MessageReceived(id=new_id(), text=prompt)))
-        record = await database.transact(RunRequests(name, _RULES, _CALLER).send, message)
+        send = RunRequests(name, _RULES, _CALLER).send
+        record = await read_in_turn(database.transact, send, message)
         [claim] = await database.transact(leases.claim, name, _CALLER.id, 1, _LEASE_MS)
         worker = Worker(database, asyncio.Event(), lease_seconds=0, released=nullcontext)
         with RunBroadcaster(database).working_on(record) as progress:

@@ -16,6 +16,7 @@ from agentfolder.server.authentication.settings import CallerSettings
 from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.task_queue import TaskQueue
 
+TOO_MANY_VALUES = "The request holds too many JSON values (A2A_MAX_REQUEST_BYTES)."
 OPENAI_CONTEXT_PREFIX = "v1:"
 """Of the conversations that came over /v1. Their front end lists them, so the page does not."""
 
@@ -47,12 +48,10 @@ class ApiSettings:
         """Of a request that may carry files, which base64 makes a third longer."""
         return self.max_request_bytes + self.max_attachment_bytes * 4 // 3
 
-    def has_too_many_values(self, body: bytes | bytearray) -> bool:
-        """Whether a JSON body holds more values than one without files has room for.
-
-        Parsed, many small values take far more memory than their bytes. A file is one value.
-        """
-        return sum(map(body.count, b",[{")) > self.max_request_bytes // 2
+    @property
+    def max_values(self) -> int:
+        """Of a request's JSON. Parsed, small values take far more memory than their bytes."""
+        return max(self.max_request_bytes // 10, 1000)
 
 
 class ServedAgent(NamedTuple):

@@ -9,12 +9,13 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints, ValidationError
 from sse_starlette import EventSourceResponse
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from agentfolder.server.caller import Caller
 from agentfolder.server.conversation import Message
+from agentfolder.server.memory.weights import has_more_values
 from agentfolder.server.runs.errors import OverLimitError
 from agentfolder.server.runs.events import (
     ApprovalRequested,
@@ -30,6 +31,8 @@ from agentfolder.server.store.database import DatabaseError, WritesRefusedError
 from agentfolder.server.store.records import RunState
 from agentfolder.server.web.auth import OTHER_ORIGIN, is_from_other_origin
 from agentfolder.typedefs import Json
+
+MAX_VALUES = 10_000
 
 
 class HistoryMessage(BaseModel):
@@ -64,8 +67,12 @@ class AgentsApi:
             return PlainTextResponse(OTHER_ORIGIN, 403)
         if request.method != "POST":
             return JSONResponse({"agents": [self._agent]})
-        with suppress(ValidationError):
-            body = PromptRequest.model_validate_json(await request.body())
+        with suppress(ValidationError, ClientDisconnect):
+            # A request keeps its body, and this one lasts as long as the stream.
+            data = await Request(request.scope, request.receive).body()
+            if has_more_values(data, MAX_VALUES):
+                return JSONResponse({"error": "too many JSON values"}, 413)
+            body = PromptRequest.model_validate_json(data)
             if body.agent == self._agent:
                 return await self._ask(request.auth, body)
         return JSONResponse({"error": "invalid request"}, 400)

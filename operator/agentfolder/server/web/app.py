@@ -18,6 +18,7 @@ from agentfolder.server.store.database import (
 )
 from agentfolder.server.web.a2a.routes import a2a_adapter
 from agentfolder.server.web.adapter import Adapter, ServedAgent
+from agentfolder.server.web.admission import Admission
 from agentfolder.server.web.agents_api import AgentsApi
 from agentfolder.server.web.auth import BearerAuth
 from agentfolder.server.web.ui.routes import page_adapter
@@ -43,7 +44,7 @@ async def open_application(agent: ServedAgent) -> AsyncIterator[ASGIApp]:
         routes = [route for each in adapters for route in (*each.private, *each.public)]
         # A route that takes attachments raises this limit for itself.
         app = Starlette(routes=routes, max_body_size=agent.settings.max_request_bytes)
-        yield BearerAuth(app, agent.authenticator, adapters)
+        yield BearerAuth(Admission(app, agent.settings), agent.authenticator, adapters)
 
 
 async def _optional_adapters(stack: AsyncExitStack, agent: ServedAgent) -> list[Adapter]:

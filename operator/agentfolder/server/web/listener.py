@@ -2,22 +2,27 @@
 
 import asyncio
 import ipaddress
+import resource
 import socket
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from agentfolder.folder.findings import error
 from agentfolder.server.codes import ExitCode, ServerCode, StartupError
+from agentfolder.server.web.connections import BoundedConnection
 
 GRACE_SECONDS = 10
 # Time after the grace period to send the last responses. Then connections are cut.
 FLUSH_SECONDS = 2
 # Longer than proxies keep an idle connection, so that they close it first.
 KEEP_ALIVE_SECONDS = 75
+# Enough for all the connections that are let in. Some container runtimes start with 1,024.
+OPEN_FILES = 8192
 
 
 class ListenAddress(NamedTuple):
@@ -69,12 +74,21 @@ class _Server(uvicorn.Server):
         yield
 
 
+def _allow_open_files() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < OPEN_FILES:  # A negative limit is none.
+        wanted = OPEN_FILES if hard < 0 else min(hard, OPEN_FILES)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
 @asynccontextmanager
 async def serving(app: ASGIApp, sock: socket.socket) -> AsyncIterator[None]:
     """Serve until the block ends. Open connections then get a grace period."""
+    _allow_open_files()
     config = uvicorn.Config(
         app,
         interface="asgi3",
+        http=cast(type[asyncio.Protocol], partial(BoundedConnection, idle={})),
         lifespan="off",
         ws="none",
         log_config=None,

@@ -2,8 +2,9 @@
 
 import logging
 from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing, contextmanager
-from typing import NoReturn
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple, NoReturn
 
 from a2a.server.context import ServerCallContext
 from a2a.server.events import Event
@@ -13,10 +14,12 @@ from a2a.types import (
     GetTaskRequest,
     ListTasksRequest,
     ListTasksResponse,
+    SendMessageConfiguration,
     SendMessageRequest,
     SubscribeToTaskRequest,
     Task,
     TaskState,
+    TaskStatus,
 )
 from a2a.utils.constants import DEFAULT_LIST_TASKS_PAGE_SIZE
 from a2a.utils.errors import (
@@ -32,7 +35,6 @@ from a2a.utils.errors import (
 from a2a.utils.proto_utils import validate_proto_required_fields
 from a2a.utils.task import (
     ListTasksCursor,
-    apply_history_length,
     decode_list_tasks_cursor,
     encode_list_tasks_cursor,
     validate_history_length,
@@ -41,13 +43,13 @@ from a2a.utils.task import (
 
 from agentfolder.server.caller import Caller
 from agentfolder.server.runs import errors
+from agentfolder.server.runs.reader import EventSelection
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.records import RunRow
 from agentfolder.server.store.runs import PageCursor, RunFilter
 from agentfolder.server.web.a2a.messages import check_ids, read_message
-from agentfolder.server.web.a2a.stream import TaskEventStream
 from agentfolder.server.web.a2a.tasks import as_task
 
 _NANOSECONDS_PER_MS = 1_000_000
@@ -62,6 +64,23 @@ _A2A_ERRORS: dict[type[errors.CallerRefusedError], type[A2AError]] = {
 log = logging.getLogger(__name__)
 
 
+class PendingReply(NamedTuple):
+    """A request that has been carried out, and whose reply the route is to make."""
+
+    run: RunRecord
+    """Its outline."""
+    request_id: str | int | None
+    is_legacy: bool
+    """It came in version 0.3 of A2A."""
+    is_stream: bool
+    follows: bool
+    history: int | None
+
+
+pending_replies: ContextVar[list[PendingReply]] = ContextVar("pending_replies")
+"""Where the handler leaves the current request's, in exchange for a task that is not sent."""
+
+
 class A2aHandler(RequestHandler):
     """The A2A SDK's request handler, on top of the task queue."""
 
@@ -69,41 +88,36 @@ class A2aHandler(RequestHandler):
         self._queue = queue
 
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Task:
-        run = await self._send(params, context)
-        if run.row.state.is_active and not params.configuration.return_immediately:
-            async for change in self._queue.follow(run, chunks=False):
-                if isinstance(change, RunRecord):
-                    run = change
-        return apply_history_length(self._task(run, context), params.configuration)
+        run, wanted = await self._send(params, context), params.configuration
+        follows = run.row.state.is_active and not wanted.return_immediately
+        return _defer(run, context, _history(wanted), is_stream=False, follows=follows)
 
     async def on_message_send_stream(
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        run = await self._send(params, context)
-        yield apply_history_length(self._task(run, context), params.configuration)
-        if run.row.state.is_active:
-            async for event in self._events(run, context):
-                yield event
+        run, history = await self._send(params, context), _history(params.configuration)
+        yield _defer(run, context, history, is_stream=True, follows=run.row.state.is_active)
 
     async def on_subscribe_to_task(
         self, params: SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        run = await self._get(params.id, context)
+        with as_a2a_errors():
+            run = await self._queue.outline(_caller(context), _task_id(params.id))
         if run.row.state.is_finished:
             raise UnsupportedOperationError("The task has ended. Get it instead.")
-        yield self._task(run, context)
-        async for event in self._events(run, context):
-            yield event
+        yield _defer(run, context, None, is_stream=True, follows=True)
 
     async def on_get_task(self, params: GetTaskRequest, context: ServerCallContext) -> Task:
         validate_history_length(params)
-        run = await self._get(params.id, context)
-        return apply_history_length(self._task(run, context), params)
+        selection = EventSelection(_history(params))
+        with as_a2a_errors():
+            run = await self._queue.get(_caller(context), _task_id(params.id), selection)
+        return self._task(run, context, selection.history)
 
     async def on_cancel_task(self, params: CancelTaskRequest, context: ServerCallContext) -> Task:
-        with _as_a2a_errors():
+        with as_a2a_errors():
             run = await self._queue.cancel(_caller(context), _task_id(params.id))
-        return self._task(run, context)
+            return self._task(await self._queue.filled_in(run), context, None)
 
     async def on_list_tasks(
         self, params: ListTasksRequest, context: ServerCallContext
@@ -111,19 +125,16 @@ class A2aHandler(RequestHandler):
         size = params.page_size if params.HasField("page_size") else DEFAULT_LIST_TASKS_PAGE_SIZE
         validate_page_size(size)
         validate_history_length(params)
-        with _as_a2a_errors():
-            found, total = await self._queue.list_page(
-                _caller(context),
-                _filter(params),
-                _cursor(params.page_token),
-                size + 1,
-                with_messages=params.history_length > 0 or not params.HasField("history_length"),
+        selection = EventSelection(_history(params), params.include_artifacts)
+        with as_a2a_errors():
+            page = await self._queue.list_page(
+                _caller(context), _filter(params), _cursor(params.page_token), size, selection
             )
         return ListTasksResponse(
-            tasks=[apply_history_length(self._task(run, context), params) for run in found[:size]],
-            next_page_token=_page_token(found[size - 1].row) if len(found) > size else "",
+            tasks=[self._task(run, context, selection.history) for run in page.runs],
+            next_page_token=_page_token(page.runs[-1].row) if page.has_more else "",
             page_size=size,
-            total_size=total,
+            total_size=page.total,
         )
 
     async def _no_push(self, params: object, context: ServerCallContext) -> NoReturn:
@@ -139,12 +150,8 @@ class A2aHandler(RequestHandler):
     ) -> NoReturn:
         raise UnsupportedOperationError("This agent has only its public card.")
 
-    def _task(self, run: RunRecord, context: ServerCallContext) -> Task:
-        return as_task(run, self._queue.rules.visibility(_caller(context), run.row))
-
-    async def _get(self, task_id: str, context: ServerCallContext) -> RunRecord:
-        with _as_a2a_errors():
-            return await self._queue.get(_caller(context), _task_id(task_id))
+    def _task(self, run: RunRecord, context: ServerCallContext, history: int | None) -> Task:
+        return as_task(run, self._queue.rules.visibility(_caller(context), run.row), history)
 
     async def _send(self, params: SendMessageRequest, context: ServerCallContext) -> RunRecord:
         validate_proto_required_fields(params)
@@ -152,16 +159,26 @@ class A2aHandler(RequestHandler):
         if params.configuration.HasField("task_push_notification_config"):
             raise PushNotificationNotSupportedError
         incoming = read_message(params.message, context.state["headers"].get("traceparent", ""))
-        with _as_a2a_errors():
+        with as_a2a_errors():
             return await self._queue.send(_caller(context), incoming)
 
-    async def _events(self, since: RunRecord, context: ServerCallContext) -> AsyncGenerator[Event]:
-        visible = self._queue.rules.visibility(_caller(context), since.row)
-        stream = TaskEventStream(since, visible)
-        async with aclosing(self._queue.follow(since, chunks=visible.content)) as changes:
-            async for change in changes:
-                for event in stream.events(change):
-                    yield event
+
+def _defer(
+    run: RunRecord,
+    context: ServerCallContext,
+    history: int | None,
+    *,
+    is_stream: bool,
+    follows: bool,
+) -> Task:
+    id, is_legacy = context.state["request_id"], "/" in context.state["method"]
+    pending_replies.get().append(PendingReply(run, id, is_legacy, is_stream, follows, history))
+    status = TaskStatus(state=TaskState.TASK_STATE_SUBMITTED)
+    return Task(id=run.row.id, context_id=run.row.context_id, status=status)
+
+
+def _history(params: SendMessageConfiguration | GetTaskRequest | ListTasksRequest) -> int | None:
+    return params.history_length if params.HasField("history_length") else None
 
 
 def _caller(context: ServerCallContext) -> Caller:
@@ -170,7 +187,7 @@ def _caller(context: ServerCallContext) -> Caller:
 
 
 @contextmanager
-def _as_a2a_errors() -> Iterator[None]:
+def as_a2a_errors() -> Iterator[None]:
     """Translate refusals. Any other exception is only logged: the SDK would send its text."""
     try:
         yield

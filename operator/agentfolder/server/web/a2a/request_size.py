@@ -1,5 +1,6 @@
 """The limits on a JSON-RPC request's size: one for its files, and one for all the rest."""
 
+from contextlib import suppress
 from typing import Any
 
 from a2a.server.request_handlers import build_error_response
@@ -8,25 +9,18 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import Message
 
-from agentfolder.server.web.adapter import ApiSettings
+from agentfolder.server.conversation import encodable
+from agentfolder.server.memory.weights import has_more_values
+from agentfolder.server.web.adapter import TOO_MANY_VALUES, ApiSettings
 
 # A client that is cut off while it sends sees a broken connection, and not the refusal.
 MAX_DISCARDED_BYTES = 100 << 20
+# The reply repeats it, so it is held for as long as the run takes.
+MAX_ID_CHARACTERS = 1024
 
 
-class _ParsedRequest(Request):
-    """A request that keeps only its parsed body, since it stays in memory until its run ends."""
-
-    def __init__(self, request: Request, parsed: Any) -> None:
-        super().__init__(request.scope, request.receive)
-        self._parsed = parsed
-
-    async def json(self) -> Any:
-        return self._parsed
-
-
-async def within_limits(request: Request, settings: ApiSettings) -> Request | None:
-    """The request with its body read, or None if it is too large."""
+async def read_request(request: Request, settings: ApiSettings) -> Request | Response:
+    """The request with its body read, or the refusal of one that is too large."""
     limit, size = settings.max_bytes_with_attachments, 0
 
     async def receive() -> Message:
@@ -38,25 +32,39 @@ async def within_limits(request: Request, settings: ApiSettings) -> Request | No
         return message if size <= limit else {**message, "body": b""}
 
     if int(request.headers.get("content-length", 0)) > limit + MAX_DISCARDED_BYTES:
-        return None
-    read = Request(request.scope, receive)
+        return _too_large(settings)
+    read, parsed = Request(request.scope, receive), None
     try:
         body = await read.body()
-        if limit >= size > settings.max_request_bytes and not settings.has_too_many_values(body):
-            read = _ParsedRequest(request, await read.json())
-            size -= _encoded_file_bytes(await read.json())
-    except (ClientDisconnect, ValueError, RecursionError):
-        return None
-    return read if size <= settings.max_request_bytes else None
+    except ClientDisconnect:
+        return _too_large(settings)
+    if size > limit:
+        return _too_large(settings)
+    if has_more_values(body, settings.max_values):
+        return _refusal(TOO_MANY_VALUES, 413)
+    with suppress(ValueError, RecursionError):  # The SDK says what is wrong with it.
+        parsed = await read.json()
+    if size - _encoded_file_bytes(parsed) > settings.max_request_bytes:
+        return _too_large(settings)
+    match parsed:
+        case {"id": str(id)} if len(id) > MAX_ID_CHARACTERS:
+            return _refusal(f"The request's id is over {MAX_ID_CHARACTERS:,} characters.", 413)
+        case {"id": str(id)} if id != encodable(id):
+            return _refusal("The request is not valid Unicode.", 200)
+    return read
 
 
-def too_large(settings: ApiSettings) -> Response:
-    refusal = InvalidRequestError(
+def _too_large(settings: ApiSettings) -> Response:
+    message = (
         f"The request is too large. A message's files may have {settings.max_attachment_bytes:,} "
         f"bytes together (MAX_ATTACHMENT_BYTES), and the rest {settings.max_request_bytes:,} "
         "(A2A_MAX_REQUEST_BYTES)."
     )
-    return JSONResponse(build_error_response(None, refusal), 413)
+    return _refusal(message, 413)
+
+
+def _refusal(message: str, status: int) -> Response:
+    return JSONResponse(build_error_response(None, InvalidRequestError(message)), status)
 
 
 def _encoded_file_bytes(request: Any) -> int:

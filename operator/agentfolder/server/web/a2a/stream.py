@@ -1,6 +1,7 @@
 """Turn the changes of a run into A2A stream events."""
 
 from collections.abc import Iterator, Sequence
+from hashlib import sha256
 
 from a2a.server.events import Event
 from a2a.types import Artifact, TaskArtifactUpdateEvent, TaskStatus, TaskStatusUpdateEvent
@@ -28,13 +29,15 @@ class TaskEventStream:
     def __init__(self, run: RunRecord, visible: Visibility) -> None:
         self._sent = run
         self._visible = visible
-        self._chunks: list[str] = []
+        # Of the chunks sent. Every stream of a run would otherwise hold a copy of them.
+        self._length, self._digest = 0, sha256()
 
     def events(self, change: RunRecord | Chunk) -> Iterator[Event]:
         if isinstance(change, Chunk):
             if change.first:
-                self._chunks.clear()
-            self._chunks.append(change.text)
+                self._length, self._digest = 0, sha256()
+            self._length += len(change.text)
+            self._digest.update(change.text.encode())
             yield self._update(answer_artifact(change.text), append=not change.first, last=False)
             return
         sent, self._sent = self._sent, change
@@ -64,10 +67,10 @@ class TaskEventStream:
 
         If the answer starts with the chunks sent, only its rest follows: some clients concatenate.
         """
-        so_far = "".join(self._chunks)
-        if artifact.artifact_id == ANSWER and so_far and artifact.parts[0].text.startswith(so_far):
-            rest = answer_artifact(artifact.parts[0].text.removeprefix(so_far))
-            return self._update(rest, append=True, last=True)
+        if artifact.artifact_id == ANSWER and self._length:
+            text = artifact.parts[0].text
+            if sha256(text[: self._length].encode()).digest() == self._digest.digest():
+                return self._update(answer_artifact(text[self._length :]), append=True, last=True)
         return self._update(artifact, append=False, last=True)
 
     def _status(self, status: TaskStatus, metadata: Json | None) -> Event:

@@ -1,6 +1,7 @@
 """Show a run as an A2A task."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from a2a.types import Artifact, Message, Part, Role, Task, TaskState, TaskStatus
 from google.protobuf.json_format import ParseDict
@@ -29,10 +30,12 @@ TASK_STATES = {state: TaskState.Value(f"TASK_STATE_{state.name}") for state in R
 _MAX_DEPTH = 200
 
 
-def as_task(run: RunRecord, visible: Visibility) -> Task:
+def as_task(run: RunRecord, visible: Visibility, history: int | None = None) -> Task:
+    """`history` is how many of the latest messages it has. None is all."""
     task = Task(id=run.row.id, context_id=run.row.context_id, status=status_of(run, visible))
     if visible.content:
-        task.history.extend(filter(None, (as_message(run.row, event) for event in run.events)))
+        latest = filter(None, (as_message(run.row, event) for event in reversed(run.events)))
+        task.history.extend(reversed(list(islice(latest, history))))
         task.artifacts.extend(artifacts_in(run.events))
     if metadata := metadata_of(run, visible):
         task.metadata.update(metadata)

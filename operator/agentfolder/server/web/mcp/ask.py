@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 
 from agentfolder.server.caller import Caller
+from agentfolder.server.memory.request import request_memory
 from agentfolder.server.runs.errors import CallerRefusedError, RunNotFoundError
 from agentfolder.server.runs.events import (
     ApprovalAnswered,
@@ -22,10 +23,12 @@ from agentfolder.server.runs.events import (
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.requests import IncomingMessage
 from agentfolder.server.runs.rules import owns
+from agentfolder.server.store import runs
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.runs import RunFilter
 from agentfolder.server.web.adapter import ServedAgent
 from agentfolder.server.web.mcp import elicitation
+from agentfolder.server.web.mcp.messages import take_message
 from agentfolder.server.web.mcp.progress import follow_with_progress
 from agentfolder.server.web.mcp.results import AskResult, result_of
 
@@ -34,8 +37,6 @@ McpContext = ServerRequestContext[Any, Request]
 MAX_ID_LENGTH = 256
 SILENT_SECONDS = 50
 """How long a call waits that asked for no progress. Many clients give up after a minute."""
-_LISTED_RUNS = 20
-"""An approver's list also has the runs of others, if they gave a conversation the same id."""
 _BAD_ARGUMENTS = "ask takes only `message` and, optionally, `conversation`. Both are strings."
 _NOT_SENT = "Your message was not sent, because the agent is not done with the previous one."
 _UNKNOWN = (
@@ -83,6 +84,7 @@ class AskCall:
                 delivery = await self._deliver(params)
         except (CallerRefusedError, DatabaseError) as problem:
             return _refusal(problem).changed(conversation=self._conversation).as_tool_result()
+        request_memory().release_body()
         run = delivery.run
         if run.row.state.is_active and not delivery.refusal:
             run = await self._wait(run, is_own_work=delivery.sent)
@@ -95,6 +97,7 @@ class AskCall:
         return result.changed(notice=delivery.notice).as_tool_result()
 
     async def _deliver(self, params: types.CallToolRequestParams) -> Delivery:
+        large_text = take_message(self._request)
         if params.request_state or params.input_responses:
             # The client repeats the call's arguments, and their message was sent the first time.
             waiting = await self._own_run(params.request_state or "")
@@ -103,7 +106,7 @@ class AskCall:
             arguments = AskArguments.model_validate(params.arguments or {})
         except ValidationError:
             raise CallerRefusedError(_BAD_ARGUMENTS) from None
-        text = arguments.message or ""
+        text = large_text or arguments.message or ""
         conversation = (arguments.conversation or "").strip()
         run = await self._latest_run(conversation) if conversation else None
         if not text.strip():
@@ -163,15 +166,14 @@ class AskCall:
         if not _is_id(conversation):
             raise RunNotFoundError
         wanted = RunFilter(owner=self._caller.id, context_id=conversation)
-        runs, _ = await self._queue.list_page(
-            self._caller, wanted, None, _LISTED_RUNS, with_messages=False
+        latest, _ = await self._queue.database.transact(
+            runs.list_page, self._agent.definition.name, wanted, None, 1
         )
-        own = (run.row.id for run in runs if owns(self._caller, run.row))
-        return await self._own_run(next(own, ""))
+        return await self._own_run(latest[0].id if latest else "")
 
     async def _own_run(self, run_id: str) -> RunRecord:
         """The queue also shows the runs of others, to admins and approvers. This tool does not."""
-        run = await self._queue.get(self._caller, run_id) if _is_id(run_id) else None
+        run = await self._queue.outline(self._caller, run_id) if _is_id(run_id) else None
         if run is None or not owns(self._caller, run.row):
             raise RunNotFoundError
         self._conversation = run.row.context_id

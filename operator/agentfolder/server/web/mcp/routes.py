@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentfolder.server.web.adapter import Adapter, ServedAgent
 from agentfolder.server.web.auth import OTHER_ORIGIN, UNAUTHORIZED, is_from_other_origin
+from agentfolder.server.web.mcp.messages import MessageExtractor
 from agentfolder.server.web.mcp.server import mcp_server
 
 PATH = "/mcp"
@@ -25,7 +26,7 @@ async def open_mcp_adapter(agent: ServedAgent) -> AsyncIterator[Adapter]:
     manager = StreamableHTTPSessionManager(
         mcp_server(agent), stateless=True, max_request_body_size=agent.settings.max_request_bytes
     )
-    endpoint = _SameOriginOnly(manager.handle_request)
+    endpoint = _SameOriginOnly(MessageExtractor(manager.handle_request, agent.settings))
     async with manager.run():
         yield Adapter(
             # Not a redirect, whose address would be wrong behind a proxy.

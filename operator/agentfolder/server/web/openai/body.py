@@ -5,7 +5,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError, field_validator
 from starlette.requests import Request
 
-from agentfolder.server.web.adapter import ApiSettings
+from agentfolder.server.memory.weights import has_more_values
+from agentfolder.server.web.adapter import TOO_MANY_VALUES, ApiSettings
 from agentfolder.server.web.openai.errors import invalid, too_large
 
 MAX_MESSAGES = 1000
@@ -106,6 +107,6 @@ async def _bounded_bytes(request: Request, settings: ApiSettings) -> bytearray:
         data += piece
         if len(data) > limit:
             raise too_large(f"The request is over {limit:,} bytes. {_START_ANEW}")
-    if settings.has_too_many_values(data):
-        raise too_large("The request holds too many JSON values (A2A_MAX_REQUEST_BYTES).")
+    if has_more_values(data, settings.max_values):
+        raise too_large(TOO_MANY_VALUES)
     return data

@@ -52,7 +52,7 @@ class ChatDispatcher:
 
     async def _start(self) -> RunRecord:
         if earlier := await self._tries.join_earlier():
-            return await self._queue.get(self._caller, earlier.id)
+            return await self._queue.outline(self._caller, earlier.id)
         chat, context = self._chat, self._tries.new_context()
         incoming = IncomingMessage(
             MessageReceived(id=context, text=chat.last.text, model_only=chat.model_only),
@@ -70,7 +70,7 @@ class ChatDispatcher:
         if said is None or self._chat.model_only or not (reference := reference_in(said.text)):
             return None
         with suppress(RunNotFoundError):
-            run = await self._queue.get(self._caller, reference.run_id)
+            run = await self._queue.outline(self._caller, reference.run_id)
             request = reference.find_in(run) if owns(self._caller, run.row) else None
             # An answer that was refused may stand between the two.
             if request and (said is messages[-2] or run.waits_for == request):
@@ -112,7 +112,7 @@ class ChatDispatcher:
         try:
             return await self._queue.send(self._caller, answer)
         except CallerRefusedError:
-            run = await self._queue.get(self._caller, answer.run_id)
+            run = await self._queue.outline(self._caller, answer.run_id)
             if run.waits_for and run.waits_for.id == answer.message.answers:
                 raise
             return run  # Another answer came first.

@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 
 from agentfolder.server.attachments import AttachedMessage
 from agentfolder.server.conversation import Message, from_stored
-from agentfolder.server.runs.events import MessageReceived, ToolFinished, ToolStarted
-from agentfolder.server.runs.record import read_records
+from agentfolder.server.runs.events import Ended
+from agentfolder.server.runs.reader import EventSelection, RunReader, read_in_turn
 from agentfolder.server.store import conversations, retries
 from agentfolder.server.store.database import Database
 from agentfolder.server.store.records import Owner, RunRow, RunState
@@ -24,28 +24,30 @@ async def history_of(
     database: Database, owner: Owner, chat: Chat
 ) -> Sequence[Message | AttachedMessage]:
     is_later_turn = len(chat.messages) > 2 and chat.messages[-2].role == "assistant"
-    stored = await database.transact(_as_stored, owner, chat) if is_later_turn else []
+    stored = await read_in_turn(database.transact, _as_stored, owner, chat) if is_later_turn else []
     return stored or _as_sent(chat)
 
 
-def _as_stored(connection: Connection, owner: Owner, chat: Chat) -> list[Message]:
+def _as_stored(reader: RunReader, owner: Owner, chat: Chat) -> list[Message]:
     """The conversation as the last run left it, with the tool results that no client has.
 
     Empty if the chat was edited since, or if equal chats leave it open whose run that was.
     """
-    rows = _runs_of_last_reply(connection, owner, chat)
+    rows = _runs_of_last_reply(reader.connection, owner, chat)
     if len(rows) == _MAX_EQUAL_CHATS:
         return []
     rows = [row for row in rows if row.state is RunState.COMPLETED]
     shown = "".join(chat.messages[-2].text.split())
+    ended = reader.page(rows, lambda _: EventSelection.only(Ended))
     matching = [
         run.row
-        for run in read_records(connection, rows, [MessageReceived, ToolStarted, ToolFinished])
+        for run in ended
         if run.end and run.end.answer and shown.endswith("".join(run.end.answer.split()))
     ]
-    if len(matching) != 1:
+    if len(matching) != 1 or len(ended) < len(rows):
         return []
-    stored = conversations.read(connection, owner, matching[0].context_id)
+    stored = conversations.read(reader.connection, owner, matching[0].context_id)
+    reader.require(sum(map(len, stored.values())))
     return [from_stored(Message, text) for text in stored.values()]
 
 

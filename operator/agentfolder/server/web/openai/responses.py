@@ -1,6 +1,5 @@
 """Send a reply, whole or as a stream, and see to its run if the client goes away."""
 
-import asyncio
 import json
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
@@ -17,6 +16,7 @@ from agentfolder.server.web.openai.dispatch import ReplySource
 from agentfolder.server.web.openai.errors import error_of
 from agentfolder.server.web.openai.reply import ReplyWriter
 from agentfolder.server.web.openai.retries import RequestTries
+from agentfolder.server.web.waiting import unless_disconnected
 from agentfolder.typedefs import Json
 
 KEEP_ALIVE_SECONDS = 15.0
@@ -34,20 +34,17 @@ class CompletionResponder:
 
     async def whole(self, request: Request) -> Response:
         """Raises CompletionError and ClientDisconnect. A run outlives a client's time-out."""
-        async with asyncio.TaskGroup() as group:
-            leaving = group.create_task(_until_disconnect(request))
-            writing = group.create_task(self._message())
-            done, _ = await asyncio.wait([leaving, writing], return_when=asyncio.FIRST_COMPLETED)
-            leaving.cancel()
-            writing.cancel()
+        try:
+            message = await unless_disconnected(request, self._message())
+        except ClientDisconnect:
+            await self._tries.keep_for_retry(self._reply.run.row)
+            raise
         run = self._reply.run
-        if leaving in done or run.row.state.is_active:
+        if run.row.state.is_active:
             await self._tries.keep_for_retry(run.row)
-        if leaving in done:
-            raise ClientDisconnect
         if error := error_of(run):
             raise error
-        choice = {"index": 0, "message": writing.result(), "finish_reason": "stop"}
+        choice = {"index": 0, "message": message, "finish_reason": "stop"}
         rest = {"usage": self._reply.usage(), "agentfolder": self._reply.details()}
         return JSONResponse({**self._head, "object": "chat.completion", "choices": [choice]} | rest)
 
@@ -104,8 +101,3 @@ class CompletionResponder:
             await self._tries.keep_for_retry(row)
         if row.state.is_active and not self._has_stream_ended:
             await self._tries.cancel_unless_retried(row)
-
-
-async def _until_disconnect(request: Request) -> None:
-    """After its body, a request receives nothing else."""
-    await request.receive()

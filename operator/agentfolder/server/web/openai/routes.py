@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from agentfolder.server.memory.request import request_memory
 from agentfolder.server.store.records import Owner
 from agentfolder.server.web.adapter import Adapter, ServedAgent
 from agentfolder.server.web.openai.body import CompletionBody, read_body
@@ -59,6 +60,7 @@ class OpenAiApi:
 
     async def complete(self, request: Request) -> Response:
         respond = await self._dispatch(request)
+        request_memory().release_body()
         return await respond()
 
     async def _dispatch(self, request: Request) -> Callable[[], Awaitable[Response]]:

@@ -10,6 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from agentfolder.server.caller import Caller
+from agentfolder.server.memory.request import Stage, request_memory
 from agentfolder.server.runs.errors import RunEndedError, RunNotFoundError
 from agentfolder.server.runs.events import (
     ApprovalAnswered,
@@ -17,6 +18,7 @@ from agentfolder.server.runs.events import (
     MessageReceived,
     new_id,
 )
+from agentfolder.server.runs.reader import read_in_turn
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.requests import IncomingMessage
 from agentfolder.server.runs.rules import owns
@@ -65,8 +67,12 @@ class PageRequest:
 
     async def conversation(self) -> Json:
         query = self._query
-        runs, has_earlier, version = await self._queue.database.transact(
-            self._lists.runs, query.conversation, query.before, query.known
+        runs, has_earlier, version = await read_in_turn(
+            self._queue.database.transact,
+            self._lists.runs,
+            query.conversation,
+            query.before,
+            query.known,
         )
         if runs is None:
             return {"version": version}
@@ -77,7 +83,7 @@ class PageRequest:
         """One run, in the form of a conversation. This is how an approver sees another's."""
         run = await self._named_run()
         version = str(run.row.revision)
-        runs = {} if version == self._query.known else {"runs": [await self._viewer.view(run)]}
+        runs = {} if version == self._query.known else {"runs": [await self._view(run)]}
         return {"version": version, **runs}
 
     async def stream(self) -> Response:
@@ -92,7 +98,13 @@ class PageRequest:
         return Response(file.data, headers=_FILE_HEADERS, media_type="application/octet-stream")
 
     async def send(self) -> Json:
-        sent = SentMessage.read(await self._request.body())
+        run = await self._store_message()
+        request_memory().release_body()
+        return await self._view(run)
+
+    async def _store_message(self) -> RunRecord:
+        # A request keeps its body, and this one lasts until the reply has been read.
+        sent = SentMessage.read(await Request(self._request.scope, self._request.receive).body())
         incoming = IncomingMessage(
             MessageReceived(id=sent.id, text=sent.text, answers=sent.question),
             run_id=sent.run,
@@ -102,11 +114,17 @@ class PageRequest:
         run = await self._queue.send(self._caller, incoming)
         if all(message.id != sent.id for message in run.all(MessageReceived)):
             raise PageRefusedError("That question is no longer open, so this was not sent.")
-        return await self._viewer.view(run)
+        return run
 
     async def retry(self) -> Json:
         """Send a run's first message again, with its files. Asked twice, it starts one run."""
-        run = await self._named_run()
+        await request_memory().reserve(Stage.PARSE, self._settings.max_bytes_with_attachments)
+        run = await self._send_again()
+        request_memory().release_body()
+        return await self._view(run)
+
+    async def _send_again(self) -> RunRecord:
+        run = await self._queue.get(self._caller, self._path.run)
         if not owns(self._caller, run.row):
             raise RunNotFoundError
         first = run.all(MessageReceived)[0]
@@ -115,10 +133,10 @@ class PageRequest:
             context_id=run.row.context_id,
             files=[await self._queue.file(self._caller, run.row.id, f.id) for f in first.files],
         )
-        return await self._viewer.view(await self._queue.send(self._caller, incoming))
+        return await self._queue.send(self._caller, incoming)
 
     async def decide(self) -> Json:
-        sent = SentDecision.model_validate_json(await self._request.body())
+        sent = SentDecision.read(await self._request.body())
         run = await self._named_run()
         if not self._queue.rules.may_approve(self._caller, run.row):
             raise PageRefusedError(f"Only {self._queue.rules.approver_names} may answer this.")
@@ -130,17 +148,20 @@ class PageRequest:
         answers = {(each.id, each.approved, each.by) for each in run.all(ApprovalAnswered)}
         if (sent.id, sent.approved, self._caller.name) not in answers:
             raise PageRefusedError("That call had already been answered or stopped.")
-        return await self._viewer.view(run)
+        return await self._view(run)
 
     async def cancel(self) -> Json:
         try:
             run = await self._queue.cancel(self._caller, self._path.run)
         except RunEndedError:
             run = await self._named_run()
-        return await self._viewer.view(run)
+        return await self._view(run)
 
     async def _named_run(self) -> RunRecord:
-        return await self._queue.get(self._caller, self._path.run)
+        return await self._queue.outline(self._caller, self._path.run)
+
+    async def _view(self, outline: RunRecord) -> Json:
+        return await self._viewer.view(await self._queue.filled_in(outline))
 
 
 Method = Callable[[PageRequest], Awaitable[Json | Response]]

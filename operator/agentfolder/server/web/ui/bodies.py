@@ -1,19 +1,17 @@
 """What the page sends, in bodies and in queries."""
 
-import re
 from typing import Annotated, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from agentfolder.server.attachments import AttachedFile
+from agentfolder.server.memory.weights import has_more_values
 from agentfolder.server.runs.errors import MessageTooLargeError
 from agentfolder.server.store.conversations import Before
 
 Id = Annotated[str, Field(max_length=256, pattern=r"^[^\x00-\x1f]*$")]
 
-MAX_STRINGS = 1000
-MAX_BYTES_OUTSIDE_STRINGS = 10_000
-_JSON_STRING = re.compile(rb'"(?>[^"\\]++|\\.)*+"?')
+MAX_VALUES = 1000
 
 
 class RunPath(BaseModel):
@@ -35,6 +33,15 @@ class ListQuery(BaseModel):
         return Before(self.time, self.id)
 
 
+class SentBody(BaseModel):
+    @classmethod
+    def read(cls, body: bytes) -> Self:
+        """Only its texts and files may be long. Parsed, many small values would fill the memory."""
+        if has_more_values(body, MAX_VALUES):
+            raise MessageTooLargeError("The message holds too many JSON values.")
+        return cls.model_validate_json(body)
+
+
 class SentFile(BaseModel, val_json_bytes="base64"):
     name: str
     type: str
@@ -44,7 +51,7 @@ class SentFile(BaseModel, val_json_bytes="base64"):
         return AttachedFile(self.name, self.type, self.data)
 
 
-class SentMessage(BaseModel):
+class SentMessage(SentBody):
     """It starts a run in a conversation, or answers the `question` of a `run`."""
 
     id: Id = Field(min_length=1)
@@ -54,13 +61,6 @@ class SentMessage(BaseModel):
     question: Id = ""
     text: str
     files: list[SentFile] = []
-
-    @classmethod
-    def read(cls, body: bytes) -> Self:
-        """Only its text and files may be long. Parsed, many small values would fill the memory."""
-        if len(_JSON_STRING.sub(b"", body, MAX_STRINGS)) > MAX_BYTES_OUTSIDE_STRINGS:
-            raise MessageTooLargeError("The message holds too many JSON values.")
-        return cls.model_validate_json(body)
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
@@ -72,7 +72,7 @@ class SentMessage(BaseModel):
         return self
 
 
-class SentDecision(BaseModel, strict=True):
+class SentDecision(SentBody, strict=True):
     """The answer to the approval with this id."""
 
     id: Id

@@ -6,12 +6,14 @@ from pydantic_core import from_json
 from sqlalchemy import Connection
 
 from agentfolder.server.caller import Caller
-from agentfolder.server.runs.events import EVENT_TYPES, ApprovalRequested
-from agentfolder.server.runs.record import RunRecord, read_records
+from agentfolder.server.conversation import from_stored
+from agentfolder.server.runs.events import ApprovalRequested
+from agentfolder.server.runs.reader import WHOLE_RUN, RunReader
+from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.rules import CallerRules, owns
-from agentfolder.server.store import conversations
+from agentfolder.server.store import conversations, events
 from agentfolder.server.store.conversations import Before, ListedConversation
-from agentfolder.server.store.records import Owner
+from agentfolder.server.store.records import Owner, RunRow
 from agentfolder.server.web.adapter import OPENAI_CONTEXT_PREFIX
 from agentfolder.typedefs import Json
 
@@ -19,7 +21,6 @@ CONVERSATIONS_IN_A_PAGE = 30
 RUNS_IN_A_PAGE = 20
 MAX_LISTED_APPROVALS = 50
 MAX_TITLE_CHARACTERS = 80
-_ALL_BUT_APPROVALS = [each for each in EVENT_TYPES.values() if each is not ApprovalRequested]
 
 
 class RunPage(NamedTuple):
@@ -47,14 +48,16 @@ class CallerLists(NamedTuple):
         )
         return {"conversations": list(map(_listed, found[:size])), "hasMore": len(found) > size}
 
-    def runs(self, connection: Connection, context: str, before: Before, known: str) -> RunPage:
+    def runs(self, reader: RunReader, context: str, before: Before, known: str) -> RunPage:
         size = RUNS_IN_A_PAGE
-        found = conversations.latest_runs(connection, self._owner, context, before, size + 1)
-        rows = found[:size][::-1]
+        found = conversations.latest_runs(reader.connection, self._owner, context, before, size + 1)
+        rows = found[:size]
         # A revision only grows, so the sum changes whenever one of the same runs does.
-        version = f"{rows[-1].id}.{sum(row.revision for row in rows)}" if rows else "empty"
-        runs = None if version == known else read_records(connection, rows)
-        return RunPage(runs, len(found) > size, version)
+        version = f"{rows[0].id}.{sum(row.revision for row in rows)}" if rows else "empty"
+        if version == known:
+            return RunPage(None, has_earlier=False, version=version)
+        runs = reader.page(rows, lambda _: WHOLE_RUN)
+        return RunPage(runs[::-1], len(found) > len(runs), version)
 
     def approvals(self, connection: Connection) -> list[Json]:
         """The calls that the caller may answer."""
@@ -63,16 +66,18 @@ class CallerLists(NamedTuple):
             return []
         owner = None if is_approver else self.caller.id
         rows = conversations.awaiting_approval(connection, self.agent, owner, MAX_LISTED_APPROVALS)
-        runs = read_records(connection, rows, without=_ALL_BUT_APPROVALS)
-        return list(map(self._listed_approval, runs))
+        return [self._listed_approval(connection, row) for row in rows]
 
-    def _listed_approval(self, run: RunRecord) -> Json:
-        row, is_own = run.row, owns(self.caller, run.row)
+    def _listed_approval(self, connection: Connection, row: RunRow) -> Json:
+        # One at a time, since a call's arguments may be large.
+        [last] = events.read(connection, [row], start=row.event_count - 1)[row.id]
+        request = from_stored(ApprovalRequested, last.body)
+        is_own = owns(self.caller, row)
         is_listed = is_own and not row.context_id.startswith(OPENAI_CONTEXT_PREFIX)
         return {
             "run": row.id,
             "conversation": row.context_id if is_listed else "",
-            "tool": run.all(ApprovalRequested)[-1].tool,
+            "tool": request.tool,
             "caller": "" if is_own else row.caller,
         }
 

@@ -9,9 +9,10 @@ from itertools import chain, repeat
 from typing import Any
 
 from agentfolder.server.runs.events import Chunk, TextWritten
-from agentfolder.server.runs.record import RunRecord
+from agentfolder.server.runs.record import MessageOutline, RunRecord
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.web.ui.views import RunViewer
+from agentfolder.server.web.waiting import END_OF_EVENT
 
 MIN_PAUSE_SECONDS = 0.05
 PAUSE_FOR_EACH_SECOND_OF_WORK = 4
@@ -20,15 +21,18 @@ PAUSE_FOR_EACH_SECOND_OF_WORK = 4
 
 async def stream_views(
     queue: TaskQueue, viewer: RunViewer, run: RunRecord, *, chunks: bool
-) -> AsyncIterator[str]:
-    sent = await viewer.view(run)
-    yield json.dumps(sent)
+) -> AsyncIterator[str | bytes]:
+    """`run` is an outline. Only the first view has its large messages, which never change."""
+    yield json.dumps(await viewer.view(await queue.filled_in(run)))
+    yield END_OF_EVENT
     if not run.row.state.is_active:
         return
-    writing = ""
+    sent, writing, outlined = await viewer.view(run), "", len(run.all(MessageOutline))
     async with aclosing(queue.follow(run, chunks=chunks)) as changes:
         async for change in changes:
             run, writing = _after(change, run, writing)
+            if len(run.all(MessageOutline)) > outlined:
+                return  # A large answer has come from elsewhere. The page starts another stream.
             started = time.monotonic()
             view = await viewer.view(run, writing)
             pause = (time.monotonic() - started) * PAUSE_FOR_EACH_SECOND_OF_WORK
