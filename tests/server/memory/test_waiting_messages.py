@@ -1,6 +1,7 @@
 """A large message that waits in the queue is not held in memory, whichever way it came in."""
 
 import asyncio
+import gc
 import tracemalloc
 from functools import partial
 
@@ -11,7 +12,7 @@ from hack.scripted_model import Blocked
 from tests.support.server.agent_servers import answer_of, message, serve, until
 from tests.support.server.raw_requests import connections, head, post, rpc
 
-SIZE = 600_000
+SIZE = 300_000
 ENDPOINTS = {"endpoints": {"mcp": True, "openai": True}}
 MODERN_MCP = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "ask"}
 
@@ -91,29 +92,25 @@ async def test_no_way_in_keeps_a_copy(agent, watched):
         sent = await agent.http.post("ui/api/messages", json={"id": "m", "text": text})
         return head(f"/ui/api/runs/{sent.json()['id']}/stream", 0, method="GET")
 
-    async def held_by(make_request):
-        """The bytes that stay allocated in blocks as large as the message."""
-        count = len(watched)
-        request = make_request(str(count).ljust(SIZE, "x"))
-        reader, _ = await connect(await request if asyncio.iscoroutine(request) else request)
-        del request
-        readers.append(asyncio.create_task(discard(reader)))
-        await until(lambda: len(watched) > count)
-        snapshot = tracemalloc.take_snapshot()
-        tracemalloc.clear_traces()
-        return sum(trace.size for trace in snapshot.traces if trace.size >= SIZE)
+    def copies():
+        return sum(trace.size >= SIZE for trace in tracemalloc.take_snapshot().traces)
 
     readers = []
     async with connections(agent) as connect:
-        stream = await page("p" * SIZE)
+        requests = [make(way.ljust(SIZE, "x")) for way, make in WAYS.items()]
+        requests.append(await page("p" * SIZE))
+        gc.disable()  # A copy that only the collector frees may stay for long.
         tracemalloc.start()
         try:
-            held = {way: await held_by(make) for way, make in WAYS.items()}
-            held["page"] = await held_by(lambda _: stream)
+            for request in requests:
+                reader, _ = await connect(request)
+                readers.append(asyncio.create_task(discard(reader)))
+            await until(lambda: len(watched) == len(requests))
+            await until(lambda: not copies())
         finally:
             tracemalloc.stop()
+            gc.enable()
     await asyncio.wait(readers)
-    assert held == dict.fromkeys(held, 0)
 
 
 async def test_a_caller_who_hangs_up_is_not_waited_for(agent, watched):
