@@ -19,8 +19,7 @@ _OWN_FIELDS = ("contextId", "messageId", "metadata", "role", "taskId")
 def read_message(message: Message, traceparent: str) -> IncomingMessage:
     """Raises an A2AError for a message that this server does not take."""
     files = _take_files(message)
-    _check(message)
-    fields = MessageToDict(message)
+    fields = _checked_fields(message)
     parts = fields.get("parts", [])
     text = "\n".join(data_as_json(p["data"]) if "data" in p else p.get("text", "") for p in parts)
     if not (text.strip() or files):
@@ -58,15 +57,17 @@ def _take_files(message: Message) -> list[AttachedFile]:
     return files
 
 
-def _check(message: Message) -> None:
+def _checked_fields(message: Message) -> Json:
     check_ids(message.task_id, message.context_id)
     if message.role != Role.ROLE_USER:
         raise InvalidParamsError("The message's role must be that of the user.")
     try:  # Every reply must be able to hold it, and a list of tasks is the deepest.
-        MessageToDict(ListTasksResponse(tasks=[Task(history=[message])]))
+        listed = MessageToDict(ListTasksResponse(tasks=[Task(history=[message])]))
     except (DecodeError, ParseError, SerializeToJsonError, OverflowError, ValueError):
         problem = "The message is nested too deeply, or a number is not finite."
         raise InvalidParamsError(problem) from None
+    fields: Json = listed["tasks"][0]["history"][0]
+    return fields
 
 
 def _decision(parts: list[Json]) -> ApprovalAnswered | None:
