@@ -45,6 +45,10 @@ Approvals on the chat page: server.web.ui.lists MAX_LISTED_APPROVALS
 A reply to `chat`: cli.agent.client MAX_LINE_BYTES SILENCE_SECONDS
 
 Times that a run is cut off: server.runs.workers MAX_ATTEMPTS
+What a reply of the model holds: server.models.providers.streams MAX_REPLY_CHARACTERS MAX_REPLY_PARTS MAX_EVENT_BYTES
+A run, subagents included: server.runs.run MAX_STEPS MAX_STORED_BYTES MAX_SHOWN_CHARACTERS
+Any history: server.loop.held_history MAX_BYTES MIN_SUBAGENT_BYTES
+Histories of runs that wait: server.runs.workers MAX_RELEASED_BYTES
 The model's check: server.loop.model_check CHECK_SECONDS
 A response of a model that reasons: server.models.adjustments REASONING_OUTPUT_TOKENS
 A history, if neither: server.models.token_limits LARGEST_WINDOW
@@ -61,12 +65,13 @@ Checking a call's arguments: server.tools.schemas.arguments MAX_STEPS
 A knowledge or skill file: server.tools.base MAX_FILE_BYTES; folder.formats.claude.agent _MAX_KNOWLEDGE_KIB
 "`search_files`": server.tools.knowledge MAX_MATCHES MAX_LINE_CHARACTERS
 A workspace file: server.tools.base MAX_MESSAGE_BYTES
+A path in a call: server.tools.workspace.directory MAX_PATH_CHARACTERS
 A listing or a search: server.tools.workspace.files MAX_LISTED; server.tools.subprocesses.grep MAX_LINE_CHARACTERS
 "`grep`": server.tools.workspace.search GREP_SECONDS
-"`{a,b}` in a glob": server.tools.workspace.globs MAX_ALTERNATIVES
+"`{a,b}` in a glob": server.tools.workspace.globs MAX_ALTERNATIVES _MAX_EXPANSIONS
 A shell command: server.tools.workspace.commands BASH_MILLISECONDS STEP_SECONDS MAX_SECONDS
 A command's or hook's output: server.shell MAX_OUTPUT_BYTES
-A command line under: server.shell_syntax MAX_CHARACTERS _MAX_NESTING; server.loop.rules.effects MAX_PATHS MAX_DIRECTORIES
+A command line under: server.shell_syntax MAX_CHARACTERS _MAX_NESTING MAX_PIPES; server.loop.rules.effects MAX_PATHS; server.loop.rules.shell_paths _MAX_DIRECTORIES _MAX_DIRECTORY_CHANGES
 A command or path under: server.loop.rules.skill_limits MAX_MATCHED_CHARACTERS
 A `/command`'s arguments: server.loop.commands.arguments _MAX_QUOTED_CHARACTERS
 A script's source: folder.checks.script_source _MAX_KIB; server.tools.subprocesses.javascript HEAP_BYTES STACK_BYTES
@@ -102,7 +107,6 @@ Fetches of an issuer's keys: server.authentication.issuer_keys REFETCH_SECONDS
 One such fetch: server.authentication.discovery FETCH_SECONDS MAX_DOCUMENT_BYTES MAX_REDIRECTS; server.authentication.signing_keys MAX_KEYS
 "`JWT refused`": server.authentication.refusal_log LINES_PER_PERIOD PERIOD_SECONDS
 
-Passes over large folders: controller.reconcile.reader _LARGE_AT_ONCE _LARGE_BYTES
 Agents that a: plan.agent OperatorSettings.max_concurrent_rollouts
 The time between an Agent's passes: controller.workers _RESYNC_SECONDS _LONGEST_RETRY_SECONDS
 A call of the API server: controller.kube.client REQUEST_SECONDS
