@@ -12,6 +12,8 @@ from benchmarks.support.figures import Effort, Figure, median_of, ratio_of, requ
 from benchmarks.support.folders import small_folder
 from benchmarks.support.processes import Process, running
 
+LARGEST_RATIO = 1.4
+
 
 class Start(NamedTuple):
     seconds: float
@@ -23,26 +25,18 @@ class Start(NamedTuple):
 
 async def measure(effort: Effort) -> list[Figure]:
     count = effort.size(AGENTS)
-    floor, operator, silent = await effort.interleave(
-        partial(by_bare_client, count),
-        partial(by_operator, count),
-        partial(by_bare_client, count, events=False),
+    floor, operator = await effort.interleave(
+        partial(by_bare_client, count), partial(by_operator, count)
     )
     _require_same_writes(operator, floor)
-    ratio, to_silent = ratio_of(operator, floor, "seconds"), ratio_of(operator, silent, "seconds")
+    ratio = ratio_of(operator, floor, "seconds")
     return [
         Figure(
             f"Start until each of {count:,} new Agents has its status",
             f"{median_of(operator, 'seconds'):.1f} s, {ratio:.2f} times the floor"
             f" ({median_of(floor, 'seconds'):.1f} s)",
-            "at most 1.5 times",
-            ratio <= 1.5,
-        ),
-        Figure(
-            "The same, against a floor that writes no Events",
-            f"{to_silent:.2f} times ({median_of(silent, 'seconds'):.1f} s)",
-            "at most 1.5 times",
-            to_silent <= 1.5,
+            f"at most {LARGEST_RATIO} times",
+            ratio <= LARGEST_RATIO,
         ),
         Figure(
             "CPU time of that start: the client, and the API server with etcd",
@@ -60,10 +54,10 @@ async def by_operator(count: int) -> Start:
         return start._replace(writes=await cluster.writes() - writes)
 
 
-async def by_bare_client(count: int, *, events: bool = True) -> Start:
+async def by_bare_client(count: int) -> Start:
     async with cluster_with(count) as cluster:
         prepared = cluster.control_plane.directory / "requests.jsonl"
-        sequences = [_writes_for(agent, events) for agent in await cluster.agents()]
+        sequences = [_writes_for(agent) for agent in await cluster.agents()]
         prepared.write_text("\n".join(map(json.dumps, sequences)))
         command = [sys.executable, "-m", bare_client.__name__, cluster.kubeconfig, prepared]
         cpu = cluster.cpu_seconds()
@@ -85,11 +79,10 @@ async def _until_done(cluster: Cluster, client: Process, count: int, cpu_before:
     return start
 
 
-def _writes_for(agent: Json, events: bool) -> list[Request]:
+def _writes_for(agent: Json) -> list[Request]:
     name = agent["metadata"]["name"]
     plan = requests.plan_for(agent, requests.configmaps_for(name, small_folder(name)))
-    status, event = requests.status_and_event(agent, plan)
-    return [*requests.applies(plan).values(), status, *([event] if events else [])]
+    return [*requests.applies(plan).values(), requests.status(agent, plan)]
 
 
 def _cpu(starts: list[Start]) -> str:

@@ -9,6 +9,7 @@ from benchmarks.support.figures import Effort, Figure, median_of, ratio_of
 SIZES = (100, 1000, 5000)
 # What still counts as no growth.
 TOLERANCE = 1.25
+LIMITS_MIB = {1000: 115, 5000: 170}
 
 
 async def measure(effort: Effort) -> list[Figure]:
@@ -32,7 +33,14 @@ async def measure(effort: Effort) -> list[Figure]:
         ),
         _figure("Operator's CPU time", starts, "cpu_seconds", "s", 1000, "ms"),
         _figure("Peak memory", starts, "peak_mib", "MiB", 1024, "KiB"),
+        *(_peak(effort.size(size), starts, limit) for size, limit in LIMITS_MIB.items()),
     ]
+
+
+def _peak(size: int, starts: dict[int, list[Start]], limit_mib: int) -> Figure:
+    peak = median_of(starts[size], "peak_mib")
+    name = f"Peak memory of a start with {size:,} Agents"
+    return Figure(name, f"{peak:.0f} MiB", f"at most {limit_mib} MiB", peak <= limit_mib)
 
 
 def _figure(

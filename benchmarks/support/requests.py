@@ -4,7 +4,7 @@ import json
 import secrets
 from collections.abc import Mapping
 
-from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP, EVENT
+from agentfolder.controller.kinds import AGENT, BY_NAME, CONFIG_MAP
 from agentfolder.folder.files import Folder
 from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.configmaps import SERVER_SIDE_BYTES, to_configmaps
@@ -14,7 +14,6 @@ from agentfolder.plan.preview import preview
 from agentfolder.plan.rendering import render
 from agentfolder.plan.revisions.decision import Decision
 from agentfolder.plan.status.agent_status import status_for
-from agentfolder.plan.status.conditions import ready_condition
 from agentfolder.plan.status.observed import ObservedState
 from agentfolder.plan.workload import generated_keys
 from benchmarks.support.bare_client import Json, Request
@@ -62,21 +61,12 @@ def applies(plan: Plan) -> dict[str, Request]:
     return {body["kind"]: _apply(body) for body in render(plan, generated)}
 
 
-def status_and_event(agent: Json, plan: Plan) -> tuple[Request, Request]:
+def status(agent: Json, plan: Plan) -> Request:
     namespace, name = agent["metadata"]["namespace"], agent["metadata"]["name"]
-    status = status_for(agent, Decision(plan), ObservedState(), _NOW)
-    patch = json.dumps([{"op": "add", "path": "/status", "value": status}])
+    value = status_for(agent, Decision(plan), ObservedState(), _NOW)
+    patch = json.dumps([{"op": "add", "path": "/status", "value": value}])
     path = f"{AGENT.path(namespace, name)}/status?fieldManager={MANAGER}"
-    event = {
-        "metadata": {"generateName": f"{name}."},
-        "involvedObject": {"kind": AGENT.name, "namespace": namespace, "name": name},
-        "type": "Normal",
-        **{field: ready_condition(status)[field] for field in ("reason", "message")},
-    }
-    return (
-        Request("PATCH", path, patch, "json-patch+json"),
-        Request("POST", EVENT.path(namespace), json.dumps(event)),
-    )
+    return Request("PATCH", path, patch, "json-patch+json")
 
 
 def _apply(body: Json) -> Request:

@@ -23,7 +23,7 @@ def test_scale_targets_the_agent_and_does_not_flip_ready(ns):
 
     ns.kubectl("scale", "agent/desk", "--replicas=1")
     ns.wait_gone("PodDisruptionBudget")
-    assert ns.event_reasons() == ["Ready", "RollingOut"]
+    assert ns.event_reasons() == ["Ready"]
 
 
 def test_without_a_database_one_pod_runs(ns):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from agentfolder.controller.kinds import EVENT
 from agentfolder.controller.kube.client import ApiError, ConflictError
 from agentfolder.plan.names import LAST_GOOD
 from tests.support.cluster.memory_cluster import DESK, MemoryCluster
@@ -23,7 +24,7 @@ async def serving(cluster):
 async def test_objects_are_applied_after_those_they_rely_on_and_then_the_status(cluster):
     assert await cluster.reconcile() == [
         *("apply Secret", "apply ConfigMap", "apply Service", "apply Deployment"),
-        *("status Agent", "create Event"),
+        "status Agent",
     ]
     assert cluster.ready["reason"] == "RollingOut"
     assert not cluster.must_poll
@@ -141,10 +142,20 @@ async def test_a_spec_that_does_not_fit_the_schema_gets_a_finding(cluster):
 
 async def test_an_event_that_cannot_be_posted_does_not_fail_the_pass(cluster):
     cluster.client.failures["create Event"] = ApiError(403, "forbidden")
+    cluster.edit_folder(BROKEN)
 
+    assert "create Event" in await cluster.reconcile()
+    assert cluster.ready["reason"] == "FolderInvalid"
+
+
+async def test_only_the_start_of_a_first_rollout_is_logged_without_an_event(cluster, caplog):
+    caplog.set_level("INFO")
+    await cluster.serve()
+    cluster.edit_folder(instructions("Be brief."))
     await cluster.reconcile()
 
-    assert cluster.ready["reason"] == "RollingOut"
+    assert [record.reason for record in caplog.records] == ["RollingOut", "Ready", "RollingOut"]
+    assert [event["reason"] for event in cluster.objects(EVENT)] == ["Ready", "RollingOut"]
 
 
 async def test_an_agent_that_is_being_deleted_gets_no_write(cluster):

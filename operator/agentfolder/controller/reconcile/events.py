@@ -32,6 +32,9 @@ async def post_event(client: Client, manifest: Json, status: Json, now: str) -> 
     metadata = manifest["metadata"]
     about = {"agent": f"{metadata['namespace']}/{metadata['name']}", "reason": ready["reason"]}
     logger.info("%s", ready["message"], extra=about)
+    # That a new Agent starts to roll out is no news, and it would be a sixth of its writes.
+    if not ready_condition(earlier) and ready["reason"] == Reason.ROLLING_OUT:
+        return
     try:
         await client.create(EVENT, _event(metadata, ready, now))
     except (ApiError, *UNREACHABLE) as failure:
