@@ -12,7 +12,7 @@ import click
 from benchmarks.support.figures import Effort, Figure, progress, table
 from benchmarks.support.machine import describe_machine
 
-ON_A_CLUSTER = ("first_start", "growth", "writes", "memory", "edits", "large_folder")
+ON_A_CLUSTER = ("first_start", "growth", "writes", "memory", "edits", "large_folder", "rollouts")
 NAMES = (*ON_A_CLUSTER, "validation", "server_start", "server_runs", "long_runs")
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import aiohttp
 from prometheus_client.parser import text_string_to_metric_families
+from prometheus_client.samples import Sample
 
 from agentfolder.controller.kinds import AGENT, BY_NAME, DEPLOYMENT, EVENT
 from agentfolder.plan.reasons import Reason
@@ -46,15 +47,18 @@ class Operator:
         """It has no work left, after at least this many passes."""
         await self._until(lambda done, left: done >= passes and not left)
 
+    async def metrics(self) -> list[Sample]:
+        async with aiohttp.ClientSession() as http, http.get(f"{self._url}/metrics") as response:
+            families = text_string_to_metric_families(await response.text())
+        return [sample for family in families for sample in family.samples]
+
     async def _until(self, holds: Callable[[float, float], bool]) -> None:
         """Of the passes done and those left. It asks seldom, as a scrape decodes every status."""
         await self.process.answers(f"{self._url}/readyz")
-        async with aiohttp.ClientSession() as http, asyncio.timeout(PATIENCE_SECONDS):
+        async with asyncio.timeout(PATIENCE_SECONDS):
             while True:
-                async with http.get(f"{self._url}/metrics") as response:
-                    families = text_string_to_metric_families(await response.text())
                 sums: defaultdict[str, float] = defaultdict(float)
-                for sample in (sample for family in families for sample in family.samples):
+                for sample in await self.metrics():
                     sums[sample.name] += sample.value
                 left = sums["agentfolder_queue_depth"] + sums["agentfolder_active_workers"]
                 if holds(sums["agentfolder_reconcile_total"], left):
