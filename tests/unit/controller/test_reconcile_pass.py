@@ -114,7 +114,7 @@ async def test_a_pass_that_was_cut_off_is_finished_by_the_next_with_the_same_tok
 
     writes = await cluster.reconcile()
 
-    assert writes == ["apply Service", "apply Deployment", "status Agent", "create Event"]
+    assert writes == ["apply Service", "apply Deployment", "status Agent"]
 
 
 async def test_a_status_about_an_older_spec_is_not_written(serving):

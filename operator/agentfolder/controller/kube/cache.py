@@ -66,10 +66,14 @@ class Cache:
     def objects(self, kind: Kind) -> Iterator[Json]:
         return filter(None, map(self.get, self.keys(kind)))
 
+    def knows(self, key: Key, version: int) -> bool:
+        """Whether an object at this version would be no news."""
+        return version <= self._known_version(key)
+
     def put(self, kind: Kind, body: Json) -> Change | None:
         """Store an object. None if that version is known, as a watch's report of our write is."""
         key, version = key_of(kind, body), _version_of(body)
-        if version <= self._known_version(key):
+        if self.knows(key, version):
             return None
         owner = self._owner_of(kind, body)
         trimmed = _encode(self._trim(kind, body)) if owner else b""

@@ -1,16 +1,16 @@
 """Watches that fill the cache and report what changed. This is the only module that uses kopf.
 
 kopf gets an HTTP session of ours, for what it has no setting for: watching metadata only, learning
-that a list is complete, filling the cache from a list without a task for each object, and getting
-past an object that Python cannot parse. That relies on kopf reading lists with `response.json()`
-and watches with `content.iter_chunked()`, which the cluster tests cover. It is why pyproject.toml
-holds kopf to one minor version.
+that a list is complete, filling the cache from a list without a task for each object, skipping the
+events of our own writes, and getting past an object that Python cannot parse. That relies on kopf
+reading lists with `response.json()` and watches with `content.iter_chunked()`, which the cluster
+tests cover. It is why pyproject.toml holds kopf to one minor version.
 """
 
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from typing import Any, cast
 
@@ -20,8 +20,9 @@ import kopf
 from agentfolder.controller.kube.cache import Cache, Change
 from agentfolder.controller.kube.client import REQUEST_SECONDS, describe
 from agentfolder.controller.kube.connection import Connection
-from agentfolder.controller.kube.decoding import decode, parsable
+from agentfolder.controller.kube.decoding import decode
 from agentfolder.controller.kube.resources import Key, Kind, key_of
+from agentfolder.controller.kube.watch_stream import WatchStream
 from agentfolder.typedefs import Json
 
 logger = logging.getLogger(__name__)
@@ -54,23 +55,6 @@ class _NoDiffs(kopf.DiffBaseStorage):
 
     def store(self, **_: Any) -> None:
         pass
-
-
-class _ParsableLines:
-    """A watch's response body, with each line made parsable before kopf parses it."""
-
-    def __init__(self, content: aiohttp.StreamReader) -> None:
-        self._content = content
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._content, name)
-
-    async def iter_chunked(self, size: int) -> AsyncIterator[bytes]:
-        unfinished = b""
-        async for chunk in self._content.iter_chunked(size):
-            *lines, unfinished = (unfinished + chunk).split(b"\n")
-            for line in lines:
-                yield parsable(line) + b"\n"
 
 
 class Watches:
@@ -158,7 +142,7 @@ class Watches:
             if attempts > 1:
                 # kopf logs in again at once after a 401, however often that fails.
                 await asyncio.sleep(2)
-            middlewares = [self._ask_for_metadata, _keep_events_parsable, _retry_during_outage]
+            middlewares = [self._ask_for_metadata, self._filter_events, _retry_during_outage]
             session = self._connection.session(middlewares, response_class=Response)
             return kopf.AiohttpSession(server=self._connection.server, aiohttp_session=session)
 
@@ -194,6 +178,16 @@ class Watches:
             self._answered_at[path] = time.monotonic()
         return response
 
+    async def _filter_events(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        response = await send(request)
+        if response.ok and "watch" in request.url.query:
+            kind, _ = self._scopes[self._scope_path(request.url.path)]
+            stream = WatchStream(response.content, kind, self._cache.knows)
+            response.content = cast(aiohttp.StreamReader, stream)
+        return response
+
     def _store_list(self, url_path: str, page: Json, is_continued: bool) -> Json:
         """Put a page of a list into the cache, and leave kopf only the version to watch from."""
         path = self._scope_path(url_path)
@@ -224,15 +218,6 @@ class Watches:
             for path, answered_at in self._answered_at.items():
                 if time.monotonic() - answered_at > _UNANSWERED_SECONDS:
                     raise WatchError(f"the watch of {path} has had no answer for minutes")
-
-
-async def _keep_events_parsable(
-    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
-) -> aiohttp.ClientResponse:
-    response = await send(request)
-    if response.ok and "watch" in request.url.query:
-        response.content = cast(aiohttp.StreamReader, _ParsableLines(response.content))
-    return response
 
 
 async def _retry_during_outage(
