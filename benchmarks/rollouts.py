@@ -94,7 +94,7 @@ async def _measured(
 ) -> Rollout:
     before, started = await _work_of(operator, history), time.perf_counter()
     await change
-    await _until_ready(history, count, revision)
+    await _until_ready(operator, history, count, revision)
     seconds = time.perf_counter() - started
     await asyncio.sleep(quiet_seconds)
     await operator.settled()
@@ -113,12 +113,13 @@ async def _measured(
     )
 
 
-async def _until_ready(history: History, count: int, revision: int) -> None:
+async def _until_ready(operator: Operator, history: History, count: int, revision: int) -> None:
     def is_ready(status: Json) -> bool:
         return ready_reason(status) == Reason.READY and status["rollout"]["revision"] == revision
 
     async with asyncio.timeout(PATIENCE_SECONDS):
         while sum(is_ready(each["status"]) for each in history.current("Agent").values()) < count:
+            operator.process.require_running()
             await asyncio.sleep(0.1)
 
 
@@ -163,7 +164,9 @@ def _figures(name: str, rollouts: list[Rollout]) -> list[Figure]:
             f"{name}, until all are Ready",
             f"{seconds:.1f} s; the operator takes {cpu:.1f} s of CPU and {peak:.0f} MiB",
         ),
-        Figure("Its passes for each Agent", f"{passes:.1f}, of which {needless_passes:.1f} needless"),
+        Figure(
+            "Its passes for each Agent", f"{passes:.1f}, of which {needless_passes:.1f} needless"
+        ),
         Figure(
             "Its writes for each Agent",
             f"{sum(typical.values()):.1f}, of which {needless_writes:.1f} needless: {by_resource}",

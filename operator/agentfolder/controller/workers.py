@@ -6,8 +6,9 @@ import random
 from collections import Counter
 from collections.abc import Collection
 from datetime import UTC, datetime
+from functools import partial
 
-from agentfolder.controller.kinds import AGENT
+from agentfolder.controller.kinds import AGENT, DEPLOYMENT
 from agentfolder.controller.kube.cache import Cache, Change
 from agentfolder.controller.kube.client import (
     UNREACHABLE,
@@ -20,6 +21,7 @@ from agentfolder.controller.kube.client import (
 from agentfolder.controller.kube.lease import LeaseLostError
 from agentfolder.controller.kube.resources import Key, Kind
 from agentfolder.controller.metrics import ACTIVE_WORKERS, PASS_SECONDS, PASSES, QUEUE_DEPTH
+from agentfolder.controller.progress import WORKLOAD_KINDS, RolloutProgress
 from agentfolder.controller.queue import WorkQueue
 from agentfolder.controller.reconcile.limiter import LimitReachedError
 from agentfolder.controller.reconcile.reconciler import PassResult, Reconciler
@@ -47,6 +49,11 @@ class ReconcileWorkers:
         self._cache, self._count = cache, count
         self._queue = WorkQueue(count)
         self._reconciler = Reconciler(client, cache, settings, watched, enqueue=self._queue.add)
+        self._progress = RolloutProgress(
+            cache,
+            now=partial(self._queue.add, cause=DEPLOYMENT),
+            later=partial(self._queue.add, urgent=False),
+        )
         self._retries: Counter[Key] = Counter()
         self._running = self._was_standby = False
         self._reconciled: set[Key] = set()
@@ -54,6 +61,9 @@ class ReconcileWorkers:
 
     def on_change(self, change: Change) -> None:
         if not self._running:
+            return
+        if change.key.kind in WORKLOAD_KINDS:
+            self._progress.on_change(change)
             return
         # An edited object is a cause by itself, so an Agent's own edit waits for no crowd. New
         # Agents, and the objects that Agents own, are one cause for each kind.
@@ -125,7 +135,9 @@ class ReconcileWorkers:
         # A standby's watch may be behind what the last leader acted on, and must not undo that.
         # A failed pass may be the only sign that the Agent has changed or is gone.
         reread = key in self._retries or (self._was_standby and key not in self._reconciled)
-        result = await self._reconciler.reconcile(key, reread=reread)
+        with self._progress.during_pass(key):
+            result = await self._reconciler.reconcile(key, reread=reread)
+            self._progress.record(key, result.live)
         if self._cache.entry(key):
             self._reconciled.add(key)
         else:

@@ -11,6 +11,8 @@ from datetime import UTC, datetime
 from agentfolder.controller.kinds import BY_NAME
 from agentfolder.controller.kube.client import ConflictError, NotFoundError
 from agentfolder.controller.kube.resources import Key, key_of
+from agentfolder.plan.names import annotation
+from agentfolder.plan.status.diagnosis import REVISION
 
 # An empty set of fields reads as managing the whole object.
 APPLIED_BY_US = {"manager": "agentfolder", "operation": "Apply", "fieldsV1": {}}
@@ -72,6 +74,8 @@ class MemoryClient:
         self._attempt(self.writes, "apply", key.kind)
         stored = self._matching(key, body["metadata"]) if key in self.objects else {}
         metadata = body["metadata"] | {"managedFields": [APPLIED_BY_US]}
+        if revision := annotation(stored, REVISION):  # The Deployment controller's.
+            metadata["annotations"] = metadata["annotations"] | {REVISION: revision}
         if stored.get("spec", {}).get("paused"):  # A person's field, which an apply leaves alone.
             body = body | {"spec": body["spec"] | {"paused": True}}
         return self._store(key, stored | body | {"metadata": metadata})

@@ -115,7 +115,7 @@ class MemoryCluster:
             self._fill_cache()
         self.client.writes.clear()
         self.client.reads.clear()
-        self.must_poll, self.again_at = await self.reconciler.reconcile(
+        self.must_poll, self.again_at, _ = await self.reconciler.reconcile(
             DESK._replace(name=name), reread=reread
         )
         return self.client.writes

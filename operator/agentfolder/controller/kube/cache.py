@@ -35,6 +35,7 @@ class Change:
     key: Key
     owners: set[Key]
     """Its owners, before and after."""
+    is_same_when_trimmed: bool = False
 
 
 class Cache:
@@ -77,13 +78,13 @@ class Cache:
             return None
         owner = self._owner_of(kind, body)
         trimmed = _encode(self._trim(kind, body)) if owner else b""
-        owners = self._forget(key)
+        before, owners = self._entries.get(key), self._forget(key)
         self._entries[key] = CacheEntry(version, owner, trimmed)
         if owner:
             owners.add(owner)
             if owner != key:
                 self._owned[owner].add(key)
-        return Change(key, owners)
+        return Change(key, owners, before is not None and before.trimmed == trimmed)
 
     def keep_values(self, key: Key, body: Json, values: Mapping[str, bytes]) -> None:
         """Store an object's data if it is of the cached version, so the next event discards it."""

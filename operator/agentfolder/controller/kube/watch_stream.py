@@ -1,5 +1,7 @@
 """The body of a watch's response, as kopf gets to read it."""
 
+import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from typing import Any, Literal
 
@@ -10,6 +12,9 @@ from agentfolder.controller.kube.decoding import parsable
 from agentfolder.controller.kube.resources import Key, Kind
 
 _BOOKMARK = b'{"type":"BOOKMARK","object":{"metadata":{"resourceVersion":"%d"}}}'
+# A watch is busy while its events are less than this far apart.
+_BUSY_SECONDS = 0.1
+_PAUSE_SECONDS = 0.02
 
 
 class _Metadata(BaseModel):
@@ -45,8 +50,13 @@ class WatchStream:
         return getattr(self._content, name)
 
     async def iter_chunked(self, size: int) -> AsyncIterator[bytes]:
-        unfinished = b""
+        unfinished, busy_until = b"", 0.0
         async for chunk in self._content.iter_chunked(size):
+            # An event often overtakes the answer to its write. A busy watch lets that answer
+            # arrive, and then finds its next events in one piece.
+            if time.monotonic() < busy_until:
+                await asyncio.sleep(_PAUSE_SECONDS)
+            busy_until = time.monotonic() + _BUSY_SECONDS
             *lines, unfinished = (unfinished + chunk).split(b"\n")
             for line in lines:
                 yield (self._as_bookmark(line) or parsable(line)) + b"\n"

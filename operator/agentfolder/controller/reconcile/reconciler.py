@@ -1,6 +1,6 @@
 """The reconciler: read, validate, decide, render, apply, observe, write status, prune."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -35,11 +35,13 @@ from agentfolder.typedefs import Json
 
 
 class PassResult(NamedTuple):
-    """When an Agent needs a pass that no watch will ask for."""
+    """What decides when an Agent needs its next pass."""
 
     must_poll: bool = False
     """It waits for something unwatched."""
     again_at: datetime | None = None
+    live: Mapping[Key, Json] = {}
+    """The Agent's objects as the pass left them, if it took every step."""
 
 
 class Reconciler:
@@ -120,7 +122,7 @@ class Reconciler:
         # Last, so that a failing deletion holds up no status, and no Job goes before its verdict.
         await steps.prune(decision, result, status, referenced)
         again_at = min(filter(None, (decision.gate.look_again_at, ask_again_at)), default=None)
-        return PassResult(result.refusal is not None, again_at)
+        return PassResult(result.refusal is not None, again_at, live)
 
     async def _report_held(
         self, key: Key, agent: Agent, manifest: Json, observed: ObservedState
