@@ -21,6 +21,7 @@ from benchmarks.support.figures import WorkNotDoneError
 from tests.support.inputs import manifests
 
 _NOW = "2026-01-01T00:00:00Z"
+_PATCH_OPTIONS = f"fieldManager={MANAGER}&fieldValidation=Ignore"
 
 
 def configmaps_for(name: str, files: Mapping[str, str]) -> list[Json]:
@@ -65,11 +66,11 @@ def status(agent: Json, plan: Plan) -> Request:
     namespace, name = agent["metadata"]["namespace"], agent["metadata"]["name"]
     value = status_for(agent, Decision(plan), ObservedState(), _NOW)
     patch = json.dumps([{"op": "add", "path": "/status", "value": value}])
-    path = f"{AGENT.path(namespace, name)}/status?fieldManager={MANAGER}"
+    path = f"{AGENT.path(namespace, name)}/status?{_PATCH_OPTIONS}"
     return Request("PATCH", path, patch, "json-patch+json")
 
 
 def _apply(body: Json) -> Request:
     path = BY_NAME[body["kind"]].path(body["metadata"]["namespace"], body["metadata"]["name"])
-    query = f"fieldManager={MANAGER}&force=true"
+    query = f"{_PATCH_OPTIONS}&force=true"
     return Request("PATCH", f"{path}?{query}", json.dumps(body), "apply-patch+yaml")

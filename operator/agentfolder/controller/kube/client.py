@@ -17,6 +17,7 @@ API_REQUESTS = Counter(
 )
 REQUEST_SECONDS = 30
 _LONGEST_PAUSE_SECONDS = 10
+_METADATA = "json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 # An apply patch is parsed as YAML, which refuses these characters raw and surrogate pairs escaped.
 _NOT_RAW_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
@@ -87,7 +88,9 @@ class Client:
         return await self._call("PUT", key.kind.plural, key.path, body=body)
 
     async def apply(self, key: Key, body: Json) -> Json:
-        return await self._patch("apply-patch+yaml", key, "", body, force="true")
+        """Of a ConfigMap, which can be large, it returns only the metadata."""
+        accept = _METADATA if key.kind.name == "ConfigMap" else "json"
+        return await self._patch("apply-patch+yaml", key, "", body, accept, force="true")
 
     async def merge(self, key: Key, patch: Json, subresource: str = "") -> Json:
         return await self._patch("merge-patch+json", key, subresource, patch)
@@ -107,11 +110,18 @@ class Client:
         await self._call("DELETE", key.kind.plural, key.path, body=options)
 
     async def _patch(
-        self, media_type: str, key: Key, subresource: str, body: object, **query: str
+        self,
+        media_type: str,
+        key: Key,
+        subresource: str,
+        body: object,
+        accept: str = "json",
+        **query: str,
     ) -> Json:
         path = f"{key.path}/{subresource}" if subresource else key.path
-        query["fieldManager"] = self._field_manager
-        return await self._call("PATCH", key.kind.plural, path, query, body, media_type)
+        # By default the API server parses a patch once more, only to warn in a header.
+        query |= {"fieldManager": self._field_manager, "fieldValidation": "Ignore"}
+        return await self._call("PATCH", key.kind.plural, path, query, body, media_type, accept)
 
     async def _call(
         self,
