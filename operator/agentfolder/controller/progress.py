@@ -88,8 +88,11 @@ def _milestones(agent: Key, live: Mapping[Key, Json]) -> str:
     if (deployment := live.get(agent._replace(kind=kinds.DEPLOYMENT))) is None:
         return ""
     replica_sets, pods = of_kind(live, kinds.REPLICA_SET), of_kind(live, kinds.POD)
-    ready = (each for each in replica_sets if each["status"].get("readyReplicas"))
-    markers = {annotation(each["spec"]["template"], READY_MARKER) for each in ready}
+    markers = [
+        (marker, bool(each["status"].get("readyReplicas")))
+        for each in replica_sets
+        if (marker := annotation(each["spec"]["template"], READY_MARKER))
+    ]
     problems = diagnose(deployment, replica_sets, pods, builtin=True, has_callers=True)
     return short_hash(
         [
@@ -98,7 +101,7 @@ def _milestones(agent: Key, live: Mapping[Key, Json]) -> str:
             bool(deployment["status"].get("availableReplicas")),
             rollout.is_complete(deployment) and [old_pods_serve(deployment, replica_sets, pods)],
             sorted(set(map(repr, problems))),
-            sorted(markers - {""}),
+            markers,
             [pod for pod in pods if pod["metadata"]["labels"].get(COMPONENT_LABEL) == "test"],
         ]
     )

@@ -137,7 +137,7 @@ class ReconcileWorkers:
         reread = key in self._retries or (self._was_standby and key not in self._reconciled)
         with self._progress.during_pass(key):
             result = await self._reconciler.reconcile(key, reread=reread)
-            self._progress.record(key, result.live)
+            self._progress.record(key, result.settled)
         if self._cache.entry(key):
             self._reconciled.add(key)
         else:

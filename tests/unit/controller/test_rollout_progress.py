@@ -11,6 +11,7 @@ from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.names import READY_MARKER, labels_for
 from agentfolder.plan.status.diagnosis import REVISION, TEMPLATE_LABEL
 from tests.support.cluster.memory_cluster import DEPLOYMENT, MemoryCluster
+from tests.support.inputs.manifests import instructions
 
 READY = [{"type": "Ready", "status": "True"}]
 UNSCHEDULABLE = [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]
@@ -143,6 +144,16 @@ async def test_an_edit_of_the_deployment_does_not_wait(started):
 
     assert await started.deployment(replicas=1, updatedReplicas=1) == 2
     assert started.cluster.client.objects[DEPLOYMENT]["metadata"]["managedFields"]
+
+
+async def test_a_snapshot_that_never_served_goes_as_soon_as_it_may(rollout):
+    rollout.cluster.edit_folder(instructions("Be brief."))
+    await rollout.tell()
+    assert len(rollout.cluster.snapshots) == 2
+
+    await rollout.deployment()
+
+    assert len(rollout.cluster.snapshots) == 1
 
 
 async def test_other_events_reach_the_status_after_the_longest_wait(rollout, monkeypatch):

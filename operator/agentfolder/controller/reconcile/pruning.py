@@ -1,6 +1,7 @@
 """Pruning: deleting the objects, Jobs and snapshots that an Agent no longer needs."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from agentfolder.controller import kinds
 from agentfolder.controller.kube.client import Client
@@ -17,7 +18,8 @@ from agentfolder.plan.names import (
     selector_of,
 )
 from agentfolder.plan.revisions.attempts import SUBJECT
-from agentfolder.plan.revisions.rollout import snapshots_in_use
+from agentfolder.plan.revisions.decision import Decision
+from agentfolder.plan.revisions.rollout import snapshot_of, snapshots_in_use
 from agentfolder.plan.workload import generated_secret_names
 from agentfolder.typedefs import Json
 
@@ -69,6 +71,14 @@ async def prune_snapshots(client: Client, writer: Writer, agent: Key, needed: se
     in_use = cached | snapshots_in_use(replica_sets, pods)
     for key in _snapshots_other_than(needed | in_use, agent, writer.live):
         await writer.delete(key)
+
+
+def awaits_pruning(agent: Key, live: Mapping[Key, Json], decision: Decision) -> bool:
+    """Whether a snapshot is left that is to go as soon as the rollout allows."""
+    # The history has the revision that the Deployment had before the pass.
+    needed = replace(decision, history=replace(decision.history, deployed=0)).snapshots
+    deployed = snapshot_of(live.get(agent._replace(kind=kinds.DEPLOYMENT)))
+    return bool(_snapshots_other_than({*needed, deployed}, agent, live))
 
 
 async def _deployment_is_unchanged(client: Client, agent: Key, live: Mapping[Key, Json]) -> bool:

@@ -16,6 +16,7 @@ from agentfolder.controller.kube.resources import Key, Kind, is_terminating, key
 from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.reconcile.events import post_event
 from agentfolder.controller.reconcile.places import RolloutPlaces
+from agentfolder.controller.reconcile.pruning import awaits_pruning
 from agentfolder.controller.reconcile.reader import Reader
 from agentfolder.controller.reconcile.relations import Index, RunStores
 from agentfolder.controller.reconcile.sources.reader import SourceReader, key_for
@@ -40,8 +41,8 @@ class PassResult(NamedTuple):
     must_poll: bool = False
     """It waits for something unwatched."""
     again_at: datetime | None = None
-    live: Mapping[Key, Json] = {}
-    """The Agent's objects as the pass left them, if it took every step."""
+    settled: Mapping[Key, Json] = {}
+    """The Agent's objects as the pass left them, or none if it left work for later."""
 
 
 class Reconciler:
@@ -122,7 +123,8 @@ class Reconciler:
         # Last, so that a failing deletion holds up no status, and no Job goes before its verdict.
         await steps.prune(decision, result, status, referenced)
         again_at = min(filter(None, (decision.gate.look_again_at, ask_again_at)), default=None)
-        return PassResult(result.refusal is not None, again_at, live)
+        settled = {} if awaits_pruning(key, live, decision) else live
+        return PassResult(result.refusal is not None, again_at, settled)
 
     async def _report_held(
         self, key: Key, agent: Agent, manifest: Json, observed: ObservedState
