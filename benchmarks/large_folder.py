@@ -3,6 +3,7 @@
 import asyncio
 import time
 import uuid
+from functools import partial
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
@@ -36,13 +37,14 @@ class Spell(NamedTuple):
 
 
 async def measure(effort: Effort) -> list[Figure]:
-    size = effort.size(MAX_FOLDER_BYTES)
+    size, seconds = effort.size(MAX_FOLDER_BYTES), effort.scale * BUSY_SECONDS
     async with cluster_with(NEIGHBOURS) as cluster:
         configmaps = requests.configmaps_for("large", large_folder(size))
         await cluster.admin.send_all([requests.create(NAMESPACE, each)] for each in configmaps)
         with cluster.operator() as operator:
             await operator.settled(passes=NEIGHBOURS)
-            (spells,) = await effort.interleave(lambda: _spell(cluster, operator, configmaps))
+            spell = partial(_spell, cluster, operator, configmaps, seconds)
+            (spells,) = await effort.interleave(spell)
             peak = operator.process.peak_memory_mib()
             await asyncio.gather(
                 *(_time_new_agent(cluster.admin, configmaps) for _ in range(AT_ONCE))
@@ -78,14 +80,16 @@ async def measure(effort: Effort) -> list[Figure]:
     ]
 
 
-async def _spell(cluster: Cluster, operator: Operator, configmaps: list[Json]) -> Spell:
+async def _spell(
+    cluster: Cluster, operator: Operator, configmaps: list[Json], seconds: float
+) -> Spell:
     admin, names = cluster.admin, [agent_name(number) for number in range(NEIGHBOURS)]
     usual = [await time_edit(admin, NAMESPACE, name) for name in names]
     renewals: list[float] = []
     edits: list[float] = []
     async with asyncio.TaskGroup() as group:
         noting = group.create_task(_note_renewals(admin, renewals))
-        large = group.create_task(_keep_busy(admin, configmaps))
+        large = group.create_task(_keep_busy(admin, configmaps, seconds))
         while not large.done():
             edits.append(await time_edit(admin, NAMESPACE, names[len(edits) % NEIGHBOURS]))
         noting.cancel()
@@ -94,10 +98,10 @@ async def _spell(cluster: Cluster, operator: Operator, configmaps: list[Json]) -
     return Spell(median(usual), median(edits), max(edits), large.result(), max(gaps))
 
 
-async def _keep_busy(admin: BareClient, configmaps: list[Json]) -> float:
+async def _keep_busy(admin: BareClient, configmaps: list[Json], seconds: float) -> float:
     """One new Agent after another, for several renewals. Returns the median time of one."""
     times: list[float] = []
-    while sum(times) < BUSY_SECONDS:
+    while sum(times) < seconds:
         times.append(await _time_new_agent(admin, configmaps))
     return median(times)
 

@@ -34,7 +34,9 @@ async def measure(effort: Effort) -> list[Figure]:
     figures = []
     for api in SDKS:
         await _start(api)  # Compiles the bytecode.
-        floor, starts = await effort.interleave(partial(_import, api), partial(_start, api))
+        floor, starts = await effort.interleave(
+            partial(_import, api), partial(_start, api, effort.scale * IDLE_SECONDS)
+        )
         ratio, idle = ratio_of(starts, floor, "seconds"), median_of(starts, "idle_mib")
         used = median_of(starts, "used_mib")
         figures += [
@@ -61,12 +63,12 @@ async def _import(api: str) -> Start:
     return Start(*run_to_end([sys.executable, "-c", program])[0])
 
 
-async def _start(api: str) -> Start:
+async def _start(api: str, idle_seconds: float = 0) -> Start:
     with ScriptedModel() as model:
         async with ready_server(BUILT_IN, model.url, MODEL_API=api) as (server, url):
             timing = server.timing()
-            await asyncio.sleep(IDLE_SECONDS)
+            await asyncio.sleep(idle_seconds)
             idle = server.memory_mib()
             answer_of(await AgentClient(url).send("/call ui_catalog"))
-            await asyncio.sleep(IDLE_SECONDS)
+            await asyncio.sleep(idle_seconds)
             return Start(*timing, idle, server.memory_mib())
