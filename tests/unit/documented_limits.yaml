@@ -21,6 +21,9 @@ A ConfigMap from `pack`: plan.configmaps CLIENT_SIDE_BYTES
 A manifest for: cli.manifests.yaml_input MAX_DEPTH MAX_NODES_THROUGH_ALIASES
 
 An Agent's name: cli.manifests.naming MAX_LENGTH
+Keys that pods read: plan.sources.data MAX_KEYS
+Their values that the operator checks: plan.sources.excerpt _HELD_BYTES
+The lag of: controller.progress _LONGEST_WAIT_SECONDS
 Findings in the status: api.status MAX_FINDINGS; plan.status.findings _MAX_TEXT
 Revisions in the history: api.status MAX_REVISIONS; plan.revisions.history _VERDICTS_KEPT
 Snapshots of revisions: plan.revisions.history _SERVED_KEPT
@@ -33,7 +36,9 @@ A tool result's files: server.attachments.results MAX_RESULT_BYTES
 Files in one request: server.history MAX_REQUEST_FILES MAX_REQUEST_FILE_BYTES
 Extracting a PDF's text: server.attachments.kinds PDF_SECONDS; server.tools.subprocesses.pdf_text MEMORY_BYTES
 A PDF's text: server.tools.subprocesses.pdf_text MAX_CHARACTERS
-An id: server.web.a2a.messages MAX_ID_LENGTH; server.web.mcp.ask MAX_ID_LENGTH
+An id: server.web.a2a.messages MAX_ID_LENGTH; server.web.mcp.ask MAX_ID_LENGTH; server.web.a2a.request_size MAX_ID_CHARACTERS
+A page of `ListTasks`: server.runs.reader PAGE_BYTES PAGE_EVENTS
+A request to `/mcp`: server.web.mcp.messages MAX_REST_BYTES
 The reason for a refusal: server.web.a2a.messages MAX_REASON_CHARACTERS
 A chat at `/v1`: server.web.openai.body MAX_MESSAGES MAX_PARTS
 A retry at `/v1`: server.web.openai.retries DECLARED_RETRY_MS UNDECLARED_RETRY_MS
@@ -100,6 +105,10 @@ The pause before a gate: plan.revisions.retries _FIRST_RETRY_SECONDS _LONGEST_RE
 A gate's attempts that run out: plan.revisions.retries _MAX_BROKEN
 A gate's attempts that an error: plan.revisions.retries _MAX_CUT_SHORT
 
+A slow upload: server.web.admission UPLOAD_SECONDS PIECE_BYTES
+A client that does not read: server.web.connections STALLED_SECONDS
+Connections without: server.web.connections MAX_IDLE_CONNECTIONS
+Headers of a request: server.web.auth MAX_HEADERS
 The list of callers: plan.callers _MAX_ENTRY_BYTES
 The difference from an issuer's clock: server.authentication.claims SKEW_SECONDS
 The age of an issuer's keys: server.authentication.issuer_keys FRESH_SECONDS OUTAGE_SECONDS
@@ -107,6 +116,10 @@ Fetches of an issuer's keys: server.authentication.issuer_keys REFETCH_SECONDS
 One such fetch: server.authentication.discovery FETCH_SECONDS MAX_DOCUMENT_BYTES MAX_REDIRECTS; server.authentication.signing_keys MAX_KEYS
 "`JWT refused`": server.authentication.refusal_log LINES_PER_PERIOD PERIOD_SECONDS
 
+Passes for changes in a row: controller.queue _URGENT_IN_A_ROW
+Kept results: controller.reconcile.checks.results _ALWAYS_KEPT_BYTES _BULKY_BYTES_IN_ALL
+Kept digests: controller.reconcile.sources.records _SMALL_BYTES _ALL_LARGE_BYTES
+Their values, while: controller.reconcile.sources.fetcher _SHARED_SECONDS _SHARED_BYTES
 Agents that a: plan.agent OperatorSettings.max_concurrent_rollouts
 The time between an Agent's passes: controller.workers _RESYNC_SECONDS _LONGEST_RETRY_SECONDS
 A call of the API server: controller.kube.client REQUEST_SECONDS

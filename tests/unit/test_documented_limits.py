@@ -55,6 +55,7 @@ def test_the_defaults_of_variables(tmp_path):
     settings = prepare(variables, ServeArguments(folder)).settings
     defaults = {
         "A request without its files": settings.api.max_request_bytes,
+        "JSON values in a request": settings.api.max_values,
         "A message's files together": settings.api.max_attachment_bytes,
         "One caller's runs": settings.api.rules.max_queued_runs,
         "Runs that a server works on": settings.worker.runs.workers,
