@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
+from agentfolder.server.memory.request import Stage, request_memory
+from agentfolder.server.memory.weights import SMALL_BYTES
 from agentfolder.server.runs.events import Chunk
 from agentfolder.server.runs.record import RunRecord, read_newer
 from agentfolder.server.store import runs
@@ -59,6 +61,9 @@ class RunBroadcaster:
         progress = self._runs.get(outline.row.id)
         return progress.stored if progress and progress.stored.row == outline.row else outline
 
+    def count_watchers(self, run_id: str) -> int:
+        return len(progress.watchers) if (progress := self._runs.get(run_id)) else 0
+
     @contextmanager
     def working_on(self, stored: RunRecord) -> Iterator[RunProgress]:
         progress = self._progress(stored)
@@ -70,26 +75,33 @@ class RunBroadcaster:
             self._forget_if_unused(progress)
 
     async def watch(self, since: RunRecord, *, chunks: bool) -> AsyncGenerator[RunRecord | Chunk]:
-        """Yield the run's later states until `close`. A slow reader skips to the latest."""
-        progress = self._progress(since)
+        """Yield the run's later states until `close`. A slow reader skips to the latest.
+
+        The request gets each change once it has room for a copy.
+        """
+        progress, memory = self._progress(since), request_memory()
         changed = asyncio.Event()
         progress.watchers[changed] = chunks
-        revision, streamed, sent = since.row.revision, progress.streamed, 0
+        seen, streamed, sent = since, progress.streamed, 0
         try:
             while True:
+                memory.release(Stage.REPLY)
                 changed.clear()
                 if streamed is not progress.streamed:
                     streamed, sent = progress.streamed, 0
-                earlier = progress.streamed_after
+                earlier, revision = progress.streamed_after, seen.row.revision
                 if chunks and earlier and revision < earlier.row.revision:
-                    revision = earlier.row.revision
-                    yield earlier
+                    await memory.reserve(Stage.REPLY, _copied_characters(earlier, seen))
+                    yield (seen := earlier)
                 elif chunks and sent < len(streamed):
-                    chunk, sent = Chunk("".join(streamed[sent:]), first=sent == 0), len(streamed)
-                    yield chunk
-                elif revision < progress.stored.row.revision:
-                    revision = progress.stored.row.revision
-                    yield progress.stored
+                    start, sent = sent, len(streamed)
+                    await memory.reserve(Stage.REPLY, size := sum(map(len, streamed[start:])))
+                    yield Chunk("".join(streamed[start:sent]), first=start == 0)
+                    if size > SMALL_BYTES:  # Whoever iterates keeps the last item.
+                        yield Chunk("", first=False)
+                elif revision < (latest := progress.stored).row.revision:
+                    await memory.reserve(Stage.REPLY, _copied_characters(latest, seen))
+                    yield (seen := latest)
                 elif self._open:
                     await changed.wait()
                 else:
@@ -120,6 +132,12 @@ class RunBroadcaster:
     def _forget_if_unused(self, progress: RunProgress) -> None:
         if not progress.workers and not progress.watchers:
             del self._runs[progress.stored.row.id]
+
+
+def _copied_characters(run: RunRecord, seen: RunRecord) -> int:
+    """Of the texts that a reply may copy: the new ones, or at the run's end all."""
+    events = run.events[len(seen.events) :] if run.row.state.is_active else run.events
+    return sum(len(field) for each in events for field in vars(each).values() if type(field) is str)
 
 
 def _read_changed(connection: Connection, known: dict[str, RunRecord]) -> list[RunRecord]:

@@ -1,6 +1,6 @@
 """The durable queue of runs, as every way in uses it."""
 
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from agentfolder.server.attachments import AttachedFile, MessageLimits, UnusableFileError
@@ -13,7 +13,7 @@ from agentfolder.server.runs.errors import (
     MessageTooLargeError,
     OverLimitError,
 )
-from agentfolder.server.runs.events import Chunk, RunEvent
+from agentfolder.server.runs.events import Chunk
 from agentfolder.server.runs.reader import WHOLE_RUN, EventSelection, RunReader, read_in_turn
 from agentfolder.server.runs.record import MessageOutline, RunRecord
 from agentfolder.server.runs.requests import (
@@ -27,6 +27,7 @@ from agentfolder.server.runs.workers import RunServices, RunWorkers
 from agentfolder.server.store.runs import PageCursor, RunFilter
 from agentfolder.server.telemetry import start_at_zero
 
+MAX_COPYING_WATCHERS = 16
 _CONTENT = ("text", "metadata", "sent")
 
 
@@ -111,21 +112,24 @@ class TaskQueue:
 
         The request gives up its memory, so by then it must hold no more than the outline.
         """
-        memory, seen = request_memory(), len(since.events)
-        memory.release(*Stage)
+        request_memory().release(*Stage)
         async with aclosing(self._services.broadcaster.watch(since, chunks=chunks)) as changes:
             async for change in changes:
-                if isinstance(change, Chunk):
-                    await memory.reserve(Stage.REPLY, len(change.text))
-                elif change.row.state.is_active:
-                    await memory.reserve(Stage.REPLY, _characters(change.events[seen:]))
-                    seen = len(change.events)
-                else:
-                    await memory.reserve(Stage.REPLY, _characters(change.events))
-                    yield change
-                    return
                 yield change
-                memory.release(Stage.REPLY)
+                if isinstance(change, RunRecord) and not change.row.state.is_active:
+                    return
+
+    def has_many_watchers(self, run: RunRecord) -> bool:
+        """Whether too many follow the run for each to keep a copy of the text that it has sent."""
+        return self._services.broadcaster.count_watchers(run.row.id) > MAX_COPYING_WATCHERS
+
+    async def settled(self, run: RunRecord) -> RunRecord:
+        """The run's outline once `follow` has ended."""
+        if run.row.state.is_active:
+            async for change in self.follow(run, chunks=False):
+                if isinstance(change, RunRecord):
+                    run = change
+        return run
 
     def _of(self, caller: Caller) -> RunRequests:
         return RunRequests(self._services.agent, self.rules, caller, self._limits.text_bytes)
@@ -154,8 +158,3 @@ class TaskQueue:
             message=message.model_copy(update=content),
             decision=decision and decision.model_copy(update={"reason": redact(decision.reason)}),
         )
-
-
-def _characters(events: Iterable[RunEvent]) -> int:
-    """Of the events' texts, which a reply copies."""
-    return sum(len(field) for each in events for field in vars(each).values() if type(field) is str)

@@ -42,20 +42,13 @@ class TaskReply:
         run = self._pending.run
         try:
             if self._pending.follows:
-                run = await unless_disconnected(self._request, self._settled())
+                run = await unless_disconnected(self._request, self._queue.settled(run))
             body = await self._task(run)
         except ClientDisconnect:
             return Response(status_code=400)
         except A2AError as error:
             body = self._error(error)
         return Response(body, media_type="application/json")
-
-    async def _settled(self) -> RunRecord:
-        run = self._pending.run
-        async for change in self._queue.follow(run, chunks=False):
-            if isinstance(change, RunRecord):
-                run = change
-        return run
 
     async def _events(self) -> AsyncIterator[str | bytes | dict[str, str]]:
         run = self._pending.run
@@ -70,8 +63,11 @@ class TaskReply:
         stream = TaskEventStream(run, self._visible)
         async with aclosing(self._queue.follow(run, chunks=self._visible.content)) as changes:
             async for change in changes:
-                for event in stream.events(change):
-                    yield self._result(event)
+                unsent = list(map(self._result, stream.events(change)))
+                while unsent:
+                    yield unsent.pop(0)
+                if isinstance(change, RunRecord) or not change.text:
+                    yield END_OF_EVENT
 
     async def _task(self, run: RunRecord) -> str:
         history = self._pending.history

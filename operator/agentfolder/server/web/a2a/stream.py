@@ -38,7 +38,9 @@ class TaskEventStream:
                 self._length, self._digest = 0, sha256()
             self._length += len(change.text)
             self._digest.update(change.text.encode())
-            yield self._update(answer_artifact(change.text), append=not change.first, last=False)
+            if change.text or change.first:
+                artifact = answer_artifact(change.text)
+                yield self._update(artifact, append=not change.first, last=False)
             return
         sent, self._sent = self._sent, change
         new = change.events[len(sent.events) :]

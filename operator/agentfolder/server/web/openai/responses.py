@@ -10,7 +10,7 @@ from starlette.background import BackgroundTask
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
-from agentfolder.server.runs.events import new_id
+from agentfolder.server.runs.events import Chunk, new_id
 from agentfolder.server.store.records import RunState
 from agentfolder.server.web.openai.dispatch import ReplySource
 from agentfolder.server.web.openai.errors import error_of
@@ -58,8 +58,9 @@ class CompletionResponder:
         )
 
     async def _message(self) -> Json:
+        run = await self._queue.settled(self._reply.run)
         message = {"role": "assistant", "content": ""}
-        async for delta in self._deltas(chunks=False):
+        for delta in (*self._reply.opening(), *self._reply.deltas(run)):
             for field, text in delta.items():
                 message[field] = message.get(field, "") + text
         return message
@@ -70,6 +71,9 @@ class CompletionResponder:
         if self._reply.run.row.state.is_active:
             async with aclosing(self._queue.follow(self._reply.run, chunks=chunks)) as changes:
                 async for change in changes:
+                    chunks = chunks and not self._queue.has_many_watchers(self._reply.run)
+                    if isinstance(change, Chunk) and not chunks:
+                        continue
                     for delta in self._reply.deltas(change):
                         yield delta
 

@@ -25,14 +25,14 @@ async def stream_views(
     """`run` is an outline. Only the first view has its large messages, which never change."""
     yield json.dumps(await viewer.view(await queue.filled_in(run)))
     yield END_OF_EVENT
-    if not run.row.state.is_active:
+    if not run.row.state.is_active or queue.has_many_watchers(run):
         return
     sent, writing, outlined = await viewer.view(run), "", len(run.all(MessageOutline))
     async with aclosing(queue.follow(run, chunks=chunks)) as changes:
         async for change in changes:
             run, writing = _after(change, run, writing)
-            if len(run.all(MessageOutline)) > outlined:
-                return  # A large answer has come from elsewhere. The page starts another stream.
+            if len(run.all(MessageOutline)) > outlined or queue.has_many_watchers(run):
+                return  # The page asks again, and gets the whole run.
             started = time.monotonic()
             view = await viewer.view(run, writing)
             pause = (time.monotonic() - started) * PAUSE_FOR_EACH_SECOND_OF_WORK
