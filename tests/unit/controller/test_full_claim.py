@@ -94,11 +94,11 @@ async def test_a_pod_that_has_just_become_unready_is_looked_at_later(cluster):
 async def test_without_evidence_a_full_claim_is_only_a_possible_cause(cluster, refusal):
     record_events(cluster, FULL, SLOW)
     cluster.client.failures["list Event"] = refusal
-    run_pod(cluster, unready_for=20)
+    run_pod(cluster, unready_for=100, state={"running": {"startedAt": ago(90)}})
     await cluster.reconcile()
-    assert cluster.again_at and not cluster.errors
+    assert cluster.again_at and not cluster.errors, "it may only just have finished its start"
 
-    run_pod(cluster, unready_for=300)
+    run_pod(cluster, unready_for=40)
     await cluster.reconcile()
     assert cluster.ready["reason"] == "DependencyUnavailable"
     assert f'the claim "desk" may be full; if so, {REMEDIES}' in cluster.ready["message"]

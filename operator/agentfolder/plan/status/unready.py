@@ -18,8 +18,10 @@ from agentfolder.typedefs import Json
 
 # A pod that starts well is ready before this, and so costs no request.
 _READ_EVENTS_AFTER = timedelta(seconds=10)
-# Longer than the startup probe lets a start take.
-_GUESS_AFTER = timedelta(seconds=200)
+# A kubelet posts 25 warnings about a pod and then one in five minutes, so an Event may be late.
+_GUESS_AFTER = timedelta(seconds=30)
+# A pod's status does not tell when its startup probe passed, which may take three minutes.
+_GUESS_AFTER_START = timedelta(seconds=200)
 _LOOK_AGAIN_AFTER = timedelta(seconds=60)
 _SERVERS_CODE = "DatabaseFull"
 
@@ -30,6 +32,8 @@ class UnreadyServer(NamedTuple):
     workload: Workload
     uid: str
     since: datetime
+    guess_at: datetime
+    """From then on it is reported even if no Event tells why."""
 
     @property
     def event_selector(self) -> str:
@@ -42,16 +46,18 @@ class UnreadyServer(NamedTuple):
 
     def look_again_at(self, now: datetime) -> datetime | None:
         """Events are not watched, and time alone changes the diagnosis."""
+        times = [self.guess_at]
         if self.needs_events(now):
-            return now + _LOOK_AGAIN_AFTER
-        due = self.since + (_READ_EVENTS_AFTER if _has_sqlite(self.workload) else _GUESS_AFTER)
-        return due if due > now else None
+            times.append(now + _LOOK_AGAIN_AFTER)
+        elif _has_sqlite(self.workload):
+            times.append(self.since + _READ_EVENTS_AFTER)
+        return min((time for time in times if time > now), default=None)
 
     def problems(self, events: Sequence[Json], now: datetime) -> list[Problem]:
         workload = self.workload
         if _last_probe_failure(events).endswith("statuscode: 507"):
             return [_full(f"{_volume(workload)} is full, so messages are refused", workload)]
-        if now < self.since + _GUESS_AFTER:
+        if now < self.guess_at:
             return []
         cause = "its PostgreSQL is down, full or read-only"
         if _has_sqlite(workload):
@@ -66,14 +72,18 @@ def unready_server(workload: Workload, observed: ObservedState) -> UnreadyServer
         return None
     for pod in newest_pods(observed.deployment, observed.replica_sets, observed.pods):
         for each in pod["status"].get("containerStatuses", ()):
-            if each["name"] == CONTAINER and each.get("started") and each.get("ready") is False:
-                started = each.get("state", {}).get("running", {}).get("startedAt")
-                times = filter(
-                    None, (started, condition_of(pod, "Ready").get("lastTransitionTime"))
-                )
-                if since := max(map(datetime.fromisoformat, times), default=None):
-                    return UnreadyServer(workload, pod["metadata"]["uid"], since)
+            is_unready = each.get("started") and each.get("ready") is False
+            if each["name"] == CONTAINER and is_unready and "running" in each.get("state", {}):
+                return _unready_since(workload, pod, each["state"]["running"]["startedAt"])
     return None
+
+
+def _unready_since(workload: Workload, pod: Json, started_at: str) -> UnreadyServer:
+    changed_at = condition_of(pod, "Ready").get("lastTransitionTime") or started_at
+    since = datetime.fromisoformat(max(started_at, changed_at))
+    was_ready = changed_at > started_at
+    guess_at = since + (_GUESS_AFTER if was_ready else _GUESS_AFTER_START)
+    return UnreadyServer(workload, pod["metadata"]["uid"], since, guess_at)
 
 
 def failed_start_problems(workload: Workload, found: Sequence[Problem]) -> list[Problem]:
