@@ -42,6 +42,7 @@ A request to `/mcp`: server.web.mcp.messages MAX_REST_BYTES
 The reason for a refusal: server.web.a2a.messages MAX_REASON_CHARACTERS
 A chat at `/v1`: server.web.openai.body MAX_MESSAGES MAX_PARTS
 A retry at `/v1`: server.web.openai.retries DECLARED_RETRY_MS UNDECLARED_RETRY_MS
+Requests that follow one run: server.runs.task_queue MAX_COPYING_WATCHERS
 A closed stream: server.web.openai.retries CANCEL_AFTER_SECONDS
 A call of `/mcp`: server.web.mcp.ask SILENT_SECONDS
 Approval forms: server.web.mcp.elicitation MAX_ROUNDS
