@@ -26,6 +26,8 @@ IDLE = {
     f".claude/agents/a{n}.md": markdown(f"name: a{n}\ndescription: A.\neffort: low\nmemory: user")
     for n in range(200)
 }
+TOOL = "kind: mcp\ntransport: streamable-http\nurl: https://tool.example\noauth: {}"
+OAUTH = {f"tools/t{n}.md": markdown(f"name: t{n}\n{TOOL}") for n in range(200)}
 SKIPPED = {".mcp.json": json.dumps({"mcpServers": {f"s{n}": {"type": "http"} for n in range(70)}})}
 
 
@@ -42,7 +44,9 @@ def status(manifest, problems):
         pytest.param(adam() | WARNINGS | ERRORS, {}, id="errors behind warnings"),
         pytest.param(adam() | CASES, {}, id="cases that are not run"),
         pytest.param(adam() | CASES, {"tests": {"tags": ["t1"]}}, id="some are run"),
-        pytest.param({"CLAUDE.md": "Answer."} | IDLE, {}, id="of one runtime"),
+        pytest.param(
+            {"instructions.md": "Answer.", "agent.acl": ""} | OAUTH, {}, id="of a runtime"
+        ),
         pytest.param(
             {"CLAUDE.md": "Answer."} | IDLE | SKIPPED,
             {"mcp": {"servers": {"s65": {"disabled": True}}}},

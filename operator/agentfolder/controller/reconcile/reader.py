@@ -125,6 +125,7 @@ class Reader:
                 record.inputs = inputs
             if folder.snapshot:
                 found[snapshot] = folder
+        self.checker.end_checks(key)
         return found
 
     async def _snapshot(self, agent: Key, parts: list[Key], record: _Record) -> CheckedFolder:

@@ -43,7 +43,7 @@ class FolderChecker:
     def __init__(self, enqueue: Callable[[Key], None]) -> None:
         self._results = CheckResults()
         # A holder of one of these needs none of those before it, so no two Agents keep each
-        # other waiting. The first is held for a check, and the others until the pass ends.
+        # other waiting. The first is held for a pass's checks, and the others until it ends.
         self._medium = Limiter(2, enqueue, spare=1)
         self._large = Limiter(2, enqueue, spare=1)
         self._costly = Limiter(1, enqueue)
@@ -52,6 +52,9 @@ class FolderChecker:
             cost: ThreadPoolExecutor(max_workers=1, thread_name_prefix="check")
             for cost in (CheckCost.MEDIUM, CheckCost.HIGH)
         }
+
+    def end_checks(self, agent: Key) -> None:
+        self._medium.leave(agent)
 
     def end_pass(self, agent: Key) -> None:
         for limiter in (self._medium, self._large, self._costly):
@@ -116,7 +119,6 @@ class FolderChecker:
             self._medium.enter(agent)
         loop = asyncio.get_running_loop()
         await loop.run_in_executor(self._threads[cost], _run, check, cost, files, name)
-        self._medium.leave(agent)
 
     def _holds_pass_slot(self, agent: Key) -> bool:
         return self._large.holds(agent) or self._costly.holds(agent)
