@@ -8,7 +8,8 @@ from agentfolder.controller import kinds
 from agentfolder.controller.reconcile.checks import results
 from agentfolder.plan.checks import folder
 from tests.support.cluster.memory_fleet import MemoryFleet
-from tests.support.inputs.folder_reports import adam, markdown
+from tests.support.inputs.folder_cases import CASES, files_of
+from tests.support.inputs.folder_reports import adam, markdown, report_of
 from tests.support.inputs.manifests import agent
 
 NAMES = ["one", "two", "three"]
@@ -135,3 +136,15 @@ async def test_bulky_results_are_evicted_and_made_again(fleet, monkeypatch):
     assert len(fleet.kept_results) == 1
     assert await fleet.reconcile("one") == []
     assert fleet.status_of("one")["errors"] > 0
+
+
+def test_a_format_says_so_if_its_result_depends_on_the_name():
+    for case in CASES:
+        files = files_of(case)
+        if sum(map(len, files.values())) > 2000:
+            continue
+        one, two = (report_of(files, default_name=name) for name in ("one", "two"))
+        nameless = [each._replace(name="", definition=None) for each in (one, two)]
+
+        assert one.depends_on_name or nameless[0] == nameless[1], case["name"]
+        assert one.name == two.name or (one.name, two.name) == ("one", "two"), case["name"]
