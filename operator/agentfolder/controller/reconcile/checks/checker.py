@@ -27,7 +27,7 @@ from agentfolder.plan.checks.folder import AssembledFolder, CheckedFolder, Folde
 _SMALL = FolderSize(total_bytes=64 * 1024, files=100)
 # A pass holds a folder about three times over, and its snapshot and pods list every file.
 _LARGE = FolderSize(total_bytes=1_000_000, files=500)
-_ALLOWANCES = {CheckCost.SMALL: 5_000, CheckCost.MEDIUM: 50_000, CheckCost.HIGH: None}
+_ALLOWANCES = {CheckCost.SMALL: 2_000, CheckCost.MEDIUM: 50_000, CheckCost.HIGH: None}
 _MOST_UNGROUPED = 5_000
 # Every pass goes through all of a folder's requirements.
 _SLOW_TO_PLAN_BYTES = 4 * 1024 * 1024
@@ -47,6 +47,7 @@ class FolderChecker:
         self._medium = Limiter(2, enqueue, spare=1)
         self._large = Limiter(2, enqueue, spare=1)
         self._costly = Limiter(1, enqueue)
+        self._on_loop = asyncio.Lock()
         # More threads would only share the interpreter's lock, and add up their memory.
         self._threads = {
             cost: ThreadPoolExecutor(max_workers=1, thread_name_prefix="check")
@@ -110,7 +111,10 @@ class FolderChecker:
         if files.size.exceeds(_SMALL):
             check.cost = max(check.cost, CheckCost.MEDIUM)
         if (cost := check.cost) is CheckCost.SMALL:
-            _run(check, cost, files, name)
+            async with self._on_loop:
+                _run(check, cost, files, name)
+                if check.cost > cost:  # Let the Lease be renewed between a crowd of such attempts.
+                    await asyncio.sleep(0)
             return
         if cost is CheckCost.HIGH:
             self._costly.enter(agent)
