@@ -16,11 +16,13 @@ from typing import Any, cast
 
 import aiohttp
 import kopf
+from kopf._core.reactor.inventory import ResourceMemories, ResourceMemory
 
 from agentfolder.controller.kube.cache import Cache, Change
 from agentfolder.controller.kube.client import REQUEST_SECONDS, describe
 from agentfolder.controller.kube.connection import Connection
 from agentfolder.controller.kube.decoding import decode
+from agentfolder.controller.kube.list_pages import MOST_OBJECTS, PageLimiter, PageResponse
 from agentfolder.controller.kube.resources import Key, Kind, key_of
 from agentfolder.controller.kube.watch_stream import WatchStream
 from agentfolder.typedefs import Json
@@ -57,6 +59,13 @@ class _NoDiffs(kopf.DiffBaseStorage):
         pass
 
 
+class _NoMemories(ResourceMemories):
+    """kopf's state for each object, not kept: one deleted while its watch is down would stay."""
+
+    async def recall(self, raw_body: kopf.RawBody, **_: Any) -> ResourceMemory:
+        return ResourceMemory()
+
+
 class Watches:
     """A watch for each kind in each namespace. `on_relist` is called after a complete list."""
 
@@ -89,6 +98,7 @@ class Watches:
         tasks = await kopf.spawn_tasks(
             registry=self._registry(),
             settings=self._settings(),
+            memories=_NoMemories(),
             standalone=True,
             # Unused without peering, but finding one fails for a uid that has no user name.
             identity=cast(Any, "agentfolder"),
@@ -116,7 +126,7 @@ class Watches:
         settings.networking.error_backoffs = _RETRY_SECONDS
         settings.watching.server_timeout = _WATCH_SECONDS
         settings.watching.inactivity_timeout = _SILENT_SECONDS
-        settings.watching.chunk_size = 250
+        settings.watching.chunk_size = MOST_OBJECTS
         # kopf keeps a task, and the object's last body, for this long after each event.
         settings.queueing.idle_timeout = 0.1
         for kind in self._kinds:
@@ -129,7 +139,7 @@ class Watches:
         attempts = 0
         store_list = self._store_list
 
-        class Response(aiohttp.ClientResponse):
+        class Response(PageResponse):
             async def json(self, **options: Any) -> Any:
                 if not self.ok:
                     return await super().json(**options)
@@ -143,7 +153,9 @@ class Watches:
                 # kopf logs in again at once after a 401, however often that fails.
                 await asyncio.sleep(2)
             middlewares = [self._ask_for_metadata, self._filter_events, _retry_during_outage]
-            session = self._connection.session(middlewares, response_class=Response)
+            session = self._connection.session(
+                [PageLimiter(), *middlewares], response_class=Response
+            )
             return kopf.AiohttpSession(server=self._connection.server, aiohttp_session=session)
 
         return log_in

@@ -1,0 +1,56 @@
+"""Pages of lists that are bounded in bytes. The API server bounds only their number of objects."""
+
+from typing import cast
+
+import aiohttp
+
+MOST_OBJECTS = 250
+_MOST_BYTES = 2 * 1024 * 1024
+
+
+class PageResponse(aiohttp.ClientResponse):
+    """A response whose body `PageLimiter` may have read already."""
+
+    page: bytes | None = None
+
+    async def read(self) -> bytes:
+        return await super().read() if self.page is None else self.page
+
+
+class PageLimiter:
+    """A middleware that breaks off a page that is too large, and asks for fewer objects."""
+
+    def __init__(self) -> None:
+        self._limits: dict[str, int] = {}
+
+    async def __call__(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        if "limit" not in request.url.query:
+            return await send(request)
+        limit = self._limits.get(request.url.path, MOST_OBJECTS)
+        while True:
+            request.url = request.url.update_query(limit=limit)
+            response = await send(request)
+            if not response.ok:
+                return response
+            if (page := await _read(response, is_bounded=limit > 1)) is not None:
+                break
+            limit = max(limit // 4, 1)
+        has_room = len(page) < _MOST_BYTES // 3
+        self._limits[request.url.path] = min(2 * limit, MOST_OBJECTS) if has_room else limit
+        cast(PageResponse, response).page = page
+        return response
+
+
+async def _read(response: aiohttp.ClientResponse, *, is_bounded: bool) -> bytes | None:
+    """The body; None if it is too large."""
+    page = bytearray()
+    try:
+        async for chunk in response.content.iter_any():
+            page += chunk
+            if is_bounded and len(page) > _MOST_BYTES:
+                return None
+    finally:
+        response.release()  # This closes a connection whose body is unfinished.
+    return bytes(page)
