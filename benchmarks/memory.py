@@ -10,7 +10,7 @@ from tests.support.inputs import manifests
 
 CONFIG_MAPS, CONFIG_MAP_BYTES = 5000, 20_000
 SECRETS, SECRET_BYTES = 2000, 50_000
-LIMIT_MIB = 130
+LIMIT_MIB = 115
 
 
 class Peak(NamedTuple):

@@ -35,8 +35,7 @@ class StatusCollector(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         reasons = collections.Counter(dict.fromkeys(map(str, Reason), 0))
         codes: collections.Counter[tuple[str, str]] = collections.Counter()
-        for agent in self._cache.objects(AGENT):
-            status = agent.get("status", {})
+        for status in self._cache.statuses(AGENT):
             reasons.update(filter(None, [ready_reason(status)]))
             codes.update((each["code"], each["severity"]) for each in status.get("findings", ()))
         yield _gauge(

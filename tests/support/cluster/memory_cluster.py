@@ -43,19 +43,19 @@ class MemoryCluster:
         self.restart()
 
     def restart(self):
-        self._cache = new_cache()
+        self.cache = new_cache()
         self.enqueued = []
         self.reconciler = Reconciler(
-            self.client, self._cache, self._settings, kinds.ALWAYS_WATCHED, self.enqueued.append
+            self.client, self.cache, self._settings, kinds.ALWAYS_WATCHED, self.enqueued.append
         )
         self._fill_cache()
-        for key in self._cache.keys(kinds.AGENT):
+        for key in self.cache.keys(kinds.AGENT):
             self.reconciler.prepare(key)
 
     def _fill_cache(self):
         for key, body in self.client.objects.items():
             if key.kind is not kinds.EVENT:
-                self._cache.put(key.kind, body)
+                self.cache.put(key.kind, body)
 
     def edit_folder(self, text, **more):
         self.client.put(configmap("files", {"instructions.md": text, **more}))
@@ -77,7 +77,7 @@ class MemoryCluster:
         self.restart()
 
     def delete(self, key):
-        self._cache.remove(key, int(self.client.objects.pop(key)["metadata"]["resourceVersion"]))
+        self.cache.remove(key, int(self.client.objects.pop(key)["metadata"]["resourceVersion"]))
 
     async def serve(self, **spec):
         """Roll a spec out."""

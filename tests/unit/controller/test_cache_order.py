@@ -108,9 +108,9 @@ def test_values_are_kept_for_their_own_version_only(cache):
     cache.put(SECRET, body(2))
     for other in (1, 3):
         cache.keep_values(TOKEN, body(other), {"key": b"other"})
-        assert cache.entry(TOKEN).values is None
+        assert cache.values(TOKEN) is None
 
     cache.keep_values(TOKEN, body(2), {"key": b"value"})
-    assert cache.entry(TOKEN).values == {"key": b"value"}
+    assert cache.values(TOKEN) == {"key": b"value"}
     cache.put(SECRET, body(3))
-    assert cache.entry(TOKEN).values is None
+    assert cache.values(TOKEN) is None

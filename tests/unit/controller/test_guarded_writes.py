@@ -106,7 +106,7 @@ async def test_an_adopted_secret_keeps_its_values(writer, client, cache):
         await writer.ensure(desired(kind="Secret") | {"data": {"token": "bmV3"}})
 
     assert client.objects[key]["data"] == {"token": "b2xk"}
-    assert cache.entry(KEY._replace(kind=SECRET)).values == {"token": b"old"}
+    assert cache.values(KEY._replace(kind=SECRET)) == {"token": b"old"}
 
 
 async def test_an_object_that_is_being_deleted_is_left_alone(writer, client):

@@ -4,15 +4,19 @@ Objects come from three directions in no fixed order: lists, watch events and th
 own calls. Resource versions put them in order, so the cache never moves backwards.
 """
 
-import json
+import marshal
 import time
 from collections import OrderedDict, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from agentfolder.controller.kube.client import REQUEST_SECONDS
+from agentfolder.controller.kube.packing import ByteBudget, Packer
 from agentfolder.controller.kube.resources import Key, Kind, key_of
 from agentfolder.typedefs import Json
+
+_SMALL_BYTES = 8 * 1024
+_ALL_LARGE_BYTES = 32 * 1024 * 1024
 
 
 @dataclass(slots=True, repr=False)
@@ -23,9 +27,11 @@ class CacheEntry:
     owner: Key | None
     """The object whose reconciliation it concerns, which may be itself."""
     trimmed: bytes
-    """As JSON, which takes a tenth of the memory of dictionaries. Empty without an owner."""
-    values: Mapping[str, bytes] | None = None
-    """The data of a Secret or ConfigMap at this version, once a pass has needed it."""
+    """Packed. Empty without an owner."""
+    is_partial: bool = False
+    """There was no room for it, so `trimmed` has at most its status."""
+    values: bytes = b""
+    """The data of an owned Secret at this version, marshalled, once a pass has needed it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,23 +55,37 @@ class Cache:
         self._owned: defaultdict[Key, set[Key]] = defaultdict(set)
         self._listed_at: dict[tuple[Kind, str | None], int] = {}
         self._deleted: OrderedDict[Key, tuple[int, float]] = OrderedDict()
+        self._packer = Packer()
+        self._budget = ByteBudget(_ALL_LARGE_BYTES, free_up_to=_SMALL_BYTES)
 
     def entry(self, key: Key) -> CacheEntry | None:
         return self._entries.get(key)
 
     def get(self, key: Key) -> Json | None:
-        """The trimmed object; None if it is absent or has no owner."""
+        """The trimmed object; None if it is absent, partial or has no owner."""
         entry = self._entries.get(key)
-        return _decode(entry) if entry and entry.trimmed else None
+        if not (entry and entry.trimmed) or entry.is_partial:
+            return None
+        return _at_version(self._packer.unpack(key.kind, entry.trimmed), entry.version)
+
+    def owned_keys(self, owner: Key) -> list[Key]:
+        return sorted(self._owned.get(owner, ()))
 
     def owned_by(self, owner: Key) -> dict[Key, Json]:
-        return {key: _decode(self._entries[key]) for key in sorted(self._owned.get(owner, ()))}
+        """Without those that are partial."""
+        return {key: body for key in self.owned_keys(owner) if (body := self.get(key))}
+
+    def trimmed(self, kind: Kind, body: Json) -> Json:
+        """An object as `get` would give it."""
+        return _at_version(self._trim(kind, body), _version_of(body))
 
     def keys(self, kind: Kind) -> list[Key]:
         return [key for key in self._entries if key.kind is kind]
 
-    def objects(self, kind: Kind) -> Iterator[Json]:
-        return filter(None, map(self.get, self.keys(kind)))
+    def statuses(self, kind: Kind) -> Iterator[Json]:
+        for key in self.keys(kind):
+            if (entry := self._entries.get(key)) and entry.trimmed:
+                yield self._packer.unpack(kind, entry.trimmed).get("status", {})
 
     def knows(self, key: Key, version: int) -> bool:
         """Whether an object at this version would be no news."""
@@ -77,31 +97,40 @@ class Cache:
         if self.knows(key, version):
             return None
         owner = self._owner_of(kind, body)
-        trimmed = _encode(self._trim(kind, body)) if owner else b""
         before, owners = self._entries.get(key), self._forget(key)
-        self._entries[key] = CacheEntry(version, owner, trimmed)
+        entry = self._entries[key] = self._new_entry(kind, body, owner)
+        self._expire_deletions()
         if owner:
             owners.add(owner)
             if owner != key:
                 self._owned[owner].add(key)
-        return Change(key, owners, before is not None and before.trimmed == trimmed)
+        is_same = before is not None and before.trimmed == entry.trimmed and not entry.is_partial
+        return Change(key, owners, is_same)
 
-    def keep_values(self, key: Key, body: Json, values: Mapping[str, bytes]) -> None:
-        """Store an object's data if it is of the cached version, so the next event discards it."""
+    def values(self, key: Key) -> Mapping[str, bytes] | None:
         entry = self._entries.get(key)
-        if entry and entry.version == _version_of(body):
-            entry.values = values
+        return marshal.loads(entry.values) if entry and entry.values else None
+
+    def keep_values(self, key: Key, body: Json, values: dict[str, bytes]) -> None:
+        """Store an owned object's data if it is of the cached version, until the next event."""
+        entry = self._entries.get(key)
+        if entry and entry.owner and entry.version == _version_of(body) and not entry.values:
+            marshalled = marshal.dumps(values)
+            entry.values = marshalled if self._budget.take(marshalled) else b""
+
+    def drop_values(self, owner: Key) -> None:
+        for entry in (self._entries[key] for key in self._owned.get(owner, ())):
+            self._budget.give_back(entry.values)
+            entry.values = b""
 
     def remove(self, key: Key, version: int) -> Change | None:
         """Drop an object. `version` is its deletion's, or one at which it is known to be gone."""
         if version < self._known_version(key):
             return None
         # An answer from before the deletion may still be on its way. Remember it for that long.
-        now = time.monotonic()
-        self._deleted[key] = version, now
+        self._deleted[key] = version, time.monotonic()
         self._deleted.move_to_end(key)
-        while next(iter(self._deleted.values()))[1] < now - 2 * REQUEST_SECONDS:
-            self._deleted.popitem(last=False)
+        self._expire_deletions()
         return Change(key, self._forget(key)) if key in self._entries else None
 
     def sweep(
@@ -114,6 +143,21 @@ class Cache:
             if in_scope and key not in listed and entry.version <= version:
                 yield Change(key, self._forget(key))
 
+    def _new_entry(self, kind: Kind, body: Json, owner: Key | None) -> CacheEntry:
+        version = _version_of(body)
+        if owner is None:
+            return CacheEntry(version, None, b"")
+        trimmed = self._trim(kind, body)
+        if self._budget.take(packed := self._packer.pack(kind, trimmed)):
+            return CacheEntry(version, owner, packed)
+        packed = self._packer.pack(kind, {"status": trimmed.get("status", {})})
+        return CacheEntry(version, owner, packed if self._budget.take(packed) else b"", True)
+
+    def _expire_deletions(self) -> None:
+        oldest = time.monotonic() - 2 * REQUEST_SECONDS
+        while self._deleted and next(iter(self._deleted.values()))[1] < oldest:
+            self._deleted.popitem(last=False)
+
     def _known_version(self, key: Key) -> int:
         if entry := self._entries.get(key):
             return entry.version
@@ -124,6 +168,8 @@ class Cache:
         entry = self._entries.pop(key, None)
         if entry is None or entry.owner is None:
             return set()
+        self._budget.give_back(entry.trimmed)
+        self._budget.give_back(entry.values)
         if owned := self._owned.get(entry.owner):
             owned.discard(key)
             if not owned:
@@ -135,11 +181,6 @@ def _version_of(body: Json) -> int:
     return int(body["metadata"]["resourceVersion"])
 
 
-def _encode(body: Json) -> bytes:
-    return json.dumps(body, separators=(",", ":")).encode()
-
-
-def _decode(entry: CacheEntry) -> Json:
-    body: Json = json.loads(entry.trimmed)
-    body["metadata"]["resourceVersion"] = str(entry.version)
-    return body
+def _at_version(trimmed: Json, version: int) -> Json:
+    trimmed["metadata"]["resourceVersion"] = str(version)
+    return trimmed

@@ -85,7 +85,7 @@ class Reconciler:
         fresh = WriteThroughCache(self._client, self._cache, partial(self._enqueue_dependents, key))
         if reread:
             await fresh.refresh(key)
-        manifest = self._cache.get(key)
+        manifest = await fresh.get(key)
         if manifest is None or is_terminating(manifest):
             self._forget(key)
             return PassResult()
@@ -137,7 +137,7 @@ class Reconciler:
 
     async def _revoke_callers(self, key: Key, manifest: Json, fresh: WriteThroughCache) -> None:
         """The one step that is taken for a spec that cannot be read."""
-        salvaged, live = salvage(manifest, self._settings), self._cache.owned_by(key)
+        salvaged, live = salvage(manifest, self._settings), await fresh.owned_by(key)
         steps = PassSteps(
             self._client, fresh, self._reader, self._sources, salvaged, manifest, live
         )
@@ -168,7 +168,7 @@ class Reconciler:
         if kinds.HTTP_ROUTE not in self._watched and self._cache.entry(route):
             # The Gateway API came after this process started, so no watch keeps the route fresh.
             await fresh.refresh(route)
-        return self._cache.owned_by(key)
+        return await fresh.owned_by(key)
 
     def _shares_runs(self, key: Key, decision: Decision, manifest: Json) -> bool:
         findings, plan = (
@@ -193,6 +193,7 @@ class Reconciler:
     def _forget(self, key: Key) -> None:
         self._reader.forget(key)
         self._sources.forget(key)
+        self._cache.drop_values(key)
         self.references.point(key, ())
         self.run_stores.forget(key)
         self.issuer.unsubscribe(key)

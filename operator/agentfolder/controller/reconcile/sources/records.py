@@ -4,6 +4,7 @@ import pickle
 import zlib
 from typing import Generic, TypeVar
 
+from agentfolder.controller.kube.packing import ByteBudget
 from agentfolder.controller.kube.resources import Key
 
 Record = TypeVar("Record")
@@ -17,7 +18,7 @@ class Records(Generic[Record]):
 
     def __init__(self) -> None:
         self._packed: dict[Key, bytes] = {}
-        self._large_bytes = 0
+        self._budget = ByteBudget(_ALL_LARGE_BYTES, free_up_to=_SMALL_BYTES)
 
     def get(self, agent: Key) -> Record | None:
         packed = self._packed.get(agent)
@@ -26,13 +27,8 @@ class Records(Generic[Record]):
     def put(self, agent: Key, record: Record) -> None:
         self.drop(agent)
         packed = zlib.compress(pickle.dumps(record), 1)
-        if self._large_bytes + _charge(packed) <= _ALL_LARGE_BYTES:
-            self._large_bytes += _charge(packed)
+        if self._budget.take(packed):
             self._packed[agent] = packed
 
     def drop(self, agent: Key) -> None:
-        self._large_bytes -= _charge(self._packed.pop(agent, b""))
-
-
-def _charge(packed: bytes) -> int:
-    return len(packed) if len(packed) > _SMALL_BYTES else 0
+        self._budget.give_back(self._packed.pop(agent, b""))
