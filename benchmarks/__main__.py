@@ -14,6 +14,7 @@ from benchmarks.support.machine import describe_machine
 
 ON_A_CLUSTER = ("first_start", "growth", "writes", "memory", "edits", "large_folder", "rollouts")
 NAMES = (*ON_A_CLUSTER, "validation", "server_start", "server_runs", "long_runs")
+SMALLEST_SCALE = 0.01
 
 
 @click.command(epilog=f"NAME is one of: {', '.join(NAMES)}.")
@@ -21,7 +22,7 @@ NAMES = (*ON_A_CLUSTER, "validation", "server_start", "server_runs", "long_runs"
 @click.option("--rounds", type=click.IntRange(min=1), default=3, show_default=True)
 @click.option(
     "--scale",
-    type=click.FloatRange(0.05, 1),
+    type=click.FloatRange(SMALLEST_SCALE, 1),
     default=1.0,
     show_default=True,
     help="Multiplies every size. The targets are meant for 1.",

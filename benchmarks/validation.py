@@ -28,7 +28,8 @@ async def measure(effort: Effort) -> list[Figure]:
             for number, files in enumerate([small_folder("small"), *map(large_folder, sizes)])
         ]
         await _validate(folders[0])  # Compiles the bytecode.
-        floor, small, *large = await effort._replace(rounds=REPEATS * effort.rounds).interleave(
+        repeated = effort._replace(rounds=effort.size(REPEATS) * effort.rounds)
+        floor, small, *large = await repeated.interleave(
             _import_libraries, *(partial(_validate, folder) for folder in folders)
         )
 

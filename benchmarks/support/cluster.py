@@ -131,10 +131,17 @@ def agent_name(number: int) -> str:
     return f"agent-{number:05}"
 
 
+@contextmanager
+def new_control_plane() -> Iterator[tuple[ControlPlane, Path]]:
+    """With the chart installed, and the operator's kubeconfig."""
+    with tempfile.TemporaryDirectory() as scratch, ControlPlane(scratch) as plane:
+        token = plane.install_chart()
+        yield plane, plane.write_kubeconfig(plane.directory / "operator.json", token)
+
+
 @asynccontextmanager
 async def cluster_with(agents: int) -> AsyncIterator[Cluster]:
-    with tempfile.TemporaryDirectory() as scratch, ControlPlane(scratch) as plane:
-        ours = plane.write_kubeconfig(plane.directory / "operator.json", plane.install_chart())
+    with new_control_plane() as (plane, ours):
         admins = plane.write_kubeconfig(plane.directory / "admin.json", plane.token)
         async with connect(admins) as admin:
             cluster = Cluster(plane, admin, ours)
