@@ -38,7 +38,7 @@ class RunRecord(NamedTuple):
     events: tuple[RunEvent, ...]
 
     def all(self, event_type: type[Event]) -> list[Event]:
-        return [event for event in self.events if isinstance(event, event_type)]
+        return [event for event in self.events if type(event) is event_type]
 
     def outline(self) -> "RunRecord":
         """The record as those who wait for the run keep it."""
@@ -86,9 +86,10 @@ def read_newer(connection: Connection, known: RunRecord, row: RunRow) -> RunReco
 
 def write_events(connection: Connection, row: RunRow, latest: Sequence[RunEvent]) -> None:
     """Store the last events that the row counts, and add what they spent to the day's total."""
-    for position, event in enumerate(latest, row.event_count - len(latest)):
-        is_new = events.append(connection, row.id, position, event.as_row())
-        if is_new and isinstance(event, Usage) and event.tokens:
+    start = row.event_count - len(latest)
+    new = events.append(connection, row.id, start, [event.as_row() for event in latest])
+    for position, event in enumerate(latest, start):
+        if position in new and isinstance(event, Usage) and event.tokens:
             spending.add(connection, row.owner, event.tokens, event.cost)
 
 

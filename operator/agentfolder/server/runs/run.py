@@ -103,6 +103,7 @@ class Run:
         """It includes the events that are not stored yet."""
         self._stored_events = len(record.events)
         self._lease = claim.lease
+        self._has_history = claim.has_history
         self._journal = claim.journal.steps
         self._steps = len(claim.journal.steps)
         self._stored_bytes = claim.journal.size
@@ -112,6 +113,8 @@ class Run:
         self._worker = worker
 
     async def conversation(self) -> StoredConversation:
+        if not self._has_history:
+            return StoredConversation(0, [])
         row = self.record.row
         stored = await self._transact(
             partial(conversations.read, owner=row.owner, context=row.context_id)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from agentfolder.server.store.database import execute
+from agentfolder.server.store.database import execute, insert_rows
 from agentfolder.server.store.records import OWNED, Owner, RunRow, RunState, as_run_row, now_ms
 
 OF_CONVERSATION = f"{OWNED} AND context_id = :context"
@@ -111,21 +111,16 @@ def read(connection: Connection, owner: Owner, context: str) -> dict[int, str]:
 
 
 def write(connection: Connection, owner: Owner, context: str, change: ConversationChange) -> None:
-    values = {**owner._asdict(), "context": context}
     if change.first:
         sql = f"DELETE FROM agentfolder_messages WHERE {OF_CONVERSATION} AND position < :first"
-        execute(connection, sql, **values, first=change.first)
-    for position, message in change.messages.items():
-        execute(
-            connection,
-            """INSERT INTO agentfolder_messages (agent, owner, context_id, position, message)
-            VALUES (:agent, :owner, :context, :position, :message)
-            ON CONFLICT (agent, owner, context_id, position)
-            DO UPDATE SET message = excluded.message""",
-            **values,
-            position=position,
-            message=message,
-        )
+        execute(connection, sql, **owner._asdict(), context=context, first=change.first)
+    insert_rows(
+        connection,
+        """INSERT INTO agentfolder_messages (agent, owner, context_id, position, message)
+        VALUES :rows ON CONFLICT (agent, owner, context_id, position)
+        DO UPDATE SET message = excluded.message""",
+        [(*owner, context, position, message) for position, message in change.messages.items()],
+    )
 
 
 def expire(connection: Connection, agent: str, before: int, limit: int) -> int:

@@ -1,13 +1,13 @@
 """Transactions on SQLite or PostgreSQL. A transaction is a plain function of a connection."""
 
 import errno
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from sqlalchemy import Connection, CursorResult, TextClause, bindparam, text
+from sqlalchemy import Connection, CursorResult, Row, TextClause, bindparam, text
 from sqlalchemy.exc import SQLAlchemyError
 
 from agentfolder.folder.findings import error
@@ -19,6 +19,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 TIMEOUT_SECONDS = 10
+ROWS_A_STATEMENT = 16
 
 
 class DatabaseError(Exception):
@@ -101,6 +102,26 @@ def execute(connection: Connection, sql: str, /, **values: Any) -> CursorResult[
     """Execute a statement. A list among the values fills an `IN :name`."""
     lists = tuple(name for name, value in values.items() if isinstance(value, list))
     return connection.execute(_statement(sql, lists), values)
+
+
+def insert_rows(
+    connection: Connection, sql: str, rows: Sequence[tuple[object, ...]]
+) -> list[Row[*tuple[Any, ...]]]:
+    """Execute an INSERT for several rows at a time, which fill its `:rows`. Gives what it returns.
+
+    A driver's `executemany` costs PostgreSQL a statement for each row, and returns nothing.
+    """
+    returned: list[Row[*tuple[Any, ...]]] = []
+    for start in range(0, len(rows), ROWS_A_STATEMENT):
+        named = [
+            {f"r{number}_{column}": value for column, value in enumerate(row)}
+            for number, row in enumerate(rows[start : start + ROWS_A_STATEMENT])
+        ]
+        places = ", ".join(f"(:{', :'.join(row)})" for row in named)
+        values = {name: value for row in named for name, value in row.items()}
+        result = execute(connection, sql.replace(":rows", places), **values)
+        returned += result if result.returns_rows else ()
+    return returned
 
 
 @cache

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
-from agentfolder.server.store.database import execute
+from agentfolder.server.store.database import execute, insert_rows
 from agentfolder.server.store.records import RunRow
 
 LISTED_BODY_BYTES = 2048
@@ -26,11 +26,12 @@ class ListedEvent(NamedTuple):
     body: str | None
 
 
-def append(connection: Connection, run_id: str, position: int, event: EventRow) -> bool:
-    """Store an event. False if it was there already, as when a lost commit is tried again."""
+def append(connection: Connection, run_id: str, start: int, events: Sequence[EventRow]) -> set[int]:
+    """Store events, and return the positions that are new: a lost commit may be tried again."""
     sql = """INSERT INTO agentfolder_events (run_id, position, kind, body)
-        VALUES (:id, :position, :kind, :body) ON CONFLICT DO NOTHING"""
-    return bool(execute(connection, sql, id=run_id, position=position, **event._asdict()).rowcount)
+        VALUES :rows ON CONFLICT DO NOTHING RETURNING position"""
+    rows = [(run_id, position, *event) for position, event in enumerate(events, start)]
+    return {row.position for row in insert_rows(connection, sql, rows)}
 
 
 def read(

@@ -46,6 +46,8 @@ class ClaimedRun(NamedTuple):
     attempts: int
     """Claims since the run last made progress, this one included."""
     traceparent: str
+    has_history: bool
+    """Its conversation has messages. Most have none, which saves a transaction to read them."""
 
 
 def claim(
@@ -82,6 +84,7 @@ def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
         now=now_ms(),
         until=now_ms() + lease_ms,
     ).all()
+    with_history = _with_history(connection, ids)
     return [
         ClaimedRun(
             RunLease(row.id, row.fence),
@@ -89,9 +92,17 @@ def _take(connection: Connection, ids: list[str], holder: str, lease_ms: int) ->
             _journal(connection, row.id) if row.fence > 1 else Journal({}, 0),
             row.attempts,
             row.traceparent,
+            row.id in with_history,
         )
         for row in rows
     ]
+
+
+def _with_history(connection: Connection, ids: list[str]) -> set[str]:
+    sql = """SELECT id FROM agentfolder_runs AS run WHERE id IN :ids AND (
+        SELECT min(position) FROM agentfolder_messages
+        WHERE agent = run.agent AND owner = run.owner AND context_id = run.context_id) >= 0"""
+    return set(execute(connection, sql, ids=ids).scalars())
 
 
 def _journal(connection: Connection, run_id: str) -> Journal:
