@@ -1,12 +1,14 @@
 .DEFAULT_GOAL := help
 MAKEFLAGS += --no-print-directory
 .PHONY: help demo demo-down test test-without-node e2e-cache lint test-unit test-cluster test-e2e
-.PHONY: soak fuzz bench generate constraints image
+.PHONY: test-upgrade soak fuzz bench generate constraints image
 
 # A Python of 3.11 or later, to make .venv from.
 PYTHON ?= python3
 # More arguments for pytest, as in: make test-unit ARGS="-k pack -x"
 ARGS ?=
+# The commit of the release that test-upgrade starts from. This one is 0.1.0.
+FROM := 0760bec
 # A target of the Dockerfile other than the default, as in: make image TARGET=tools
 TARGET :=
 IMAGE_NAME := agentfolder$(addprefix -,$(TARGET))
@@ -51,6 +53,9 @@ test-cluster: $(VENV) ## Test the operator against a real API server
 
 test-e2e: $(VENV) ## Test the image and the chart on a real node
 	@hack/test.sh e2e tests/e2e -n 3 --dist loadfile $(ARGS)
+
+test-upgrade: $(VENV) ## Install an earlier release on a real node, use it, and upgrade it
+	@UPGRADE_FROM=$(FROM) hack/test.sh upgrade tests/upgrade $(ARGS)
 
 soak: $(VENV) ## Run the operator through many seeded series of faults
 	@hack/test.sh cluster tests/cluster/test_faults.py --seeds 20 $(ARGS)

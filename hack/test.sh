@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Set up one tier of tests and run it. The Makefile calls this once .venv is there.
 #
-#   test.sh unit|cluster|e2e [PYTEST ARGUMENT...]
+#   test.sh unit|cluster|e2e|upgrade [PYTEST ARGUMENT...]
 #
 # A tier that this machine cannot run is skipped, with the reason. So is one whose set-up goes
 # wrong, unless CI=true.
@@ -9,6 +9,7 @@ set -euo pipefail
 # shellcheck source=hack/tools.sh
 source "$(dirname "$0")/tools.sh"
 cd "$ROOT"
+NODE=$CACHE/e2e/$(cksum <<<"$ROOT" | cut -d' ' -f1)
 
 # prepare WHAT COMMAND...: fails, saying why, if WHAT has to be skipped.
 prepare() {
@@ -39,18 +40,14 @@ run_cluster() {
   pytest "$@"
 }
 
-run_e2e() {
-  prepare "the end-to-end tests, which run a real node" need_node || exec pytest "$@"
-  # Here, since the node reaches no network.
-  prepare "the test with two replicas" need_postgresql || true
-  source hack/real_model/install.sh
-  prepare "the test on a real model" need_real_model || export E2E_WITHOUT_REAL_MODEL=$LACKING
-  NODE=$CACHE/e2e/$(cksum <<<"$ROOT" | cut -d' ' -f1)
+# run_on_node BUILD PYTEST ARGUMENT...: BUILD writes the archives of the images to $NODE.
+run_on_node() {
+  local build=$1 archive
+  shift
   mkdir -p "$NODE"
   trap 'hack/node.sh down "$NODE/node"; rm -f "$NODE"/*.tar' EXIT
   echo "Building the images (minutes the first time); logs are in $NODE"
-  hack/e2e_images.sh "$NODE" >"$NODE/image.log" 2>&1 ||
-    { tail -n 30 "$NODE/image.log" >&2; return 1; }
+  "$build" "$NODE" >"$NODE/image.log" 2>&1 || { tail -n 30 "$NODE/image.log" >&2; return 1; }
   hack/node.sh down "$NODE/node"
   hack/node.sh up "$NODE/node"
   for archive in "$NODE"/*.tar; do
@@ -59,5 +56,33 @@ run_e2e() {
   hack/node.sh exec "$NODE/node" -- env E2E=true pytest "$@"
 }
 
-[[ ${1:-} =~ ^(unit|cluster|e2e)$ ]] || { sed -n '4s/^# */usage: /p' "$0" >&2; exit 2; }
+run_e2e() {
+  prepare "the end-to-end tests, which run a real node" need_node || exec pytest "$@"
+  # Here, since the node reaches no network.
+  prepare "the test with two replicas" need_postgresql || true
+  source hack/real_model/install.sh
+  prepare "the test on a real model" need_real_model || export E2E_WITHOUT_REAL_MODEL=$LACKING
+  run_on_node hack/e2e_images.sh "$@"
+}
+
+build_both_releases() {
+  local version
+  version=$(sed -n 's/^appVersion: //p' "$EARLIER_RELEASE/helm/agentfolder/Chart.yaml")
+  [[ $version != "$VERSION" ]] || { echo "Both releases are of version $VERSION."; return 1; }
+  "$EARLIER_RELEASE/hack/image.sh" "${IMAGE%:*}:$version" "$1/earlier.tar" &&
+    hack/image.sh "$IMAGE" "$1/agentfolder.tar"
+}
+
+# UPGRADE_FROM is the commit of the earlier release.
+run_upgrade() {
+  prepare "the test of an upgrade, which runs a real node" need_node || exec pytest "$@"
+  prepare "the test of an upgrade" need_postgresql || exec pytest "$@"
+  export EARLIER_RELEASE=$NODE/earlier
+  rm -rf "$EARLIER_RELEASE"
+  mkdir -p "$EARLIER_RELEASE"
+  git archive "$UPGRADE_FROM" | tar -x -C "$EARLIER_RELEASE"
+  run_on_node build_both_releases "$@"
+}
+
+[[ ${1:-} =~ ^(unit|cluster|e2e|upgrade)$ ]] || { sed -n '4s/^# */usage: /p' "$0" >&2; exit 2; }
 "run_$1" "${@:2}"

@@ -14,10 +14,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.e2e.node import (
-    MODEL_NAMESPACE,
     OPERATOR_NAMESPACE,
     AgentNamespace,
     Namespace,
+    install_model,
     install_operator,
 )
 
@@ -40,10 +40,7 @@ def installed():
         if not (done := LOCKS / "installed").exists():
             Namespace(OPERATOR_NAMESPACE).create()
             install_operator()
-            models = Namespace(MODEL_NAMESPACE).create()
-            models.run_script(
-                "scripted-model", "scripted_model.py", "hack/demo/scripted-model.yaml"
-            )
+            install_model()
             done.touch()
 
 

@@ -55,6 +55,11 @@ def install_operator(*options):
     shell("helm", "upgrade", "--install", *release, *values, "--wait", "--timeout=2m")
 
 
+def install_model():
+    models = Namespace(MODEL_NAMESPACE).create()
+    models.run_script("scripted-model", "scripted_model.py", "hack/demo/scripted-model.yaml")
+
+
 def operator_pods():
     return {pod["metadata"]["name"] for pod in Namespace(OPERATOR_NAMESPACE).list("pods")}
 
@@ -114,13 +119,26 @@ class AgentNamespace(Namespace):
     def __enter__(self):
         self.create()
         self.history = {}
+        self._start_watch()
+        return self
+
+    def watch_again(self):
+        """A change of the CRD ends every watch on Agents."""
+        self._stop_watch()
+        self._start_watch()
+
+    def _start_watch(self):
         # From version 0, a watch does not wait for the API server's cache to be current.
         query = "watch=true&resourceVersion=0"
         path = f"/apis/agentfolder.dev/v1alpha1/namespaces/{self.name}/agents?{query}"
         self._watch = subprocess.Popen(["kubectl", "get", "--raw", path], stdout=subprocess.PIPE)
         self._recorder = threading.Thread(target=self._record, daemon=True)
         self._recorder.start()
-        return self
+
+    def _stop_watch(self):
+        self._watch.terminate()
+        self._recorder.join()
+        self._watch.communicate()
 
     def _record(self):
         for line in self._watch.stdout:
@@ -128,9 +146,7 @@ class AgentNamespace(Namespace):
             self.history.setdefault(agent["metadata"]["name"], []).append(agent)
 
     def __exit__(self, *_exception):
-        self._watch.terminate()
-        self._recorder.join()
-        self._watch.communicate()
+        self._stop_watch()
         self.kubectl("delete", "agents", "--all", "--wait=false")
         self.kubectl("delete", "namespace", self.name, "--wait=false")
         for versions in self.history.values():
