@@ -17,7 +17,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: search
-          image: localhost/agentfolder:0.1.0
+          image: localhost/agentfolder:0.2.0
           command: [python, /search/demo_mcp_server.py, --listen, "0.0.0.0:8000"]
           env:
             - name: MCP_TOKEN

@@ -4,4 +4,4 @@ The command line and the Agent resource are the interface. Of the Python names, 
 `__version__` is public; every module below this one may change in any release.
 """
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from agentfolder.controller import kinds
+from agentfolder.plan.agent import DEFAULT_IMAGE
 from agentfolder.plan.names import HISTORY
 from tests.support.cluster import kstatus
 from tests.support.cluster.gated_cluster import FAILED, PASSED, GatedCluster
@@ -101,7 +102,7 @@ async def test_an_older_tag_of_the_operators_image_is_allowed(cluster):
     await cluster.serve(pinRevision=2)
 
     assert cluster.ready["reason"] == "Ready"
-    assert cluster.template["spec"]["containers"][0]["image"] == "localhost/agentfolder:0.1.0"
+    assert cluster.template["spec"]["containers"][0]["image"] == DEFAULT_IMAGE
 
 
 async def test_an_edited_backup_gets_no_model_past_the_profile(cluster):
