@@ -31,10 +31,11 @@ test: ## Lint, then run all three tiers of tests
 	@$(MAKE) -j2 test-without-node e2e-cache
 	@$(MAKE) test-e2e
 
+# The cluster tier is first because it leaves that core free.
 test-without-node:
 	@$(MAKE) lint
-	@$(MAKE) test-unit
 	@$(MAKE) test-cluster
+	@$(MAKE) test-unit
 
 e2e-cache:
 	@hack/e2e_cache.sh
