@@ -1,7 +1,7 @@
 """The record of a run: its row and its events, as the store holds them."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from sqlalchemy import Connection
 
@@ -38,7 +38,11 @@ class RunRecord(NamedTuple):
     events: tuple[RunEvent, ...]
 
     def all(self, event_type: type[Event]) -> list[Event]:
-        return [event for event in self.events if type(event) is event_type]
+        """The events of a type. Outlines are messages too. `isinstance` is slow on models."""
+        return cast(list[Event], [event for event in self.events if event.kind == event_type.kind])
+
+    def count_outlines(self) -> int:
+        return sum(type(event) is MessageOutline for event in self.events)
 
     def outline(self) -> "RunRecord":
         """The record as those who wait for the run keep it."""

@@ -15,7 +15,7 @@ from agentfolder.server.runs.errors import (
 )
 from agentfolder.server.runs.events import Chunk
 from agentfolder.server.runs.reader import WHOLE_RUN, EventSelection, RunReader, read_in_turn
-from agentfolder.server.runs.record import MessageOutline, RunRecord
+from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.requests import (
     CheckedMessage,
     IncomingMessage,
@@ -80,7 +80,7 @@ class TaskQueue:
 
     async def filled_in(self, run: RunRecord, selection: EventSelection = WHOLE_RUN) -> RunRecord:
         """An outline's run as it stood then, with at least the selected messages whole."""
-        if not run.all(MessageOutline):
+        if not run.count_outlines():
             return run
         return await read_in_turn(self.database.transact, RunReader.record, run.row, selection)
 

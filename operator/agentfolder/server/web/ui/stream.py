@@ -9,7 +9,7 @@ from itertools import chain, repeat
 from typing import Any
 
 from agentfolder.server.runs.events import Chunk, TextWritten
-from agentfolder.server.runs.record import MessageOutline, RunRecord
+from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.task_queue import TaskQueue
 from agentfolder.server.web.ui.views import RunViewer
 from agentfolder.server.web.waiting import END_OF_EVENT
@@ -27,11 +27,11 @@ async def stream_views(
     yield END_OF_EVENT
     if not run.row.state.is_active or queue.has_many_watchers(run):
         return
-    sent, writing, outlined = await viewer.view(run), "", len(run.all(MessageOutline))
+    sent, writing, outlined = await viewer.view(run), "", run.count_outlines()
     async with aclosing(queue.follow(run, chunks=chunks)) as changes:
         async for change in changes:
             run, writing = _after(change, run, writing)
-            if len(run.all(MessageOutline)) > outlined or queue.has_many_watchers(run):
+            if run.count_outlines() > outlined or queue.has_many_watchers(run):
                 return  # The page asks again, and gets the whole run.
             started = time.monotonic()
             view = await viewer.view(run, writing)
