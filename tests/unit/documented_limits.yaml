@@ -31,12 +31,13 @@ The history's backup: plan.revisions.backup _MAX_BYTES
 A failed start's findings: server.boot.logs TERMINATION_LOG_BYTES
 A rollout without progress: plan.objects.deployment _PROGRESS_DEADLINE_SECONDS
 
+JSON values in a request: server.memory.weights CONTAINER_VALUES
 Files in a message: server.attachments.messages MAX_FILES
 A tool result's files: server.attachments.results MAX_RESULT_BYTES
 Files in one request: server.history MAX_REQUEST_FILES MAX_REQUEST_FILE_BYTES
 Extracting a PDF's text: server.attachments.kinds PDF_SECONDS; server.tools.subprocesses.pdf_text MEMORY_BYTES
 A PDF's text: server.tools.subprocesses.pdf_text MAX_CHARACTERS
-An id: server.web.a2a.messages MAX_ID_LENGTH; server.web.mcp.ask MAX_ID_LENGTH; server.web.a2a.request_size MAX_ID_CHARACTERS
+An id: server.web.adapter MAX_ID_LENGTH; server.web.a2a.request_size MAX_ID_CHARACTERS
 A page of `ListTasks`: server.runs.reader PAGE_BYTES PAGE_EVENTS
 A request to `/mcp`: server.web.mcp.messages MAX_REST_BYTES
 The reason for a refusal: server.web.a2a.messages MAX_REASON_CHARACTERS
@@ -59,7 +60,7 @@ The model's check: server.loop.model_check CHECK_SECONDS
 A response of a model that reasons: server.models.adjustments REASONING_OUTPUT_TOKENS
 A history, if neither: server.models.token_limits LARGEST_WINDOW
 Stored arguments and results: server.loop.tool_steps DETAILED_STEPS MAX_DETAIL_CHARACTERS
-Steps in a task: server.web.a2a.tasks MAX_LISTED_STEPS; server.web.openai.reply MAX_LISTED_STEPS
+Steps in a task: server.runs.steps MAX_LISTED_STEPS
 Tools and approvals in an audit line: server.runs.audit MAX_LISTED
 A recurring schedule's delay: server.runs.schedules MAX_LAG_SECONDS
 Open connections after SIGTERM: server.web.listener GRACE_SECONDS

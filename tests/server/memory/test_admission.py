@@ -109,7 +109,7 @@ async def test_strangers_connections_make_room_for_others(environment, monkeypat
 
 
 async def test_what_is_small_on_the_wire_and_large_once_parsed_is_refused(environment):
-    many = {"a": [{}] * 60_000}
+    many = {"a": [{}] * 110_000}
     values = {"endpoints": {"mcp": True, "openai": True}}
     async with serve(environment(AGENT_UI="true"), values=values) as agent:
         for path in ("", "mcp", "v1/chat/completions", "api/agents", "ui/api/runs/r/decision"):
@@ -122,4 +122,28 @@ async def test_what_is_small_on_the_wire_and_large_once_parsed_is_refused(enviro
         assert (await agent.http.post("", json=long_id)).status_code == 413
         headers = {f"x-{number}": "1" for number in range(300)}
         assert (await agent.http.get("healthz", headers=headers)).status_code == 431
-        assert await agent.start('{"a":1},' * 60_000)  # In a text, they are no values.
+        assert await agent.start('{"a":1},' * 100_000)  # In a text, they are no values.
+
+
+async def test_a_list_of_numbers_may_fill_a_request(environment):
+    numbers = {"a": [7] * 9000}
+    async with serve(environment(A2A_MAX_REQUEST_BYTES=20_000)) as agent:
+        assert (await agent.send("Hi", metadata=numbers))["history"][0]["metadata"] == numbers
+
+
+async def test_large_bodies_and_replies_wait_to_compute_and_small_ones_do_not(
+    environment, monkeypatch
+):
+    pools = admission.new_pools()
+    monkeypatch.setattr(admission, "new_pools", lambda: pools)
+    many = {"a": [{}] * 300}
+    async with serve(environment()) as agent:
+        task = await agent.send("Hi", metadata=many)
+        await pools[Stage.COMPUTE].acquire("another", 1)
+        asked, _ = recorded(monkeypatch, FairPool, "acquire")
+        large = asyncio.gather(agent.start("Hi", metadata=many), agent.get(task))
+        await until(lambda: asked.count(pools[Stage.COMPUTE]) == 2)
+        assert answer_of(await agent.send("Small"))
+        assert not large.done()
+        pools[Stage.COMPUTE].release("another", 1)
+        await large

@@ -3,6 +3,7 @@
 A request takes from them in the order of `Stage`, so no two requests wait for each other.
 """
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
@@ -21,6 +22,8 @@ class Stage(Enum):
     """A whole body, by its weight, from when it is parsed until it is stored."""
     REPLY = auto()
     """What is read from the database, by its weight, until it is sent."""
+    COMPUTE = auto()
+    """The event loop, while a large body is parsed or a large reply is made."""
 
 
 def new_pools() -> dict[Stage, FairPool]:
@@ -29,6 +32,7 @@ def new_pools() -> dict[Stage, FairPool]:
         Stage.UPLOAD: FairPool(48 * _MIB, largest=24 * _MIB),
         Stage.PARSE: FairPool(12 * _MIB, largest=9 * _MIB),
         Stage.REPLY: FairPool(16 * _MIB, largest=8 * _MIB),
+        Stage.COMPUTE: FairPool(1, largest=1),
     }
 
 
@@ -54,6 +58,18 @@ class RequestMemory:
         self._held[stage] = size
         if self._has_ended:  # A task that is shielded from cancellation outlives its request.
             self._pools[stage].release(self.caller, size)
+
+    async def wait_to_compute(self, stage: Stage) -> None:
+        """Wait for a turn to work on what the request holds, if that is large.
+
+        The turn lasts until the request next awaits. Then small requests get as much time.
+        """
+        if stage not in self._held:
+            return
+        loop, pool = asyncio.get_running_loop(), self._pools[Stage.COMPUTE]
+        await pool.acquire(self.caller, 1)
+        started = loop.time()
+        loop.call_soon(lambda: loop.call_later(loop.time() - started, pool.release, self.caller, 1))
 
     def release(self, *stages: Stage) -> None:
         for stage in stages:

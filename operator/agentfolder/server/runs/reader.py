@@ -107,6 +107,7 @@ class RunReader(NamedTuple):
         """The run without the content of large messages, of which it holds one at a time."""
         listed = events.listing(self.connection, [row], EVENT_TYPES)[row.id]
         large = {e.position for e in listed if e.kind == MessageReceived.kind and e.body is None}
+        self.require(max((e.size for e in listed), default=0))
         rest = iter(self._read([[e for e in listed if e.position not in large]])[0])
         stored = (self._stored(e) if e.position in large else next(rest) for e in listed)
         return RunRecord(row, tuple(outline_of(decode_event(each)) for each in stored))
@@ -145,9 +146,12 @@ async def read_in_turn(
 
     while True:
         try:
-            return await transact(with_reader)
+            result = await transact(with_reader)
         except RoomNeededError as needed:
             weight = needed.weight
+        else:
+            await memory.wait_to_compute(Stage.REPLY)
+            return result
         # With some to spare, since weight exceeds size, and a run grows while the request waits.
         await memory.reserve(Stage.REPLY, weight + weight // 8 + SMALL_BYTES)
 

@@ -8,6 +8,7 @@ from agentfolder.server.runs.events import ApprovalAnswered, ToolFinished, ToolS
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.typedefs import Json
 
+MAX_LISTED_STEPS = 1000
 # Many clients read every number as a float, which holds no larger integer exactly.
 LARGEST_EXACT = 2**53
 

@@ -16,6 +16,8 @@ from agentfolder.server.authentication.settings import CallerSettings
 from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.task_queue import TaskQueue
 
+MAX_ID_LENGTH = 256
+"""Of an id that a caller chooses."""
 TOO_MANY_VALUES = "The request holds too many JSON values (A2A_MAX_REQUEST_BYTES)."
 OPENAI_CONTEXT_PREFIX = "v1:"
 """Of the conversations that came over /v1. Their front end lists them, so the page does not."""
@@ -50,8 +52,8 @@ class ApiSettings:
 
     @property
     def max_values(self) -> int:
-        """Of a request's JSON. Parsed, small values take far more memory than their bytes."""
-        return max(self.max_request_bytes // 10, 1000)
+        """Of a request's JSON. It admits a list of digits that is as long as a request may be."""
+        return max(self.max_request_bytes // 2, 1000)
 
 
 class ServedAgent(NamedTuple):

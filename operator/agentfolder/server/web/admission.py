@@ -87,6 +87,7 @@ class _Exchange:
         if message["type"] == "http.request":
             values = min(self._values, self._max_values)  # A body with more is not parsed.
             await self._memory.reserve(Stage.PARSE, self._size + values * VALUE_BYTES)
+            await self._memory.wait_to_compute(Stage.PARSE)
         return message
 
     async def send(self, message: Message) -> None:

@@ -18,13 +18,12 @@ from agentfolder.server.runs.events import (
 )
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.rules import Visibility
-from agentfolder.server.runs.steps import exact_arguments, steps_of
+from agentfolder.server.runs.steps import MAX_LISTED_STEPS, exact_arguments, steps_of
 from agentfolder.server.store.records import RunRow, RunState
 from agentfolder.typedefs import Json
 
 ANSWER = "answer"
 """The id and name of the artifact that holds the agent's answer."""
-MAX_LISTED_STEPS = 1000
 TASK_STATES = {state: TaskState.Value(f"TASK_STATE_{state.name}") for state in RunState}
 # More than protobuf can copy, so that whatever was stored can be read.
 _MAX_DEPTH = 200

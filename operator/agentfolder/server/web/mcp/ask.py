@@ -26,7 +26,7 @@ from agentfolder.server.runs.rules import owns
 from agentfolder.server.store import runs
 from agentfolder.server.store.database import DatabaseError
 from agentfolder.server.store.runs import RunFilter
-from agentfolder.server.web.adapter import ServedAgent
+from agentfolder.server.web.adapter import MAX_ID_LENGTH, ServedAgent
 from agentfolder.server.web.mcp import elicitation
 from agentfolder.server.web.mcp.messages import take_message
 from agentfolder.server.web.mcp.progress import follow_with_progress
@@ -34,7 +34,6 @@ from agentfolder.server.web.mcp.results import AskResult, result_of
 
 McpContext = ServerRequestContext[Any, Request]
 
-MAX_ID_LENGTH = 256
 SILENT_SECONDS = 50
 """How long a call waits that asked for no progress. Many clients give up after a minute."""
 _BAD_ARGUMENTS = "ask takes only `message` and, optionally, `conversation`. Both are strings."

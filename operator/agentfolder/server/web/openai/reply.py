@@ -13,12 +13,10 @@ from agentfolder.server.runs.events import (
 )
 from agentfolder.server.runs.record import RunRecord
 from agentfolder.server.runs.rules import CallerRules
-from agentfolder.server.runs.steps import steps_of
+from agentfolder.server.runs.steps import MAX_LISTED_STEPS, steps_of
 from agentfolder.server.web.openai.dispatch import ReplySource
 from agentfolder.server.web.openai.waiting import request_text
 from agentfolder.typedefs import Json
-
-MAX_LISTED_STEPS = 1000
 
 
 class ReplyWriter:

@@ -8,8 +8,9 @@ from agentfolder.server.attachments import AttachedFile
 from agentfolder.server.memory.weights import has_more_values
 from agentfolder.server.runs.errors import MessageTooLargeError
 from agentfolder.server.store.conversations import Before
+from agentfolder.server.web.adapter import MAX_ID_LENGTH
 
-Id = Annotated[str, Field(max_length=256, pattern=r"^[^\x00-\x1f]*$")]
+Id = Annotated[str, Field(max_length=MAX_ID_LENGTH, pattern=r"^[^\x00-\x1f]*$")]
 
 MAX_VALUES = 1000
 
