@@ -5,7 +5,7 @@ import pytest
 
 from agentfolder.server.boot import lifecycle
 from agentfolder.server.models.errors import status_error
-from agentfolder.server.runs import periodic
+from agentfolder.server.runs.timers import periodic
 from agentfolder.server.store.records import DAY_MS, now_ms
 from tests.support.inputs.monitoring import check_agents_scrape
 from tests.support.server.agent_servers import OTHER_TOKEN, AgentClient, serve, until

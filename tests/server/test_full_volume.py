@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from agentfolder.server.codes import StartupError
-from agentfolder.server.runs import periodic, run
+from agentfolder.server.runs import run
 from agentfolder.server.runs.events import Ended
+from agentfolder.server.runs.timers import periodic
 from agentfolder.server.store.database import execute, open_database
 from agentfolder.server.store.records import DAY_MS, RunState, now_ms
 from tests.support.server.agent_servers import RpcError, answer_of, serve, state_of, until

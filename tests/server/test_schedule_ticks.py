@@ -7,7 +7,7 @@ import pytest
 
 from agentfolder.folder.definition import Schedule
 from agentfolder.server.boot import lifecycle
-from agentfolder.server.runs.schedules import next_tick, only_tick
+from agentfolder.server.runs.timers.schedules import next_tick, only_tick
 from hack.scripted_model import Blocked, in_turn
 from tests.support.server.agent_servers import (
     OTHER_TOKEN,

@@ -62,7 +62,7 @@ A history, if neither: server.models.token_limits LARGEST_WINDOW
 Stored arguments and results: server.loop.tool_steps DETAILED_STEPS MAX_DETAIL_CHARACTERS
 Steps in a task: server.runs.steps MAX_LISTED_STEPS
 Tools and approvals in an audit line: server.runs.audit MAX_LISTED
-A recurring schedule's delay: server.runs.schedules MAX_LAG_SECONDS
+A recurring schedule's delay: server.runs.timers.schedules MAX_LAG_SECONDS
 Open connections after SIGTERM: server.web.listener GRACE_SECONDS
 A database statement: server.store.database TIMEOUT_SECONDS
 Connections to PostgreSQL: server.store.postgresql.pool MAX_CONNECTIONS KEPT_CONNECTIONS

@@ -10,10 +10,10 @@ from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.broadcaster import RunBroadcaster
 from agentfolder.server.runs.errors import MessageTooLargeError, RunNotFoundError
 from agentfolder.server.runs.events import MessageReceived
-from agentfolder.server.runs.periodic import expire_runs
 from agentfolder.server.runs.requests import IncomingMessage
 from agentfolder.server.runs.rules import CallerRules
 from agentfolder.server.runs.task_queue import TaskQueue
+from agentfolder.server.runs.timers.periodic import expire_runs
 from agentfolder.server.runs.workers import RunServices
 from agentfolder.server.store.database import execute, open_database
 from agentfolder.server.telemetry import Telemetry

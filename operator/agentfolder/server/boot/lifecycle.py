@@ -28,16 +28,16 @@ from agentfolder.server.caller import Caller
 from agentfolder.server.loop.executor import open_executor
 from agentfolder.server.runs.audit import Audit
 from agentfolder.server.runs.broadcaster import RunBroadcaster
-from agentfolder.server.runs.periodic import (
+from agentfolder.server.runs.run import Executor, Outcome, Run
+from agentfolder.server.runs.task_queue import TaskQueue
+from agentfolder.server.runs.timers.periodic import (
     WriteMonitor,
     expire_runs,
     measure_budget,
     measure_queue,
     repeat,
 )
-from agentfolder.server.runs.run import Executor, Outcome, Run
-from agentfolder.server.runs.schedules import ScheduleTimers, cancel_unanswered
-from agentfolder.server.runs.task_queue import TaskQueue
+from agentfolder.server.runs.timers.schedules import ScheduleTimers, cancel_unanswered
 from agentfolder.server.runs.workers import RunServices, RunWorkers
 from agentfolder.server.store import leases, tokens
 from agentfolder.server.store.database import (

@@ -14,9 +14,9 @@ from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.runs.audit import Audit
 from agentfolder.server.runs.broadcaster import RunBroadcaster
 from agentfolder.server.runs.events import Ended, ended
-from agentfolder.server.runs.periodic import repeat
 from agentfolder.server.runs.record import RunRecord, read_records
 from agentfolder.server.runs.run import Executor, HandoverError, Outcome, Run, Worker
+from agentfolder.server.runs.timers.periodic import repeat
 from agentfolder.server.store import leases
 from agentfolder.server.store.database import Database, DatabaseError
 from agentfolder.server.store.leases import ClaimedRun, RunLease, RunLeaseLostError
