@@ -69,7 +69,7 @@ Connections to PostgreSQL: server.store.postgresql.pool MAX_CONNECTIONS KEPT_CON
 
 A tool's result: server.tools.toolbox MAX_RESULT_CHARACTERS
 Checking a call's arguments: server.tools.schemas.arguments MAX_STEPS
-A knowledge or skill file: server.tools.base MAX_FILE_BYTES; folder.formats.claude.agent _MAX_KNOWLEDGE_KIB
+A knowledge or skill file: folder.limits MAX_READABLE_BYTES
 "`search_files`": server.tools.knowledge MAX_MATCHES MAX_LINE_CHARACTERS
 A workspace file: server.tools.base MAX_MESSAGE_BYTES
 A path in a call: server.tools.workspace.directory MAX_PATH_CHARACTERS

@@ -4,6 +4,8 @@ MAX_FOLDER_BYTES = 16 * 1024 * 1024
 MAX_FILES = 2_000
 MAX_PATH_NAME_BYTES = 128 * 1024
 MAX_FILE_BYTES = 1_000_000
+MAX_READABLE_BYTES = 256 * 1024
+"""The largest file of knowledge or of a skill that a tool returns."""
 MAX_PATH_DEPTH = 16
 MAX_SEGMENT_BYTES = 255
 

@@ -9,8 +9,6 @@ from typing import NamedTuple
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec
 from agentfolder.typedefs import Json
 
-MAX_FILE_BYTES = 256 * 1024
-"""The largest file that a tool returns whole."""
 MAX_MESSAGE_BYTES = 8 * 1024 * 1024
 """The most that is read of one answer from another process."""
 TOO_LARGE = f"its answer is larger than {MAX_MESSAGE_BYTES // 1024**2} MiB"

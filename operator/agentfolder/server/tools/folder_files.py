@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Container
 
-from agentfolder.server.tools.base import MAX_FILE_BYTES, ToolError, decode_text
+from agentfolder.folder.limits import MAX_READABLE_BYTES
+from agentfolder.server.tools.base import ToolError, decode_text
 
 
 def is_visible(path: str) -> bool:
@@ -24,6 +25,6 @@ def find_file(files: Container[str], wanted: str, *, hint: str, prefix: str = ""
 
 def file_text(content: bytes, path: str) -> str:
     """A file as a tool returns it."""
-    if len(content) > MAX_FILE_BYTES:
-        raise ToolError(f"{path} is too large to read: the limit is {MAX_FILE_BYTES // 1024} KiB.")
+    if len(content) > MAX_READABLE_BYTES:
+        raise ToolError(f"{path} is too large to read: the limit is {MAX_READABLE_BYTES >> 10} KiB.")
     return decode_text(content, path)

@@ -8,24 +8,19 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from agentfolder.folder.definition import NOTHING
+from agentfolder.folder.limits import MAX_READABLE_BYTES
 from agentfolder.folder.messages import Suggester, did_you_mean
 from agentfolder.server.conversation import ToolCall, ToolResult, ToolSpec, encodable
 from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.redaction import Redactor
-from agentfolder.server.tools.base import (
-    MAX_FILE_BYTES,
-    CallContext,
-    McpServerTools,
-    Tool,
-    ToolError,
-)
+from agentfolder.server.tools.base import CallContext, McpServerTools, Tool, ToolError
 from agentfolder.server.tools.schemas.arguments import check_arguments
 from agentfolder.server.tools.schemas.portable import portable_spec
 from agentfolder.typedefs import Json
 
 log = logging.getLogger(__name__)
 
-MAX_RESULT_CHARACTERS = MAX_FILE_BYTES
+MAX_RESULT_CHARACTERS = MAX_READABLE_BYTES
 _JSON_STRING = re.compile(r'"(?>[^"\\\n]++|\\.)*+"?')
 
 

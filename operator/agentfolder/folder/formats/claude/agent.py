@@ -19,6 +19,7 @@ from agentfolder.folder.formats import loader
 from agentfolder.folder.formats.agent_files import claude_agents, claude_prompt
 from agentfolder.folder.formats.loader import LoadedAgent, LoadRequest
 from agentfolder.folder.formats.transports import McpDialect, TransportReader, server_sections
+from agentfolder.folder.limits import MAX_READABLE_BYTES
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import Fields, json_fields
@@ -32,7 +33,6 @@ _MCP_FILE = ".mcp.json"
 _NAME = re.compile(r"[a-z0-9][a-z0-9-]*")
 _NAME_RULE = "name the directory with a-z, 0-9 and -, with no - first"
 _LIMITS = RunLimits(10, max_tool_calls=None, max_output_tokens=16_000, max_history_tokens=None)
-_MAX_KNOWLEDGE_KIB = 256
 _DIALECT = McpDialect(braces_only, empty_is_unset=True)
 _SERVER_KEYS = ("type", "url", "headers", "command", "args", "env", "allowedTools")
 _KNOWLEDGE_TOOLS = ("list_files", "read_file", "search_files")
@@ -112,8 +112,10 @@ def _knowledge(context: LoadContext, directory: Directory) -> dict[str, bytes] |
         if "/." in f"/{path}":
             continue
         file = FileContext(context, parent.path_of(path), skipped_on_error=True)
-        if len(content) > _MAX_KNOWLEDGE_KIB * 1024:
-            message = f"it is over {_MAX_KNOWLEDGE_KIB} KiB, too large to read or search; split it"
+        if len(content) > MAX_READABLE_BYTES:
+            message = (
+                f"it is over {MAX_READABLE_BYTES >> 10} KiB, too large to read or search; split it"
+            )
             file.error(FolderCode.FILE_TOO_LARGE, None, message)
         else:
             decode(file, content)
