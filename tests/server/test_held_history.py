@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from agentfolder.folder.definition import RunLimits
 from agentfolder.server.conversation import Message, ToolCall
-from agentfolder.server.history import CUT, REMOVED
+from agentfolder.server.history import CHARACTERS_PER_TOKEN, CUT, REMOVED
 from agentfolder.server.loop import held_history
 from agentfolder.server.loop.held_history import HeldHistory
+from agentfolder.server.models.token_limits import LARGEST_WINDOW
 from hack.scripted_model import Call, Say, in_turn
 from tests.support.server.agent_servers import answer_of, instructions, serve
 from tests.support.server.stored_runs import sql
@@ -18,18 +19,18 @@ UNLIMITED = RunLimits(max_history_tokens=None)
 READ = ("load_skill", {"name": "doc"})
 FOLDER = {
     "instructions.md": instructions(),
-    "skills/doc/SKILL.md": "---\nname: doc\ndescription: Docs.\n---\n" + "漢" * 3000,
+    "skills/doc/SKILL.md": "---\nname: doc\ndescription: Docs.\n---\n" + "漢" * 9000,
 }
 
 
 @pytest.fixture(autouse=True)
 def _small_limits(monkeypatch):
-    monkeypatch.setattr(held_history, "MAX_BYTES", LIMIT)
-    monkeypatch.setattr(held_history, "MIN_SUBAGENT_BYTES", LIMIT // 4)
+    monkeypatch.setattr(held_history, "MAX_CHARACTERS", LIMIT)
+    monkeypatch.setattr(held_history, "MIN_SUBAGENT_CHARACTERS", LIMIT // 4)
 
 
-def text_bytes(messages):
-    return sum(len(message.text.encode()) for message in messages)
+def characters(messages):
+    return sum(len(message.text) for message in messages)
 
 
 def filled(held, exchanges):
@@ -44,7 +45,7 @@ def filled(held, exchanges):
                 yield
 
 
-ROUND = st.tuples(st.integers(0, 20_000), st.lists(st.integers(0, 15_000), min_size=1, max_size=5))
+ROUND = st.tuples(st.integers(0, 20_000), st.lists(st.integers(0, 60_000), min_size=1, max_size=5))
 
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=50)
@@ -52,7 +53,7 @@ ROUND = st.tuples(st.integers(0, 20_000), st.lists(st.integers(0, 15_000), min_s
 def test_a_history_stays_a_conversation_within_its_limit(exchanges):
     held = HeldHistory()
     for _ in filled(held, exchanges):
-        assert text_bytes(held.messages) < held.size == HeldHistory(held.messages).size
+        assert characters(held.messages) < held.size == HeldHistory(held.messages).size
         assert held.size < LIMIT + 300
     assert held.messages[0].role == "user"
     assert f"question {len(exchanges) - 1}" in [message.text for message in held.messages]
@@ -60,11 +61,21 @@ def test_a_history_stays_a_conversation_within_its_limit(exchanges):
     assert calls == sum(message.role == "tool" for message in held.messages)
 
 
+@pytest.mark.parametrize("letter", ["a", "漢"])
+def test_a_history_over_the_limit_still_fills_the_largest_window(monkeypatch, letter):
+    monkeypatch.undo()
+    exchange = [Message(role="user", text="Go on."), Message(role="assistant", text=letter * 2000)]
+    held = HeldHistory(exchange * 3000)
+    held.append(exchange[0])
+    assert held.dropped
+    assert characters(held.messages) > LARGEST_WINDOW * CHARACTERS_PER_TOKEN
+
+
 def test_messages_without_text_count_too():
     held = HeldHistory()
     for _ in range(1000):
         held.append(Message(role="user"))
-    assert len(held.messages) <= 1 + LIMIT // held_history.MESSAGE_BYTES
+    assert len(held.messages) <= 1 + LIMIT // held_history.MIN_PART_CHARACTERS
     assert held.dropped + len(held.messages) == 1000
 
 
@@ -73,14 +84,14 @@ def test_a_long_prompt_leaves_room_for_results():
     held.append(Message(role="user", text="q" * 2 * LIMIT))
     held.append(Message(role="assistant"))
     held.append(Message(role="tool", text="r" * (LIMIT // 2)))
-    assert text_bytes(held.messages) == 2.5 * LIMIT
+    assert characters(held.messages) == 2.5 * LIMIT
 
 
 def test_subagents_share_the_limit_of_their_callers():
     held = None
     for _ in range(3):
         held = HeldHistory(caller=held)
-        list(filled(held, [[(0, [1500])] * 10]))
+        list(filled(held, [[(0, [6000])] * 10]))
     assert LIMIT < held.size < 1.5 * LIMIT
 
 
@@ -92,11 +103,23 @@ async def test_old_results_are_removed_and_the_calls_of_one_response_share_the_r
     async with serve(environment(FOLDER), limits=UNLIMITED) as agent:
         assert answer_of(await agent.send("Go")) == "Done."
 
-    assert max(text_bytes(request.messages) for request in model.requests) < LIMIT
+    assert max(characters(request.messages) for request in model.requests) < LIMIT
     assert model.requests[-2].results[0] == REMOVED
     last_round = model.requests[-1].results[-10:]
-    assert all(result.startswith("漢" * 500) for result in last_round)
+    assert all(result.startswith("漢" * 1500) for result in last_round)
     assert last_round[0].endswith(CUT)
+
+
+async def test_a_replay_shortens_alike_and_repeats_no_call(environment, model):
+    reads = [Call(*READ), Say(calls=[Call(*READ) for _ in range(6)]), Call(*READ)]
+    model.script = in_turn(*reads, Call("ask_user", {"question": "Sure?"}), "Done.")
+    async with serve(environment(FOLDER), limits=UNLIMITED) as agent:
+        task = await agent.send("yes", taskId=(await agent.send("Go"))["id"])
+
+    *_, before, after = model.requests
+    assert (answer_of(task), len(model.requests)) == ("Done.", 5)
+    assert REMOVED in before.results and after.results == [*before.results, "yes"]
+    assert len(task["metadata"]["steps"]) == 9
 
 
 async def test_a_conversation_at_the_limit_goes_on_and_keeps_its_stored_rows(environment, model):

@@ -79,7 +79,7 @@ async def test_a_step_of_a_run_that_was_cancelled_meanwhile_is_not_done_again(tm
 
 
 async def test_runs_that_wait_keep_their_workers_once_they_hold_too_much():
-    slots, half = workers._WorkerSlots(1, lambda: None), workers.MAX_RELEASED_BYTES // 2
+    slots, half = workers._WorkerSlots(1, lambda: None), workers.MAX_RELEASED_CHARACTERS // 2
     await slots.take()
     async with slots.released(half):
         assert slots.free == 1

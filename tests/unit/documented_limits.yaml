@@ -54,8 +54,8 @@ A reply to `chat`: cli.agent.client MAX_LINE_BYTES SILENCE_SECONDS
 Times that a run is cut off: server.runs.workers MAX_ATTEMPTS
 What a reply of the model holds: server.models.providers.streams MAX_REPLY_CHARACTERS MAX_REPLY_PARTS MAX_EVENT_BYTES
 A run, subagents included: server.runs.run MAX_STEPS MAX_STORED_BYTES MAX_SHOWN_CHARACTERS
-Any history: server.loop.held_history MAX_BYTES MIN_SUBAGENT_BYTES
-Histories of runs that wait: server.runs.workers MAX_RELEASED_BYTES
+Any history: server.loop.held_history MAX_CHARACTERS MIN_SUBAGENT_CHARACTERS MIN_PART_CHARACTERS
+Histories of runs that wait: server.runs.workers MAX_RELEASED_CHARACTERS
 The model's check: server.loop.model_check CHECK_SECONDS
 A response of a model that reasons: server.models.adjustments REASONING_OUTPUT_TOKENS
 A history, if neither: server.models.token_limits LARGEST_WINDOW

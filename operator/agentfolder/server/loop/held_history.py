@@ -1,4 +1,4 @@
-"""The messages that a turn holds in memory, within a limit in bytes.
+"""The messages that a turn holds in memory, within a limit in characters.
 
 A folder's limit and a model's window decide what is sent, and either may be huge or unknown.
 """
@@ -12,12 +12,15 @@ from agentfolder.server.conversation import Message
 
 log = logging.getLogger(__name__)
 
-MAX_BYTES = 4 << 20
-"""For a turn and the subagents under it, besides their prompts. It fills the largest window."""
-MIN_SUBAGENT_BYTES = 1 << 20
-MESSAGE_BYTES = 200
-"""What a message, a call or a file's reference counts for besides its text."""
-_LARGE_BYTES = 256 << 10
+MAX_CHARACTERS = 5 << 20
+"""For a turn and the subagents under it, besides their prompts.
+
+Tokens are estimated from characters, and seven eighths of this are more than the largest window.
+"""
+MIN_SUBAGENT_CHARACTERS = 1 << 20
+MIN_PART_CHARACTERS = 200
+"""The least that a message counts for, and again for each of its calls and files."""
+_LARGE_CHARACTERS = 256 << 10
 """A longer history, or a result that was cut, comes with large copies of text."""
 
 
@@ -33,12 +36,12 @@ class HeldHistory:
         """How many messages came before these."""
         self._size = _total(self.messages)
         self._callers_size: int = caller.size if caller else 0
-        self._limit = max(MAX_BYTES - self._callers_size, MIN_SUBAGENT_BYTES)
+        self._limit = max(MAX_CHARACTERS - self._callers_size, MIN_SUBAGENT_CHARACTERS)
         self._prompt_size = 0
 
     @property
     def size(self) -> int:
-        """In bytes, with the histories of its callers."""
+        """In characters, with the histories of its callers."""
         return self._size + self._callers_size
 
     def append(self, message: Message) -> None:
@@ -46,7 +49,7 @@ class HeldHistory:
         self._size += (size := _size(message))
         if message.role == "user":
             self._prompt_size = size
-        if self._size > _LARGE_BYTES:
+        if self._size > _LARGE_CHARACTERS:
             return_large_blocks()
         if self._size > self._limit + self._prompt_size:
             self._make_room()
@@ -62,7 +65,7 @@ class HeldHistory:
         return self._size - self._prompt_size - self._limit * 7 // 8
 
     def _make_room(self) -> None:
-        log.info("A conversation was shortened to its limit of %d bytes.", self._limit)
+        log.info("A conversation was shortened to its limit of %d characters.", self._limit)
         for shorten in (
             self._remove_old_results,
             self._drop_old_exchanges,
@@ -102,11 +105,10 @@ class HeldHistory:
         first = history.latest_round(self.messages) + 1
         results, calls = self.messages[first:], self.messages[first - 1].tool_calls
         room = _total(results) - self._excess
-        share = max(0, room // max(1, len(calls)) - 2 * MESSAGE_BYTES)
+        share = max(0, room // max(1, len(calls)) - MIN_PART_CHARACTERS)
         for index, result in enumerate(results, first):
-            text = result.text.encode(errors="replace")
-            if len(text) > share + len(history.CUT):
-                self._set_text(index, text[:share].decode(errors="ignore") + history.CUT)
+            if len(result.text) > share + len(history.CUT):
+                self._set_text(index, result.text[:share] + history.CUT)
 
     def _set_text(self, index: int, text: str) -> None:
         old = self.messages[index]
@@ -127,8 +129,4 @@ def _size(message: Message) -> int:
         for part in data.parts:
             texts += part.reasoning, part.signature or "", str(part.details or "")
     parts = 1 + len(message.tool_calls) + len(message.files)
-    return parts * MESSAGE_BYTES + sum(map(_encoded_size, texts))
-
-
-def _encoded_size(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode(errors="replace"))
+    return max(parts * MIN_PART_CHARACTERS, sum(map(len, texts)))

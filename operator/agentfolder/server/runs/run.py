@@ -133,9 +133,9 @@ class Run:
         )
         self._written_files |= contents.keys()
 
-    def without_worker(self, held_bytes: int) -> AbstractAsyncContextManager[object]:
-        """A block in which the run only waits, with `held_bytes` of messages in memory."""
-        return self._worker.released(held_bytes + self._shown_characters)
+    def without_worker(self, held_characters: int) -> AbstractAsyncContextManager[object]:
+        """A block in which the run only waits, with so much of a history in memory."""
+        return self._worker.released(held_characters + self._shown_characters)
 
     async def check_budget(self, budget: BudgetSpec) -> None:
         """Raise OverLimitError if today's budget is spent."""

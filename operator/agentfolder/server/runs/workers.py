@@ -29,8 +29,9 @@ RENEWALS_PER_LEASE = 4
 # A run that takes its worker down, by exhausting memory say, must not do so for ever.
 MAX_ATTEMPTS = 5
 # Runs that wait without a worker stay in memory. Past this sum, one that waits keeps its worker.
-MAX_RELEASED_BYTES = 32 << 20
-RUN_BYTES = 64 << 10
+MAX_RELEASED_CHARACTERS = 32 << 20
+RUN_CHARACTERS = 64 << 10
+"""What a run counts for besides its text."""
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +61,7 @@ class _WorkerSlots:
         self._on_free = on_free
         self._semaphore = asyncio.Semaphore(count)
         self._holds: dict[object, bool] = {}
-        self._released_bytes = 0
+        self._released_size = 0
 
     @property
     def free(self) -> int:
@@ -79,17 +80,17 @@ class _WorkerSlots:
         self._on_free()
 
     @asynccontextmanager
-    async def released(self, held_bytes: int) -> AsyncIterator[None]:
-        size = RUN_BYTES + held_bytes
-        if self._released_bytes + size > MAX_RELEASED_BYTES:
+    async def released(self, characters: int) -> AsyncIterator[None]:
+        size = RUN_CHARACTERS + characters
+        if self._released_size + size > MAX_RELEASED_CHARACTERS:
             yield
             return
-        self._released_bytes += size
+        self._released_size += size
         self.give_back(asyncio.current_task())
         try:
             yield
         finally:
-            self._released_bytes -= size
+            self._released_size -= size
             await self.take()
 
 
