@@ -75,10 +75,11 @@ A workspace file: server.tools.base MAX_MESSAGE_BYTES
 A path in a call: server.tools.workspace.directory MAX_PATH_CHARACTERS
 A listing or a search: server.tools.workspace.files MAX_LISTED; server.tools.subprocesses.grep MAX_LINE_CHARACTERS
 "`grep`": server.tools.workspace.search GREP_SECONDS
-"`{a,b}` in a glob": server.tools.workspace.globs MAX_ALTERNATIVES _MAX_EXPANSIONS
+"`{a,b}` in a glob": server.tools.workspace.globs MAX_ALTERNATIVES
 A shell command: server.tools.workspace.commands BASH_MILLISECONDS STEP_SECONDS MAX_SECONDS
 A command's or hook's output: server.shell MAX_OUTPUT_BYTES
-A command line under: server.shell_syntax MAX_CHARACTERS _MAX_NESTING MAX_PIPES; server.loop.rules.effects MAX_PATHS; server.loop.rules.shell_paths _MAX_DIRECTORIES _MAX_DIRECTORY_CHANGES
+The size of a call under those rules: server.shell_syntax MAX_CHARACTERS MAX_PIPES; server.loop.rules.matching MAX_WORK
+A command line under: server.shell_syntax _MAX_NESTING; server.loop.rules.effects MAX_PATHS; server.loop.rules.shell_paths _MAX_DIRECTORIES
 A command or path under: server.loop.rules.skill_limits MAX_MATCHED_CHARACTERS
 A `/command`'s arguments: server.loop.commands.arguments _MAX_QUOTED_CHARACTERS
 A script's source: folder.checks.script_source _MAX_KIB; server.tools.subprocesses.javascript HEAP_BYTES STACK_BYTES

@@ -42,6 +42,8 @@ class ShellLine:
     """What redirections read, and what loops go over."""
     outputs: list[str] = field(default_factory=list)
     is_valid: bool = True
+    is_too_costly: bool = False
+    """It is not valid since the parser was kept from it, or from a line within it."""
 
 
 def parse(text: str) -> "Node":
@@ -128,8 +130,11 @@ class _Reader:
         self._characters_left = 8 * MAX_CHARACTERS
 
     def read(self, text: str, depth: int) -> None:
-        if depth > _MAX_NESTING or not self._spend(text) or _is_too_costly(text):
+        if depth > _MAX_NESTING or not self._spend(text):
             self.line.is_valid = False
+            return
+        if _is_too_costly(text):
+            self.line.is_valid, self.line.is_too_costly = False, True
             return
         root = parse(text)
         self.line.is_valid &= not root.has_error

@@ -6,12 +6,14 @@ import tracemalloc
 
 import pytest
 
-from agentfolder.folder.definition import CommandRule, PathRule
+from agentfolder.folder.definition import CallRule, CommandRule, PathRule
 from agentfolder.server import shell_syntax
+from agentfolder.server.loop.rules import matching
 from agentfolder.server.loop.rules.effects import EffectFinder, Effects
-from agentfolder.server.loop.rules.matching import first_match
+from agentfolder.server.loop.rules.matching import TOO_COSTLY, first_match
+from agentfolder.server.loop.rules.shell_paths import working_directories
 from agentfolder.server.loop.rules.skill_limits import SkillLimits
-from agentfolder.server.shell_syntax import MAX_PIPES, read_line
+from agentfolder.server.shell_syntax import MAX_PIPES, ShellLine, read_line
 from agentfolder.server.tools import ToolError
 from agentfolder.server.tools.project.files import ProjectFiles
 from agentfolder.server.tools.workspace.directory import Workspace
@@ -37,9 +39,9 @@ def effects_of(tmp_path):
     [")" * 4000, "a=(" * 2000, "cat <<a\n" + "$a " * 4000, "a|" * (MAX_PIPES + 1)],
     ids=["parentheses", "arrays", "here-document", "pipeline"],
 )
-def test_a_line_that_the_parser_is_slow_on_is_unclear_and_not_parsed(line, monkeypatch):
+def test_a_line_that_the_parser_is_slow_on_is_not_parsed(line, monkeypatch):
     monkeypatch.setattr(shell_syntax, "parse", pytest.fail)
-    assert not read_line(line, {}).is_valid
+    assert read_line(line, {}).is_too_costly
 
 
 def test_a_long_ordinary_line_is_read():
@@ -57,13 +59,16 @@ def test_reading_stops_with_its_budget(monkeypatch):
 def test_deep_paths_count_as_several(effects_of, monkeypatch):
     resolved = []
     monkeypatch.setattr(os.path, "realpath", lambda path: resolved.append(str(path)) or path)
-    assert effects_of("Bash", command="cat " + "{a,b}" * 6 + "/a" * 2000).is_unclear
+    assert effects_of("Bash", command="cat " + "{a,b}" * 6 + "/a" * 2000).is_too_costly
     assert len(resolved) < 64
 
 
-def test_many_changes_of_directory_are_unclear(effects_of):
-    assert not effects_of("Bash", command="cd /;" * 256).is_unclear
-    assert effects_of("Bash", command="cd /;" * 257).is_unclear
+def test_a_change_of_directory_that_leads_nowhere_new_is_followed_once():
+    places = [["cd", f"/{number}"] for number in range(30)]
+    line = ShellLine(commands=[*places, *(["cd", f"{number}/.."] for number in range(500))])
+    assert lines_run(working_directories, line) < 30 * len(line.commands)
+    line.commands.append(["cd", "/secrets"])
+    assert working_directories(line) == ([".", *(path for _, path in places), "/secrets"], True)
 
 
 def test_a_long_target_is_not_kept_for_each_file_that_is_copied_there(effects_of):
@@ -84,10 +89,11 @@ def test_a_path_that_is_too_long_is_not_resolved_whole(effects_of, tmp_path):
         pass
 
 
-def test_braces_are_expanded_only_so_often():
-    assert len(expand_braces("{a,b}" * 6)) == 64
-    with pytest.raises(ToolError, match="too many braces"):
-        expand_braces("{a}" * 1000)
+def test_braces_with_one_option_go_in_one_pass():
+    assert sorted(expand_braces("{{a},{b,{c}}}{}/{d,")) == ["a/{d,", "b/{d,", "c/{d,"]
+    nested = "{" * 500 + "{a,b}" * 6 + "}" * 500
+    assert len(expand_braces(nested)) == 64
+    assert lines_run(expand_braces, nested) < 20 * len(nested)
 
 
 def test_brackets_that_cannot_match_are_not_compiled():
@@ -105,6 +111,18 @@ def test_rules_are_not_compared_with_every_command_and_path(rule):
         assert not first_match(rules, Effects((), commands=texts, reads=set(texts)))
 
     assert growth(match, 30) < 4.5
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [CommandRule("*x*"), CommandRule("*b*a*"), PathRule("read", "*b*a*"), CallRule("T", "a", "*x*")],
+)
+def test_comparisons_stop_at_their_limit_and_the_call_matches(rule, monkeypatch):
+    monkeypatch.setattr(matching, "MAX_WORK", 100_000)
+    texts = [f"{'a' * 1000}b{number}" for number in range(10)]
+    effects = Effects({"T"}, {"a": texts}, commands=texts, reads=set(texts))
+    assert first_match([rule], effects) is None
+    assert first_match([rule] * 100, effects) is TOO_COSTLY
 
 
 def test_a_skills_pattern_does_not_go_through_the_command_for_each_wildcard():

@@ -202,6 +202,19 @@ async def test_a_line_that_cannot_be_read_asks(start):
         )
 
 
+async def test_padding_turns_no_refusal_into_an_approval(start, linked):
+    commands = (
+        "touch a; " + "a|" * 2001 + "a",
+        f"sh -c 'touch a; {')' * 4000}'",
+        f"cat {'{a,b}' * 6}{'/a' * 2000} secrets/draft.txt",
+        "cd .; " * 300 + "cd secrets; cat draft.txt",
+        f"cat {{secrets/draft.txt,{'{a}' * 300}}}",
+    )
+    async with start(guarded(deny=["Bash(touch:*)", "Read(secrets)"]), shell=True) as agent:
+        for command in commands:
+            assert "was refused" in await result_of(agent, "Bash", command=command), command[:20]
+
+
 async def test_rules_name_tools_skills_and_subagents(start, model):
     rules = ["Write", "Skill(show)", "Agent(clerk)", "mcp__ledger"]
     lines = [

@@ -12,7 +12,12 @@ from agentfolder.server.conversation import ToolCall, ToolSpec
 from agentfolder.server.loop.agent import RunnableAgent
 from agentfolder.server.loop.model_calls import LoopDependencies
 from agentfolder.server.loop.rules.effects import EffectFinder, Effects
-from agentfolder.server.loop.rules.matching import NO_ENV_FILES, first_match
+from agentfolder.server.loop.rules.matching import (
+    NO_ENV_FILES,
+    TOO_COSTLY,
+    first_match,
+    may_hide_a_match,
+)
 from agentfolder.server.store.records import RunRow
 from agentfolder.server.tools.schemas.aliases import spellings
 
@@ -119,14 +124,16 @@ class TurnScope:
             await asyncio.to_thread(finder.add_to, effects, tool, arguments)
         return effects
 
+    def denying_rule(self, effects: Effects) -> ToolRule | None:
+        """A call that was too costly to read is denied too, or an approval would lift a rule."""
+        may_hide = effects.is_too_costly and may_hide_a_match(self.deny, effects)
+        found = first_match(self.deny, effects, reading_covers_writing=True)
+        return found or (TOO_COSTLY if may_hide else None)
+
     def asks_for(self, effects: Effects) -> bool:
         """Whether a call needs an approval. So does a command line that may hide a rule's match."""
-        rules = (*self.deny, *self.ask)
-        may_hide = any(
-            not isinstance(each, CallRule) and each is not NO_ENV_FILES for each in rules
-        )
-        may_hide |= any(".env" in command for command in effects.commands)
-        return bool(first_match(self.ask, effects)) or (effects.is_unclear and may_hide)
+        may_hide = effects.is_unclear and may_hide_a_match((*self.deny, *self.ask), effects)
+        return may_hide or bool(first_match(self.ask, effects))
 
     def may_search(self, call: Effects, path: Path) -> bool:
         """Whether a search may look at a file. An `ask` rule lets it only if it asked for that."""

@@ -18,7 +18,7 @@ from agentfolder.server.loop.errors import InputRequiredError
 from agentfolder.server.loop.held_history import HeldHistory
 from agentfolder.server.loop.model_calls import ModelCalls
 from agentfolder.server.loop.rules.effects import Effects
-from agentfolder.server.loop.rules.matching import described, first_match
+from agentfolder.server.loop.rules.matching import described
 from agentfolder.server.loop.rules.skill_limits import SkillLimits
 from agentfolder.server.loop.scope import TurnScope
 from agentfolder.server.loop.tool_steps import earlier_starts, record_finish, record_start
@@ -120,7 +120,7 @@ class ToolCalls:
     def _refusal(self, call: ToolCall, effects: Effects) -> str | None:
         if self._toolbox.offered_name(call.name) in self._agent.denied:
             return f"{call.name} was refused: the agent's owner does not allow it (tools.deny)."
-        if rule := first_match(self._scope.deny, effects, reading_covers_writing=True):
+        if rule := self._scope.denying_rule(effects):
             return f"{call.name[:100]} was refused: a rule of this agent denies {described(rule)}."
         return self._skills.refusal(*self._as_the_tool_sees(call))
 

@@ -21,7 +21,7 @@ from agentfolder.server.loop.hooks.moments import HookResult
 from agentfolder.server.loop.hooks.text_hooks import BLOCK, failure_of, may_run, text_input
 from agentfolder.server.loop.model_calls import ModelCalls
 from agentfolder.server.loop.rules.effects import with_absolute_paths
-from agentfolder.server.loop.rules.matching import first_match
+from agentfolder.server.loop.rules.matching import RuleMatcher
 from agentfolder.server.loop.scope import TurnScope
 from agentfolder.server.models import ModelError
 from agentfolder.server.runs.events import TextWritten, new_id
@@ -138,11 +138,10 @@ class TurnHooks:
         if not any(hook.conditions for hook in hooks):
             return hooks
         effects = await self._scope.effects_of(call)
-        return [
-            hook
-            for hook in hooks
-            if not hook.conditions or effects.is_unclear or first_match(hook.conditions, effects)
-        ]
+        if effects.is_unclear:
+            return hooks
+        matcher = RuleMatcher(effects)
+        return [h for h in hooks if not h.conditions or matcher.first_match(h.conditions)]
 
     def _common_fields(self, event: HookInput, transcript_path: str) -> Json:
         fields = {

@@ -18,7 +18,7 @@ from agentfolder.server.tools.workspace.globs import expand_braces, shortest_mat
 from agentfolder.typedefs import Json
 
 MAX_PATHS = 5000
-"""For one call. A deep or long path counts as several."""
+"""For one call. Its deep or long paths may cost as much again."""
 _MAX_GLOB_SEGMENTS = 32
 
 
@@ -35,6 +35,8 @@ class Effects:
     writes: set[str] = field(default_factory=set)
     is_unclear: bool = False
     """The call was too odd or too large to be read whole."""
+    is_too_costly: bool = False
+    """It is unclear since reading it would take too long, and a smaller call would do."""
 
 
 def with_absolute_paths(
@@ -88,16 +90,19 @@ class EffectFinder:
             effects.commands += (" ".join([p, *rest]) for p in {program, os.path.basename(program)})
         starts, are_all = working_directories(line)
         effects.is_unclear = not (line.is_valid and are_all)
+        effects.is_too_costly = line.is_too_costly
         self._add_words(effects, path_words(line), starts)
 
     def _add_words(self, effects: Effects, words: Iterable[PathWord], starts: list[str]) -> None:
         """Adds the paths that words may mean, in any of these working directories."""
-        paths_left = MAX_PATHS
+        paths_left = cost_left = MAX_PATHS
         for word in _possible_paths(words):
             for path, written in self._paths(word, starts):
-                paths_left -= 1 + written.count("/") // 16 + len(written) // 256
-                if paths_left < 0:
+                paths_left -= 1
+                cost_left -= written.count("/") // 16 + len(written) // 256
+                if min(paths_left, cost_left) < 0:
                     effects.is_unclear = True
+                    effects.is_too_costly |= paths_left >= 0
                     return
                 self._add_path(effects, path, is_written=word.is_written)
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from agentfolder.server.shell_syntax import ShellLine
 
 _MAX_DIRECTORIES = 32
-_MAX_DIRECTORY_CHANGES = 256
 _PRINT = ("echo", "printf")
 _SEARCH = ("egrep", "fgrep", "grep", "rg")
 _READ_DIRECTORIES = ("cp", "mv", "rg", "rsync", "tar", "zip")
@@ -42,13 +41,16 @@ def path_words(line: ShellLine) -> Iterator[PathWord]:
 
 def working_directories(line: ShellLine) -> tuple[list[str], bool]:
     """Where a line's commands may run, from the workspace, and whether those are all places."""
-    starts = ["."]
+    starts, tried = ["."], set()
     targets = (words[-1] for words in line.commands if words[0] in ("cd", "pushd") and words[1:])
-    for count, target in enumerate(targets, 1):
+    for target in map(posixpath.normpath, targets):
+        if (target, len(starts)) in tried:
+            continue
+        tried.add((target, len(starts)))
         # From each earlier one, since a `cd` may have failed or have been in a subshell.
         moved = (posixpath.normpath(posixpath.join(start, target)) for start in starts)
         starts = list(dict.fromkeys([*starts, *moved]))
-        if len(starts) > _MAX_DIRECTORIES or count > _MAX_DIRECTORY_CHANGES:
+        if len(starts) > _MAX_DIRECTORIES:
             return starts, False
     return starts, True
 

@@ -7,7 +7,6 @@ from fnmatch import fnmatchcase
 from agentfolder.server.tools.base import ToolError
 
 MAX_ALTERNATIVES = 64
-_MAX_EXPANSIONS = 4 * MAX_ALTERNATIVES
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
@@ -18,8 +17,8 @@ def glob_matcher(pattern: str) -> Callable[[Sequence[str]], bool]:
 
 
 def expand_braces(pattern: str) -> list[str]:
-    waiting, done = [pattern], []
-    for _ in range(_MAX_EXPANSIONS):
+    waiting, done = [_without_needless_braces(pattern)], []
+    while waiting:
         text = waiting.pop()
         if braces := _BRACES.search(text):
             head, tail = text[: braces.start()], text[braces.end() :]
@@ -29,9 +28,22 @@ def expand_braces(pattern: str) -> list[str]:
             done.append(text)
         if len(waiting) + len(done) > MAX_ALTERNATIVES:
             raise ToolError(f"The pattern has more than {MAX_ALTERNATIVES} alternatives.")
-        if not waiting:
-            return done
-    raise ToolError("The pattern has too many braces.")
+    return done
+
+
+def _without_needless_braces(pattern: str) -> str:
+    """Drop those with one option, as in `{a}`, so that each expansion adds an alternative."""
+    pieces = re.split("([{},])", pattern)
+    opened: list[int] = []
+    with_comma: set[int] = set()
+    for index, piece in enumerate(pieces):
+        if piece == "{":
+            opened.append(index)
+        elif piece == "," and opened:
+            with_comma.add(opened[-1])
+        elif piece == "}" and opened and (start := opened.pop()) not in with_comma:
+            pieces[start] = pieces[index] = ""
+    return "".join(pieces)
 
 
 def segments_match(pattern: Sequence[str], path: Sequence[str]) -> bool:
