@@ -105,6 +105,17 @@ def test_messages_fill_it_and_either_remedy_makes_room(on_volume):
     on_volume(filled_by_messages, METRICS_ADDR="127.0.0.1:0", AGENT_UI="true")
 
 
+async def nine_tenths_full(volume, settings):
+    volume.resize(16 * 1024)
+    (volume.path / "filler").write_bytes(bytes((16 << 20) * 9 // 10))
+    async with serve(settings, executor=answer_briefly) as agent:
+        assert answer_of(await agent.send("Hello")) == "Done."
+
+
+def test_a_small_volume_that_is_nine_tenths_full_takes_messages(on_volume):
+    on_volume(nine_tenths_full)
+
+
 async def filled_during_a_run(volume, settings):
     run.REFUSED_RETRY_SECONDS, executions = 0.02, []
 

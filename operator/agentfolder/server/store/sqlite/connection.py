@@ -97,7 +97,7 @@ class SqliteBackend:
             link.execute(f"PRAGMA journal_size_limit = {reserve}")
             # The reserve must hold all that a checkpoint adds to the file.
             [page] = link.execute("PRAGMA page_size").fetchone()
-            link.execute(f"PRAGMA wal_autocheckpoint = {reserve // 2 // page or 1000}")
+            link.execute(f"PRAGMA wal_autocheckpoint = {reserve // 2 // page}")
         except sqlite3.Error:
             link.close()
             raise

@@ -13,9 +13,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+MIN_RESERVE_BYTES = 256 << 10
 MAX_RESERVE_BYTES = 8 << 20
-RESERVES_IN_VOLUME = 16
-"""On a small volume the reserve is this fraction of it."""
+RESERVES_IN_VOLUME = 64
+"""Between those the reserve is this fraction of the volume, which takes messages at 90% full."""
 RESERVE_BELOW_BYTES = 2 << 30
 """A volume with more free space gets no reserve file."""
 SMALL_WRITE_BYTES = 256 << 10
@@ -83,7 +84,10 @@ class DatabaseVolume:
     def _usage(self) -> tuple[int, int]:
         """The free bytes, and the reserve's due size. Both follow a volume that is expanded."""
         usage = os.statvfs(self._database.parent)
-        reserve = min(MAX_RESERVE_BYTES, usage.f_blocks * usage.f_frsize // RESERVES_IN_VOLUME)
+        if not usage.f_blocks:  # Some file systems tell no size.
+            return RESERVE_BELOW_BYTES, MAX_RESERVE_BYTES
+        share = usage.f_blocks * usage.f_frsize // RESERVES_IN_VOLUME
+        reserve = min(max(share, MIN_RESERVE_BYTES), MAX_RESERVE_BYTES)
         return usage.f_bavail * usage.f_frsize, reserve
 
     def _fill_reserve(self, free: int, reserve: int) -> None:
