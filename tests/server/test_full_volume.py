@@ -7,7 +7,7 @@ import pytest
 
 from agentfolder.server.codes import StartupError
 from agentfolder.server.runs import run
-from agentfolder.server.runs.events import Ended
+from agentfolder.server.runs.events import Ended, Usage
 from agentfolder.server.runs.timers import periodic
 from agentfolder.server.store.database import execute, open_database
 from agentfolder.server.store.records import DAY_MS, RunState, now_ms
@@ -148,6 +148,23 @@ LEASE = "SELECT lease_until FROM agentfolder_runs"
 
 def test_a_run_waits_for_room_and_is_not_repeated(on_volume):
     on_volume(filled_during_a_run, RUN_LEASE_SECS=1)
+
+
+async def with_too_large_an_answer(volume, settings):
+    run.REFUSED_RETRY_SECONDS = 0.02
+
+    async def answer_at_length(claimed):
+        claimed.add(Usage(tokens=7))
+        return completed(LONG * 30)
+
+    async with serve(settings, executor=answer_at_length) as agent:
+        task = await agent.settled(await agent.start("Hello"))
+        assert task["metadata"].items() >= {"error": "error_run_too_large", "tokens": 7}.items()
+        assert await is_ready(agent)
+
+
+def test_a_run_fails_if_its_result_does_not_fit_where_messages_do(on_volume):
+    on_volume(with_too_large_an_answer)
 
 
 def add_old_runs(connection, count):

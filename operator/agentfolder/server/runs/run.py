@@ -15,7 +15,15 @@ from agentfolder.api.guards import BudgetSpec
 from agentfolder.server.conversation import FileContent, Message, as_stored, from_stored
 from agentfolder.server.interruption import RunInterruptedError
 from agentfolder.server.runs.broadcaster import RunProgress
-from agentfolder.server.runs.events import Chunk, Ended, InputRequest, RunEvent, shown_characters
+from agentfolder.server.runs.events import (
+    Chunk,
+    Ended,
+    InputRequest,
+    RunEvent,
+    Usage,
+    ended,
+    shown_characters,
+)
 from agentfolder.server.runs.record import RunRecord, write_events
 from agentfolder.server.runs.rules import check_budget
 from agentfolder.server.store import conversations, files, leases
@@ -33,6 +41,7 @@ MAX_STORED_BYTES = 512 << 20
 """Of the results in a run's journal, and of the files that its tools return."""
 MAX_SHOWN_CHARACTERS = 4 << 20
 """Of the texts, screens and requests in a run's events, which are all held in memory."""
+NO_ROOM = "A result is too large for the room left in the agent's database. Ask for less at a time."
 
 log = logging.getLogger(__name__)
 
@@ -184,6 +193,15 @@ class Run:
         self._progress.write(chunk)
 
     async def record_outcome(self, outcome: Outcome) -> None:
+        try:
+            await self._store_outcome(outcome)
+        except RunTooLargeError as problem:
+            events, stored = self.record.events, self._stored_events
+            spent = (event for event in events[stored:] if isinstance(event, Usage))
+            self.record = self.record._replace(events=(*events[:stored], *spent))
+            await self._store_outcome(Outcome(ended(RunState.FAILED, str(problem), problem.reason)))
+
+    async def _store_outcome(self, outcome: Outcome) -> None:
         event = outcome.event
         state, waits_for = (
             (event.state, "") if isinstance(event, Ended) else (RunState.INPUT_REQUIRED, event.kind)
@@ -212,27 +230,44 @@ class Run:
         self._progress.update(self.record)
 
     async def _transact(self, work: Callable[[Connection], T]) -> T:
-        """Run a transaction, retrying through a short outage so as to lose no work.
+        """Run a transaction, retrying through a short outage so as to lose no work."""
+        deadline = None
+        while True:
+            try:
+                return await self._transact_once_there_is_room(work)
+            except DatabaseError as problem:
+                deadline = deadline or time.monotonic() + self._worker.lease_seconds
+                if time.monotonic() > deadline:
+                    raise StoreUnavailableError(str(problem)) from problem
+                await asyncio.sleep(RETRY_SECONDS)
 
-        It waits for a full or read-only database without limit, since another attempt at the run
-        would only repeat the step and fail to store it too.
+    async def _transact_once_there_is_room(self, work: Callable[[Connection], T]) -> T:
+        """Wait while the database takes no messages: another attempt would only repeat the step.
+
+        If it takes them and still refuses this, nobody will make room, so the run must end.
         """
-        deadline, has_waited = time.monotonic() + self._worker.lease_seconds, False
+        had_room: bool | None = None
         while True:
             try:
                 return await self._worker.database.transact(work)
             except WritesRefusedError as problem:
                 if self._worker.stopping.is_set():
                     raise HandoverError from problem
-                if not has_waited:
+                if had_room is None:
                     fields = {"task": self._lease.id, "error": str(problem)}
                     log.warning("run waits for the database to take writes", extra=fields)
-                deadline, has_waited = time.monotonic() + self._worker.lease_seconds, True
-                await asyncio.sleep(REFUSED_RETRY_SECONDS)
-            except DatabaseError as problem:
-                if time.monotonic() > deadline:
-                    raise StoreUnavailableError(str(problem)) from problem
-                await asyncio.sleep(RETRY_SECONDS)
+            # Twice, since the room may have come just after the refusal.
+            if (has_room := await self._takes_messages()) and had_room:
+                raise RunTooLargeError(NO_ROOM)
+            had_room = has_room
+            await asyncio.sleep(REFUSED_RETRY_SECONDS)
+
+    async def _takes_messages(self) -> bool:
+        try:
+            await self._worker.database.ping()
+        except WritesRefusedError:
+            return False
+        return True
 
 
 Executor = Callable[[Run], Awaitable[Outcome]]
