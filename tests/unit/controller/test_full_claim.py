@@ -104,6 +104,28 @@ async def test_without_evidence_a_full_claim_is_only_a_possible_cause(cluster, r
     assert f'the claim "desk" may be full; if so, {REMEDIES}' in cluster.ready["message"]
 
 
+async def test_a_slow_start_after_a_restart_is_not_reported(cluster):
+    run_pod(cluster, unready_for=100, state={"running": {"startedAt": ago(102)}})
+    await cluster.reconcile()
+    assert not cluster.errors
+
+
+async def test_a_pod_that_drains_is_not_reported(cluster):
+    run_pod(cluster, unready_for=40)
+    [pod] = cluster.objects(kinds.POD)
+    cluster.client.put(pod | {"metadata": pod["metadata"] | {"deletionTimestamp": ago(0)}})
+    await cluster.reconcile()
+    assert not cluster.errors
+
+
+async def test_an_unready_pod_beside_a_ready_one_is_only_a_warning(cluster):
+    run_pod(cluster, unready_for=40)
+    cluster.deployment["status"]["availableReplicas"] = 1
+    cluster.client.put(cluster.deployment)
+    await cluster.reconcile()
+    assert cluster.ready["status"] == "True" and "may be full" in str(cluster.status["findings"])
+
+
 async def test_an_outage_of_postgresql_costs_no_request():
     cluster = MemoryCluster()
     cluster.client.put(secret("runs", url="postgresql://db/runs"))

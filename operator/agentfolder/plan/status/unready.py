@@ -22,6 +22,8 @@ _READ_EVENTS_AFTER = timedelta(seconds=10)
 _GUESS_AFTER = timedelta(seconds=30)
 # A pod's status does not tell when its startup probe passed, which may take three minutes.
 _GUESS_AFTER_START = timedelta(seconds=200)
+# A kubelet may record a restart just after it. Probes take longer to pass and then to fail.
+_READY_FOR_AT_LEAST = timedelta(seconds=10)
 _LOOK_AGAIN_AFTER = timedelta(seconds=60)
 _SERVERS_CODE = "DatabaseFull"
 
@@ -81,7 +83,7 @@ def unready_server(workload: Workload, observed: ObservedState) -> UnreadyServer
 def _unready_since(workload: Workload, pod: Json, started_at: str) -> UnreadyServer:
     changed_at = condition_of(pod, "Ready").get("lastTransitionTime") or started_at
     since = datetime.fromisoformat(max(started_at, changed_at))
-    was_ready = changed_at > started_at
+    was_ready = since >= datetime.fromisoformat(started_at) + _READY_FOR_AT_LEAST
     guess_at = since + (_GUESS_AFTER if was_ready else _GUESS_AFTER_START)
     return UnreadyServer(workload, pod["metadata"]["uid"], since, guess_at)
 
