@@ -113,13 +113,15 @@ async def test_old_results_are_removed_and_the_calls_of_one_response_share_the_r
 async def test_a_replay_shortens_alike_and_repeats_no_call(environment, model):
     reads = [Call(*READ), Say(calls=[Call(*READ) for _ in range(6)]), Call(*READ)]
     model.script = in_turn(*reads, Call("ask_user", {"question": "Sure?"}), "Done.")
-    async with serve(environment(FOLDER), limits=UNLIMITED) as agent:
+    variables = environment(FOLDER)
+    async with serve(variables, limits=UNLIMITED) as agent:
         task = await agent.send("yes", taskId=(await agent.send("Go"))["id"])
 
     *_, before, after = model.requests
     assert (answer_of(task), len(model.requests)) == ("Done.", 5)
     assert REMOVED in before.results and after.results == [*before.results, "yes"]
-    assert len(task["metadata"]["steps"]) == 9
+    starts = "SELECT 1 FROM agentfolder_events WHERE kind = 'tool_started'"
+    assert len(await sql(variables["DATABASE_URL"], starts)) == 9
 
 
 async def test_a_conversation_at_the_limit_goes_on_and_keeps_its_stored_rows(environment, model):

@@ -26,5 +26,7 @@ def find_file(files: Container[str], wanted: str, *, hint: str, prefix: str = ""
 def file_text(content: bytes, path: str) -> str:
     """A file as a tool returns it."""
     if len(content) > MAX_READABLE_BYTES:
-        raise ToolError(f"{path} is too large to read: the limit is {MAX_READABLE_BYTES >> 10} KiB.")
+        raise ToolError(
+            f"{path} is too large to read: the limit is {MAX_READABLE_BYTES >> 10} KiB."
+        )
     return decode_text(content, path)
