@@ -192,7 +192,8 @@ class Environment:
         specs = (workload.agent.spec, workload.agent.own_spec)
         return digest_of(
             [spec.model_dump_json(exclude={"folder": {"files"}}) for spec in specs],
-            report and (report.valid, report.name, report.format, report.requirements),
+            # These and the spec decide the folder's requirements, which can run to many megabytes.
+            report and (report.valid, report.name, report.format, report.digest),
             (workload.is_test, workload.runs_tools_image, self._entry),
         )
 

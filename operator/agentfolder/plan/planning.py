@@ -51,20 +51,23 @@ def make_plan(
 ) -> Plan:
     """With a `revision`, its model and image take the place of the spec's."""
     as_written, agent = agent, at_revision(agent, revision) if revision else agent
+    folder = folder.with_needs()
     if Workload(agent, folder.report).program is Program.BUILTIN:
         folder = folder.with_mcp_servers_of(agent)
         if agent.spec.tests:
             folder = folder.with_faulty_cases_as_errors(agent.spec.tests.tags)
-    workload = Workload(agent, folder.report)
+    # A pass can hold several plans, so these keep no needs that can be had again.
+    kept = folder.without_needs(agent.mcp_servers) if folder.reload else folder
+    workload, planned = Workload(agent, folder.report), Workload(agent, kept.report)
     environment = Environment(
-        workload, source_data, folder.snapshot.entry if folder.snapshot else ""
+        planned, source_data, folder.snapshot.entry if folder.snapshot else ""
     )
     run_store = environment.derive(lambda: _run_store(workload, environment), "run store")
     if agent.profile is None or has_foreign_profile(agent):
         # The other checks would miss the profile's defaults, or quote another tenant's.
         refusals = problems(Reason.PROFILE_VIOLATION, in_order(violations(workload, ())))
         refused = (*refusals, *folder.problems)
-        return Plan(folder, refused, workload, environment, None, False, run_store)
+        return Plan(kept, refused, planned, environment, None, False, run_store)
     launchers = [
         *missing_launchers(workload, folder.stdio_servers, environment),
         *missing_hook_programs(workload, folder.hooks, environment),
@@ -87,7 +90,7 @@ def make_plan(
     snapshot = None if blocker else folder.snapshot
     lacks_secret = blocker is not None and blocker.reason is Reason.SECRET_NOT_FOUND
     awaits_token = lacks_secret and _lacks_a_token(agent, source_data)
-    return Plan(folder, found, workload, environment, snapshot, awaits_token, run_store)
+    return Plan(kept, found, planned, environment, snapshot, awaits_token, run_store)
 
 
 def _run_store(workload: Workload, environment: Environment) -> bytes | None:

@@ -1,16 +1,19 @@
 """Agents with the same files share one check, which is kept only while one of them needs it."""
 
 import json
+import weakref
+from types import SimpleNamespace
 
 import pytest
 
 from agentfolder.controller import kinds
-from agentfolder.controller.reconcile.checks import results
+from agentfolder.controller.reconcile.checks import checker, results
 from agentfolder.plan.checks import folder
+from agentfolder.plan.sources import answers
 from tests.support.cluster.memory_fleet import MemoryFleet
 from tests.support.inputs.folder_cases import CASES, files_of
 from tests.support.inputs.folder_reports import adam, markdown, report_of
-from tests.support.inputs.manifests import agent
+from tests.support.inputs.manifests import agent, secret
 
 NAMES = ["one", "two", "three"]
 PROJECT = {"CLAUDE.md": "Answer."}
@@ -40,9 +43,9 @@ async def add_all(fleet, files, **spec):
         await fleet.reconcile(name)
 
 
-def with_variables(prefix, count):
-    server = {"command": "run", "args": [f"${{{prefix}{n}}}" for n in range(count)]}
-    return adam() | {"mcp.json": json.dumps({"mcpServers": {"tool": server}})}
+def with_variables(prefix, count, default="", frontmatter=""):
+    server = {"command": "npx", "args": [f"${{{prefix}{n}{default}}}" for n in range(count)]}
+    return adam(frontmatter) | {"mcp.json": json.dumps({"mcpServers": {"tool": server}})}
 
 
 @pytest.mark.parametrize(
@@ -127,7 +130,7 @@ async def test_a_result_goes_with_the_last_agent_that_needs_it(fleet):
 
 
 async def test_bulky_results_are_evicted_and_made_again(fleet, monkeypatch):
-    monkeypatch.setattr(results, "_BULKY_BYTES_IN_ALL", 200_000)
+    monkeypatch.setattr(results, "_BULKY_BYTES_IN_ALL", 700_000)
     for name in NAMES:
         fleet.put_files(name, with_variables(name, 400))
         fleet.add(name, name)
@@ -136,6 +139,50 @@ async def test_bulky_results_are_evicted_and_made_again(fleet, monkeypatch):
     assert len(fleet.kept_results) == 1
     assert await fleet.reconcile("one") == []
     assert fleet.status_of("one")["errors"] > 0
+
+
+async def fall_back(fleet):
+    """Serve a folder and then break it, so that a pass plans with it and with a snapshot."""
+    fleet.put_files("files", with_variables("OLD", 100, default=":-x"))
+    await fleet.serve(mcp={"allowStdio": True, "servers": {"tool": {"optional": False}}})
+    served = fleet.status["findings"]
+    fleet.put_files("files", with_variables("NEW", 100, frontmatter="tools: [typo]"))
+    await fleet.reconcile()
+    assert await fleet.reconcile() == []
+    variables = [each for each in fleet.template["spec"]["containers"][0]["env"] if "value" in each]
+    return served, fleet.status["findings"], fleet.mounted_snapshot, variables
+
+
+async def test_a_pass_holds_one_oversized_result_at_a_time_and_decides_the_same(monkeypatch):
+    expected = await fall_back(MemoryFleet())
+    monkeypatch.setattr(results, "_BULKY_BYTES_IN_ALL", 20_000)
+    monkeypatch.setattr(checker, "_ALLOWANCES", {0: 0, 1: 0, 2: None})
+    made, held, load = [], [], folder.load
+
+    def counting_load(*arguments, **options):
+        report = load(*arguments, **options)
+        held.append(sum(each() is not None for each in made))
+        made.append(weakref.ref(report.requirements.default_variables))
+        return report
+
+    monkeypatch.setattr(folder, "load", counting_load)
+
+    assert await fall_back(MemoryFleet()) == expected
+    assert max(held) == 0
+
+
+async def test_variables_that_a_secret_lacks_are_neither_all_listed_nor_hashed(fleet, monkeypatch):
+    hashed, dumps = [], json.dumps
+    fleet.client.put(secret("env", OTHER="value"))
+    fleet.put_files("files", with_variables("LACKING", 300))
+    fleet.edit_spec(mcp={"allowStdio": True}, envFrom=[{"secretRef": {"name": "env"}}])
+    spy = SimpleNamespace(dumps=lambda *a, **k: hashed.append(dumps(*a, **k)) or hashed[-1])
+    monkeypatch.setattr(answers, "json", spy)
+
+    await fleet.reconcile()
+
+    assert (fleet.ready["reason"], fleet.status["errors"]) == ("SecretNotFound", 101)
+    assert 0 < max(map(len, hashed)) < 10_000
 
 
 def test_a_format_says_so_if_its_result_depends_on_the_name():

@@ -1,6 +1,5 @@
 """The checks of the folders in manifests. A folder that Agents share is checked once."""
 
-import secrets
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 
@@ -8,6 +7,7 @@ from agentfolder.folder.files import Folder
 from agentfolder.folder.limits import MAX_FOLDER_BYTES
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.folder import (
+    ANY_NAME,
     AssembledFolder,
     CheckedFolder,
     assemble_folder,
@@ -18,25 +18,21 @@ from agentfolder.plan.checks.folder import (
 from agentfolder.typedefs import Json
 
 _MAX_KEPT_BYTES = 4 * MAX_FOLDER_BYTES
-# Stands for the Agent's name in a shared result. No file can guess it.
-_ANY_NAME = secrets.token_hex(8)
 
 
 @dataclass
 class _SharedFolder:
     files: AssembledFolder
     checked: CheckedFolder
-    """Under `_ANY_NAME`."""
+    """Under `ANY_NAME`."""
     own: CheckedFolder | None = None
     """That of its first Agent. The others' differ only in the names of the snapshot."""
 
     def result_for(self, agent: Agent) -> CheckedFolder:
-        checked, report = self.checked, self.checked.report
-        if report and report.depends_on_name:
+        if self.checked.depends_on_name:
             checked = check_files(self.files, agent.name)
             return own_part(agent, self.files, checked).joined(checked)
-        if report and report.name == _ANY_NAME:
-            checked = replace(checked, report=report._replace(name=agent.name))
+        checked = self.checked.named(agent.name)
         self.own = self.own or own_part(agent, self.files, checked)
         snapshot = self.own.snapshot and self.own.snapshot.of_agent(agent.name)
         return replace(self.own, snapshot=snapshot).joined(checked)
@@ -65,6 +61,6 @@ class FolderChecks:
             files = assemble_folder(agent, configmaps)
             if self._kept_bytes > _MAX_KEPT_BYTES:
                 self._folders, self._kept_bytes = {}, 0
-            self._folders[key] = _SharedFolder(files, check_files(files, _ANY_NAME))
+            self._folders[key] = _SharedFolder(files, check_files(files, ANY_NAME))
             self._kept_bytes += files.size.total_bytes
         return self._folders[key]

@@ -24,6 +24,9 @@ class Limiter:
     def holds(self, agent: Key) -> bool:
         return agent in self._holders
 
+    def is_waiting(self, agent: Key) -> bool:
+        return agent in self._waiting
+
     def enter(self, agent: Key) -> None:
         if not (self.holds(agent) or self._has_slot(agent)):
             self._waiting.add(agent)

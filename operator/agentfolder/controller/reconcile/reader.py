@@ -1,8 +1,7 @@
 """Read an Agent's folder and its snapshots from their ConfigMaps, and check them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from agentfolder.controller.kube.client import Client
 from agentfolder.controller.kube.resources import Key
 from agentfolder.controller.reconcile.checks.checker import FolderChecker
 from agentfolder.controller.reconcile.checks.results import SharedCheck
+from agentfolder.controller.reconcile.slots import PassSlots, Slot
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.folder import (
     CheckedFolder,
@@ -54,32 +54,26 @@ class _Record:
 class Reader:
     """Reads and checks folders, and keeps each result until its ConfigMaps or spec change."""
 
-    def __init__(self, client: Client, cache: Cache, enqueue: Callable[[Key], None]) -> None:
-        self._client, self._cache = client, cache
+    def __init__(self, client: Client, cache: Cache, slots: PassSlots) -> None:
+        self._client, self._cache, self._slots = client, cache, slots
         self._folders: defaultdict[Key, _Record] = defaultdict(_Record)
         self._snapshots: dict[Key, dict[str, _Record]] = {}
-        self.checker = FolderChecker(enqueue)
-
-    @contextmanager
-    def during_pass(self, key: Key) -> Iterator[None]:
-        """A block at whose end the slots that the pass holds are freed."""
-        try:
-            yield
-        finally:
-            self.checker.end_pass(key)
+        self.checker = FolderChecker(slots)
 
     def forget(self, key: Key) -> None:
         self._folders.pop(key, None)
         self._snapshots.pop(key, None)
-        self.checker.forget(key)
 
-    async def folder(self, key: Key, agent: Agent, live: Mapping[Key, Json]) -> FolderRead:
+    async def folder(
+        self, key: Key, agent: Agent, generation: int, live: Mapping[Key, Json]
+    ) -> FolderRead:
         """The Agent's folder, checked. Most passes are about pods, and reuse the last result."""
         names = [source.name for source in agent.spec.folder.config_maps]
         entries = (self._cache.entry(Key(CONFIG_MAP, key.namespace, name)) for name in names)
         # The pin is among the inputs, since under one the folder's snapshot is not made.
         spec = (agent.uid, short_hash(agent.spec.folder.as_json()), agent.spec.pin_revision)
         versions = [str(entry.version) if entry else None for entry in entries]
+        self._slots.keep_waiting(key, (generation, spec, versions))
         record = self._folders[key]
         is_unchanged = record.inputs == (spec, versions)
         has_snapshot = record.stored == _snapshot_versions(record.own, live)
@@ -125,7 +119,7 @@ class Reader:
                 record.inputs = inputs
             if folder.snapshot:
                 found[snapshot] = folder
-        self.checker.end_checks(key)
+        self._slots.give_back(key, Slot.CHECK)
         return found
 
     async def _snapshot(self, agent: Key, parts: list[Key], record: _Record) -> CheckedFolder:

@@ -19,6 +19,7 @@ from agentfolder.controller.reconcile.places import RolloutPlaces
 from agentfolder.controller.reconcile.pruning import awaits_pruning
 from agentfolder.controller.reconcile.reader import Reader
 from agentfolder.controller.reconcile.relations import Index, RunStores
+from agentfolder.controller.reconcile.slots import PassSlots
 from agentfolder.controller.reconcile.sources.reader import SourceReader, key_for
 from agentfolder.controller.reconcile.steps import PassSteps
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve
@@ -58,8 +59,9 @@ class Reconciler:
     ) -> None:
         self._client, self._cache, self._settings = client, cache, settings
         self._watched, self._enqueue = watched, enqueue
-        self._reader = Reader(client, cache, enqueue)
-        self._sources = SourceReader(client, cache, self._is_shared, enqueue)
+        self._slots = PassSlots(enqueue)
+        self._reader = Reader(client, cache, self._slots)
+        self._sources = SourceReader(client, cache, self._is_shared, self._slots)
         self._places = RolloutPlaces(settings.max_concurrent_rollouts, enqueue)
         self.references: Index[Key] = Index()
         self.run_stores = RunStores(enqueue)
@@ -78,7 +80,7 @@ class Reconciler:
 
         `reread` gets the Agent from the API server, for when the cached one may be out of date.
         """
-        with self._reader.during_pass(key), self._sources.during_pass(key):
+        with self._slots.during_pass(key):
             return await self._reconcile(key, reread)
 
     async def _reconcile(self, key: Key, reread: bool) -> PassResult:
@@ -117,7 +119,8 @@ class Reconciler:
         steps.remember(folder_read, decision, result)
         observed = steps.observe(planned, result, self._shares_runs(key, decision, manifest))
         observed, ask_again_at = await steps.ask_why_unready(decision, observed)
-        status = status_for(manifest, decision, observed, _now())
+        reporting = partial(status_for, manifest, decision, observed, _now())
+        status = await self._reader.checker.compute(key, reporting)
         await self._write_status(manifest, status)
         self._places.hold_only(key, held_place(agent, status))
         # Last, so that a failing deletion holds up no status, and no Job goes before its verdict.

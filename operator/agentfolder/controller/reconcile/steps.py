@@ -120,7 +120,8 @@ class PassSteps:
         return ObservedState(deployment=deployment, refusal=refusal, caller_warnings=warnings)
 
     async def read_folder(self) -> FolderRead:
-        return await self._reader.folder(self._key, self._agent, self._live)
+        generation = self._manifest["metadata"]["generation"]
+        return await self._reader.folder(self._key, self._agent, generation, self._live)
 
     async def plan(
         self, folder_read: FolderRead, tokens: CallerTokens, places: RolloutPlaces

@@ -53,9 +53,9 @@ def check_value(
         file.error(FolderCode.INVALID_HEADER, value.line, message)
     elif problem := _written_problem(name, value.text, template):
         file.warn(FolderCode.INVALID_HEADER, value.line, f"{header} {problem}")
-    described = f"{header} of {owner}"
+    described, key = f"{header} of {owner}", header_key(name)
     file.context.header_variables += (
-        HeaderVariable(variable, file.path, value.line, described, before, after, header_key(name))
+        HeaderVariable(variable, file.path, value.line, described, before, after, key)
         for variable, before, after in _variables_in(template)
     )
 

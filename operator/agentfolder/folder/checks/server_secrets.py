@@ -1,6 +1,7 @@
 """The server's own secrets, which a folder could send anywhere by naming their variables."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.findings import Finding, warning
@@ -18,9 +19,9 @@ SERVER_SECRETS = {
 def secret_warnings(requirements: Requirements) -> Iterator[Finding]:
     """Also for the servers that are skipped, since the spec can turn those on."""
     of_servers = (use for server in requirements.servers for use in server.needs.variable_uses)
-    for use in dict.fromkeys([*requirements.variable_uses, *of_servers]):
-        if secret := SERVER_SECRETS.get(use.name):
-            yield secret_warning(use, secret)
+    uses = chain(requirements.variable_uses, of_servers)
+    for use in dict.fromkeys(use for use in uses if use.name in SERVER_SECRETS):
+        yield secret_warning(use, SERVER_SECRETS[use.name])
 
 
 def secret_warning(use: VariableUse, secret: str) -> Finding:

@@ -5,7 +5,7 @@ They are laid over a finished report, so a folder's verdict and snapshot never d
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from agentfolder.folder.checks.urls import url_origin
 from agentfolder.folder.codes import FolderCode
@@ -206,29 +206,26 @@ def _requirements(
     requirements: Requirements, changes: Collection[_Change], findings: Iterable[Finding]
 ) -> Requirements:
     changed = {change.server.name for change in changes}
-    others = (each for each in requirements.servers if not (each.name in changed or each.awaits))
-    # Needs show a name cut short, so two servers on one line can have an equal one.
-    old = _needs_of(change.server for change in changes) - _needs_of(others)
+    others = [each for each in requirements.servers if not (each.name in changed or each.awaits)]
     new = [change.needs() for change in changes]
 
-    def replaced(needs: Iterable[_Need], added: Iterable[Iterable[_Need]]) -> tuple[_Need, ...]:
-        return tuple(dict.fromkeys(chain((need for need in needs if need not in old), *added)))
+    def replaced(kind: str) -> tuple[Any, ...]:
+        old = {need for change in changes for need in getattr(change.server.needs, kind)}
+        # Needs show a name cut short, so two servers on one line can have an equal one.
+        old.difference_update(need for each in others for need in getattr(each.needs, kind))
+        kept = [need for need in getattr(requirements, kind) if need not in old]
+        old.clear()  # It can take as much memory as the result.
+        return tuple(dict.fromkeys(chain(kept, *(getattr(each, kind) for each in new))))
 
     of_spec = ((Runtime.BUILTIN, finding) for finding in dict.fromkeys(findings))
     return requirements._replace(
-        permissions=replaced(requirements.permissions, (each.permissions for each in new)),
-        variables=replaced(requirements.variables, (each.variables for each in new)),
-        header_variables=replaced(
-            requirements.header_variables, (each.header_variables for each in new)
-        ),
-        variable_uses=replaced(requirements.variable_uses, (each.variable_uses for each in new)),
-        addresses=replaced(requirements.addresses, (each.addresses for each in new)),
+        permissions=replaced("permissions"),
+        variables=replaced("variables"),
+        header_variables=replaced("header_variables"),
+        variable_uses=replaced("variable_uses"),
+        addresses=replaced("addresses"),
         runtime_findings=(*requirements.runtime_findings, *of_spec),
     )
-
-
-def _needs_of(servers: Iterable[DeclaredServer]) -> set[object]:
-    return {need for server in servers for needs in server.needs for need in needs}
 
 
 def _definition(agent: Definition, changes: Mapping[tuple[str, str], _Change]) -> Definition:

@@ -1,8 +1,9 @@
 """The check of an Agent's folder: whether all of it has arrived, and whether it is valid."""
 
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import secrets
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from agentfolder.folder.definition import Definition, StdioTransport
@@ -14,6 +15,7 @@ from agentfolder.folder.formats.server_overrides import with_overrides
 from agentfolder.folder.limits import MAX_FILES, MAX_FOLDER_BYTES
 from agentfolder.folder.loading import load
 from agentfolder.folder.report import Report
+from agentfolder.folder.requirements import Requirements, ServerNeeds
 from agentfolder.folder.syntax.templates import Template
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.hook_programs import HookPrograms, hook_programs
@@ -31,6 +33,9 @@ from agentfolder.plan.revisions.snapshot import (
     take_snapshot,
 )
 from agentfolder.typedefs import Json
+
+ANY_NAME = secrets.token_hex(8)
+"""The Agent's name in a check that Agents share. No file can guess it."""
 
 
 class StdioServer(NamedTuple):
@@ -55,11 +60,46 @@ class CheckedFolder:
     stdio_servers: tuple[StdioServer, ...] = ()
     """With `hooks`, all that is kept of the definition, which is as large as the folder."""
     hooks: tuple[HookPrograms, ...] = ()
+    reload: Callable[[], "CheckedFolder"] | None = field(default=None, repr=False)
+    """Set if its needs are too many to be held beside another folder's. It gives them."""
+
+    @property
+    def depends_on_name(self) -> bool:
+        """Whether each Agent needs a check under its own name."""
+        return self.report is not None and self.report.depends_on_name
+
+    def named(self, agent_name: str) -> Self:
+        """A result under `ANY_NAME` as it is for one Agent."""
+        if self.report is None or self.report.name != ANY_NAME:
+            return self
+        return replace(self, report=self.report._replace(name=agent_name))
 
     def joined(self, shared: "CheckedFolder") -> "CheckedFolder":
         """The whole, from an Agent's own part and the part that follows from the files alone."""
         whole = replace(shared, problems=self.problems + shared.problems, snapshot=self.snapshot)
         return whole if self.snapshot else replace(whole, stdio_servers=(), hooks=())
+
+    def without_needs(self, servers: Collection[str] = ()) -> Self:
+        """With only as much of its requirements as pods are made from, and only these servers."""
+        if (report := self.report) is None:
+            return self
+        whole = report.requirements
+        named = {each.name: each for each in whole.servers if each.name in servers}.values()
+        requirements = Requirements(
+            names_model=whole.names_model,
+            own_image=whole.own_image,
+            servers=tuple(each._replace(needs=ServerNeeds()) for each in named),
+        )
+        report = report._replace(requirements=requirements)
+        return replace(self, report=report, stdio_servers=(), hooks=())
+
+    def with_needs(self) -> Self:
+        if not (self.reload and self.report and (whole := self.reload()).report):
+            return self
+        folder = replace(self, report=self.report._replace(requirements=whole.report.requirements))
+        if self.snapshot is None:
+            return folder
+        return replace(folder, stdio_servers=whole.stdio_servers, hooks=whole.hooks)
 
     def with_mcp_servers_of(self, agent: Agent) -> Self:
         """The folder as the Agent's `mcp.servers` change it. The cache keeps the unchanged one."""

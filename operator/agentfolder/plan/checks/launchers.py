@@ -33,7 +33,7 @@ def missing_launchers(
     return environment.derive(
         lambda: list(_missing_launchers(workload, servers, environment.contents())),
         "launchers",
-        servers,
+        len(servers),
     )
 
 

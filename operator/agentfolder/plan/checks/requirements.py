@@ -1,11 +1,12 @@
 """Checks that an Agent meets the requirements of its folder and its runtime."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Set
 
 from agentfolder.api.model import VARIABLE_FIELDS
-from agentfolder.folder.findings import Finding, error, warning
+from agentfolder.folder.findings import Finding, FindingLog, Severity, error, warning
 from agentfolder.folder.permissions import Permission
-from agentfolder.folder.requirements import Runtime, VariableNeed
+from agentfolder.folder.requirements import Runtime
 from agentfolder.plan.agent import Agent, value_at
 from agentfolder.plan.checks.egress import egress_findings
 from agentfolder.plan.checks.references import secret_variables
@@ -46,8 +47,7 @@ def unmet_requirements(
     workload: Workload, environment: Environment, source_data: SourceData
 ) -> list[Problem]:
     """What the Agent lacks. Missing objects and keys come first: they may only be late."""
-    pending = list(_pending_variables(workload, environment, source_data))
-    unknown = dict.fromkeys(name for name, _ in pending)
+    unknown, pending = _pending_variables(workload, environment, source_data)
     from_folder, unusable = environment.derive(
         lambda: _value_findings(workload, environment.contents() | unknown), "requirements"
     )
@@ -62,7 +62,7 @@ def unmet_requirements(
     ]
     return [
         *environment.problems(),
-        *(problem for _, problem in pending if problem),
+        *pending,
         *problems(Reason.REQUIREMENTS_NOT_MET, lacking),
     ]
 
@@ -93,23 +93,25 @@ def _value_findings(
 
 def _pending_variables(
     workload: Workload, environment: Environment, source_data: SourceData
-) -> Iterator[tuple[str, Problem | None]]:
-    """Variables that a Secret or ConfigMap may still bring, without a change of the Agent."""
+) -> tuple[dict[str, None], list[Problem]]:
+    """Variables that a Secret or ConfigMap may still bring, and the problems until it does."""
     requirements = workload.requirements
-    needs: list[VariableNeed] = list(requirements.variables)
-    if workload.model is None:
-        needs += requirements.model_variables
-    for need in needs:
+    of_model = requirements.model_variables if workload.model is None else ()
+    names: dict[str, None] = {}
+    logs = defaultdict[Reason, FindingLog](FindingLog)
+    for need in (*requirements.variables, *of_model):
         if need.name in environment.given or (source := environment.source_for(need.name)) is None:
             continue
         if source in source_data.unchecked:
-            yield need.name, None
+            names[need.name] = None
         elif not need.optional:
+            names[need.name] = None
             message = (
                 f"{need.reason} needs {need.name}, which {source} does not bring; add it there"
             )
-            finding = error(AgentCode(source.not_found), need.path, need.line, message)
-            yield need.name, Problem(source.not_found, finding)
+            reason = source.not_found
+            logs[reason].add(Severity.ERROR, AgentCode(reason), need.path, need.line, message)
+    return names, [each for reason, log in logs.items() for each in problems(reason, log.findings)]
 
 
 def _incomplete_sections(agent: Agent) -> Iterator[Finding]:

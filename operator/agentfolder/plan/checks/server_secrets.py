@@ -17,8 +17,8 @@ def secret_findings(workload: Workload, environment: Environment) -> list[Findin
     secrets = dict(_other_names(workload, environment))
     if is_limited(agent):
         secrets |= SERVER_SECRETS
-    uses = dict.fromkeys([*workload.requirements.variable_uses, *_as_model_key(workload, secrets)])
-    for use in (use for use in uses if use.name in secrets):
+    uses = (*workload.requirements.variable_uses, *_as_model_key(workload, secrets))
+    for use in dict.fromkeys(use for use in uses if use.name in secrets):
         finding = secret_warning(use, secrets[use.name])
         if is_limited(agent):
             cause = f'profile "{agent.own_spec.profile}" sets limits.hosts, but {finding.message}'

@@ -5,10 +5,9 @@ thread, and then without any in another. An Agent that has to wait for a slot en
 """
 
 import asyncio
-import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from agentfolder.controller.kube.resources import Key
@@ -16,13 +15,18 @@ from agentfolder.controller.reconcile.checks.results import (
     CheckCost,
     CheckResults,
     SharedCheck,
-    size_of,
 )
-from agentfolder.controller.reconcile.limiter import Limiter
+from agentfolder.controller.reconcile.slots import PassSlots, Slot
 from agentfolder.folder.allowance import AllowanceSpentError, allowance
 from agentfolder.folder.findings import grouping_after
 from agentfolder.plan.checks.condensing import condensed
-from agentfolder.plan.checks.folder import AssembledFolder, CheckedFolder, FolderSize, check_files
+from agentfolder.plan.checks.folder import (
+    ANY_NAME,
+    AssembledFolder,
+    CheckedFolder,
+    FolderSize,
+    check_files,
+)
 
 _SMALL = FolderSize(total_bytes=64 * 1024, files=100)
 # A pass holds a folder about three times over, and its snapshot and pods list every file.
@@ -31,8 +35,6 @@ _ALLOWANCES = {CheckCost.SMALL: 2_000, CheckCost.MEDIUM: 50_000, CheckCost.HIGH:
 _MOST_UNGROUPED = 5_000
 # Every pass goes through all of a folder's requirements.
 _SLOW_TO_PLAN_BYTES = 4 * 1024 * 1024
-# Stands for the Agent's name in a shared result. No file can guess it.
-_ANY_NAME = secrets.token_hex(8)
 
 Result = TypeVar("Result")
 
@@ -40,13 +42,8 @@ Result = TypeVar("Result")
 class FolderChecker:
     """Checks each set of files once. Any method may raise `LimitReachedError`."""
 
-    def __init__(self, enqueue: Callable[[Key], None]) -> None:
-        self._results = CheckResults()
-        # A holder of one of these needs none of those before it, so no two Agents keep each
-        # other waiting. The first is held for a pass's checks, and the others until it ends.
-        self._medium = Limiter(2, enqueue, spare=1)
-        self._large = Limiter(2, enqueue, spare=1)
-        self._costly = Limiter(1, enqueue)
+    def __init__(self, slots: PassSlots) -> None:
+        self._results, self._slots = CheckResults(), slots
         self._on_loop = asyncio.Lock()
         # More threads would only share the interpreter's lock, and add up their memory.
         self._threads = {
@@ -54,39 +51,25 @@ class FolderChecker:
             for cost in (CheckCost.MEDIUM, CheckCost.HIGH)
         }
 
-    def end_checks(self, agent: Key) -> None:
-        self._medium.leave(agent)
-
-    def end_pass(self, agent: Key) -> None:
-        for limiter in (self._medium, self._large, self._costly):
-            limiter.leave(agent)
-
-    def forget(self, agent: Key) -> None:
-        for limiter in (self._medium, self._large, self._costly):
-            limiter.forget(agent)
-
     def admit(self, agent: Key, size: FolderSize) -> None:
         """Take the slot that a pass needs to hold so much of a folder."""
-        if size.exceeds(_LARGE) and not self._costly.holds(agent):
-            self._large.enter(agent)
+        if size.exceeds(_LARGE):
+            self._slots.take(agent, Slot.LARGE_FOLDER)
 
     async def compute(self, agent: Key, work: Callable[[], Result]) -> Result:
         """Do work that grows with the folder: in a thread, if the folder is large or costly."""
-        if not self._holds_pass_slot(agent):
-            return work()
         with grouping_after(_MOST_UNGROUPED):
-            return await asyncio.to_thread(work)
+            is_large = self._slots.holds(agent, Slot.LARGE_FOLDER)
+            return await asyncio.to_thread(work) if is_large else work()
 
     def known_result(self, agent: Key, check: SharedCheck) -> CheckedFolder | None:
         """The result under the Agent's name, if it is at hand."""
         if (result := check.result) is None:
             return None
         self._results.note_use(check)
-        if check.result_bytes > _SLOW_TO_PLAN_BYTES:
-            self._costly.enter(agent)
-        if result.report and result.report.name == _ANY_NAME:
-            return replace(result, report=result.report._replace(name=agent.name))
-        return result
+        if result.reload or check.result_bytes > _SLOW_TO_PLAN_BYTES:
+            self._slots.take(agent, Slot.COSTLY_FOLDER)
+        return result.named(agent.name)
 
     async def result(
         self, agent: Key, files: AssembledFolder, checks: list[SharedCheck]
@@ -103,7 +86,7 @@ class FolderChecker:
             checks[:] = [shared, *own]
             if result := self.known_result(agent, checks[-1]):
                 return result
-            await self._attempt(agent, checks[-1], files, agent.name if own else _ANY_NAME)
+            await self._attempt(agent, checks[-1], files, agent.name if own else ANY_NAME)
 
     async def _attempt(
         self, agent: Key, check: SharedCheck, files: AssembledFolder, name: str
@@ -112,35 +95,34 @@ class FolderChecker:
             check.cost = max(check.cost, CheckCost.MEDIUM)
         if (cost := check.cost) is CheckCost.SMALL:
             async with self._on_loop:
-                _run(check, cost, files, name)
-                if check.cost > cost:  # Let the Lease be renewed between a crowd of such attempts.
-                    await asyncio.sleep(0)
+                await asyncio.sleep(0)  # Let the Lease be renewed between a crowd of these.
+                self._run(check, cost, files, name)
             return
         if cost is CheckCost.HIGH:
-            self._costly.enter(agent)
-            self._results.evict()
-        elif not self._holds_pass_slot(agent):
-            self._medium.enter(agent)
+            self._slots.take(agent, Slot.COSTLY_FOLDER)
+            self._results.drop_whole()
+        else:
+            self._slots.take(agent, Slot.CHECK)
         loop = asyncio.get_running_loop()
-        await loop.run_in_executor(self._threads[cost], _run, check, cost, files, name)
+        await loop.run_in_executor(self._threads[cost], self._run, check, cost, files, name)
 
-    def _holds_pass_slot(self, agent: Key) -> bool:
-        return self._large.holds(agent) or self._costly.holds(agent)
+    def _run(self, check: SharedCheck, cost: CheckCost, files: AssembledFolder, name: str) -> None:
+        """Give the check its result, or else what has been learnt about it."""
+        if check.result or check.depends_on_name or check.cost > cost:
+            return  # Another Agent was ahead of this one in the thread.
+        checking = partial(_checked, files, name)
+        try:
+            with allowance(_ALLOWANCES[cost]):
+                result = checking()
+        except AllowanceSpentError:
+            check.cost = CheckCost(cost + 1)
+            return
+        if name == ANY_NAME and result.depends_on_name:
+            check.depends_on_name = True
+        else:
+            self._results.store(check, result, checking, files.size.total_bytes)
 
 
-def _run(check: SharedCheck, cost: CheckCost, files: AssembledFolder, name: str) -> None:
-    """Give the check its result, or else what has been learnt about it."""
-    if check.result or check.depends_on_name or check.cost > cost:
-        return  # Another Agent was ahead of this one in the thread.
-    try:
-        with allowance(_ALLOWANCES[cost]), grouping_after(_MOST_UNGROUPED):
-            result = check_files(files, name)
-    except AllowanceSpentError:
-        check.cost = CheckCost(cost + 1)
-        return
-    if name == _ANY_NAME and result.report and result.report.depends_on_name:
-        check.depends_on_name = True
-        return
-    result = condensed(result)
-    check.result_bytes = size_of(result)
-    check.result = result
+def _checked(files: AssembledFolder, name: str) -> CheckedFolder:
+    with grouping_after(_MOST_UNGROUPED):
+        return condensed(check_files(files, name))

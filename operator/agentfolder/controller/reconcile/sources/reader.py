@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
 from agentfolder.controller.kinds import BY_NAME
 from agentfolder.controller.kube.cache import Cache
 from agentfolder.controller.kube.client import UNREACHABLE, ApiError, Client, ConflictError
 from agentfolder.controller.kube.resources import Key
-from agentfolder.controller.reconcile.limiter import Limiter
+from agentfolder.controller.reconcile.slots import PassSlots, Slot
 from agentfolder.controller.reconcile.sources.fetcher import Fetcher
 from agentfolder.controller.reconcile.sources.records import Records
 from agentfolder.plan.checks.references import Source, SourceReference
@@ -55,25 +54,16 @@ class SourceReader:
         client: Client,
         cache: Cache,
         is_shared: Callable[[Key], bool],
-        enqueue: Callable[[Key], None],
+        slots: PassSlots,
     ) -> None:
         self._fetcher = Fetcher(client, cache, is_shared)
-        self._limiter = Limiter(1, enqueue, spare=1)
+        self._slots = slots
         self._known: Records[_Known] = Records()
         self._tokens: Records[_KnownTokens] = Records()
-
-    @contextmanager
-    def during_pass(self, agent: Key) -> Iterator[None]:
-        """A block at whose end the pass's slot for large sources, if it took one, is freed."""
-        try:
-            yield
-        finally:
-            self._limiter.leave(agent)
 
     def forget(self, agent: Key) -> None:
         self._known.drop(agent)
         self._tokens.drop(agent)
-        self._limiter.forget(agent)
 
     async def tokens(
         self, agent: Key, wanted: Mapping[Source, set[str]]
@@ -153,7 +143,7 @@ class SourceReader:
 
     def _limit(self, agent: Key, *, size: int = 0, keys: int) -> None:
         if size > _LARGE_BYTES or keys > _MANY_KEYS:
-            self._limiter.enter(agent)
+            self._slots.take(agent, Slot.LARGE_SOURCES)
 
     async def _hash(
         self,
