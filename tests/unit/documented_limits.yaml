@@ -108,6 +108,7 @@ The pause before a gate: plan.revisions.retries _FIRST_RETRY_SECONDS _LONGEST_RE
 A gate's attempts that run out: plan.revisions.retries _MAX_BROKEN
 A gate's attempts that an error: plan.revisions.retries _MAX_CUT_SHORT
 
+Pages of `ListTasks` being read: server.runs.task_queue MAX_LISTS_AT_ONCE
 A slow upload: server.web.admission UPLOAD_SECONDS PIECE_BYTES
 A client that does not read: server.web.connections STALLED_SECONDS
 Connections without: server.web.connections MAX_IDLE_CONNECTIONS

@@ -1,9 +1,12 @@
 """A list ends early where its runs are large, and a request reads only what it returns."""
 
+import asyncio
+
 import pytest
 
 from agentfolder.server.runs import reader
 from agentfolder.server.store import events
+from agentfolder.server.store.database import Database
 from hack.scripted_model import Call
 from tests.support.server.agent_servers import RpcError, answer_of, serve
 
@@ -62,6 +65,23 @@ async def test_small_values_count_for_more_than_their_bytes(environment, monkeyp
     async with serve(environment()) as agent:
         older, newer = [await agent.send("Hi", metadata={"a": [{}] * 300}) for _ in range(2)]
         assert await pages(agent) == [[newer["id"]], [older["id"]]]
+
+
+async def test_a_callers_lists_reach_the_database_one_at_a_time(environment, monkeypatch):
+    async def counting(self, work, *arguments, **options):
+        if getattr(work, "__name__", "") != "with_reader":
+            return await transact(self, work, *arguments, **options)
+        under_way.append(work)
+        counts.append(len(under_way))
+        await asyncio.sleep(0.02)
+        under_way.remove(work)
+        return await transact(self, work)
+
+    under_way, counts, transact = [], [], Database.transact
+    async with serve(environment()) as agent:
+        monkeypatch.setattr(Database, "transact", counting)
+        await asyncio.gather(*(agent.tasks() for _ in range(5)))
+    assert counts == [1] * 5
 
 
 async def test_answers_cannot_make_a_run_grow_without_end(environment, model):

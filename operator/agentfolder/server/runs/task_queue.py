@@ -1,11 +1,14 @@
 """The durable queue of runs, as every way in uses it."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
+
+from sqlalchemy import Connection
 
 from agentfolder.server.attachments import AttachedFile, MessageLimits, UnusableFileError
 from agentfolder.server.attachments.messages import checked_files, checked_history
 from agentfolder.server.caller import Caller
+from agentfolder.server.memory.pool import FairPool
 from agentfolder.server.memory.request import Stage, request_memory
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.errors import (
@@ -28,6 +31,8 @@ from agentfolder.server.store.runs import PageCursor, RunFilter
 from agentfolder.server.telemetry import start_at_zero
 
 MAX_COPYING_WATCHERS = 16
+MAX_LISTS_AT_ONCE = 2
+"""SQLite reads every message of a page to learn its size, and all other work waits for that."""
 _CONTENT = ("text", "metadata", "sent")
 
 
@@ -52,6 +57,7 @@ class TaskQueue:
         self._workers = workers
         self._redact = redact
         self._limits = limits
+        self._list_turns = FairPool(MAX_LISTS_AT_ONCE, largest=1)
         start_at_zero(services.telemetry.refusals, (*BUDGET_CAUSES, "MAX_QUEUED_RUNS"))
 
     async def send(self, caller: Caller, incoming: IncomingMessage) -> RunRecord:
@@ -96,8 +102,12 @@ class TaskQueue:
         size: int,
         selection: EventSelection,
     ) -> ListedRuns:
+        async def transact(work: Callable[[Connection], ListedRuns]) -> ListedRuns:
+            async with request_memory().turn_at(self._list_turns):
+                return await self.database.transact(work)
+
         list_page = self._of(caller).list_page
-        return await read_in_turn(self.database.transact, list_page, wanted, after, size, selection)
+        return await read_in_turn(transact, list_page, wanted, after, size, selection)
 
     async def cancel(self, caller: Caller, run_id: str) -> RunRecord:
         run = await read_in_turn(self.database.transact, self._of(caller).cancel, run_id)

@@ -57,8 +57,9 @@ def listing(
     ends = {run.id: run.event_count for run in runs}
     found: dict[str, list[ListedEvent]] = {run.id: [] for run in runs}
     if runs:
-        # Bodies are ASCII, and PostgreSQL knows their bytes without reading them.
-        size = "octet_length(body)" if connection.dialect.name == "postgresql" else "length(body)"
+        # PostgreSQL knows a body's bytes without reading it. SQLite would count its characters.
+        is_postgresql = connection.dialect.name == "postgresql"
+        size = "octet_length(body)" if is_postgresql else "length(CAST(body AS BLOB))"
         sql = f"""SELECT run_id, position, kind, {size},
                 CASE WHEN {size} <= {LISTED_BODY_BYTES} THEN body END
             FROM agentfolder_events WHERE run_id IN :ids AND kind IN :kinds ORDER BY 1, 2"""
