@@ -23,7 +23,7 @@ A manifest for: cli.manifests.yaml_input MAX_DEPTH MAX_NODES_THROUGH_ALIASES
 An Agent's name: cli.manifests.naming MAX_LENGTH
 Keys that pods read: plan.sources.data MAX_KEYS
 Their values that the operator checks: plan.sources.excerpt _HELD_BYTES
-The lag of: controller.progress _LONGEST_WAIT_SECONDS
+The lag of: controller.progress _LONGEST_WAIT_SECONDS; plan.status.pod_counts _UNWRITTEN_SECONDS
 Findings in the status: api.status MAX_FINDINGS; plan.status.findings _MAX_TEXT
 Revisions in the history: api.status MAX_REVISIONS; plan.revisions.history _VERDICTS_KEPT
 Snapshots of revisions: plan.revisions.history _SERVED_KEPT

@@ -9,6 +9,7 @@ from agentfolder.controller.caching import new_cache
 from agentfolder.controller.workers import ReconcileWorkers
 from agentfolder.plan.agent import OperatorSettings
 from agentfolder.plan.names import READY_MARKER, labels_for
+from agentfolder.plan.status import pod_counts
 from agentfolder.plan.status.diagnosis import REVISION, TEMPLATE_LABEL
 from tests.support.cluster.memory_cluster import DEPLOYMENT, MemoryCluster
 from tests.support.inputs.manifests import instructions
@@ -158,9 +159,26 @@ async def test_a_snapshot_that_never_served_goes_as_soon_as_it_may(rollout):
 
 async def test_other_events_reach_the_status_after_the_longest_wait(rollout, monkeypatch):
     monkeypatch.setattr(progress, "_LONGEST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(pod_counts, "_UNWRITTEN_SECONDS", 0)
 
     assert await rollout.deployment(replicas=1) == 2
     assert rollout.cluster.status["replicas"] == 1
+
+
+async def test_early_in_a_rollout_only_fewer_ready_pods_are_worth_a_write():
+    cluster = MemoryCluster()
+    await cluster.reconcile()
+
+    async def written(replicas, ready):
+        counts = {"replicas": replicas, "readyReplicas": ready, "availableReplicas": ready}
+        cluster.client.put(cluster.deployment | {"status": counts})
+        await cluster.reconcile()
+        return cluster.status["replicas"], cluster.status["readyReplicas"], bool(cluster.again_at)
+
+    assert await written(1, 0) == (0, 0, True)
+    assert await written(2, 2) == (2, 2, False)
+    assert await written(3, 3) == (2, 2, True)
+    assert await written(3, 1) == (3, 1, False)
 
 
 async def test_a_change_of_what_no_pass_reads_gets_no_pass_at_all(rollout, monkeypatch):

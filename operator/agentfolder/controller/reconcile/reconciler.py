@@ -33,6 +33,7 @@ from agentfolder.plan.revisions.fleet import held_place
 from agentfolder.plan.status.agent_status import status_for, status_for_unreadable
 from agentfolder.plan.status.invalid_profile import status_for_invalid_profile
 from agentfolder.plan.status.observed import ObservedState
+from agentfolder.plan.status.pod_counts import postponed_until
 from agentfolder.typedefs import Json
 
 
@@ -121,11 +122,14 @@ class Reconciler:
         observed, ask_again_at = await steps.ask_why_unready(decision, observed)
         reporting = partial(status_for, manifest, decision, observed, _now())
         status = await self._reader.checker.compute(key, reporting)
-        await self._write_status(manifest, status)
+        write_at = postponed_until(manifest.get("status", {}), status, datetime.now(UTC))
+        if write_at is None:
+            await self._write_status(manifest, status)
         self._places.hold_only(key, held_place(agent, status))
         # Last, so that a failing deletion holds up no status, and no Job goes before its verdict.
         await steps.prune(decision, result, status, referenced)
-        again_at = min(filter(None, (decision.gate.look_again_at, ask_again_at)), default=None)
+        times = (decision.gate.look_again_at, ask_again_at, write_at)
+        again_at = min(filter(None, times), default=None)
         settled = {} if awaits_pruning(key, live, decision) else live
         return PassResult(result.refusal is not None, again_at, settled)
 
