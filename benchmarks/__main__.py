@@ -14,7 +14,7 @@ from benchmarks.support.machine import describe_machine
 
 ON_A_CLUSTER = ("first_start", "growth", "writes", "memory", "edits", "large_folder", "rollouts")
 NAMES = (*ON_A_CLUSTER, "validation", "server_start", "server_runs", "long_runs")
-SMALLEST_SCALE = 0.01
+SMALLEST_SCALE = 0.002
 
 
 @click.command(epilog=f"NAME is one of: {', '.join(NAMES)}.")

@@ -40,7 +40,7 @@ async def measure(effort: Effort) -> list[Figure]:
     names = [agent_name(number) for number in range(min(EDITS, count))]
     async with cluster_with(count) as cluster:
         with cluster.operator() as operator:
-            await cluster.statuses(count // 10)
+            await cluster.statuses(max(1, count // 10))
             in_backlog = await _overtake(cluster, operator, agent_name(0), count)
             await cluster.require_deployments()
             floor, idle = await _when_idle(effort, cluster, operator, names)

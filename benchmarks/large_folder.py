@@ -38,16 +38,17 @@ class Spell(NamedTuple):
 
 async def measure(effort: Effort) -> list[Figure]:
     size, seconds = effort.size(MAX_FOLDER_BYTES), effort.scale * BUSY_SECONDS
-    async with cluster_with(NEIGHBOURS) as cluster:
+    neighbours, crowd = effort.size(NEIGHBOURS), effort.size(AT_ONCE)
+    async with cluster_with(neighbours) as cluster:
         configmaps = requests.configmaps_for("large", large_folder(size))
         await cluster.admin.send_all([requests.create(NAMESPACE, each)] for each in configmaps)
         with cluster.operator() as operator:
-            await operator.settled(passes=NEIGHBOURS)
-            spell = partial(_spell, cluster, operator, configmaps, seconds)
+            await operator.settled(passes=neighbours)
+            spell = partial(_spell, cluster, operator, configmaps, neighbours, seconds)
             (spells,) = await effort.interleave(spell)
             peak = operator.process.peak_memory_mib()
             await asyncio.gather(
-                *(_time_new_agent(cluster.admin, configmaps) for _ in range(AT_ONCE))
+                *(_time_new_agent(cluster.admin, configmaps) for _ in range(crowd))
             )
             crowded_peak = operator.process.peak_memory_mib()
 
@@ -72,7 +73,7 @@ async def measure(effort: Effort) -> list[Figure]:
             gap < LONGEST_GAP_SECONDS,
         ),
         Figure(
-            f"Peak memory with {AT_ONCE} such Agents at once",
+            f"Peak memory with {crowd} such Agents at once",
             f"{crowded_peak:.0f} MiB",
             f"under the chart's limit of {CHART_LIMIT_MIB} MiB",
             crowded_peak < CHART_LIMIT_MIB,
@@ -81,9 +82,9 @@ async def measure(effort: Effort) -> list[Figure]:
 
 
 async def _spell(
-    cluster: Cluster, operator: Operator, configmaps: list[Json], seconds: float
+    cluster: Cluster, operator: Operator, configmaps: list[Json], neighbours: int, seconds: float
 ) -> Spell:
-    admin, names = cluster.admin, [agent_name(number) for number in range(NEIGHBOURS)]
+    admin, names = cluster.admin, [agent_name(number) for number in range(neighbours)]
     usual = [await time_edit(admin, NAMESPACE, name) for name in names]
     renewals: list[float] = []
     edits: list[float] = []
@@ -91,7 +92,7 @@ async def _spell(
         noting = group.create_task(_note_renewals(admin, renewals))
         large = group.create_task(_keep_busy(admin, configmaps, seconds))
         while not large.done():
-            edits.append(await time_edit(admin, NAMESPACE, names[len(edits) % NEIGHBOURS]))
+            edits.append(await time_edit(admin, NAMESPACE, names[len(edits) % neighbours]))
         noting.cancel()
     gaps = [later - earlier for earlier, later in pairwise([*renewals, time.perf_counter()])]
     await operator.settled()

@@ -62,14 +62,14 @@ async def _write_figures(
         first, last = (median(written[:turn][-SAMPLED_TURNS:]) for turn in (early, late))
         return Writes(first, last, last / first)
 
-    limits = (NO_LIMIT, 2 * early * TURN_TOKENS)
+    limits = (NO_LIMIT, 2 * early * TURN_TOKENS)[: effort.size(2)]
     samples = await effort.interleave(*(partial(converse, limit) for limit in limits))
     names = (
         f"Bytes written to {store} for turn {late} of a conversation with reasoning",
         "The same, when its oldest messages are being dropped",
     )
     figures = []
-    for name, writes in zip(names, samples, strict=True):
+    for name, writes in zip(names, samples, strict=False):
         first, last, growth = (median_of(writes, field) for field in Writes._fields)
         measured = f"{last / 1000:.0f} KB, {growth:.2f} times turn {early} ({first / 1000:.0f} KB)"
         figures.append(Figure(name, measured, f"at most {MAX_GROWTH} times", growth <= MAX_GROWTH))

@@ -32,8 +32,9 @@ class Start(NamedTuple):
 
 async def measure(effort: Effort) -> list[Figure]:
     figures = []
-    for api in SDKS:
-        await _start(api)  # Compiles the bytecode.
+    for api in list(SDKS)[: effort.size(len(SDKS))]:
+        if effort.scale == 1:
+            await _start(api)  # Compiles the bytecode.
         floor, starts = await effort.interleave(
             partial(_import, api), partial(_start, api, effort.scale * IDLE_SECONDS)
         )

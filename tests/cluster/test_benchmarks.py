@@ -30,22 +30,19 @@ def others(control_plane):
 def installed(others):
     """Not the other tests' control plane, whose leftovers the controllers would act on."""
     with cluster.new_control_plane() as (plane, kubeconfig):
-        yield plane, kubeconfig
+        yield plane, kubeconfig, namespaces_of(plane)
 
 
 @pytest.fixture
 def shared_control_plane(installed, monkeypatch):
-    plane, _ = installed
-    original = namespaces_of(plane)
+    plane, kubeconfig, original = installed
 
     def emptied():
         for namespace in namespaces_of(plane) - original:
             remove(plane.http, namespace)
-        return nullcontext(installed)
+        return nullcontext((plane, kubeconfig))
 
     monkeypatch.setattr(cluster, "new_control_plane", emptied)
-    yield
-    emptied()
 
 
 def namespaces_of(plane):
