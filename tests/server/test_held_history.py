@@ -1,5 +1,7 @@
 """A turn holds a bounded history in memory, whatever its folder and its model allow."""
 
+import weakref
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,6 +12,9 @@ from agentfolder.server.history import CHARACTERS_PER_TOKEN, CUT, REMOVED
 from agentfolder.server.loop import held_history
 from agentfolder.server.loop.held_history import HeldHistory
 from agentfolder.server.models.token_limits import LARGEST_WINDOW
+from agentfolder.server.runs.events import Ended
+from agentfolder.server.runs.run import Outcome
+from agentfolder.server.store.records import RunState
 from hack.scripted_model import Call, Say, in_turn
 from tests.support.server.agent_servers import answer_of, instructions, serve
 from tests.support.server.stored_runs import sql
@@ -122,6 +127,20 @@ async def test_a_replay_shortens_alike_and_repeats_no_call(environment, model):
     assert REMOVED in before.results and after.results == [*before.results, "yes"]
     starts = "SELECT 1 FROM agentfolder_events WHERE kind = 'tool_started'"
     assert len(await sql(variables["DATABASE_URL"], starts)) == 9
+
+
+async def test_a_run_keeps_no_stored_message_for_itself(environment):
+    left = []
+
+    async def read_and_write(run):
+        left.append([each() for each in list(map(weakref.ref, await run.conversation()))])
+        change = run.conversation_change([Message(role="user", text="Hello")], dropped=0)
+        return Outcome(Ended(state=RunState.COMPLETED), change)
+
+    async with serve(environment(), executor=read_and_write) as agent:
+        for _ in range(2):
+            await agent.send("Hello", contextId="c")
+    assert left == [[], [None]]
 
 
 async def test_a_conversation_at_the_limit_goes_on_and_keeps_its_stored_rows(environment, model):

@@ -69,14 +69,13 @@ def open_model_client(settings: ModelSettings, execution: ExecutionEnvironment) 
 
 
 async def execute(deps: LoopDependencies, agent: RunnableAgent, run: Run) -> Outcome:
-    prompt, conversation = run.record.all(MessageReceived)[0], await run.conversation()
+    prompt, held = run.record.all(MessageReceived)[0], HeldHistory(await run.conversation())
     scope = TurnScope.of_root(agent, deps, run.record.row)
     calls = ModelCalls(run, deps)
-    held = HeldHistory(conversation.messages)
     turn = Turn(scope, calls, held)
     try:
         if prompt.model_only:
-            return await _ask_model_only(calls, agent, conversation.messages, prompt)
+            return await _ask_model_only(calls, agent, held.messages, prompt)
         answer = await turn.run(prompt.text, prompt.files)
     except InputRequiredError as waiting:
         if prompt.may_wait:
@@ -88,7 +87,7 @@ async def execute(deps: LoopDependencies, agent: RunnableAgent, run: Run) -> Out
     except (TurnFailedError, RunTooLargeError) as failure:
         return Outcome(ended(RunState.FAILED, str(failure), failure.reason))
     kept = shortened(held.messages, _stored_tokens(deps, agent))
-    change = conversation.change_to(kept, held.dropped + len(held.messages) - len(kept))
+    change = run.conversation_change(kept, held.dropped + len(held.messages) - len(kept))
     return Outcome(Ended(state=RunState.COMPLETED, answer=answer), change, turn.limit_note)
 
 

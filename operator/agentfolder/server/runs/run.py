@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
@@ -60,26 +61,6 @@ class RunTooLargeError(RunInterruptedError):
     reason = "error_run_too_large"
 
 
-class StoredConversation(NamedTuple):
-    first: int
-    """The position of its first message."""
-    messages: list[Message]
-
-    def change_to(self, kept: list[Message], dropped: int) -> ConversationChange:
-        """What to write after a run, leaving out the messages that stay as they are.
-
-        `dropped` counts the messages before `kept`, also those that a summary has replaced.
-        """
-        stored = dict(enumerate(self.messages, self.first))
-        first_kept = self.first + dropped
-        changed = {
-            position: as_stored(message)
-            for position, message in enumerate(kept, first_kept)
-            if message != stored.get(position)
-        }
-        return ConversationChange(first_kept, changed)
-
-
 class Outcome(NamedTuple):
     """How an executor's work on a run ended."""
 
@@ -113,6 +94,9 @@ class Run:
         self._stored_events = len(record.events)
         self._lease = claim.lease
         self._has_history = claim.has_history
+        self._first_position = 0
+        # By position. A message that the turn gives up must not stay in memory for this.
+        self._stored_messages: WeakValueDictionary[int, Message] = WeakValueDictionary()
         self._journal = claim.journal.steps
         self._steps = len(claim.journal.steps)
         self._stored_bytes = claim.journal.size
@@ -121,15 +105,30 @@ class Run:
         self._progress = progress
         self._worker = worker
 
-    async def conversation(self) -> StoredConversation:
+    async def conversation(self) -> list[Message]:
         if not self._has_history:
-            return StoredConversation(0, [])
+            return []
         row = self.record.row
         stored = await self._transact(
             partial(conversations.read, owner=row.owner, context=row.context_id)
         )
-        messages = [from_stored(Message, text) for text in stored.values()]
-        return StoredConversation(min(stored, default=0), messages)
+        self._first_position = min(stored, default=0)
+        messages = {position: from_stored(Message, text) for position, text in stored.items()}
+        self._stored_messages.update(messages)
+        return list(messages.values())
+
+    def conversation_change(self, kept: list[Message], dropped: int) -> ConversationChange:
+        """What to write after the run, leaving out the messages that stay as they are.
+
+        `dropped` counts the messages before `kept`, also those that a summary has replaced.
+        """
+        first_kept = self._first_position + dropped
+        changed = {
+            position: as_stored(message)
+            for position, message in enumerate(kept, first_kept)
+            if message != self._stored_messages.get(position)
+        }
+        return ConversationChange(first_kept, changed)
 
     async def read_files(self, ids: Collection[str]) -> dict[str, FileContent]:
         """The owner's files by id, without those that have expired."""
