@@ -141,7 +141,8 @@ async def test_large_bodies_and_replies_wait_to_compute_and_small_ones_do_not(
         task = await agent.send("Hi", metadata=many)
         await pools[Stage.COMPUTE].acquire("another", 1)
         asked, _ = recorded(monkeypatch, FairPool, "acquire")
-        large = asyncio.gather(agent.start("Hi", metadata=many), agent.get(task))
+        sent = {"message": message("Hi", metadata=many), "configuration": {"historyLength": 0}}
+        large = asyncio.gather(agent.call("SendMessage", **sent), agent.get(task))
         await until(lambda: asked.count(pools[Stage.COMPUTE]) == 2)
         assert answer_of(await agent.send("Small"))
         assert not large.done()

@@ -21,3 +21,12 @@ async def test_enter_sends_only_a_finished_text(agent, visit):
         await expect(tab.answers).to_be_visible()
         assert await tab.mine.all_inner_texts() == ["One\n日本\ufffd"]
         await expect(tab.box).to_be_focused()
+
+
+async def test_a_long_text_is_still_shown_once_it_is_answered(agent, visit):
+    text = "word" * 5000
+    async with agent() as server, visit(server) as tab:
+        await tab.box.fill(text)
+        await tab.page.keyboard.press("Enter")
+        await expect(tab.answers).to_be_visible()
+        assert await tab.mine.all_inner_texts() == [text]
