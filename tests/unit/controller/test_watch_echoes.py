@@ -1,11 +1,13 @@
 """An event that the cache already has reaches kopf as a bookmark, and any other as it is."""
 
 import json
+from unittest.mock import AsyncMock
 
 import pytest
 
 from agentfolder.controller.caching import new_cache
 from agentfolder.controller.kinds import SECRET
+from agentfolder.controller.kube import watch_stream
 from agentfolder.controller.kube.watch_stream import WatchStream
 
 
@@ -53,6 +55,14 @@ async def test_news_is_passed_on(kind, body):
     event = {"type": kind, "object": body}
 
     assert await delivered(json.dumps(event).encode()) == event
+
+
+async def test_a_large_event_is_read_without_a_pause_for_each_of_its_pieces(monkeypatch):
+    monkeypatch.setattr(watch_stream.asyncio, "sleep", pause := AsyncMock())
+    monkeypatch.setattr(watch_stream, "_BUSY_SECONDS", 1e6)
+    stream = WatchStream(Content(b"[", *[b"1,"] * 10, b"1]\n"), SECRET, new_cache().knows)
+
+    assert len([line async for line in stream.iter_chunked(1)]) == pause.await_count == 1
 
 
 @pytest.mark.parametrize("value", [b"[" * 5000 + b"]" * 5000, b'"\xff"'])

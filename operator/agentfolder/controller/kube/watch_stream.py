@@ -53,8 +53,8 @@ class WatchStream:
         unfinished, busy_until = b"", 0.0
         async for chunk in self._content.iter_chunked(size):
             # An event often overtakes the answer to its write. A busy watch lets that answer
-            # arrive, and then finds its next events in one piece.
-            if time.monotonic() < busy_until:
+            # arrive, and then finds its next events in one piece. Half an event means a backlog.
+            if time.monotonic() < busy_until and chunk.endswith(b"\n"):
                 await asyncio.sleep(_PAUSE_SECONDS)
             busy_until = time.monotonic() + _BUSY_SECONDS
             *lines, unfinished = (unfinished + chunk).split(b"\n")
