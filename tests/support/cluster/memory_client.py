@@ -50,6 +50,9 @@ class MemoryClient:
         wanted = (kind, namespace)
         return [copy.deepcopy(body) for key, body in self.objects.items() if key[:2] == wanted]
 
+    async def list_all(self, kind, namespace, _selector, trim):
+        return [trim(kind, body) for body in await self.list(kind, namespace)]
+
     async def document(self, path, _media_type):
         self.reads.append(f"get {path}")
         if isinstance(answer := self.documents[path], Exception):

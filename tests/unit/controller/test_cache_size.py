@@ -8,7 +8,7 @@ from agentfolder.controller.kinds import AGENT
 from agentfolder.controller.kube import cache as cache_module
 from agentfolder.controller.metrics import StatusCollector
 from tests.support.cluster.memory_cluster import DESK, MemoryCluster, secret_key
-from tests.support.inputs.manifests import agent
+from tests.support.inputs.manifests import agent, instructions
 
 
 def kept_bytes(cluster):
@@ -75,6 +75,18 @@ async def test_with_no_room_at_all_a_pass_changes_nothing(monkeypatch):
     assert await cluster.reconcile() == []
     assert kept_bytes(cluster) == 0
     assert cluster.cache.keys(AGENT) == [DESK]
+
+
+async def test_objects_without_room_are_pruned(monkeypatch):
+    monkeypatch.setattr(cache_module, "_ALL_LARGE_BYTES", 0)
+    monkeypatch.setattr(cache_module, "_SMALL_BYTES", 0)
+    cluster = await MemoryCluster().serve()
+
+    for number in range(5):
+        cluster.edit_folder(instructions() + str(number))
+        await cluster.serve()
+
+    assert len(cluster.snapshots) == 3
 
 
 async def test_generated_values_go_with_the_agent_although_its_secret_stays():

@@ -3,12 +3,13 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import aiohttp
 from prometheus_client import Counter
 
 from agentfolder.controller.kube.decoding import decode
+from agentfolder.controller.kube.list_pages import MOST_OBJECTS
 from agentfolder.controller.kube.resources import Key, Kind
 from agentfolder.typedefs import Json
 
@@ -67,6 +68,18 @@ class Client:
 
     async def list(self, kind: Kind, namespace: str | None, **query: str) -> list[Json]:
         return (await self._call("GET", kind.plural, kind.path(namespace), query))["items"] or []
+
+    async def list_all(
+        self, kind: Kind, namespace: str, selector: str, trim: Callable[[Kind, Json], Json]
+    ) -> Sequence[Json]:
+        """The objects with some labels, trimmed page by page."""
+        query, found = {"labelSelector": selector, "limit": str(MOST_OBJECTS)}, []
+        while True:
+            page = await self._call("GET", kind.plural, kind.path(namespace), query)
+            found += [trim(kind, body) for body in page.pop("items") or ()]
+            if not (token := page["metadata"].get("continue")):
+                return found
+            query["continue"] = token
 
     async def serves(self, kind: Kind) -> bool:
         try:

@@ -14,6 +14,7 @@ import yaml
 from kubernetes.aio import client, config
 
 from agentfolder import __version__
+from agentfolder.controller.kube.list_pages import PageLimiter, PageResponse
 
 # A kubeconfig's token may be rotated in its file or by its plugin, like a service account's.
 _RELOAD_SECONDS = 2
@@ -35,15 +36,17 @@ class Connection:
         """Not empty behind a proxy that serves several clusters."""
 
     def session(
-        self, middlewares: Sequence[aiohttp.ClientMiddlewareType] = (), **options: Any
+        self,
+        middlewares: Sequence[aiohttp.ClientMiddlewareType] = (),
+        response_class: type[PageResponse] = PageResponse,
     ) -> aiohttp.ClientSession:
         """A new session. It ignores proxy variables, which are meant for leaving the cluster."""
         return aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(ssl=self._tls, limit=0),
             headers={"User-Agent": f"agentfolder/{__version__}"},
-            middlewares=(*middlewares, self._authenticate),
+            middlewares=(PageLimiter(), *middlewares, self._authenticate),
             proxy=self._configuration.proxy,
-            **options,
+            response_class=response_class,
         )
 
     async def _authenticate(

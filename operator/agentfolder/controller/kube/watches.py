@@ -21,8 +21,7 @@ from kopf._core.reactor.inventory import ResourceMemories, ResourceMemory
 from agentfolder.controller.kube.cache import Cache, Change
 from agentfolder.controller.kube.client import REQUEST_SECONDS, describe
 from agentfolder.controller.kube.connection import Connection
-from agentfolder.controller.kube.decoding import decode
-from agentfolder.controller.kube.list_pages import MOST_OBJECTS, PageLimiter, PageResponse
+from agentfolder.controller.kube.list_pages import MOST_OBJECTS, PageResponse
 from agentfolder.controller.kube.resources import Key, Kind, key_of
 from agentfolder.controller.kube.watch_stream import WatchStream
 from agentfolder.typedefs import Json
@@ -141,10 +140,8 @@ class Watches:
 
         class Response(PageResponse):
             async def json(self, **options: Any) -> Any:
-                if not self.ok:
-                    return await super().json(**options)
-                body = decode(await self.read())
-                return store_list(self.url.path, body, "continue" in self.url.query)
+                body, is_continued = await super().json(**options), "continue" in self.url.query
+                return store_list(self.url.path, body, is_continued) if self.ok else body
 
         async def log_in(**_: Any) -> kopf.AiohttpSession:
             nonlocal attempts
@@ -153,9 +150,7 @@ class Watches:
                 # kopf logs in again at once after a 401, however often that fails.
                 await asyncio.sleep(2)
             middlewares = [self._ask_for_metadata, self._filter_events, _retry_during_outage]
-            session = self._connection.session(
-                [PageLimiter(), *middlewares], response_class=Response
-            )
+            session = self._connection.session(middlewares, Response)
             return kopf.AiohttpSession(server=self._connection.server, aiohttp_session=session)
 
         return log_in

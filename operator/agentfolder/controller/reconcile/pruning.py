@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from agentfolder.controller import kinds
+from agentfolder.controller.caching import trim
 from agentfolder.controller.kube.client import Client
 from agentfolder.controller.kube.resources import Key, is_terminating, of_kind
 from agentfolder.controller.reconcile.writer import Writer
@@ -66,8 +67,8 @@ async def prune_snapshots(client: Client, writer: Writer, agent: Key, needed: se
     if not await _deployment_is_unchanged(client, agent, writer.live):
         return
     selector = selector_of(labels_for(agent.name))
-    replica_sets = await client.list(kinds.REPLICA_SET, agent.namespace, labelSelector=selector)
-    pods = await client.list(kinds.POD, agent.namespace, labelSelector=selector)
+    replica_sets = await client.list_all(kinds.REPLICA_SET, agent.namespace, selector, trim)
+    pods = await client.list_all(kinds.POD, agent.namespace, selector, trim)
     in_use = cached | snapshots_in_use(replica_sets, pods)
     for key in _snapshots_other_than(needed | in_use, agent, writer.live):
         await writer.delete(key)

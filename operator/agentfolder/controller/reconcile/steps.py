@@ -241,8 +241,7 @@ class PassSteps:
         if any(lacks_result(job, pods) for job in jobs):
             # A failed test must not be taken for an outage because a watch is behind.
             selector = selector_of(labels_for(self._key.name, "test"))
-            listed = await self._client.list(kinds.POD, self._key.namespace, labelSelector=selector)
-            pods = [trim(kinds.POD, pod) for pod in listed]
+            pods = [*await self._client.list_all(kinds.POD, self._key.namespace, selector, trim)]
         return attempts_of(jobs, pods, now)
 
     async def _confirm_earlier_snapshots(self, decision: Decision) -> None:
