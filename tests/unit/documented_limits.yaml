@@ -21,8 +21,8 @@ A ConfigMap from `pack`: plan.configmaps CLIENT_SIDE_BYTES
 A manifest for: cli.manifests.yaml_input MAX_DEPTH MAX_NODES_THROUGH_ALIASES
 
 An Agent's name: cli.manifests.naming MAX_LENGTH
-Keys that pods read: plan.sources.data MAX_KEYS
-Their values that the operator checks: plan.sources.excerpt _HELD_BYTES
+Keys that pods read: plan.sources.data MAX_KEYS; plan.sources.excerpt _LONGEST_KEY
+Their values that the operator checks: plan.sources.data MAX_HELD_BYTES
 The lag of: controller.progress _LONGEST_WAIT_SECONDS; plan.status.pod_counts _UNWRITTEN_SECONDS
 Findings in the status: api.status MAX_FINDINGS; plan.status.findings _MAX_TEXT
 Revisions in the history: api.status MAX_REVISIONS; plan.revisions.history _VERDICTS_KEPT
@@ -126,6 +126,8 @@ Kept digests: controller.reconcile.sources.records _SMALL_BYTES _ALL_LARGE_BYTES
 Their values, while: controller.reconcile.sources.fetcher _SHARED_SECONDS _SHARED_BYTES
 Agents that a: plan.agent OperatorSettings.max_concurrent_rollouts
 The time between an Agent's passes: controller.workers _RESYNC_SECONDS _LONGEST_RETRY_SECONDS
+Cached objects: controller.kube.cache _SMALL_BYTES _ALL_LARGE_BYTES
+A page of a list: controller.kube.list_pages MOST_OBJECTS _MOST_BYTES
 A call of the API server: controller.kube.client REQUEST_SECONDS
 A watch without an answer: controller.kube.watches _SILENT_SECONDS _UNANSWERED_SECONDS
 Nesting in an object: controller.kube.decoding MAX_DEPTH

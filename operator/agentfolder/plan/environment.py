@@ -48,8 +48,8 @@ class Environment:
         self._env_from = [references.of_env_from("spec.envFrom", each) for each in spec.env_from]
         # The variables of `envFrom`. A later source beats an earlier one, and `env` beats them all.
         self._imported = {
-            each.prefix + key: reference._replace(key=key)
-            for each, reference in zip(spec.env_from, self._env_from, strict=True)
+            reference.prefix + key: reference._replace(key=key)
+            for reference in self._env_from
             for key in source_data.keys(reference)
         }
         declared = [
@@ -117,13 +117,7 @@ class Environment:
         """A source that would give the variable once it holds the right key."""
         if variable := self._declared.get(name):
             return variable.reference.source if variable.reference else None
-        sources = [
-            reference.source
-            for each, reference in zip(
-                self._workload.agent.spec.env_from, self._env_from, strict=True
-            )
-            if name.startswith(each.prefix)
-        ]
+        sources = [each.source for each in self._env_from if name.startswith(each.prefix)]
         sources.sort(key=lambda source: source in self._source_data.found)
         return sources[0] if sources else None
 
@@ -211,13 +205,12 @@ class Environment:
 
     def _masked_variables(self) -> Iterator[Variable]:
         """Entries of `env` that keep `envFrom` from bringing an Agent's admin token and callers."""
-        env_from = self._workload.agent.spec.env_from
-        for each, reference in zip(env_from, self._env_from, strict=True):
+        for reference in self._env_from:
             # The Agent's own Secret may not exist yet.
             is_own = reference.source == Source("Secret", self._workload.secret_name)
             keys = PRIVATE_KEYS if is_own else self._source_data.private_keys(reference.source)
             for key in keys:
-                other = self._imported.get(name := each.prefix + key)
+                other = self._imported.get(name := reference.prefix + key)
                 yield _from_reference(name, other) if other else _literal(name, "")
 
 

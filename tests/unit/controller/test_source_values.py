@@ -8,12 +8,13 @@ from types import FunctionType, ModuleType
 
 import pytest
 
+from agentfolder.controller.reconcile import reconciler
 from agentfolder.controller.reconcile.limiter import LimitReachedError
 from agentfolder.controller.reconcile.sources import fetcher, reader, records
 from agentfolder.plan.names import FINGERPRINT
 from agentfolder.plan.sources import excerpt
 from agentfolder.plan.workload import FINGERPRINT_KEY
-from tests.support.cluster.memory_cluster import DESK, MemoryCluster
+from tests.support.cluster.memory_cluster import DESK, MemoryCluster, secret_key
 from tests.support.inputs.manifests import (
     BROKEN,
     MODEL,
@@ -82,6 +83,18 @@ async def test_a_routine_pass_reads_nothing_although_no_value_is_kept():
     assert [text for text in texts_held_by(cluster) if "hidden-" in text] == []
 
 
+async def test_a_first_rollout_reads_the_key_of_the_model_once():
+    cluster = MemoryCluster()
+    cluster.client.put(secret("keys", model="hidden"))
+    cluster.edit_spec(model=EVERY_USE["model"])
+    await cluster.reconcile()
+
+    for _ in range(2):
+        await cluster.reconcile()
+        assert secret_reads(cluster) == 0
+        cluster.finish_rollout()
+
+
 async def test_an_agent_that_has_never_been_valid_reads_its_secrets_once():
     cluster = with_every_use()
     cluster.edit_folder(BROKEN)
@@ -118,19 +131,21 @@ async def test_a_new_folder_is_checked_against_values_that_have_not_changed():
 
 @pytest.fixture
 def small_bounds(monkeypatch):
-    monkeypatch.setattr(excerpt, "_HELD_BYTES", 250_000)
+    monkeypatch.setattr(excerpt, "MAX_HELD_BYTES", 250_000)
     monkeypatch.setattr(reader, "_HASHED_AT_ONCE", 250_000)
 
 
 @pytest.mark.usefixtures("small_bounds")
-@pytest.mark.parametrize("key", ["user", "bundle"])
-async def test_a_pass_holds_a_few_of_many_large_secrets_and_hashes_them_all(key):
+@pytest.mark.parametrize(("key", "secrets"), [("user", 60), ("bundle", 60), ("bundle", 1)])
+async def test_a_pass_holds_a_few_of_many_large_values_and_hashes_them_all(key, secrets):
     cluster, values = MemoryCluster(), {"user": "someone", "bundle": "x" * 100_000}
     await cluster.reconcile()
     names = [f"V{number:02}" for number in range(60)]
-    for name in names:
-        cluster.client.put(secret(name.lower(), **values))
-    cluster.edit_spec(env=[from_secret(name, name.lower(), key) for name in names])
+    for number in range(secrets):
+        cluster.client.put(secret(f"s{number}", **values))
+    cluster.edit_spec(
+        env=[from_secret(name, f"s{number % secrets}", key) for number, name in enumerate(names)]
+    )
 
     tracemalloc.start()
     try:
@@ -150,7 +165,7 @@ async def test_a_pass_holds_a_few_of_many_large_secrets_and_hashes_them_all(key)
 
 
 async def test_a_host_that_is_too_large_to_hold_is_not_taken_on_trust(monkeypatch):
-    monkeypatch.setattr(excerpt, "_HELD_BYTES", 10)
+    monkeypatch.setattr(excerpt, "MAX_HELD_BYTES", 10)
     cluster = MemoryCluster(limits={"hosts": ["*.example.com"]})
     cluster.client.put(secret("proxy", url="http://elsewhere.test"))
     cluster.edit_spec(env=[from_secret("HTTPS_PROXY", "proxy", "url")])
@@ -160,12 +175,36 @@ async def test_a_host_that_is_too_large_to_hold_is_not_taken_on_trust(monkeypatc
     assert [each["code"] for each in cluster.errors] == ["HostNotAllowed"]
 
 
-async def test_too_many_keys_are_an_error(monkeypatch):
+async def test_mounted_files_leave_the_room_for_a_host(monkeypatch):
+    monkeypatch.setattr(excerpt, "MAX_HELD_BYTES", 100)
+    cluster = MemoryCluster(limits={"hosts": ["*.example.com"]})
+    cluster.client.put(configmap("trust", {"REGION": "eu", "ca.crt": "x" * 98}))
+    cluster.client.put(secret("proxy", url="http://proxy.example.com"))
+    region = {"name": "REGION", "valueFrom": {"configMapKeyRef": key_ref("trust", "REGION")}}
+    cluster.edit_spec(
+        env=[region, from_secret("HTTPS_PROXY", "proxy", "url")],
+        caBundle={"configMapKeyRef": key_ref("trust", "ca.crt")},
+    )
+
+    await cluster.reconcile()
+
+    assert cluster.errors == []
+
+
+@pytest.mark.parametrize(
+    "prefixes", [[("a", ""), ("b", "")], [("b", "A_"), ("b", "B_")], [("b", "A" * 300)]]
+)
+async def test_too_many_keys_are_an_error(monkeypatch, prefixes):
     monkeypatch.setattr(excerpt, "MAX_KEYS", 3)
     cluster = MemoryCluster()
     for name in "ab":
         cluster.client.put(secret(name, A="1", B="2"))
-    cluster.edit_spec(envFrom=[{"secretRef": {"name": name, "optional": True}} for name in "ab"])
+    cluster.edit_spec(
+        envFrom=[
+            {"secretRef": {"name": name, "optional": True}, "prefix": prefix}
+            for name, prefix in prefixes
+        ]
+    )
 
     await cluster.reconcile()
 
@@ -207,8 +246,34 @@ async def test_a_shared_secret_is_read_once_for_all_agents_and_then_dropped(monk
     assert [text for text in texts_held_by(cluster) if "hidden" in text] == []
 
 
-async def test_passes_with_many_keys_take_turns(monkeypatch):
-    monkeypatch.setattr(reader, "_MANY_KEYS", 0)
+@pytest.mark.parametrize("is_deleted", [False, True])
+async def test_a_shared_read_hides_no_rotation_or_revocation(monkeypatch, is_deleted):
+    monkeypatch.setattr(fetcher, "_SHARED_SECONDS", 1e6)
+    cluster = MemoryCluster()
+    spec = {"env": [from_secret("KEY", "callers", "key")], "a2a": {"callers": [caller("ada")]}}
+    cluster.client.put(secret("callers", key="first", ada="token"))
+    cluster.client.put(agent("other", **spec))
+    await cluster.reconcile("other")
+    await cluster.serve(**spec)
+    before = fingerprint(cluster)
+    assert "ada" in cluster.callers()
+
+    if is_deleted:
+        cluster.delete(secret_key("callers"))
+    else:
+        cluster.client.put(secret("callers", key="second"))
+    await cluster.reconcile()
+
+    assert "ada" not in cluster.callers()
+    assert cluster.errors if is_deleted else fingerprint(cluster) != before
+
+
+@pytest.mark.parametrize(
+    ("module", "bound"),
+    [(reader, "_MANY_KEYS"), (reader, "_LARGE_BYTES"), (reconciler, "_LARGE_SPEC_BYTES")],
+)
+async def test_passes_with_large_sources_or_specs_take_turns(monkeypatch, module, bound):
+    monkeypatch.setattr(module, bound, 0)
     cluster, agents = sharing(2)
     apply = cluster.client.apply
 

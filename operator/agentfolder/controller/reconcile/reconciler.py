@@ -1,5 +1,6 @@
 """The reconciler: read, validate, decide, render, apply, observe, write status, prune."""
 
+import json
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -19,7 +20,7 @@ from agentfolder.controller.reconcile.places import RolloutPlaces
 from agentfolder.controller.reconcile.pruning import awaits_pruning
 from agentfolder.controller.reconcile.reader import Reader
 from agentfolder.controller.reconcile.relations import Index, RunStores
-from agentfolder.controller.reconcile.slots import PassSlots
+from agentfolder.controller.reconcile.slots import PassSlots, Slot
 from agentfolder.controller.reconcile.sources.reader import SourceReader, key_for
 from agentfolder.controller.reconcile.steps import PassSteps
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve
@@ -35,6 +36,9 @@ from agentfolder.plan.status.invalid_profile import status_for_invalid_profile
 from agentfolder.plan.status.observed import ObservedState
 from agentfolder.plan.status.pod_counts import postponed_until
 from agentfolder.typedefs import Json
+
+# A pass holds a spec several times over, and the API server takes seconds to apply such pods.
+_LARGE_SPEC_BYTES = 128 * 1024
 
 
 class PassResult(NamedTuple):
@@ -113,6 +117,8 @@ class Reconciler:
         tokens = await steps.write_callers(self._cluster_keys(key, agent))
         if agent.profile_faults:
             return await self._report_held(key, agent, manifest, await steps.hold(tokens))
+        if _has_large_spec(manifest):
+            self._slots.take(key, Slot.LARGE_SOURCES)
         folder_read = await steps.read_folder()
         planned = await steps.plan(folder_read, tokens, self._places)
         decision = planned.decision
@@ -205,6 +211,10 @@ class Reconciler:
         self.run_stores.forget(key)
         self.issuer.unsubscribe(key)
         self._places.forget(key)
+
+
+def _has_large_spec(manifest: Json) -> bool:
+    return len(json.dumps(manifest["spec"] | {"folder": None})) > _LARGE_SPEC_BYTES
 
 
 def _now() -> str:

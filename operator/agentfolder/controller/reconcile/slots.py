@@ -19,6 +19,7 @@ class Slot(IntEnum):
     """A check in a thread."""
     LARGE_FOLDER = 1
     LARGE_SOURCES = 2
+    """Large Secrets and ConfigMaps, or a large spec."""
     COSTLY_FOLDER = 3
 
 

@@ -30,7 +30,10 @@ def exposed_admin_tokens(
 
 def exposed_caller_tokens(references: Iterable[SourceReference], agent: Agent) -> Iterator[Finding]:
     tokens = [(each.name, ref) for each in callers_of(agent) if (ref := each.token_secret_ref)]
-    for reference, (name, token) in product(references, tokens):
+    secrets = {Source("Secret", token.name) for _, token in tokens}
+    # A volume can mount one key thousands of times.
+    of_those = dict.fromkeys(each for each in references if each.source in secrets)
+    for reference, (name, token) in product(of_those, tokens):
         if reference.source == Source("Secret", token.name) and reference.key in (None, token.key):
             message = (
                 f'the pod would get the token of the caller "{name}" from {reference.source};'

@@ -38,6 +38,13 @@ class SourceReference(NamedTuple):
     """None is every key."""
     optional: bool = False
     as_variable: bool = False
+    prefix: str = ""
+    """That of an `envFrom`."""
+
+    @property
+    def is_in_environment(self) -> bool:
+        """Whether it gives variables to the agent's container. Checks read no other values."""
+        return not self.field.startswith(("spec.caBundle", "spec.pod."))
 
 
 def missing_object(reference: SourceReference) -> Problem:
@@ -99,7 +106,9 @@ def of_env_from(field: str, env_from: EnvFrom) -> SourceReference:
     ref = env_from.secret_ref or env_from.config_map_ref
     assert ref is not None, "the schema requires one of the two"
     source = Source("Secret" if env_from.secret_ref else "ConfigMap", ref.name)
-    return SourceReference(field, source, None, ref.optional, as_variable=True)
+    return SourceReference(
+        field, source, None, ref.optional, as_variable=True, prefix=env_from.prefix
+    )
 
 
 def in_container(

@@ -9,7 +9,7 @@ from agentfolder.folder.evals.selection import select_cases
 from agentfolder.folder.findings import Finding, error, warning
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.checks.pinned import revision_violations
-from agentfolder.plan.checks.references import Source, SourceReference
+from agentfolder.plan.checks.references import Source, SourceReference, secret_variables
 from agentfolder.plan.codes import AgentCode
 from agentfolder.plan.environment import Environment
 from agentfolder.plan.names import timestamp
@@ -83,13 +83,14 @@ def earlier_revisions(agent: Agent, history: History) -> list[Revision]:
 
 
 def earlier_references(agent: Agent, history: History) -> list[SourceReference]:
-    """Their models' keys, which the spec may no longer name."""
+    """Those of their models' keys that the spec does not name."""
     refs = (each.model_spec.get("apiKeySecretRef") for each in earlier_revisions(agent, history))
-    return [
+    references = dict.fromkeys(
         SourceReference("spec.model.apiKeySecretRef", Source("Secret", ref["name"]), ref.get("key"))
         for ref in refs
         if ref
-    ]
+    )
+    return [each for each in references if each not in secret_variables(agent.spec).values()]
 
 
 def snapshots_to_read(asked: Plan, history: History) -> set[str]:

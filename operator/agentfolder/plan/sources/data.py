@@ -25,6 +25,8 @@ from agentfolder.plan.sources.tokens import CallerTokens
 
 MAX_KEYS = 100_000
 """Of all the sources of one Agent together."""
+MAX_HELD_BYTES = 4 * 1024 * 1024
+"""Twice the environment that Linux lets a process start with, by default."""
 
 Piece = bytes | tuple[Source, str]
 """A part of a keyed hash's message: bytes, or the value of a source's key."""
@@ -47,7 +49,7 @@ class ValuesNeededError(Exception):
 
 
 class LargeValuesError(Exception):
-    """A keyed hash covers more values than are held at once. They must be read in turn."""
+    """A keyed hash covers values that are not held, or too many bytes to hash within a plan."""
 
     def __init__(self, question: bytes, key: bytes, pieces: Sequence[Piece]) -> None:
         super().__init__()
@@ -63,7 +65,8 @@ class KeyedHash:
     def add(self, pieces: Iterable[Piece], values: Mapping[Source, Mapping[str, bytes]]) -> None:
         for piece in pieces:
             content = piece if isinstance(piece, bytes) else values[piece[0]][piece[1]]
-            self._hmac.update(len(content).to_bytes(8, "big") + content)
+            self._hmac.update(len(content).to_bytes(8, "big"))
+            self._hmac.update(content)
 
     def result(self) -> str:
         return self._hmac.hexdigest()[:32]
@@ -111,7 +114,8 @@ class SourceData:
             message, keyed = list(pieces), KeyedHash(key)
             wanted = [piece for piece in message if not isinstance(piece, bytes)]
             values = self._values() if wanted else {}
-            if not all(name in values[source] for source, name in wanted):
+            size = sum(self.found[source].sizes[name] for source, name in wanted)
+            if size > MAX_HELD_BYTES or not all(name in values[source] for source, name in wanted):
                 raise LargeValuesError(question(), key, message)
             keyed.add(message, values)
             return keyed.result()

@@ -1,5 +1,6 @@
 """Read an Agent's sources, and keep only versions, names of keys and results between passes."""
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -39,11 +40,16 @@ class _Known(NamedTuple):
     """A digest of what was read."""
     versions: Mapping[Source, int | None]
     found: Mapping[Source, SourceKeys]
+    key_count: int
     answers: Mapping[bytes, Any]
 
 
-_KnownTokens = dict[Source, tuple[int, set[str], dict[str, StoredToken]]]
-"""For each Secret: its version, the keys that were looked for, and what they hold."""
+class _KnownTokens(NamedTuple):
+    """What the keys that were looked for hold, in one version of a Secret."""
+
+    version: int
+    keys: set[str]
+    tokens: dict[str, StoredToken]
 
 
 class SourceReader:
@@ -59,7 +65,7 @@ class SourceReader:
         self._fetcher = Fetcher(client, cache, is_shared)
         self._slots = slots
         self._known: Records[_Known] = Records()
-        self._tokens: Records[_KnownTokens] = Records()
+        self._tokens: Records[dict[Source, _KnownTokens]] = Records()
 
     def forget(self, agent: Key) -> None:
         self._known.drop(agent)
@@ -72,23 +78,29 @@ class SourceReader:
 
         This never waits for a slot, which would hold up a revocation.
         """
-        before, known = self._tokens.get(agent) or {}, _KnownTokens()
+        before, known = self._tokens.get(agent) or {}, {}
         unread, failure = set(), None
         for source, keys in wanted.items():
             key = key_for(agent.namespace, source)
-            if source in before and before[source][:2] == (self._fetcher.version(key), keys):
-                known[source] = before[source]
-                continue
             try:
-                if fetched := await self._fetcher.fetch(key):
-                    known[source] = fetched.version, keys, stored_tokens(fetched.content.data, keys)
+                if current := await self._tokens_in(key, keys, before.get(source)):
+                    known[source] = current
             except (ApiError, *UNREACHABLE) as cause:
                 unread.add(source)
                 failure = cause
         if known != before:
             self._tokens.put(agent, known)
-        found = {source: tokens for source, (_, _, tokens) in known.items()}
+        found = {source: each.tokens for source, each in known.items()}
         return CallerTokens(found, frozenset(unread)), failure
+
+    async def _tokens_in(
+        self, secret: Key, keys: set[str], before: _KnownTokens | None
+    ) -> _KnownTokens | None:
+        if before and (before.version, before.keys) == (self._fetcher.version(secret), keys):
+            return before
+        if (fetched := await self._fetcher.fetch(secret)) is None:
+            return None
+        return _KnownTokens(fetched.version, keys, stored_tokens(fetched.content.data, keys))
 
     async def use(
         self,
@@ -100,24 +112,26 @@ class SourceReader:
         if not references:
             self._known.drop(agent)
             return await plan(SourceData({}))
-        digest = digest_of([(each.source, each.key) for each in references])
+        digest = digest_of(references)
         known = self._known.get(agent)
         if known and known.references == digest and await self._is_current(agent, known):
-            self._limit(agent, keys=sum(len(each.sizes) for each in known.found.values()))
+            self._limit(agent, keys=known.key_count)
             data = SourceData(known.found, answers=Answers(known.answers))
             try:
                 return await plan(data)
             except ValuesNeededError:
                 pass
         self._known.drop(agent)
-        data, versions = await self._read(agent, references)
+        excerpt, versions = await self._read(agent, references)
+        data = SourceData(excerpt.found, excerpt.values)
         while True:
             try:
                 result = await plan(data)
             except LargeValuesError as large:
                 data.answers.used[large.question] = await self._hash(agent, large, data, versions)
             else:
-                self._known.put(agent, _Known(digest, versions, data.found, data.answers.used))
+                known = _Known(digest, versions, data.found, excerpt.key_count, data.answers.used)
+                self._known.put(agent, known)
                 return result
 
     async def _is_current(self, agent: Key, known: _Known) -> bool:
@@ -131,7 +145,7 @@ class SourceReader:
 
     async def _read(
         self, agent: Key, references: Sequence[SourceReference]
-    ) -> tuple[SourceData, dict[Source, int | None]]:
+    ) -> tuple[Excerpt, dict[Source, int | None]]:
         excerpt, size = Excerpt(references), 0
         versions: dict[Source, int | None] = dict.fromkeys(excerpt.sources)
         for source in excerpt.sources:
@@ -139,7 +153,7 @@ class SourceReader:
                 versions[source], size = fetched.version, size + fetched.size
                 excerpt.add(source, fetched.content)
                 self._limit(agent, size=size, keys=excerpt.key_count)
-        return SourceData(excerpt.found, excerpt.values), versions
+        return excerpt, versions
 
     def _limit(self, agent: Key, *, size: int = 0, keys: int) -> None:
         if size > _LARGE_BYTES or keys > _MANY_KEYS:
@@ -152,6 +166,7 @@ class SourceReader:
         data: SourceData,
         versions: Mapping[Source, int | None],
     ) -> str:
+        self._slots.take(agent, Slot.LARGE_SOURCES)
         keyed = KeyedHash(large.key)
         for batch, wanted in _batches(large.pieces, data.found):
             values = {}
@@ -161,7 +176,7 @@ class SourceReader:
                 if fetched is None or fetched.version != versions[source]:
                     raise ConflictError(409, f"{key.kind.name} {key} has changed")
                 values[source] = {name: fetched.content.data[name] for name in names}
-            keyed.add(batch, values)
+            await asyncio.to_thread(keyed.add, batch, values)
         return keyed.result()
 
 
