@@ -14,7 +14,6 @@ from typing import NamedTuple
 from agentfolder.controller.kinds import AGENT
 from agentfolder.plan.reasons import Reason
 from agentfolder.plan.status.conditions import ready_reason
-from agentfolder.plan.status.pod_counts import POD_COUNTS
 from benchmarks.support import requests
 from benchmarks.support.bare_client import Json
 from benchmarks.support.cluster import NAMESPACE, Operator, agent_name, cluster_with
@@ -29,6 +28,7 @@ from tests.support.cluster.namespace import Namespace
 AGENTS = 200
 # Longer than the operator puts a pass off, so that the last of them is counted.
 QUIET_SECONDS = 12
+_POD_COUNTS = ("replicas", "readyReplicas")
 
 
 class Work(NamedTuple):
@@ -146,7 +146,7 @@ def _needed_statuses(events: Iterable[Event]) -> int:
     needed = 0
     for event in events:
         if event.kind == AGENT.name:
-            status = {k: v for k, v in event.body["status"].items() if k not in POD_COUNTS}
+            status = {k: v for k, v in event.body["status"].items() if k not in _POD_COUNTS}
             needed += last.get(event.name, status) != status
             last[event.name] = status
     return needed

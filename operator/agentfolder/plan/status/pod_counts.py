@@ -6,7 +6,7 @@ from agentfolder.plan.reasons import Reason
 from agentfolder.plan.status.conditions import ready_condition
 from agentfolder.typedefs import Json
 
-POD_COUNTS = ("replicas", "readyReplicas")
+_POD_COUNTS = ("replicas", "readyReplicas")
 # Most rollouts end within this time, with a write that has the counts.
 _UNWRITTEN_SECONDS = 30
 
@@ -15,7 +15,7 @@ def postponed_until(previous: Json, status: Json, now: datetime) -> datetime | N
     """When to write a status that can wait. One with fewer ready pods cannot."""
     ready = ready_condition(status)
     changed = {key for key in previous | status if previous.get(key) != status.get(key)}
-    if not (changed and changed.issubset(POD_COUNTS) and ready["reason"] == Reason.ROLLING_OUT):
+    if not (changed and changed.issubset(_POD_COUNTS) and ready["reason"] == Reason.ROLLING_OUT):
         return None
     if status["readyReplicas"] < previous.get("readyReplicas", 0):
         return None
