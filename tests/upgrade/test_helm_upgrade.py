@@ -130,6 +130,7 @@ def test_agents_tokens_and_conversations_are_kept(database_url, ns, tmp_path):
     clients = [ns.client("on-claim"), ns.client("pinned"), *(Client(url, each) for each in TOKENS)]
     callers, mistyped = [Caller(client) for client in clients], ns.client("mistyped")
     objects, pinned_pod = uids(ns), ns.pod("pinned")
+    pinned_ready = condition(ns.get("agent", "pinned"), "Ready")
 
     helm("upgrade", CHART, "--reset-then-reuse-values")
     for name in ("on-claim", "on-postgresql", "mistyped"):
@@ -140,6 +141,7 @@ def test_agents_tokens_and_conversations_are_kept(database_url, ns, tmp_path):
         caller.check_that_all_goes_on()
     assert uids(ns) == objects
     assert (ns.pod("pinned"), ns.revision("pinned")) == (pinned_pod, 1)
+    assert condition(ns.wait("pinned"), "Ready") == pinned_ready
     assert [ns.revision(name) for name in ("on-claim", "on-postgresql")] == [2, 2]
     for name in ("on-claim", "on-postgresql", "pinned"):
         assert ns.wait(name)["status"]["history"][0]["outcome"] == "Serving"

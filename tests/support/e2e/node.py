@@ -118,16 +118,16 @@ class AgentNamespace(Namespace):
 
     def __enter__(self):
         self.create()
-        self.history = {}
         self._start_watch()
         return self
 
     def watch_again(self):
-        """A change of the CRD ends every watch on Agents."""
+        """Start a new history, after a change of the CRD has ended every watch on Agents."""
         self._stop_watch()
         self._start_watch()
 
     def _start_watch(self):
+        self.history = {}
         # From version 0, a watch does not wait for the API server's cache to be current.
         query = "watch=true&resourceVersion=0"
         path = f"/apis/agentfolder.dev/v1alpha1/namespaces/{self.name}/agents?{query}"
