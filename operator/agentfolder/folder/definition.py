@@ -10,6 +10,9 @@ from agentfolder.folder.syntax.templates import Template, VariableReference
 NOTHING: Mapping[Any, Any] = MappingProxyType({})
 DEFAULT_SUBAGENT = "general-purpose"
 """The subagent that `Agent` starts when it is given no name."""
+SKILL_TOOLS = ("load_skill", "read_skill_file")
+KNOWLEDGE_TOOLS = ("list_files", "read_file", "search_files")
+
 PUBLIC_MODEL_URLS = {
     "anthropic": "https://api.anthropic.com",
     "openai": "https://api.openai.com/v1",

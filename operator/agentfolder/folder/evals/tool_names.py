@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
-from agentfolder.folder.definition import Definition
-from agentfolder.folder.formats.tool_prefixes import ToolPrefixes
+from agentfolder.folder.definition import KNOWLEDGE_TOOLS, SKILL_TOOLS, Definition
+from agentfolder.folder.formats.tool_prefixes import ToolPrefixes, as_in_tool_names
 from agentfolder.folder.messages import did_you_mean, listed, quoted
 
-_SKILL_TOOLS = ("load_skill", "read_skill_file")
-_KNOWLEDGE_TOOLS = ("list_files", "read_file", "search_files")
 _MOST_WORDS = 20
 _ARGUMENT_NAMES = {"skill", "name", "args", "subagent_type", "description", "prompt", "model"}
 # A pattern's escapes and classes are matched too, so that their letters are not taken for words.
@@ -29,7 +27,7 @@ class AgentNames:
         self._prefixes = ToolPrefixes(filter(None, prefixes.values()))
         self._has_bare_tools = "" in prefixes.values()
         self._tool_choices = listed([*self._tools, *(f"{each}..." for each in prefixes.values())])
-        self._by_owner = {_as_owner(name): each for name, each in reversed(prefixes.items())}
+        self._by_owner = {as_in_tool_names(name): each for name, each in reversed(prefixes.items())}
         self._owner_lengths = sorted(set(map(len, self._by_owner)), reverse=True)
         self.remote_agents = {remote.name for agent in agents for remote in agent.remote_agents}
         self._mockable = dict.fromkeys([*prefixes, *sorted(self.remote_agents)])
@@ -83,10 +81,6 @@ class AgentNames:
         return None
 
 
-def _as_owner(server: str) -> str:
-    return re.sub(r"[^A-Za-z0-9_-]", "_", server)
-
-
 def _names_by_tool(root: Definition) -> dict[str, tuple[str, tuple[str, ...]]]:
     """What each tool starts, and every word of their names, as in `plugin:skill`."""
 
@@ -105,8 +99,8 @@ def _names_by_tool(root: Definition) -> dict[str, tuple[str, tuple[str, ...]]]:
 
 def _own_tools(agent: Definition) -> Iterator[str]:
     yield from agent.builtin_tools
-    yield from _SKILL_TOOLS if agent.skills else ()
-    yield from () if agent.knowledge is None else _KNOWLEDGE_TOOLS
+    yield from SKILL_TOOLS if agent.skills else ()
+    yield from () if agent.knowledge is None else KNOWLEDGE_TOOLS
     yield from (script.name for script in agent.scripts)
     yield from (remote.name for remote in agent.remote_agents)
     yield from (child.name for child in agent.subagents if not child.inherits)

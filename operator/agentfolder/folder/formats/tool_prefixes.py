@@ -1,6 +1,12 @@
 """The prefixes of MCP servers' tools, for looking up many names among many servers."""
 
+import re
 from collections.abc import Iterable
+
+
+def as_in_tool_names(server: str) -> str:
+    """A server's name as Claude Code spells it in the names of its tools."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", server)
 
 
 class ToolPrefixes:

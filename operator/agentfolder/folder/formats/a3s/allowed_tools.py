@@ -6,8 +6,8 @@ from itertools import islice
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
-from agentfolder.folder.definition import AllowedTool, McpServer, ScriptTool
-from agentfolder.folder.formats.a3s.tools import BUILTIN_TOOLS, SKILL_TOOLS
+from agentfolder.folder.definition import SKILL_TOOLS, AllowedTool, McpServer, ScriptTool
+from agentfolder.folder.formats.a3s.tools import BUILTIN_TOOLS
 from agentfolder.folder.formats.tool_prefixes import ToolPrefixes
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.fields import Fields, LocatedText

@@ -6,7 +6,13 @@ import re
 from agentfolder.folder.checks.script_source import source_problem
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import LoadContext
-from agentfolder.folder.definition import HttpTransport, McpServer, ScriptTool, StdioTransport
+from agentfolder.folder.definition import (
+    SKILL_TOOLS,
+    HttpTransport,
+    McpServer,
+    ScriptTool,
+    StdioTransport,
+)
 from agentfolder.folder.files import Directory
 from agentfolder.folder.formats.a3s.documents import documents_in
 from agentfolder.folder.formats.transports import McpDialect, TransportReader
@@ -17,7 +23,6 @@ from agentfolder.folder.syntax.nodes import NodeKind
 from agentfolder.folder.syntax.templates import braces_only
 
 BUILTIN_TOOLS = ("read", "write", "edit", "ls", "glob", "grep", "bash")
-SKILL_TOOLS = ("load_skill", "read_skill_file")
 _NEVER_IN_SCRIPTS = ("program", "parallel_task")
 _UPSTREAM_ONLY = (
     *("patch", "git", "web_fetch", "web_search", "batch", "task", "generate_object"),

@@ -7,6 +7,8 @@ from agentfolder.folder.checks.ignored_files import Layout
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext, LoadContext
 from agentfolder.folder.definition import (
+    KNOWLEDGE_TOOLS,
+    SKILL_TOOLS,
     Definition,
     HttpTransport,
     McpServer,
@@ -35,8 +37,6 @@ _NAME_RULE = "name the directory with a-z, 0-9 and -, with no - first"
 _LIMITS = RunLimits(10, max_tool_calls=None, max_output_tokens=16_000, max_history_tokens=None)
 _DIALECT = McpDialect(braces_only, empty_is_unset=True)
 _SERVER_KEYS = ("type", "url", "headers", "command", "args", "env", "allowedTools")
-_KNOWLEDGE_TOOLS = ("list_files", "read_file", "search_files")
-_SKILL_TOOLS = ("load_skill", "read_skill_file")
 
 LAYOUT = Layout(
     "claude",
@@ -77,7 +77,7 @@ def _agent(context: LoadContext, directory: Directory, name: str) -> LoadedAgent
     context.used_files.agent_directories.add(directory.path)
     knowledge = _knowledge(context, directory)
     skills = _skills(context, directory.below(".claude/skills"))
-    own_tools = _KNOWLEDGE_TOOLS * (knowledge is not None) + _SKILL_TOOLS * bool(skills)
+    own_tools = KNOWLEDGE_TOOLS * (knowledge is not None) + SKILL_TOOLS * bool(skills)
     definition = Definition(
         name,
         loader.plain_card(name),

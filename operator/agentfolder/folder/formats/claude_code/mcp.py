@@ -11,6 +11,7 @@ from typing import Literal
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.definition import HttpTransport, McpServer, StdioTransport
+from agentfolder.folder.formats.tool_prefixes import as_in_tool_names
 from agentfolder.folder.formats.transports import (
     McpDialect,
     TransportReader,
@@ -33,7 +34,6 @@ _REMOTE_KEYS = ("type", "url", "headers")
 _KEYS = (*_STDIO_KEYS, *_REMOTE_KEYS, "timeout", "oauth", "headersHelper")
 # Keys that people add for themselves, and that would otherwise pass for misspellings.
 _NOTES = re.compile(r"[_$/].*|comments?|description|name|notes?|title|icon|tags|\w+_?url", re.I)
-_NOT_IN_TOOL_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 _PLUGIN_ROOT = "PLUGIN_ROOT"
 _PLUGIN_VARIABLES = (_PLUGIN_ROOT, "PLUGIN_DATA")
 _PLUGIN_REFERENCE = re.compile(rf"\$\{{({'|'.join(_PLUGIN_VARIABLES)})\}}")
@@ -69,7 +69,7 @@ def read_servers(
 
 def _tool_prefix(name: str, plugin: str | None) -> str:
     qualified = name if plugin is None else f"plugin_{plugin}_{name}"
-    return f"mcp__{_NOT_IN_TOOL_NAMES.sub('_', qualified)}__"
+    return f"mcp__{as_in_tool_names(qualified)}__"
 
 
 def _is_usable(file: FileContext, line: int, name: str, node: Node, prefix: str) -> bool:
