@@ -18,8 +18,12 @@ OLLIE_KEYS = (
 )
 
 CLAUDE_CODE_PROMPTS = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+FALLBACK_PROMPTS = ("AGENTS.md", ".claude/AGENTS.md")
+"""What a project reads if it has none of `CLAUDE_CODE_PROMPTS`."""
+SETTINGS_FILES = (".claude/settings.json", ".claude/settings.local.json")
 PERSONAL_FILES = ("CLAUDE.local.md", ".claude/settings.local.json")
 PLUGIN_MANIFEST = ".claude-plugin/plugin.json"
+HOOKS_FILE = "hooks/hooks.json"
 MARKETPLACE = ".claude-plugin/marketplace.json"
 _AGENT_PLUGIN_SCHEMA = re.compile(rb'"\$schema"\s*+:\s*+"https:[\\/]++agent-plugins\.org[\\/]')
 # They share keys such as `hooks` and `mcpServers` with ollie's files.
@@ -38,6 +42,11 @@ def has_nested_instructions(root: Directory) -> bool:
 def claude_prompt(directory: Directory) -> str | None:
     """`AGENTS.md`, or the file that stands in its place."""
     return directory.similar_file("AGENTS.md") or directory.similar_file("CLAUDE.md")
+
+
+def nested_prompt_names(root: Directory) -> tuple[str, str]:
+    """What a Claude Code project's instructions are called in its subdirectories."""
+    return "CLAUDE.md", "CLAUDE.local.md" if _has_any(root, *CLAUDE_CODE_PROMPTS) else "AGENTS.md"
 
 
 def claude_agents(root: Directory) -> dict[str, Directory]:
@@ -86,7 +95,7 @@ def has_plugin_parts(root: Directory) -> bool:
     """Whether it has skills, commands, subagents or hooks where a plugin keeps them."""
     subagents = (content for path, content in root.below("agents").walk() if path.endswith(".md"))
     return (
-        _has_any(root, SKILL_FILE, "hooks/hooks.json")
+        _has_any(root, SKILL_FILE, HOOKS_FILE)
         or _has_skills(root)
         or _has_markdown(root.below("commands"))
         or any(near_miss_in(file_start(content)) for content in subagents)

@@ -11,7 +11,11 @@ from agentfolder.folder.checks.paths import is_env_file
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.context import FileContext
 from agentfolder.folder.formats import loader
-from agentfolder.folder.formats.agent_files import CLAUDE_CODE_PROMPTS
+from agentfolder.folder.formats.agent_files import (
+    CLAUDE_CODE_PROMPTS,
+    FALLBACK_PROMPTS,
+    nested_prompt_names,
+)
 from agentfolder.folder.formats.claude_code.parts.scope import Scope, compile_uncached
 from agentfolder.folder.limits import CHARACTERS_PER_VALUE
 from agentfolder.folder.messages import quoted
@@ -20,7 +24,6 @@ from agentfolder.folder.syntax.frontmatter import split_frontmatter
 from agentfolder.folder.syntax.markdown import Body
 from agentfolder.folder.syntax.text import decode, is_blank
 
-FALLBACK_PROMPTS = ("AGENTS.md", ".claude/AGENTS.md")
 _MOST_HOPS = 4
 _IMPORT = re.compile(r"(?<![^\s(*])@((?>\\ |[^\s`])++)")
 _LOOKS_LIKE_FILE = re.compile(r"(\.\.?|~)/.+|.+\.(md|txt|json|ya?ml)")
@@ -31,11 +34,11 @@ def read_memory(scope: Scope, excludes: Sequence[str], *, has_other_prompt: bool
     """All of the instructions as one text, each file under a line that says where it applies."""
     memory = _Memory(scope, excludes)
     main = [path for path in CLAUDE_CODE_PROMPTS if scope.root.content(path) is not None]
-    names = ("CLAUDE.md", "CLAUDE.local.md") if main else ("CLAUDE.md", "AGENTS.md")
     main = main or [path for path in FALLBACK_PROMPTS if scope.root.content(path) is not None]
     for path in main:
         memory.add_file(path)
     memory.add_rules()
+    names = nested_prompt_names(scope.root)
     for path, _ in scope.root.walk():
         *parents, name = path.split("/")
         is_own = not any(each[0] == "." or is_unrelated_directory(each) for each in parents)

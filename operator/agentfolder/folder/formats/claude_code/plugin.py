@@ -6,7 +6,7 @@ from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import Card, Definition, FolderFiles
 from agentfolder.folder.files import SKILL_FILE
 from agentfolder.folder.formats import loader
-from agentfolder.folder.formats.agent_files import PLUGIN_MANIFEST, is_agent_plugin
+from agentfolder.folder.formats.agent_files import HOOKS_FILE, PLUGIN_MANIFEST, is_agent_plugin
 from agentfolder.folder.formats.claude_code import manifest as manifests
 from agentfolder.folder.formats.claude_code.assembly import assemble, base_definition
 from agentfolder.folder.formats.claude_code.marketplace import Listing
@@ -25,7 +25,6 @@ from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.fields import Fields
 
 _DATA_DIRECTORY = ".plugin-data"
-_HOOKS_FILE = "hooks/hooks.json"
 
 
 class Plugin:
@@ -59,7 +58,7 @@ class Plugin:
             return assemble(base._replace(mcp_servers=tuple(servers)), found, subagents, None)
         found = commands.read_commands(scope, skills, self._markdown_files("commands"))
         subagents = read_subagents(scope, self._markdown_files("agents"), (f[0] for f in found), "")
-        hook_files = self._objects("hooks", _HOOKS_FILE)
+        hook_files = self._objects("hooks", HOOKS_FILE)
         base = base._replace(
             json_hooks=tuple(hook for top in hook_files for hook in read_hooks_file(scope, top)),
             mcp_servers=tuple(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from agentfolder.folder.checks.credentials import looks_like_credential
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.definition import NOTHING, ToolRule
+from agentfolder.folder.formats.agent_files import SETTINGS_FILES
 from agentfolder.folder.formats.claude_code.parts.hooks import report_misplaced_events
 from agentfolder.folder.formats.claude_code.parts.scope import (
     Scope,
@@ -19,7 +20,6 @@ from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.nodes import NodeKind
 from agentfolder.folder.syntax.templates import VARIABLE_NAME, VARIABLE_NAME_RULE
 
-_FILES = (".claude/settings.json", ".claude/settings.local.json")
 _KEYS = (
     *("permissions", "hooks", "env", "model", "agent", "disableAllHooks", "skillOverrides"),
     *("disableSkillShellExecution", "disabledMcpjsonServers", "claudeMdExcludes"),
@@ -62,7 +62,7 @@ class ProjectSettings(NamedTuple):
 
 
 def read_project_settings(scope: Scope) -> ProjectSettings:
-    files = tuple(fields for path in _FILES if (fields := scope.json(path)))
+    files = tuple(fields for path in SETTINGS_FILES if (fields := scope.json(path)))
     rules: dict[str, tuple[ToolRule, ...]] = {"deny": (), "ask": ()}
     env: dict[str, str] = {}
     for fields in files:

@@ -8,7 +8,14 @@ from agentfolder.folder.context import LoadContext
 from agentfolder.folder.definition import PathRule
 from agentfolder.folder.disk.tree import DiskDirectory
 from agentfolder.folder.files import SKILL_FILE
-from agentfolder.folder.formats.agent_files import CLAUDE_CODE_PROMPTS, PLUGIN_MANIFEST
+from agentfolder.folder.formats.agent_files import (
+    CLAUDE_CODE_PROMPTS,
+    FALLBACK_PROMPTS,
+    HOOKS_FILE,
+    PLUGIN_MANIFEST,
+    SETTINGS_FILES,
+    nested_prompt_names,
+)
 from agentfolder.folder.formats.claude_code.parts.scope import Scope
 from agentfolder.folder.formats.claude_code.selection import manifests, patterns
 from agentfolder.folder.formats.claude_code.selection.chosen_paths import ChosenPaths
@@ -17,8 +24,7 @@ from agentfolder.folder.formats.claude_code.selection.needed_files import Needed
 from agentfolder.folder.formats.claude_code.selection.repository import survey
 from agentfolder.folder.formats.claude_code.settings import read_project_settings
 
-_PROMPTS = (*CLAUDE_CODE_PROMPTS, "AGENTS.md", ".claude/AGENTS.md")
-_SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
+_PROMPTS = (*CLAUDE_CODE_PROMPTS, *FALLBACK_PROMPTS)
 _OTHER_PLUGIN_FILES = (
     *(".claude-plugin", PLUGIN_MANIFEST, "plugin.json", "settings.json", "hooks", "bin"),
     *(".lsp.json", "output-styles", "workflows", "themes", "monitors"),
@@ -27,8 +33,7 @@ _OTHER_PLUGIN_FILES = (
 
 def nested_prompts(root: DiskDirectory, directories: Iterable[DiskDirectory]) -> Iterator[str]:
     """The instructions of subdirectories that the loader puts into the prompt."""
-    has_main = any(root.content(path) is not None for path in CLAUDE_CODE_PROMPTS)
-    names = ("CLAUDE.md", "CLAUDE.local.md" if has_main else "AGENTS.md")
+    names = nested_prompt_names(root)
     for directory in directories:
         if directory.path and not any(map(is_unrelated_directory, directory.path.split("/"))):
             yield from (directory.path_of(name) for name in names if name in directory.files)
@@ -39,7 +44,7 @@ def take_project_parts(chosen: ChosenPaths, nested: Iterable[str]) -> NeededFile
     needed = NeededFiles(chosen, "", denied=_denied_paths(root))
     # A misspelt file comes along, so that the loader can point at the mistake.
     misspelt = filter(None, map(root.similar_file, ("CLAUDE.md", ".mcp.json")))
-    for path in (*_PROMPTS, ".claude", *_SETTINGS, ".mcp.json", *misspelt):
+    for path in (*_PROMPTS, ".claude", *SETTINGS_FILES, ".mcp.json", *misspelt):
         chosen.require(path)
     prompts = [*_PROMPTS, *_require_markdown(chosen, [".claude/rules"])]
     parts = _require_skills(chosen, [".claude/skills"], "")
@@ -49,7 +54,7 @@ def take_project_parts(chosen: ChosenPaths, nested: Iterable[str]) -> NeededFile
             chosen.private.required.add(path)
             chosen.take(path)
             prompts.append(path)
-    for path in filter(chosen.includes, _SETTINGS):
+    for path in filter(chosen.includes, SETTINGS_FILES):
         _follow_commands(needed, manifests.read_object(root, path).get("hooks"), Referrer.HOOK)
     if chosen.includes(".mcp.json"):
         _follow_commands(needed, manifests.read_object(root, ".mcp.json"), Referrer.SERVER)
@@ -74,7 +79,7 @@ def take_plugin_parts(chosen: ChosenPaths, top: str, listing: JsonObject) -> Nee
     for name in _OTHER_PLUGIN_FILES:
         chosen.require(joined(top, name))
     for key, files, referrer in (
-        ("hooks", paths("hooks", "hooks/hooks.json"), Referrer.HOOK),
+        ("hooks", paths("hooks", HOOKS_FILE), Referrer.HOOK),
         ("mcpServers", paths("mcpServers", ".mcp.json", "mcp.json"), Referrer.SERVER),
     ):
         for path in files:
