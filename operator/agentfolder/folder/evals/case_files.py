@@ -13,7 +13,7 @@ from agentfolder.folder.evals.layout import CASE_FILE, GRADERS, MOCKS, PROMPT_FI
 from agentfolder.folder.evals.reading import check_comments, read_markdown, refuse_unknown
 from agentfolder.folder.evals.tool_names import AgentNames
 from agentfolder.folder.files import Directory
-from agentfolder.folder.formats.loader import rename_or_add
+from agentfolder.folder.formats.loader import report_missing
 from agentfolder.folder.messages import printable, quoted
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.markdown import yaml_fields
@@ -112,21 +112,20 @@ class CaseReader:
 
     def _check_layout(self) -> None:
         directory = self._directory
-        place = self._context.at(directory.path)
         if found := layout.misspelt_case_file(directory):
             self._is_readable = False
             message = f"this would not be read; rename it to exactly {CASE_FILE}"
             self._context.at(directory.path_of(found)).error(FolderCode.FILE_IGNORED, None, message)
         elif PROMPT_FILE not in directory.files and CASE_FILE not in directory.files:
             self._is_readable = False
-            fix = rename_or_add(directory.similar_file(PROMPT_FILE))
-            place.error(FolderCode.FILE_MISSING, None, f"{PROMPT_FILE} is missing; {fix}")
+            found = directory.similar_file(PROMPT_FILE)
+            report_missing(self._context, directory, PROMPT_FILE, found)
         if self._is_readable and is_blank(self._prompt):
             message = f"the case has no prompt; write it in {PROMPT_FILE}, below any frontmatter"
             self._context.at(self._prompt_path).error(FolderCode.EMPTY_PROMPT, None, message)
         if self._is_readable and not self._graders:
             message = f"the case has no grader; add one, as {GRADERS}/<name>.md"
-            place.error(FolderCode.FILE_MISSING, None, message)
+            self._context.at(directory.path).error(FolderCode.FILE_MISSING, None, message)
 
     def _check_subdirectories(self) -> None:
         directory = self._directory

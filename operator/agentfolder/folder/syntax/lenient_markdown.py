@@ -8,7 +8,7 @@ from agentfolder.folder.context import FileContext
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.fields import Fields
 from agentfolder.folder.syntax.frontmatter import DELIMITER, near_miss_in
-from agentfolder.folder.syntax.markdown import MarkdownDocument, body_of
+from agentfolder.folder.syntax.markdown import NEVER_CLOSED, NO_MAP, MarkdownDocument, body_of
 from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.text import decode
 from agentfolder.folder.syntax.yaml_nodes import parse_yaml
@@ -19,7 +19,6 @@ _FIRST_KEY = re.compile(r"\s*+[\w-]++:")
 _LEADING_SPACE = re.compile(r"[\s\ufeff\u200b]*+")
 _INDENT = re.compile(r"^[ \t\xa0]++", re.MULTILINE)
 _BLOCK_HEADER = re.compile(r"[|>][-+1-9]{0,2}")
-_NO_MAP = 'expected lines of "key: value"; put a colon and a space after each key'
 
 
 class LenientFile(FileContext):
@@ -107,8 +106,7 @@ def read_lenient_document(
     opening = DELIMITER.match(text := text[start:])
     closing = opening and DELIMITER.search(text, opening.end())
     if opening and not closing and _FIRST_KEY.match(text, opening.end()):
-        message = "the frontmatter is never closed; end it with a line of exactly ---"
-        file.error(FolderCode.INVALID_FRONTMATTER, line, message)
+        file.error(FolderCode.INVALID_FRONTMATTER, line, NEVER_CLOSED)
         return None
     lenient = LenientFile(file.context, file.path)
     if not (opening and closing):
@@ -132,7 +130,7 @@ def _frontmatter(file: FileContext, text: str, line: int, known: Collection[str]
         return attempt.map
     if not file.spend_budget(line, text.count("\n")):
         return None
-    _, failed_line, cause = attempt.findings[-1] if attempt.root is None else (None, line, _NO_MAP)
+    _, failed_line, cause = attempt.findings[-1] if attempt.root is None else (None, line, NO_MAP)
     root = Node(NodeKind.MAP, line)
     for entry in _entries(text, line, known):
         root.put(entry.key, entry.line, entry.value(file))

@@ -10,6 +10,9 @@ from agentfolder.folder.syntax.nodes import Node, NodeKind
 from agentfolder.folder.syntax.text import decode
 from agentfolder.folder.syntax.yaml_nodes import parse_yaml
 
+NEVER_CLOSED = "the frontmatter is never closed; end it with a line of exactly ---"
+NO_MAP = 'expected lines of "key: value"; put a colon and a space after each key'
+
 
 class Body(NamedTuple):
     """The text below a file's frontmatter."""
@@ -52,8 +55,7 @@ def read_document(
         nothing = Fields(file, Node(NodeKind.MAP, 1), strict=False)
         return MarkdownDocument(nothing, body_of(text, line), False, near_miss_in(text))
     if not (closing := DELIMITER.search(text, opening.end())):
-        message = "the frontmatter is never closed; end it with a line of exactly ---"
-        file.error(FolderCode.INVALID_FRONTMATTER, line, message)
+        file.error(FolderCode.INVALID_FRONTMATTER, line, NEVER_CLOSED)
         return None
     fields = yaml_fields(file, text[opening.end() : closing.start()], line + 1)
     if fields is None:
@@ -69,8 +71,7 @@ def yaml_fields(file: FileContext, text: str, first_line: int = 1) -> Fields | N
     if root.kind is NodeKind.NULL:
         root = Node(NodeKind.MAP, 1)
     if root.kind is not NodeKind.MAP:
-        message = 'expected lines of "key: value"; put a colon and a space after each key'
-        file.error(FolderCode.WRONG_TYPE, root.line, message)
+        file.error(FolderCode.WRONG_TYPE, root.line, NO_MAP)
         return None
     root.line = 1  # where a missing key is reported
     return Fields(file, root, strict=False)

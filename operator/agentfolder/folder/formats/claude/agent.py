@@ -93,9 +93,7 @@ def _agent(context: LoadContext, directory: Directory, name: str) -> LoadedAgent
 
 def _prompt(context: LoadContext, directory: Directory) -> str:
     if _PROMPT not in directory.files:
-        fix = loader.rename_or_add(claude_prompt(directory))
-        message = f"{_PROMPT} is missing; {fix}"
-        context.at(directory.path).error(FolderCode.FILE_MISSING, None, message)
+        loader.report_missing(context, directory, _PROMPT, claude_prompt(directory))
         return ""
     return loader.read_plain_prompt(
         context.at(directory.path_of(_PROMPT)), directory.files[_PROMPT]

@@ -112,7 +112,7 @@ def _check_keys(fields: Fields) -> None:
             message = 'hides nothing; write Read(pattern) in "permissions.deny"'
             fields.warn(FolderCode.NO_EFFECT, key, message)
         elif meant := misspelt(fields.file, key, _KEYS):
-            message = f"is ignored; did you mean {quoted(meant)}?"
+            message = f"is ignored; {did_you_mean(meant)}"
             if meant in ("permissions", "hooks"):
                 _report_guard(fields, FolderCode.UNKNOWN_KEY, key, message)
             else:

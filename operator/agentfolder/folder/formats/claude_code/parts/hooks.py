@@ -18,7 +18,7 @@ from agentfolder.folder.formats.claude_code.parts.scope import (
 )
 from agentfolder.folder.formats.claude_code.parts.tool_rules import read_rules
 from agentfolder.folder.formats.claude_code.parts.tools import BUILTIN_TOOLS, KNOWN_TOOLS
-from agentfolder.folder.messages import quoted
+from agentfolder.folder.messages import did_you_mean, quoted
 from agentfolder.folder.permissions import Permission
 from agentfolder.folder.report import ContentKind
 from agentfolder.folder.syntax.fields import Fields, LocatedText
@@ -106,7 +106,7 @@ def _report_other_event(events: Fields, name: str) -> None:
         message = f"the {name} hooks are not run, as this server has no such event"
         file.warn(FolderCode.NO_EFFECT, line, f"{message}; the agent runs without them")
     elif meant := misspelt(file, name, EVENT_NAMES):
-        message = f"there is no event {quoted(name)}; did you mean {quoted(meant)}?"
+        message = f"there is no event {quoted(name)}; {did_you_mean(meant)}"
         (file.error if meant in _EVENTS else file.warn)(FolderCode.UNKNOWN_KEY, line, message)
     elif not name.startswith(("_", "$", "/")):  # how people write comments in JSON
         message = f"there is no event {quoted(name)}, so it is ignored; use one such as PreToolUse"
@@ -143,7 +143,7 @@ def _warn_of_unknown_tools(group: Fields, names: list[str]) -> None:
         if name.startswith("mcp__") and name.count("__") == 1:
             fix = "add __.* to match a server's tools"
         elif name not in KNOWN_TOOLS and (meant := misspelt(group.file, name, BUILTIN_TOOLS)):
-            fix = f"did you mean {quoted(meant)}?"
+            fix = did_you_mean(meant)
         else:
             continue
         group.warn(FolderCode.UNKNOWN_TOOL, "matcher", f"names no tool with {quoted(name)}; {fix}")

@@ -14,7 +14,7 @@ from agentfolder.folder.formats.claude_code.parts.tools import (
     MCP_PREFIX,
     mcp_patterns,
 )
-from agentfolder.folder.messages import quoted
+from agentfolder.folder.messages import did_you_mean, quoted
 from agentfolder.folder.syntax.fields import LocatedText
 
 _RULE = re.compile(r"(?P<tool>[\w*.-]++)\s*+(?:\((?P<detail>.*)\))?", re.DOTALL)
@@ -149,7 +149,7 @@ class _RuleReader:
 
     def _report_unknown(self, tool: str) -> None:
         meant = misspelt(self._file, tool, KNOWN_TOOLS)
-        fix = f"did you mean {quoted(meant)}?" if meant else "write a tool such as Bash(pattern)"
+        fix = did_you_mean(meant) if meant else "write a tool such as Bash(pattern)"
         message = f"the rule matches nothing, as there is no tool {quoted(tool)}; {fix}"
         is_slip = meant or tool.lower().startswith("mcp")
         (self._file.error if is_slip else self._file.warn)(

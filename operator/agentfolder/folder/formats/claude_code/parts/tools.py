@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from agentfolder.folder.codes import FolderCode
 from agentfolder.folder.formats.claude_code.parts.scope import Scope, misspelt
-from agentfolder.folder.messages import listed, quoted
+from agentfolder.folder.messages import did_you_mean, listed
 from agentfolder.folder.syntax.fields import Fields, LocatedText
 from agentfolder.folder.syntax.nodes import NodeKind
 
@@ -111,6 +111,6 @@ def _warn_of_lacking(fields: Fields, names: list[str], *, has_others: bool) -> N
     slips = (misspelt(fields.file, n, BUILTIN_TOOLS) for n in names if n not in KNOWN_TOOLS)
     meant = next(filter(None, slips), None)
     result = "the subagent keeps its other tools" if has_others else "the subagent has no tools"
-    fix = f"did you mean {quoted(meant)}?" if meant else "an MCP server can stand in"
+    fix = did_you_mean(meant) if meant else "an MCP server can stand in"
     message = f"names {listed(names)}, which this server lacks, so {result}; {fix}"
     fields.warn(FolderCode.UNKNOWN_TOOL if meant else FolderCode.TOOL_UNAVAILABLE, "tools", message)
