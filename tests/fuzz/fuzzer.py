@@ -17,7 +17,7 @@ _LARGEST_NEW_SEED = 20_000
 
 
 class Hang(BaseException):
-    """No Exception, so that no handler in a parser takes it."""
+    """An input took too long. It is no Exception, so that no handler in a parser takes it."""
 
 
 class Fault(NamedTuple):
@@ -27,7 +27,7 @@ class Fault(NamedTuple):
 
 
 class Fuzzer:
-    """The same seed gives the same inputs, in the same order."""
+    """Mutates and tries a target's inputs. The same seed gives the same ones, in the same order."""
 
     def __init__(self, target, seed, directory, longest=MAX_FILE_BYTES, hang_seconds=HANG_SECONDS):
         self._target, self._directory, self._hang_seconds = target, directory, hang_seconds

@@ -75,7 +75,7 @@ class DiskFiles(Mapping[str, bytes]):
 
 
 class DiskDirectory(Directory):
-    """It lacks, without a finding, every entry that reading the folder would skip or refuse.
+    """A directory on disk, without the entries that reading the folder would skip or refuse.
 
     `added` has files that lie elsewhere on disk: the real path of each, by its path below this one.
     A directory that only such files make up has no `ancestors`.

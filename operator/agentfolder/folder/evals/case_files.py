@@ -39,7 +39,7 @@ _LONGEST_NAME = 128
 
 
 class CaseReader:
-    """Reports faults as errors. After one, `case` holds as much as could be read."""
+    """Reads one case. Faults are errors, and after one `case` holds as much as could be read."""
 
     def __init__(self, context: LoadContext, directory: Directory, names: AgentNames) -> None:
         self._context, self._directory, self._names = context, directory, names

@@ -17,7 +17,7 @@ _WORD_IN_PATTERN = re.compile(r"\\.|\[[^\[\]]*+\]|(\w[-\w]+)(?![?*])")
 
 
 class AgentNames:
-    """Without a definition, which a folder with errors lacks, every name passes."""
+    """The names that an agent has. In a folder with errors, and so no definition, all pass."""
 
     def __init__(self, root: Definition | None) -> None:
         agents = list(root.and_subagents()) if root else []

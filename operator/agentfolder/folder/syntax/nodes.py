@@ -1,7 +1,7 @@
 """The values of YAML and JSON in one shape, and the bounds that every parser keeps."""
 
 from collections.abc import Callable
-from enum import Enum
+from enum import Enum, auto
 from typing import TypeVar
 
 from agentfolder.folder.codes import FolderCode
@@ -12,12 +12,12 @@ _Tree = TypeVar("_Tree")
 
 
 class NodeKind(Enum):
-    NULL = "null"
-    BOOLEAN = "true or false"
-    NUMBER = "a number"
-    TEXT = "text"
-    LIST = "a list"
-    MAP = "a map"
+    NULL = auto()
+    BOOLEAN = auto()
+    NUMBER = auto()
+    TEXT = auto()
+    LIST = auto()
+    MAP = auto()
 
 
 class Node:

@@ -59,7 +59,7 @@ def _led_by(root: Definition, chosen: Subagent, names: dict[str, str]) -> Defini
         for hook in main.json_hooks
     )
     taken = {server.name for server in main.mcp_servers}
-    # As a subagent, it now inherits its own hooks and servers.
+    # Its hooks and servers move to the root, from which it inherits them as a subagent.
     inheriting = main._replace(json_hooks=(), mcp_servers=())
     return root._replace(
         prompt=main.prompt,

@@ -16,7 +16,7 @@ from agentfolder.folder.formats.claude_code.parts.started_files import (
 from agentfolder.folder.messages import quoted
 from agentfolder.folder.syntax.templates import Template
 
-_CHARACTERS_PER_VALUE = 16
+_COMMAND_CHARACTERS_PER_VALUE = 16
 _FROM_VARIABLE = re.compile(r"\$(?:\{(\w++)(?::-[^}]*+)?\}|(\w++))(?:/|$)")
 _PLAIN_PATH = re.compile(r"[\w./@+ -]*+")
 _ON_ONE_COMPUTER = re.compile(
@@ -56,7 +56,7 @@ def check_server(scope: Scope, server: McpServer) -> None:
 
 
 def _is_affordable(file: FileContext, line: int, words: Sequence[str]) -> bool:
-    return file.spend_budget(line, sum(map(len, words)) // _CHARACTERS_PER_VALUE)
+    return file.spend_budget(line, sum(map(len, words)) // _COMMAND_CHARACTERS_PER_VALUE)
 
 
 def _written(template: Template) -> str:

@@ -31,8 +31,9 @@ def is_generated(root: DiskDirectory, path: str) -> bool:
 
 
 class ChosenPaths:
-    """A chosen directory stands for all below it that is not generated. The top is `""`.
+    """The paths that are taken or left out so far. The top is `""`.
 
+    A chosen directory stands for all below it that is not generated.
     However a file is chosen, it stays out if it is private or too large, unless it is required.
     """
 
