@@ -22,7 +22,6 @@ class Hang(BaseException):
 
 class Fault(NamedTuple):
     number: int
-    files: dict[str, bytes]
     trace: str
 
 
@@ -51,7 +50,7 @@ class Fuzzer:
             with _cpu_limit(self._hang_seconds):
                 outcome = self._target.run(files, self._directory)
         except (Exception, Hang):
-            return Fault(self.tried, files, traceback.format_exc(limit=-8))
+            return Fault(self.tried, traceback.format_exc(limit=-8))
         self.slowest = max(self.slowest, time.process_time() - start)
         self.accepted += outcome.is_accepted
         self.codes.update(outcome.codes)
