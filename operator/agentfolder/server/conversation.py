@@ -182,6 +182,14 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
+def json_or_text(text: str) -> Any:
+    """The value that a text holds as JSON, or else the text itself."""
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
 def as_stored(value: BaseModel) -> str:
     """A model as JSON in ASCII, which can hold any text, even NUL or half a surrogate pair."""
     return json.dumps(value.model_dump(exclude_defaults=True), separators=(",", ":"))

@@ -1,7 +1,7 @@
 """One run's calls to the model: measured, redacted and held to the budget."""
 
 import logging
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Collection
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.errors import TurnFailedError
 from agentfolder.server.loop.settings import LoopLimits, ModelSettings
 from agentfolder.server.models import ModelClient, ModelError, ModelRequest
+from agentfolder.server.models.client import OnFailure
 from agentfolder.server.models.price_tables import listed_cost
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.runs.errors import OverLimitError
@@ -81,7 +82,7 @@ class ModelCalls:
     async def call_model(
         self,
         request: ModelRequest,
-        may_retry: Callable[[ModelError], Awaitable[bool]],
+        may_retry: OnFailure,
         *,
         to_caller: bool,
     ) -> Reply:

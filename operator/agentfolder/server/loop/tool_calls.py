@@ -13,7 +13,7 @@ from agentfolder.folder.definition import Command
 from agentfolder.server.attachments.results import checked_result
 from agentfolder.server.conversation import ToolCall, ToolResult
 from agentfolder.server.loop.approvals import Approval, latest_approval
-from agentfolder.server.loop.commands.starter import NestedCall, Starter, SubagentFunction
+from agentfolder.server.loop.commands.starter import Starter, SubagentFunction
 from agentfolder.server.loop.errors import InputRequiredError
 from agentfolder.server.loop.held_history import HeldHistory
 from agentfolder.server.loop.model_calls import ModelCalls
@@ -26,6 +26,7 @@ from agentfolder.server.runs.events import ApprovalRequested, MessageReceived, n
 from agentfolder.server.tools import (
     BLANK_MESSAGE,
     CallContext,
+    NestedCall,
     ToolError,
     ToolFunction,
     check_arguments,

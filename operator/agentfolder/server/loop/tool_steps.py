@@ -14,7 +14,7 @@ from agentfolder.server.runs.events import (
 )
 from agentfolder.server.runs.run import Run
 from agentfolder.server.store.records import now_ms
-from agentfolder.server.tools import storable
+from agentfolder.server.tools import capped, storable
 
 MAX_NAME_CHARACTERS = 128
 MAX_DETAIL_CHARACTERS = 2000
@@ -62,6 +62,4 @@ def record_finish(run: Run, start: ToolStarted, result: ToolResult, *, whole: bo
 
 
 def _cut(text: str, whole: bool) -> str:
-    if not whole and (left_out := len(text) - MAX_DETAIL_CHARACTERS) > 0:
-        text = f"{text[:MAX_DETAIL_CHARACTERS]}\n[cut: {left_out:,} more characters]"
-    return storable(text)
+    return storable(text if whole else capped(text, MAX_DETAIL_CHARACTERS))

@@ -31,6 +31,7 @@ MAX_ERROR_CHARACTERS = 500
 
 OnText = Callable[[str], None]
 OnReply = Callable[[Reply], None]
+OnFailure = Callable[[ModelError], Awaitable[bool]]
 
 
 class TextDeduplicator:
@@ -79,7 +80,7 @@ class ModelClient:
         self,
         request: ModelRequest,
         on_text: OnText | None = None,
-        on_first_failure: Callable[[ModelError], Awaitable[bool]] | None = None,
+        on_first_failure: OnFailure | None = None,
         on_discarded: OnReply = lambda _: None,
     ) -> Reply:
         """The model's reply, after any retries. Raises ModelError.

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import httpx2
 
+from agentfolder.server.conversation import json_or_text
 from agentfolder.server.outbound_http import causes
 
 ErrorKind = Literal["rate_limit", "tool_unsupported", "context_overflow", "transient", "unknown"]
@@ -90,7 +91,7 @@ class ModelRefusedError(ModelError):
 def status_error(response: httpx2.Response) -> ModelError:
     status = response.status_code
     intro = " ".join(filter(None, (f"The model answered HTTP {status}.", ADVICE.get(status))))
-    error = _refusal(intro, status, _parsed(response.text), response.request)
+    error = _refusal(intro, status, json_or_text(response.text), response.request)
     error.retry_after = _retry_after(response.headers) or error.retry_after
     if (should_retry := response.headers.get("x-should-retry")) in ("true", "false"):
         error.retryable = should_retry == "true" and not error.spent_quota
@@ -156,13 +157,6 @@ def _refuses_key_or_model(status: int, error_text: str) -> bool:
     return status in (401, 403, 404) or bool(UNKNOWN_KEY_OR_MODEL.search(error_text))
 
 
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-
-
 def _server_message(body: Any) -> str:
     """The text in an error's body.
 
@@ -176,7 +170,8 @@ def _server_message(body: Any) -> str:
         case {"error": dict() as error}:
             return _server_message(error)
         case {"message": str(message), "metadata": {"raw": raw}} if raw:
-            return f"{message}: {_server_message(_parsed(raw) if isinstance(raw, str) else raw)}"
+            inner = json_or_text(raw) if isinstance(raw, str) else raw
+            return f"{message}: {_server_message(inner)}"
         case {"message": text} | {"error": text} | {"detail": text} if text:
             return _server_message(text)
     return json.dumps(body)

@@ -9,6 +9,7 @@ from agentfolder.folder.definition import NOTHING, PUBLIC_MODEL_URLS
 from agentfolder.server.conversation import FileContent, Message, ToolSpec
 
 OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens")
+MIN_THINKING_TOKENS = 1024
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,6 @@ class ModelRequest(NamedTuple):
 
     @property
     def thinking_budget(self) -> int:
-        """Tokens for thinking, or 0. Only Anthropic's API has a budget, of 1,024 or more."""
+        """Tokens for thinking, or 0. Only Anthropic's API has a budget."""
         budget = int(self.generation.get("thinking_budget", 0))
-        return max(budget, 1024) if budget > 0 else 0
+        return max(budget, MIN_THINKING_TOKENS) if budget > 0 else 0

@@ -1,11 +1,10 @@
 """A model client that counts its calls, and remembers an outage that a subagent would hide."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from agentfolder.server.conversation import Reply
 from agentfolder.server.models import ModelClient, ModelError, ModelRequest
-from agentfolder.server.models.client import OnReply, OnText
+from agentfolder.server.models.client import OnFailure, OnReply, OnText
 
 
 def is_overflow(problem: ModelError) -> bool:
@@ -33,7 +32,7 @@ class MeteredModel(ModelClient):
         self,
         request: ModelRequest,
         on_text: OnText | None = None,
-        on_first_failure: Callable[[ModelError], Awaitable[bool]] | None = None,
+        on_first_failure: OnFailure | None = None,
         on_discarded: OnReply = lambda _: None,
     ) -> Reply:
         def discarded(reply: Reply) -> None:

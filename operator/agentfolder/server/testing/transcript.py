@@ -1,12 +1,12 @@
 """What a run did, in the forms that graders read. All of it is redacted."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from agentfolder.folder.evals.cases import RunEnding, RunText, Target, WorkspaceFile
 from agentfolder.folder.evals.mock_bodies import as_text
+from agentfolder.server.conversation import json_or_text
 from agentfolder.server.runs.events import (
     ApprovalRequested,
     QuestionAsked,
@@ -108,6 +108,4 @@ def _message(role: str, **block: Any) -> Json:
 
 
 def _parsed(arguments: str | None) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(arguments or "{}")
-    return arguments
+    return json_or_text(arguments or "{}")

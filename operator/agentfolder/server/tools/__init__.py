@@ -6,20 +6,23 @@
 from agentfolder.server.tools.base import (
     BLANK_MESSAGE,
     CallContext,
+    NestedCall,
     ToolError,
     ToolFunction,
     subagent_spec,
 )
 from agentfolder.server.tools.factory import open_toolbox
 from agentfolder.server.tools.schemas.arguments import check_arguments
-from agentfolder.server.tools.toolbox import Toolbox, storable
+from agentfolder.server.tools.toolbox import Toolbox, capped, storable
 
 __all__ = [
     "BLANK_MESSAGE",
     "CallContext",
+    "NestedCall",
     "ToolError",
     "ToolFunction",
     "Toolbox",
+    "capped",
     "check_arguments",
     "open_toolbox",
     "storable",

@@ -16,6 +16,7 @@ BLANK_MESSAGE = "The message is blank. Describe the task."
 
 
 ToolFunction = Callable[[ToolCall, "CallContext"], Awaitable[ToolResult]]
+NestedCall = Callable[[ToolCall, ToolFunction], Awaitable[ToolResult]]
 
 
 async def _call_directly(call: ToolCall, function: ToolFunction) -> ToolResult:
@@ -34,7 +35,7 @@ class CallContext:
     """The metadata of the client's message, which may describe its screen."""
     approved: bool = False
     """A person has approved this call."""
-    call_nested: Callable[[ToolCall, ToolFunction], Awaitable[ToolResult]] = _call_directly
+    call_nested: NestedCall = _call_directly
     """Makes a call of the tool's own, under the rules and in the journal of the run."""
     without_worker: Callable[[], AbstractAsyncContextManager[object]] = nullcontext
     """A block in which the call only waits, so that its worker can take another run."""

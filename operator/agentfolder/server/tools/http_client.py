@@ -19,6 +19,7 @@ from agentfolder.server.outbound_http import (
 from agentfolder.server.tools.base import MAX_MESSAGE_BYTES, TOO_LARGE
 
 CONNECT_SECONDS = 30
+CREDENTIAL_REFUSED = (401, 403)
 
 
 class TooLargeError(httpx2.RequestError):
@@ -102,5 +103,5 @@ def _connection_problem(error: BaseException) -> str:
 
 
 def status_reason(status: int) -> str:
-    hint = "; check the credential" if status in (401, 403) else ""
+    hint = "; check the credential" if status in CREDENTIAL_REFUSED else ""
     return f"it answered HTTP {status}{hint}"

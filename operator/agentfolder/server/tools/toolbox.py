@@ -92,7 +92,7 @@ class Toolbox:
         """Runs a tool. A failure is an error result: only what interrupts the run is raised."""
         result = await self.call_unredacted(call, context)
         # Redacting comes first: a cut through a secret would leave half of it unrecognised.
-        text = _capped(self.redacted(result.text))
+        text = capped(self.redacted(result.text), MAX_RESULT_CHARACTERS)
         return result.model_copy(update={"text": text, "ui": self._redact.within(result.ui)})
 
     async def call_unredacted(self, call: ToolCall, context: CallContext) -> ToolResult:
@@ -166,8 +166,8 @@ def storable(text: str) -> str:
     return encodable(text.replace("\0", "\ufffd"))
 
 
-def _capped(text: str) -> str:
-    if len(text) <= MAX_RESULT_CHARACTERS:
+def capped(text: str, max_characters: int) -> str:
+    """The start of a text, and a note of how much was cut."""
+    if (left_out := len(text) - max_characters) <= 0:
         return text
-    left_out = len(text) - MAX_RESULT_CHARACTERS
-    return f"{text[:MAX_RESULT_CHARACTERS]}\n[cut: {left_out:,} more characters]"
+    return f"{text[:max_characters]}\n[cut: {left_out:,} more characters]"

@@ -11,12 +11,11 @@ from agentfolder.server.conversation import ToolCall, ToolResult
 from agentfolder.server.loop.commands.arguments import Arguments, shell_command
 from agentfolder.server.loop.commands.catalog import names_of
 from agentfolder.server.loop.scope import TurnScope
-from agentfolder.server.tools import BLANK_MESSAGE, CallContext, ToolError, ToolFunction
+from agentfolder.server.tools import BLANK_MESSAGE, CallContext, NestedCall, ToolError
 from agentfolder.typedefs import Json
 
 SubagentFunction = Callable[[TurnScope, str, str], Awaitable[ToolResult]]
 """Runs a subagent's turn, given its scope, the step of its call and its prompt."""
-NestedCall = Callable[[ToolCall, ToolFunction], Awaitable[ToolResult]]
 
 
 class Starter:

@@ -12,7 +12,7 @@ from agentfolder.api.model import ModelApi
 from agentfolder.server.models.adjustments import CACHE_BREAKPOINTS, Adjustments
 from agentfolder.server.models.providers.base import COMMON_PROFILE, Provider
 from agentfolder.server.models.providers.transport import PLACEHOLDER_KEY, TIMEOUT
-from agentfolder.server.models.request import ModelRequest
+from agentfolder.server.models.request import MIN_THINKING_TOKENS, ModelRequest
 from agentfolder.typedefs import Json
 
 # The version that other servers imitate. The SDK's newer one refuses all sampling settings.
@@ -57,7 +57,7 @@ class AnthropicProvider(Provider):
 
     def _thinking(self, request: ModelRequest, adjustments: Adjustments) -> Json | None:
         budget = min(request.thinking_budget, (request.max_output_tokens or 0) - 1)
-        if budget < 1024 or "thinking" in adjustments.refused:
+        if budget < MIN_THINKING_TOKENS or "thinking" in adjustments.refused:
             return None
         profile = self.model(request.model, adjustments.api).profile
         if profile.get("anthropic_disallows_budget_thinking"):

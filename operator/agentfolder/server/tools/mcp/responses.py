@@ -12,7 +12,7 @@ from typing import Any
 import httpx2
 from mcp.client import ClientSession, MCPMessage, SendNext
 
-from agentfolder.server.conversation import PDF
+from agentfolder.server.conversation import PDF, json_or_text
 from agentfolder.server.outbound_http import filter_body
 from agentfolder.server.redaction import Redactor
 from agentfolder.server.tools.base import MAX_MESSAGE_BYTES
@@ -106,7 +106,7 @@ def _block_text(block: Any, file: Json | None) -> str:
 
 def _content_has_data(blocks: list[Any], texts: list[str], data: Any) -> bool:
     """Whether a result's content already holds all of its structured data."""
-    values = [_parsed(text) for text in texts]
+    values = [json_or_text(text) for text in texts]
     forms = [*texts, *values, texts, values, blocks]
     # SDKs wrap a value that is no object, as in {"result": 7}.
     wrapped = list(data.values()) if isinstance(data, dict) and len(data) == 1 else []
@@ -114,13 +114,6 @@ def _content_has_data(blocks: list[Any], texts: list[str], data: Any) -> bool:
         return True
     as_text = json.dumps(data, ensure_ascii=False)
     return isinstance(data, dict) and "".join(as_text.split()) in "".join("".join(texts).split())
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
 
 
 def without_lone_surrogates(text: bytes) -> bytes:

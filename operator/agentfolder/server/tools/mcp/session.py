@@ -20,7 +20,12 @@ from agentfolder.folder.definition import McpServer
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.outbound_http import causes
 from agentfolder.server.tools.base import MAX_MESSAGE_BYTES
-from agentfolder.server.tools.http_client import http_client, network_reason, status_reason
+from agentfolder.server.tools.http_client import (
+    CREDENTIAL_REFUSED,
+    http_client,
+    network_reason,
+    status_reason,
+)
 from agentfolder.server.tools.mcp.endpoints import HttpEndpoint, StdioEndpoint
 from agentfolder.server.tools.mcp.responses import ResponseSanitizer, replace_lone_surrogates
 from agentfolder.server.tools.mcp.stdio import (
@@ -34,7 +39,6 @@ log = logging.getLogger(__name__)
 
 CLOSE_SECONDS = 3
 MAX_PAGES = 100
-CREDENTIAL_REFUSED = (401, 403)
 UNFOLLOWED_REDIRECTS = (301, 302, 303)
 """They would turn a POST into a GET. A proxy sends one when it wants a new sign-in."""
 # The SDK makes these up for a request that got no valid answer, and gives them no type.
