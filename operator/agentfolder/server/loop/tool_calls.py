@@ -37,7 +37,7 @@ LOST_SECRET = "Not run: the arguments held a secret, which was not stored. Call 
 
 
 class ToolCalls:
-    """Makes the tool calls of one agent's turn, and those that its scripts make."""
+    """Makes the tool calls of one agent's turn, and those of its scripts and commands."""
 
     def __init__(
         self, scope: TurnScope, calls: ModelCalls, held: HeldHistory, run_subagent: SubagentFunction
@@ -143,7 +143,7 @@ class ToolCalls:
 
     def _resumes(self, call: ToolCall) -> bool:
         """Whether the call consists of steps, so that a second start only goes on with it."""
-        return call.name in self._agent.subagents or self._toolbox.is_script(call.name)
+        return call.name in self._agent.subagents or self._toolbox.is_resumable(call.name)
 
     async def _execute(
         self,
@@ -196,7 +196,7 @@ class ToolCalls:
         )
 
     async def _call_nested(self, step: str, call: ToolCall, function: ToolFunction) -> ToolResult:
-        """Make a script's call. The script gets secrets as they are, and the journal masked."""
+        """Make a script's or a command's call. Only the journal's copy of the result is masked."""
         unmasked: ToolResult | None = None
 
         async def masking(call: ToolCall, context: CallContext) -> ToolResult:

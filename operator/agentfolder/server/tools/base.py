@@ -67,8 +67,8 @@ class Tool(NamedTuple):
     """The file and line of the folder that ask for the tool."""
     alias: str | None = None
     """What a model calls the tool, if a provider would refuse its own name."""
-    is_script: bool = False
-    """It has no effect but through further steps, as of `CallContext.call_nested`."""
+    is_resumable: bool = False
+    """Each of its effects is a step of its own, so a second start repeats none of them."""
     former_name: str | None = None
     """A name that prompts still use. It is accepted, but not offered."""
 

@@ -35,7 +35,7 @@ def script_tool(script: ScriptTool, workspace: Workspace, others: Toolbox) -> To
 
     inputs = {"type": "object", "description": "Passed to the script."}
     spec = tool_spec(script.name, script.description, optional={"inputs": inputs})
-    return Tool(spec, run, is_script=True)
+    return Tool(spec, run, is_resumable=True)
 
 
 class _ScriptCalls:

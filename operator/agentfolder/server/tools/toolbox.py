@@ -72,8 +72,8 @@ class Toolbox:
         arguments = _renamed_arguments(call, offered.argument_names)
         return call.model_copy(update={"name": offered.tool.spec.name, "arguments": arguments})
 
-    def is_script(self, name: str) -> bool:
-        return name in self._by_name and self._by_name[name].tool.is_script
+    def is_resumable(self, name: str) -> bool:
+        return name in self._by_name and self._by_name[name].tool.is_resumable
 
     def check(self, call: ToolCall) -> Json | ToolResult:
         """The arguments that the tool would get, or the error result of a call that cannot run."""

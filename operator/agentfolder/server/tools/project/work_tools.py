@@ -25,7 +25,7 @@ SKILL = Tool(
         {"args": string("Its arguments, if it takes any.")},
     ),
     lambda arguments, context: context.start_command(arguments),
-    is_script=True,
+    is_resumable=True,
 )
 AGENT = Tool(
     tool_spec(
@@ -39,7 +39,7 @@ AGENT = Tool(
         },
     ),
     lambda arguments, context: context.start_subagent(arguments),
-    is_script=True,
+    is_resumable=True,
     former_name="Task",
 )
 TODO_WRITE = Tool(
