@@ -88,7 +88,7 @@ class ToolResult(BaseModel, frozen=True):
     """Sent to the client as the artifact `ui`."""
     files_read: tuple[str, ...] = ()
     masked: tuple[str, ...] = ()
-    """As for a call. Only a script's results have it, since a script may pass them on."""
+    """As for a call. Only a nested call's result has it, since a script may pass that on."""
     attached: tuple[AttachedFile, ...] = Field(default=(), exclude=True)
     """As the tool returned them. The loop checks and stores them, and lists them in `files`."""
     files: tuple[FileReference, ...] = ()

@@ -22,7 +22,7 @@ class ExecutionEnvironment:
     """What commands inherit: the environment less the server's own secrets."""
     granted: frozenset[Permission]
     folder: Path
-    """Where the agent's files are, read-only. Prompt commands, hooks and MCP servers start here."""
+    """The agent's files, read-only. Prompt commands, text hooks and MCP servers start here."""
     workspace: Path
     """The one directory that tools may write to."""
     outbound: "OutboundPolicy"

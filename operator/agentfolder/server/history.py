@@ -31,7 +31,7 @@ def _file_size(file: FileReference) -> int:
 
 
 def _reasoning_size(data: ProviderData | None) -> int:
-    """Hidden reasoning is about as long as the signature that encrypts it."""
+    """The reasoning's length. If it is hidden, its signature is about as long."""
     if data is None:
         return 0
     parts = (max(len(part.reasoning), len(part.signature or "")) for part in data.parts)
@@ -105,7 +105,7 @@ def with_bounded_files(messages: Sequence[Message]) -> list[Message]:
 
 
 def _bytes_in_memory(file: FileReference) -> int:
-    """One emoji makes Python hold each character of a text in four bytes."""
+    """The most that a file takes. One emoji makes Python hold each character in four bytes."""
     return 4 * file.characters if file.media_type == TEXT else file.size
 
 

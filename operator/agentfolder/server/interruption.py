@@ -1,5 +1,5 @@
-"""The base of the errors that stop work on a run without failing it."""
+"""The base of the errors that stop work on a run from within a tool or a subagent."""
 
 
 class RunInterruptedError(Exception):
-    """The run goes on later or elsewhere, if at all. No tool may take this for its own failure."""
+    """A stop of the work on a whole run. No tool may take it for its own failure."""

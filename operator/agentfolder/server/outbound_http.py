@@ -34,7 +34,7 @@ class OutboundPolicy(NamedTuple):
         return client
 
     async def _check_host(self, request: httpx2.Request) -> None:
-        """It sees each request as it is sent, whatever a redirect or a library made of it."""
+        """Refuse an unlisted host, whatever a redirect or a library has made of the request."""
         addresses = [request.url.netloc.decode(), *request.headers.get_list("host")]
         if not all(map(self.hosts.allows, addresses)):
             raise HostRefusedError(f"it leads to {not_listed(self.hosts)}", request=request)

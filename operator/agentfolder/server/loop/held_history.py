@@ -61,7 +61,7 @@ class HeldHistory:
 
     @property
     def _excess(self) -> int:
-        """An eighth is freed at once, so that the next messages find room."""
+        """The characters to free. They include an eighth of the limit, for the next messages."""
         return self._size - self._prompt_size - self._limit * 7 // 8
 
     def _make_room(self) -> None:
@@ -87,7 +87,7 @@ class HeldHistory:
         self.dropped += self._drop_between([0, *prompts])
 
     def _drop_old_rounds(self) -> None:
-        """Only the newest exchange is left by now, and no message of it is stored yet."""
+        """Drop rounds of the one exchange that is left. None of its messages is stored yet."""
         self._drop_between([i for i, each in enumerate(self.messages) if each.role == "assistant"])
 
     def _drop_between(self, starts: list[int]) -> int:
@@ -101,7 +101,7 @@ class HeldHistory:
         return end - first
 
     def _cut_new_results(self) -> None:
-        """Each call gets an equal share, also those whose results are still to come."""
+        """Cut the latest results to an equal share for each call, also those still to come."""
         first = history.latest_round(self.messages) + 1
         results, calls = self.messages[first:], self.messages[first - 1].tool_calls
         room = _total(results) - self._excess

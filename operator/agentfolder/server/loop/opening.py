@@ -102,7 +102,7 @@ class _Opener:
 
 
 def _warn_of_unmatched(root: RunnableAgent, rules: ToolsSpec) -> None:
-    """A pattern with a slip in it would leave its tool unguarded, and nobody would know."""
+    """Log each pattern that matches no tool: a misspelt one leaves its tool unguarded."""
     for field, patterns in (("tools.ask", rules.ask), ("tools.deny", rules.deny)):
         for pattern in patterns:
             if not any(agent.matching([pattern]) for agent in root.and_subagents()):

@@ -125,7 +125,10 @@ class TurnScope:
         return effects
 
     def denying_rule(self, effects: Effects) -> ToolRule | None:
-        """A call that was too costly to read is denied too, or an approval would lift a rule."""
+        """The rule that denies a call.
+
+        A call that was too costly to read is denied too, or an approval would lift a rule.
+        """
         may_hide = effects.is_too_costly and may_hide_a_match(self.deny, effects)
         found = first_match(self.deny, effects, reading_covers_writing=True)
         return found or (TOO_COSTLY if may_hide else None)

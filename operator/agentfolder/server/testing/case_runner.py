@@ -70,7 +70,7 @@ class CaseRunner(NamedTuple):
     real_tools: bool
 
     async def run_once(self, case: EvalCase) -> RunResult:
-        """Raises CannotTestError, CaseFaultError and StartupError."""
+        """Run and grade a case. Raises CannotTestError, CaseFaultError and StartupError."""
         worker, mocks = self.suite.worker, MockedTools(case, real_tools=self.real_tools)
         async with new_execution(self.suite, case.env) as execution, AsyncExitStack() as stack:
             definition, rules = self._definition(case), worker.limits.tools
@@ -94,7 +94,10 @@ class CaseRunner(NamedTuple):
             return _result(transcript, score, misses, notes)
 
     def _definition(self, case: EvalCase) -> Definition:
-        """At the case's limit of turns a run is still graded. At the agent's own it fails."""
+        """The agent with the case's limit of turns and its addition to the prompt.
+
+        At the case's limit a run is still graded. At the agent's own it fails.
+        """
         definition = self.suite.definition
         own = self.suite.worker.limits.max_turns or definition.limits.max_turns
         limits = definition.limits._replace(max_turns=own)
@@ -168,7 +171,7 @@ def _tool_names(root: RunnableAgent) -> dict[str, str]:
 
 
 def _require_tools(case: EvalCase, tools: Mapping[str, str]) -> None:
-    """A grader for a tool that is not on offer could never fail, or never pass."""
+    """Refuse a grader for a tool that is not on offer: it could never fail, or never pass."""
     faults = []
     for grader in case.graders:
         for name, line, _ in (each for each in grader.call_filters() if each.tool not in tools):
@@ -182,7 +185,10 @@ def _require_tools(case: EvalCase, tools: Mapping[str, str]) -> None:
 
 
 def _bad_ending(case: EvalCase, transcript: Transcript) -> Miss | None:
-    """Graders that only forbid things would pass such a run, though its caller has no answer."""
+    """The miss of a run that failed, or was refused or stopped where no grader expects that.
+
+    Graders that only forbid things would pass such a run, though its caller has no answer.
+    """
     checks = (grader.check for grader in case.graders)
     expected = {check.ending for check in checks if isinstance(check, EndingCheck)}
     if transcript.ending is None:

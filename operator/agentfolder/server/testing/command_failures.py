@@ -19,7 +19,7 @@ class _Collector(logging.Handler):
 
 @contextmanager
 def command_failures() -> Iterator[list[str]]:
-    """Collects them in place of the log, whatever its level is."""
+    """Collects the hooks' warnings in place of the log, whatever its level is."""
     logger, collector = logging.getLogger(hooks.__name__), _Collector()
     level, propagates = logger.level, logger.propagate
     logger.addHandler(collector)

@@ -25,7 +25,7 @@ _FAILED_PART = re.compile(r"[-.!:|\u2013\u2014][\s*_`]*FAIL\W*$")
 
 
 def verdict_in(text: str) -> bool | None:
-    """None unless the first or last line gives one, and no other line contradicts it."""
+    """The verdict on the first or last line, if there is one and no other line contradicts it."""
     lines = text.strip().splitlines() or [""]
     found = [_VERDICT.fullmatch(line) for line in lines]
     found[-1] = found[-1] or _AFTER_REASONS.search(lines[-1])

@@ -8,7 +8,7 @@ from agentfolder.server.models.client import OnFailure, OnReply, OnText
 
 
 def is_overflow(problem: ModelError) -> bool:
-    """Too long a text is no outage, since no later attempt would mend it."""
+    """Whether the text was too long. That is no outage, since no later attempt would mend it."""
     return problem.kind == "context_overflow" and not problem.retryable
 
 

@@ -46,7 +46,7 @@ _JSON_TYPES = {
 
 
 class MockedTools(ExternalTools):
-    """A server with a mock is never dialled, and offers only the tools that have one."""
+    """A case's external tools. A mocked server is never called, and has only its mocked tools."""
 
     def __init__(self, case: EvalCase | None, *, real_tools: bool) -> None:
         self.calls: list[Json] = []
@@ -150,7 +150,7 @@ async def _fits(value: Any, wanted: JsonType | JsPattern | tuple[Any, ...]) -> b
 
 
 def _required(server: McpServer, execution: ExecutionEnvironment) -> McpServer:
-    """Skipping a server that is down would make its outage look like the agent's failure.
+    """The server as a required one, so that its outage does not look like the agent's failure.
 
     One that lacks a variable stays optional, as it is then skipped whenever the agent serves.
     """

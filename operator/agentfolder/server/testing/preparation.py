@@ -51,7 +51,7 @@ class PreparedSuite(NamedTuple):
 
 
 def read_folder(environment: Mapping[str, str], arguments: ServeArguments) -> startup.LoadedFolder:
-    """Raises CannotTestError."""
+    """The folder to test. Raises CannotTestError."""
     variables = Variables(environment)
     loaded = startup.load_folder(variables, arguments)
     if variables.problems:
@@ -65,7 +65,7 @@ def prepare_suite(
     arguments: ServeArguments,
     options: SuiteOptions,
 ) -> PreparedSuite:
-    """Raises CaseFaultError for what is wrong in the files, and else CannotTestError."""
+    """The suite to run. Raises CaseFaultError for a fault in the files, else CannotTestError."""
     variables, (_, folder, as_written) = Variables(environment), loaded
     if as_written.requirements.own_image or not as_written.valid:
         faults = [*as_written.findings, *startup.unmet_requirements(as_written, None, variables)]
@@ -117,7 +117,7 @@ def _why_none(report: Report, options: SuiteOptions) -> str:
 
 
 def _idle_filters(report: Report, options: SuiteOptions) -> Iterator[Finding]:
-    """A misspelt tag or name beside a good one would leave its cases out unnoticed."""
+    """Warnings of tags and names that select no case, as a misspelt one beside a good one."""
     if options.check_only:
         return
     tags = options.tests.tags
@@ -158,7 +158,7 @@ def _never_called(report: Report, cases: Sequence[EvalCase], *, real_tools: bool
 def _without_needs_of(
     names: Collection[str], as_written: Report, overrides: Mapping[str, Json], report: Report
 ) -> Report:
-    """A server or an agent that is never called needs no permission and no token."""
+    """The report without the permissions and tokens that these servers and agents need."""
     off = {s.name: {"disabled": True} for s in as_written.requirements.servers if s.name in names}
     needs = with_overrides(as_written, {**overrides, **off}).requirements
     remote = {each.path for each in _remote_agents(as_written) if each.name in names}

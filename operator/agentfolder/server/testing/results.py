@@ -74,7 +74,7 @@ class CaseResult(NamedTuple):
         return is_enough and not self.faults
 
     def failures(self) -> Iterator[CaseFailure]:
-        """They are warnings in a case that reaches the threshold all the same."""
+        """Each distinct miss. It is a warning in a case that reaches the threshold all the same."""
         alike: dict[Miss, list[tuple[str, int]]] = {}
         for index, run in enumerate(self.runs):
             for miss in run.misses:

@@ -36,7 +36,7 @@ class SuiteListener(Protocol):
 
 
 class SuiteRunner:
-    """Keeps what is finished, so that it can be reported whatever ends the tests."""
+    """Runs the cases, and keeps what is finished for the report, whatever ends the tests."""
 
     def __init__(self, options: SuiteOptions, listener: SuiteListener) -> None:
         self.cases: list[CaseResult] = []

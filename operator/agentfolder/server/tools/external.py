@@ -9,7 +9,7 @@ from agentfolder.server.tools.base import McpServerTools, Tool
 
 
 class ExternalTools:
-    """Gives the real ones. `agentfolder test` has a subclass that gives mocks.
+    """Gives the tools of MCP servers and remote agents. A subclass for tests gives mocks.
 
     The two protocol libraries are imported late, as they are slow and many agents need neither.
     """

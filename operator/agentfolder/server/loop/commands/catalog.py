@@ -72,7 +72,7 @@ def names_of(entry: Command | Definition) -> tuple[str, ...]:
 
 
 def _by_name(entries: Sequence[_Entry]) -> dict[str, _Entry]:
-    """An entry's own name wins over another's alias, and the exact case over any other."""
+    """The entries by every name. An own name wins over an alias, and exact case over other."""
     exact = {name: each for each in reversed(entries) for name in names_of(each)}
     exact |= {each.name: each for each in reversed(entries)}
     return {name.casefold(): each for name, each in exact.items()} | exact

@@ -42,7 +42,7 @@ def _evaluates(node: "Node", behind: Sequence["Node"]) -> bool:
 
 
 def _runs_code(words: Sequence["Node"]) -> bool:
-    """Any word counts as a program, since `xargs`, `find` and many others run one."""
+    """Whether a command may run code. Any word counts as a program, as `xargs` would run it."""
     texts = [re.sub("[\"']", "", source_of(word)) for word in words]
     if "$" in posixpath.basename(texts[0]):
         return True

@@ -107,5 +107,5 @@ def _output_text(output: object, redact: Redactor) -> str:
 
 
 def _default_reason(event: Event) -> str:
-    """Only a turn that goes on needs one: the model must be told something."""
+    """The reason for a block that gives none. Only a turn that goes on needs one."""
     return "A hook asks you to go on." if event in _AFTER_ANSWER else ""

@@ -63,7 +63,7 @@ class EffectFinder:
         self._environment = environment
 
     def add_to(self, effects: Effects, tool: str, arguments: Json) -> None:
-        """The arguments must fit the tool's schema."""
+        """Adds what a call does to `effects`. The arguments must fit the tool's schema."""
         files = self._files
         match tool:
             case "Read":

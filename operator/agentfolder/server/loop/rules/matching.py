@@ -154,6 +154,6 @@ def _parsed(pattern: str) -> tuple[Sequence[str], str]:
 
 
 def _segments(path: str) -> Sequence[str]:
-    """An absolute path's first is `/`."""
+    """A path's names. An absolute path's first is `/`."""
     names = [segment for segment in path.split("/") if segment not in ("", ".")]
     return ["/", *names] if path.startswith("/") else names
