@@ -40,7 +40,7 @@ def render_decision(decision: Decision, state: SecretState) -> list[Json]:
     plan, history = decision.serve, decision.history
     template = _template(plan, state) if plan else None
     backup = next_backup(history, state.backup, decision.chosen or history.deployed)
-    workload = (plan or decision.plan).workload
+    workload = decision.pod_plan.workload
     bodies: list[Json | None] = []
     if plan or _needs_secret(decision, state, backup):
         markers = state.markers.to_store(template)

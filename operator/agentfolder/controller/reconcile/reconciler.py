@@ -184,12 +184,9 @@ class Reconciler:
         return await fresh.owned_by(key)
 
     def _shares_runs(self, key: Key, decision: Decision, manifest: Json) -> bool:
-        findings, plan = (
-            manifest.get("status", {}).get("findings", ()),
-            decision.serve or decision.plan,
-        )
+        findings = manifest.get("status", {}).get("findings", ())
         warned = any(each["code"] == AgentCode.RUNS_SHARED for each in findings)
-        return self.run_stores.is_shared(key, plan.run_store, was_shared=warned)
+        return self.run_stores.is_shared(key, decision.pod_plan.run_store, was_shared=warned)
 
     async def _write_status(self, manifest: Json, status: Json) -> None:
         if status == manifest.get("status"):

@@ -140,7 +140,7 @@ class PassSteps:
         asked = await self._reader.checker.compute(self._key, planning)
         decision = await self._decide(asked, folder_read, data)
         decision, turn = self._wait_for_turn(decision, places)
-        plan = decision.serve or decision.plan
+        plan = decision.pod_plan
         name = plan.workload.secret_name
         to_store = self._secrets.state_of(name).generated if decision.serve else {}
         fingerprint = plan.environment.tokens_fingerprint(self._secrets.stored.get(name, to_store))
@@ -209,7 +209,7 @@ class PassSteps:
         self, decision: Decision, observed: ObservedState
     ) -> tuple[ObservedState, datetime | None]:
         """Add what Events say of a server that is not ready, and tell when to ask again."""
-        now, workload = datetime.now(UTC), (decision.serve or decision.plan).workload
+        now, workload = datetime.now(UTC), decision.pod_plan.workload
         if (server := unready_server(workload, observed)) is None:
             return observed, None
         events = await read_probe_events(self._client, server) if server.needs_events(now) else []
@@ -233,7 +233,7 @@ class PassSteps:
             await prune_snapshots(self._client, self._writer, self._key, needed)
 
     def _objects(self, decision: Decision) -> list[Json]:
-        name = (decision.serve or decision.plan).workload.secret_name
+        name = decision.pod_plan.workload.secret_name
         return render_decision(decision, self._secrets.state_of(name))
 
     async def _attempts(self, now: datetime) -> list[Attempt]:

@@ -65,6 +65,11 @@ class Decision:
     """`serve` waits for its turn in a change of the whole fleet."""
 
     @property
+    def pod_plan(self) -> Plan:
+        """The plan that stands for the pods: the one to serve, or else the wanted one."""
+        return self.serve or self.plan
+
+    @property
     def in_use(self) -> set[int | None]:
         return {self.wanted, self.chosen, self.plan.workload.agent.spec.pin_revision}
 

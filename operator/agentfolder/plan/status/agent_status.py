@@ -51,7 +51,7 @@ def status_for(manifest: Json, decision: Decision, observed: ObservedState, now:
     findings = [problem.finding for problem in found] + _warnings(decision, observed, previous)
     is_paused = observed.deployment and observed.deployment["spec"].get("paused")
     if available and (is_paused or not observed.is_up_to_date or first_error(pod_problems)):
-        findings += _held_up_warnings(decision.serve or plan, observed, record)
+        findings += _held_up_warnings(decision.pod_plan, observed, record)
     record["fleet"] = dict(observed.fleet)
     if ready.reason in READY_REASONS:
         record["fleet"].pop("place", None)
@@ -119,7 +119,7 @@ def _held_up_warnings(plan: Plan, observed: ObservedState, record: Json) -> list
 def _pod_problems(
     decision: Decision, observed: ObservedState, now: str, *, is_serving: bool
 ) -> list[Problem]:
-    plan = decision.serve or decision.plan
+    plan = decision.pod_plan
     if observed.deployment is None or plan.workload.agent.spec.suspend:
         return []
     found = diagnose(
