@@ -23,5 +23,5 @@ class MemoryFleet(MemoryCluster):
     @property
     def kept_results(self):
         """The results of checks that the operator holds."""
-        checks = self.reconciler._reader.checker._results._checks
+        checks = self.reconciler._folders.checker._results._checks
         return [check.result for check in checks.values() if check.result]

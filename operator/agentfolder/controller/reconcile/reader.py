@@ -51,7 +51,7 @@ class _Record:
     """The versions of the ConfigMaps of a folder's snapshot."""
 
 
-class Reader:
+class FolderReader:
     """Reads and checks folders, and keeps each result until its ConfigMaps or spec change."""
 
     def __init__(self, client: Client, cache: Cache, slots: PassSlots) -> None:

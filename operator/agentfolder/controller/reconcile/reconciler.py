@@ -1,7 +1,7 @@
-"""The reconciler: read, validate, decide, render, apply, observe, write status, prune."""
+"""The reconciler: write callers, read, plan, apply, observe, report, prune."""
 
 import json
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -18,11 +18,12 @@ from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.reconcile.events import post_event
 from agentfolder.controller.reconcile.places import RolloutPlaces
 from agentfolder.controller.reconcile.pruning import awaits_pruning
-from agentfolder.controller.reconcile.reader import Reader
+from agentfolder.controller.reconcile.reader import FolderReader
 from agentfolder.controller.reconcile.relations import Index, RunStores
 from agentfolder.controller.reconcile.slots import PassSlots, Slot
 from agentfolder.controller.reconcile.sources.reader import SourceReader, key_for
 from agentfolder.controller.reconcile.steps import PassSteps
+from agentfolder.folder.findings import Finding
 from agentfolder.plan.agent import Agent, OperatorSettings, resolve
 from agentfolder.plan.callers import ClusterKeys, callers_of, salvage, token_keys
 from agentfolder.plan.checks.references import Source, sources_of
@@ -31,7 +32,7 @@ from agentfolder.plan.names import timestamp
 from agentfolder.plan.preview import schema_findings
 from agentfolder.plan.revisions.decision import Decision
 from agentfolder.plan.revisions.fleet import held_place
-from agentfolder.plan.status.agent_status import status_for, status_for_unreadable
+from agentfolder.plan.status.agent_status import status_for_unreadable
 from agentfolder.plan.status.invalid_profile import status_for_invalid_profile
 from agentfolder.plan.status.observed import ObservedState
 from agentfolder.plan.status.pod_counts import postponed_until
@@ -65,7 +66,7 @@ class Reconciler:
         self._client, self._cache, self._settings = client, cache, settings
         self._watched, self._enqueue = watched, enqueue
         self._slots = PassSlots(enqueue)
-        self._reader = Reader(client, cache, self._slots)
+        self._folders = FolderReader(client, cache, self._slots)
         self._sources = SourceReader(client, cache, self._is_shared, self._slots)
         self._places = RolloutPlaces(settings.max_concurrent_rollouts, enqueue)
         self.references: Index[Key] = Index()
@@ -101,61 +102,71 @@ class Reconciler:
         except ValidationError:
             if not (findings := schema_findings(manifest)):
                 raise
-            await self._revoke_callers(key, manifest, fresh)
-            await self._write_status(manifest, status_for_unreadable(manifest, findings, _now()))
-            self._places.hold_only(key, "")
-            return PassResult()
+            return await self._reconcile_unreadable(key, manifest, findings, fresh)
         return await self._reconcile_agent(key, agent, manifest, fresh)
 
     async def _reconcile_agent(
         self, key: Key, agent: Agent, manifest: Json, fresh: WriteThroughCache
     ) -> PassResult:
         live = await self._owned_objects(key, fresh)
-        steps = PassSteps(self._client, fresh, self._reader, self._sources, agent, manifest, live)
+        steps = PassSteps(self._client, fresh, self._folders, self._sources, agent, manifest, live)
         referenced = self._index_references(key, agent, steps.sources)
 
         tokens = await steps.write_callers(self._cluster_keys(key, agent))
         if agent.profile_faults:
-            return await self._report_held(key, agent, manifest, await steps.hold(tokens))
+            observed = await steps.follow_replicas(tokens)
+            return await self._report_invalid_profile(key, agent, manifest, observed)
         if _has_large_spec(manifest):
             self._slots.take(key, Slot.LARGE_SOURCES)
+
         folder_read = await steps.read_folder()
         planned = await steps.plan(folder_read, tokens, self._places)
         decision = planned.decision
-        result = await steps.apply(decision, planned.objects)
-        steps.remember(folder_read, decision, result)
-        observed = steps.observe(planned, result, self._shares_runs(key, decision, manifest))
-        observed, ask_again_at = await steps.ask_why_unready(decision, observed)
-        reporting = partial(status_for, manifest, decision, observed, _now())
-        status = await self._reader.checker.compute(key, reporting)
+        result = await steps.apply(planned, folder_read)
+        shares_runs = self._shares_runs(key, decision, manifest)
+        observed, observe_at = await steps.observe(planned, result, shares_runs)
+        status = await steps.compute_status(decision, observed)
+        write_at = await self._report(key, agent, manifest, status)
+        # Last, so that a failing deletion holds up no status, and no Job goes before its verdict.
+        await steps.prune(decision, result, status, referenced)
+
+        times = (decision.gate.look_again_at, observe_at, write_at)
+        return PassResult(
+            must_poll=result.refusal is not None,
+            again_at=min(filter(None, times), default=None),
+            settled={} if awaits_pruning(key, live, decision) else live,
+        )
+
+    async def _reconcile_unreadable(
+        self, key: Key, manifest: Json, findings: Sequence[Finding], fresh: WriteThroughCache
+    ) -> PassResult:
+        """The pass for a spec that cannot be read: revoke callers, and report the findings."""
+        agent, live = salvage(manifest, self._settings), await fresh.owned_by(key)
+        steps = PassSteps(self._client, fresh, self._folders, self._sources, agent, manifest, live)
+        self._index_references(key, agent, steps.sources)
+        await steps.write_callers(self._cluster_keys(key, agent), is_salvaged=True)
+        await self._write_status(manifest, status_for_unreadable(manifest, findings, _now()))
+        self._places.hold_only(key, "")
+        return PassResult()
+
+    async def _report(
+        self, key: Key, agent: Agent, manifest: Json, status: Json
+    ) -> datetime | None:
+        """Write the status, or return when it is due. Hold the place that it names."""
         write_at = postponed_until(manifest.get("status", {}), status, datetime.now(UTC))
         if write_at is None:
             await self._write_status(manifest, status)
         self._places.hold_only(key, held_place(agent, status))
-        # Last, so that a failing deletion holds up no status, and no Job goes before its verdict.
-        await steps.prune(decision, result, status, referenced)
-        times = (decision.gate.look_again_at, ask_again_at, write_at)
-        again_at = min(filter(None, times), default=None)
-        settled = {} if awaits_pruning(key, live, decision) else live
-        return PassResult(result.refusal is not None, again_at, settled)
+        return write_at
 
-    async def _report_held(
+    async def _report_invalid_profile(
         self, key: Key, agent: Agent, manifest: Json, observed: ObservedState
     ) -> PassResult:
         """End the pass of an Agent whose profile is invalid. Nothing is rendered or pruned."""
         status = status_for_invalid_profile(manifest, agent, observed, _now())
         await self._write_status(manifest, status)
         self._places.hold_only(key, "")
-        return PassResult(observed.refusal is not None)
-
-    async def _revoke_callers(self, key: Key, manifest: Json, fresh: WriteThroughCache) -> None:
-        """The one step that is taken for a spec that cannot be read."""
-        salvaged, live = salvage(manifest, self._settings), await fresh.owned_by(key)
-        steps = PassSteps(
-            self._client, fresh, self._reader, self._sources, salvaged, manifest, live
-        )
-        self._index_references(key, salvaged, steps.sources)
-        await steps.write_callers(self._cluster_keys(key, salvaged), is_salvaged=True)
+        return PassResult(must_poll=observed.refusal is not None)
 
     def _cluster_keys(self, key: Key, agent: Agent) -> ClusterKeys:
         """The keys as they are known now. The Agent gets another pass when there is news."""
@@ -201,7 +212,7 @@ class Reconciler:
             self._enqueue(dependent)
 
     def _forget(self, key: Key) -> None:
-        self._reader.forget(key)
+        self._folders.forget(key)
         self._sources.forget(key)
         self._cache.drop_values(key)
         self.references.point(key, ())

@@ -1,5 +1,6 @@
 """The steps of one pass, in the order in which the reconciler takes them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -11,18 +12,19 @@ from agentfolder.controller.kube.client import Client
 from agentfolder.controller.kube.resources import Key, of_kind
 from agentfolder.controller.kube.write_through import WriteThroughCache
 from agentfolder.controller.reconcile.applier import Applier, ApplyResult
+from agentfolder.controller.reconcile.checks.checker import Result
 from agentfolder.controller.reconcile.events import read_probe_events
 from agentfolder.controller.reconcile.generated_secrets import GeneratedSecrets
 from agentfolder.controller.reconcile.places import RolloutPlaces
 from agentfolder.controller.reconcile.pruning import prune_jobs, prune_objects, prune_snapshots
-from agentfolder.controller.reconcile.reader import FolderRead, Reader, snapshot_parts
+from agentfolder.controller.reconcile.reader import FolderRead, FolderReader, snapshot_parts
 from agentfolder.controller.reconcile.sources.reader import SourceReader
 from agentfolder.controller.reconcile.writer import Writer, refusal_of
 from agentfolder.plan.agent import Agent
 from agentfolder.plan.callers import CallerInputs, ClusterKeys, token_keys
 from agentfolder.plan.checks.callers import revocation_warnings
 from agentfolder.plan.checks.references import references_of
-from agentfolder.plan.names import labels_for, selector_of
+from agentfolder.plan.names import labels_for, selector_of, timestamp
 from agentfolder.plan.planning import Plan, make_plan
 from agentfolder.plan.reasons import Reason
 from agentfolder.plan.rendering import render_decision
@@ -40,6 +42,7 @@ from agentfolder.plan.revisions.fleet import FleetState
 from agentfolder.plan.revisions.recovery import recover
 from agentfolder.plan.sources.data import SourceData
 from agentfolder.plan.sources.tokens import CallerTokens
+from agentfolder.plan.status.agent_status import status_for
 from agentfolder.plan.status.conditions import ready_reason
 from agentfolder.plan.status.invalid_profile import replica_limit
 from agentfolder.plan.status.observed import ObservedState
@@ -52,10 +55,10 @@ class Planned(NamedTuple):
     """All of a pass that depends on the values of Secrets."""
 
     decision: Decision
-    turn: FleetState
+    fleet: FleetState
     objects: list[Json]
     """Those to apply."""
-    tokens: str
+    tokens_fingerprint: str
     """The fingerprint of A2A_BEARER_TOKENS."""
 
 
@@ -66,14 +69,14 @@ class PassSteps:
         self,
         client: Client,
         cache: WriteThroughCache,
-        reader: Reader,
+        folder_reader: FolderReader,
         source_reader: SourceReader,
         agent: Agent,
         manifest: Json,
         live: dict[Key, Json],
     ) -> None:
-        self._client, self._cache, self._reader = client, cache, reader
-        self._source_reader = source_reader
+        self._client, self._cache = client, cache
+        self._folder_reader, self._source_reader = folder_reader, source_reader
         self._agent, self._manifest, self._live = agent, manifest, live
         self._status: Json = manifest.get("status", {})
         self._key = Key(kinds.AGENT, agent.namespace, agent.name)
@@ -108,7 +111,7 @@ class PassSteps:
             raise failure
         return tokens
 
-    async def hold(self, tokens: CallerTokens) -> ObservedState:
+    async def follow_replicas(self, tokens: CallerTokens) -> ObservedState:
         """Follow `suspend` and `replicas`, and nothing else, while the profile is invalid."""
         refusal, deployment = self._secrets.refusal, self._deployment_before
         if deployment:
@@ -121,7 +124,7 @@ class PassSteps:
 
     async def read_folder(self) -> FolderRead:
         generation = self._manifest["metadata"]["generation"]
-        return await self._reader.folder(self._key, self._agent, generation, self._live)
+        return await self._folder_reader.folder(self._key, self._agent, generation, self._live)
 
     async def plan(
         self, folder_read: FolderRead, tokens: CallerTokens, places: RolloutPlaces
@@ -137,30 +140,30 @@ class PassSteps:
     ) -> Planned:
         data = replace(data, tokens=tokens, generated=self._secrets.stored)
         planning = partial(make_plan, self._agent, folder_read.folder, data)
-        asked = await self._reader.checker.compute(self._key, planning)
+        asked = await self._compute(planning)
         decision = await self._decide(asked, folder_read, data)
-        decision, turn = self._wait_for_turn(decision, places)
+        decision, state = self._take_place(decision, places)
         plan = decision.pod_plan
         name = plan.workload.secret_name
         to_store = self._secrets.state_of(name).generated if decision.serve else {}
         fingerprint = plan.environment.tokens_fingerprint(self._secrets.stored.get(name, to_store))
-        return Planned(decision, turn, self._objects(decision), fingerprint)
+        return Planned(decision, state, self._objects(decision), fingerprint)
 
     async def _decide(self, asked: Plan, folder_read: FolderRead, values: SourceData) -> Decision:
         """Which revision is to serve, and which is to be tested."""
         now, folder = datetime.now(UTC), folder_read.folder
         needed = snapshots_to_read(asked, self._history)
         at_hand = {folder.snapshot.id: replace(folder, problems=())} if folder.snapshot else {}
-        stored = await self._reader.snapshots(self._agent, needed - at_hand.keys(), self._live)
+        stored = await self._folder_reader.snapshots(
+            self._agent, needed - at_hand.keys(), self._live
+        )
         stored |= {snapshot: at_hand[snapshot] for snapshot in needed & at_hand.keys()}
         generated = self._secrets.steady_values(asked.workload.secret_name)
         attempts = await self._attempts(now)
         inputs = RevisionInputs(self._history, stored, values, generated, attempts, now)
-        return await self._reader.checker.compute(self._key, lambda: decide(asked, inputs))
+        return await self._compute(partial(decide, asked, inputs))
 
-    def _wait_for_turn(
-        self, decision: Decision, places: RolloutPlaces
-    ) -> tuple[Decision, FleetState]:
+    def _take_place(self, decision: Decision, places: RolloutPlaces) -> tuple[Decision, FleetState]:
         """Take a place in a fleet-wide change, if this is one, or else queue for it."""
         plan, before = decision.plan, self._deployment_before
         generated = self._secrets.steady_values(plan.workload.secret_name)
@@ -174,25 +177,28 @@ class PassSteps:
             return decision, state.with_place()
         return fleet.queued(decision, self._history, datetime.now(UTC)), state
 
-    async def apply(self, decision: Decision, objects: list[Json]) -> ApplyResult:
+    async def apply(self, planned: Planned, folder_read: FolderRead) -> ApplyResult:
         had_conflict = ready_reason(self._status) == Reason.NAME_CONFLICT
         applier = Applier(self._writer, self._key, get_first=had_conflict)
-        result = await applier.apply(decision, objects)
+        result = await applier.apply(planned.decision, planned.objects)
+        self._remember(folder_read, planned.decision, result)
         return result._replace(refusal=result.refusal or self._secrets.refusal)
 
-    def remember(self, folder_read: FolderRead, decision: Decision, result: ApplyResult) -> None:
+    def _remember(self, folder_read: FolderRead, decision: Decision, result: ApplyResult) -> None:
         """Spare later passes the folder, unless they need its files to make the snapshot."""
         snapshot = folder_read.folder.snapshot
         applied = {key.name for key in result.applied if key.kind is kinds.CONFIG_MAP}
         pinned = decision.history.get(self._agent.spec.pin_revision)
         is_unused = snapshot is None or (pinned is not None and pinned.snapshot != snapshot.id)
         if is_unused or (snapshot and applied.issuperset(snapshot.names)):
-            self._reader.remember(self._key, folder_read, self._live)
+            self._folder_reader.remember(self._key, folder_read, self._live)
 
-    def observe(self, planned: Planned, result: ApplyResult, shares_runs: bool) -> ObservedState:
-        """What the status is computed from."""
+    async def observe(
+        self, planned: Planned, result: ApplyResult, shares_runs: bool
+    ) -> tuple[ObservedState, datetime | None]:
+        """What the status is computed from, and when time alone may change that."""
         is_up_to_date = self._deployment_key in result.applied
-        return ObservedState(
+        observed = ObservedState(
             before=self._deployment_before,
             deployment=self._live.get(self._deployment_key),
             is_up_to_date=is_up_to_date,
@@ -201,11 +207,12 @@ class PassSteps:
             refusal=result.refusal,
             shares_runs=shares_runs,
             caller_warnings=self._secrets.warnings,
-            tokens=planned.tokens,
-            fleet=planned.turn.record(planned.decision, is_up_to_date=is_up_to_date),
+            tokens=planned.tokens_fingerprint,
+            fleet=planned.fleet.record(planned.decision, is_up_to_date=is_up_to_date),
         )
+        return await self._ask_why_unready(planned.decision, observed)
 
-    async def ask_why_unready(
+    async def _ask_why_unready(
         self, decision: Decision, observed: ObservedState
     ) -> tuple[ObservedState, datetime | None]:
         """Add what Events say of a server that is not ready, and tell when to ask again."""
@@ -214,6 +221,10 @@ class PassSteps:
             return observed, None
         events = await read_probe_events(self._client, server) if server.needs_events(now) else []
         return replace(observed, probe_events=events), server.look_again_at(now)
+
+    async def compute_status(self, decision: Decision, observed: ObservedState) -> Json:
+        now = timestamp(datetime.now(UTC))
+        return await self._compute(partial(status_for, self._manifest, decision, observed, now))
 
     async def prune(
         self, decision: Decision, result: ApplyResult, status: Json, referenced: set[Key]
@@ -231,6 +242,9 @@ class PassSteps:
         if before is None or rollout.is_observed(before):
             needed = decision.snapshots | {rollout.snapshot_of(before), rollout.snapshot_of(after)}
             await prune_snapshots(self._client, self._writer, self._key, needed)
+
+    async def _compute(self, work: Callable[[], Result]) -> Result:
+        return await self._folder_reader.checker.compute(self._key, work)
 
     def _objects(self, decision: Decision) -> list[Json]:
         name = decision.pod_plan.workload.secret_name
