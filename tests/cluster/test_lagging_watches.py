@@ -3,8 +3,8 @@
 import pytest
 
 from tests.support.cluster.control_plane import eventually
-from tests.support.cluster.live_cluster import mounted_by
 from tests.support.cluster.operator_process import ProxiedOperator
+from tests.support.cluster.pod_contents import mounted_by
 from tests.support.cluster.rollouts import agent_with_prompt, roll_out
 from tests.support.inputs.manifests import BROKEN, agent
 

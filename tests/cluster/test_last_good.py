@@ -1,7 +1,7 @@
 """The last good folder is remembered and snapshots are kept, whatever else is wrong or late."""
 
 from tests.support.cluster.control_plane import eventually
-from tests.support.cluster.live_cluster import mounted_by
+from tests.support.cluster.pod_contents import mounted_by
 from tests.support.cluster.rollouts import agent_with_prompt, roll_out
 from tests.support.inputs.manifests import BROKEN, agent, env_of, instructions
 

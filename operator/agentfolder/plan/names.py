@@ -9,6 +9,7 @@ from agentfolder.typedefs import Json
 
 INSTANCE_LABEL = "app.kubernetes.io/instance"
 COMPONENT_LABEL = "app.kubernetes.io/component"
+TEMPLATE_LABEL = "pod-template-hash"
 MANAGED_BY = {"app.kubernetes.io/managed-by": "agentfolder"}
 COMPONENTS = ("agent", "test")
 """Test pods have their own, so that no Service, Deployment or disruption budget selects them."""

@@ -5,8 +5,7 @@ from collections import defaultdict
 from agentfolder.plan.names import LAST_GOOD, agent_of, annotation
 from tests.support.cluster import kstatus
 from tests.support.cluster.gate_invariants import GateChecker, VerdictChecker
-from tests.support.cluster.live_cluster import mounted_by
-from tests.support.cluster.pod_contents import is_test
+from tests.support.cluster.pod_contents import is_test, mounted_by
 from tests.support.cluster.random_edits import NAMES
 
 

@@ -66,9 +66,3 @@ class SecondApiServer:
             return self._plane.http.get(f"{self.url}/readyz").is_success
         except httpx.TransportError:
             return False
-
-
-def mounted_by(holder):
-    """The ConfigMaps of the folder, for a pod, a ReplicaSet or a Deployment."""
-    pod = holder["spec"].get("template", holder)
-    return [each["configMap"]["name"] for each in pod["spec"]["volumes"][0]["projected"]["sources"]]

@@ -102,7 +102,7 @@ class MemoryCluster:
         return {entry["name"]: entry for entry in self.callers_file(name)["callers"]}
 
     def warnings(self, code):
-        findings = self.client.objects[DESK]["status"].get("findings", ())
+        findings = self.status.get("findings", ())
         return [
             each["message"]
             for each in findings
@@ -147,7 +147,7 @@ class MemoryCluster:
 
     @property
     def ready(self):
-        conditions = self.client.objects[DESK]["status"]["conditions"]
+        conditions = self.status["conditions"]
         return next(each for each in conditions if each["type"] == "Ready")
 
     @property
@@ -156,7 +156,7 @@ class MemoryCluster:
 
     @property
     def mounted_snapshot(self):
-        return self.deployment["spec"]["template"]["metadata"]["annotations"][SNAPSHOT]
+        return self.template["metadata"]["annotations"][SNAPSHOT]
 
     @property
     def snapshots(self):

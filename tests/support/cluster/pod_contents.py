@@ -4,7 +4,6 @@ import json
 from typing import NamedTuple
 
 from agentfolder.plan.names import COMPONENT_LABEL, VALUES, annotation
-from tests.support.cluster.live_cluster import mounted_by
 
 
 class PodRevision(NamedTuple):
@@ -12,6 +11,12 @@ class PodRevision(NamedTuple):
     """The name of its one ConfigMap."""
     model: str
     image: str
+
+
+def mounted_by(holder):
+    """The ConfigMaps of the folder, for a pod, a ReplicaSet or a Deployment."""
+    sources = _pod_of(holder)["spec"]["volumes"][0]["projected"]["sources"]
+    return [each["configMap"]["name"] for each in sources]
 
 
 def revision_in(holder):

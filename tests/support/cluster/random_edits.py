@@ -5,7 +5,7 @@ from base64 import b64encode
 from agentfolder.plan.names import RETEST, agent_of
 from tests.support.cluster.control_plane import KINDS
 from tests.support.cluster.fake_kubelet import CRASH, GRADER, HALF_RIGHT, OUTAGE, WEAK_MODEL, WRONG
-from tests.support.cluster.live_cluster import mounted_by
+from tests.support.cluster.pod_contents import mounted_by
 from tests.support.inputs import manifests
 from tests.support.inputs.manifests import MODEL, caller, configmap, instructions, key_ref, secret
 

@@ -1,7 +1,7 @@
 """Roll the Agent "desk" from one folder to the next, where no controller runs."""
 
 from agentfolder.plan.names import LAST_GOOD, SNAPSHOT, annotation
-from tests.support.cluster.live_cluster import mounted_by
+from tests.support.cluster.pod_contents import mounted_by
 from tests.support.inputs.manifests import agent, instructions
 
 

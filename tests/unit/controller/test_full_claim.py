@@ -8,8 +8,8 @@ import pytest
 from agentfolder.controller import kinds
 from agentfolder.controller.kube.client import ApiError
 from agentfolder.controller.kube.resources import Key
-from agentfolder.plan.names import timestamp
-from agentfolder.plan.status.diagnosis import REVISION, TEMPLATE_LABEL
+from agentfolder.plan.names import TEMPLATE_LABEL, timestamp
+from agentfolder.plan.status.diagnosis import REVISION
 from tests.support.cluster import kstatus
 from tests.support.cluster.memory_cluster import DESK, MemoryCluster
 from tests.support.inputs.manifests import secret

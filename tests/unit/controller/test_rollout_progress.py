@@ -8,9 +8,9 @@ from agentfolder.controller import kinds, progress
 from agentfolder.controller.caching import new_cache
 from agentfolder.controller.workers import ReconcileWorkers
 from agentfolder.plan.agent import OperatorSettings
-from agentfolder.plan.names import READY_MARKER, labels_for
+from agentfolder.plan.names import READY_MARKER, TEMPLATE_LABEL, labels_for
 from agentfolder.plan.status import pod_counts
-from agentfolder.plan.status.diagnosis import REVISION, TEMPLATE_LABEL
+from agentfolder.plan.status.diagnosis import REVISION
 from tests.support.cluster.memory_cluster import DEPLOYMENT, MemoryCluster
 from tests.support.inputs.manifests import instructions
 

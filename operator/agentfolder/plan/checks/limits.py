@@ -223,7 +223,7 @@ def _reserved_names(workload: Workload) -> Iterator[Finding]:
     if reads_callers(workload):
         ours.append(names.CALLERS_PATH)
     pod, prefix = agent.spec.pod, names.VOLUME_PREFIX
-    our_labels = {*names.labels_for(agent.name), "pod-template-hash"}
+    our_labels = {*names.labels_for(agent.name), names.TEMPLATE_LABEL}
     taken = {
         "labels": [key for key in pod.labels if key in our_labels],
         "annotations": [key for key in pod.annotations if key.startswith(names.ANNOTATION_PREFIX)],

@@ -2,8 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Set
-from enum import Enum
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -27,15 +26,4 @@ class Answers:
 
 
 def digest_of(*inputs: object) -> bytes:
-    return hashlib.sha256(json.dumps(inputs, default=_as_json).encode()).digest()
-
-
-def _as_json(value: object) -> object:
-    match value:
-        case bytes():
-            return value.hex()
-        case Enum():
-            return value.name
-        case Set():
-            return sorted(value)
-    raise TypeError(f"a {type(value).__name__} cannot be part of a question")
+    return hashlib.sha256(json.dumps(inputs, default=bytes.hex).encode()).digest()

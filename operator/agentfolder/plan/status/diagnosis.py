@@ -9,14 +9,20 @@ from pydantic_core import from_json
 
 from agentfolder.folder.findings import Finding, Severity, error
 from agentfolder.plan.codes import AgentCode
-from agentfolder.plan.names import CALLERS, COMPONENT_LABEL, CONTAINER, INSTANCE_LABEL, annotation
+from agentfolder.plan.names import (
+    CALLERS,
+    COMPONENT_LABEL,
+    CONTAINER,
+    INSTANCE_LABEL,
+    TEMPLATE_LABEL,
+    annotation,
+)
 from agentfolder.plan.reasons import Problem, Reason, by_precedence, problems
 from agentfolder.plan.revisions.rollout import has_ended, is_observed
 from agentfolder.plan.server_values import fields_in, values_in
 from agentfolder.typedefs import Json
 
 REVISION = "deployment.kubernetes.io/revision"
-TEMPLATE_LABEL = "pod-template-hash"
 
 _PULL_FAILURES = ("ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName")
 _EXIT_CODES = {
