@@ -72,7 +72,7 @@ class Cache:
         return sorted(self._owned.get(owner, ()))
 
     def owned_by(self, owner: Key) -> dict[Key, Json]:
-        """Without those that are partial."""
+        """The owner's trimmed objects, without those that are partial."""
         return {key: body for key in self.owned_keys(owner) if (body := self.get(key))}
 
     def trimmed(self, kind: Kind, body: Json) -> Json:

@@ -101,7 +101,7 @@ class Client:
         return await self._call("PUT", key.kind.plural, key.path, body=body)
 
     async def apply(self, key: Key, body: Json) -> Json:
-        """Of a ConfigMap, which can be large, it returns only the metadata."""
+        """Server-side apply. A ConfigMap can be large, so only its metadata is returned."""
         accept = _METADATA if key.kind.name == "ConfigMap" else "json"
         return await self._patch("apply-patch+yaml", key, "", body, accept, force="true")
 

@@ -21,7 +21,7 @@ def condensed(folder: CheckedFolder) -> CheckedFolder:
     """The folder with little more than what can reach the status of any Agent."""
     if (report := folder.report) is None:
         return folder
-    kept = _kept(_by_fate(report))
+    kept = _kept(_with_case_tags(report))
     findings = {each: stand_in for (_, each), stand_in in kept.items()}
     findings |= {each: each for each in _answerable(report)}
     of_runtimes = _kept(report.requirements.runtime_findings)
@@ -43,7 +43,7 @@ def _answerable(report: Report) -> set[Finding]:
     return skipped | {f for f in report.findings if f.code == FolderCode.SERVER_SECRET_USED}
 
 
-def _by_fate(report: Report) -> Iterator[tuple[frozenset[object], Finding]]:
+def _with_case_tags(report: Report) -> Iterator[tuple[frozenset[object], Finding]]:
     """The other findings, each with the tags of its cases, which decide if it becomes an error."""
     alone: dict[object, frozenset[object]] = {}
     tags: dict[Finding, frozenset[object]] = {}

@@ -61,7 +61,7 @@ class CheckedFolder:
     """With `hooks`, all that is kept of the definition, which is as large as the folder."""
     hooks: tuple[HookPrograms, ...] = ()
     reload: Callable[[], "CheckedFolder"] | None = field(default=None, repr=False)
-    """Set if its needs are too many to be held beside another folder's. It gives them."""
+    """Gives the whole result again. Set only if that is too large to keep; see `without_needs`."""
 
     @property
     def depends_on_name(self) -> bool:
@@ -94,6 +94,7 @@ class CheckedFolder:
         return replace(self, report=report, stdio_servers=(), hooks=())
 
     def with_needs(self) -> Self:
+        """With all its requirements, servers and hooks, which may take another check."""
         if not (self.reload and self.report and (whole := self.reload()).report):
             return self
         folder = replace(self, report=self.report._replace(requirements=whole.report.requirements))

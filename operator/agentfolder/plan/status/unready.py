@@ -25,7 +25,7 @@ _GUESS_AFTER_START = timedelta(seconds=200)
 # A kubelet may record a restart just after it. Probes take longer to pass and then to fail.
 _READY_FOR_AT_LEAST = timedelta(seconds=10)
 _LOOK_AGAIN_AFTER = timedelta(seconds=60)
-_SERVERS_CODE = "DatabaseFull"
+_DATABASE_FULL_CODE = "DatabaseFull"
 
 
 class UnreadyServer(NamedTuple):
@@ -90,7 +90,9 @@ def _unready_since(workload: Workload, pod: Json, started_at: str) -> UnreadySer
 
 def failed_start_problems(workload: Workload, found: Sequence[Problem]) -> list[Problem]:
     """Name the volume, which a server that had no room to start knows only as a path."""
-    if not (_has_sqlite(workload) and any(each.finding.code == _SERVERS_CODE for each in found)):
+    if not (
+        _has_sqlite(workload) and any(each.finding.code == _DATABASE_FULL_CODE for each in found)
+    ):
         return []
     what = f"{_volume(workload)} is too full for the database to be set up or migrated"
     return [_full(what, workload, has_started=False)]

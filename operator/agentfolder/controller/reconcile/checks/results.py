@@ -56,7 +56,7 @@ class CheckResults:
     def store(
         self, check: SharedCheck, result: CheckedFolder, again: _Check, files_bytes: int
     ) -> None:
-        """`again` repeats the check, for which it holds so many bytes of files."""
+        """Give a check its result. `again` repeats the check, and holds `files_bytes` for that."""
         if (size := _size_of(result)) > _BULKY_BYTES_IN_ALL:
             self._whole = WeakKeyDictionary({again: result})
             result = replace(result.without_needs(), reload=partial(self._reload, again))
@@ -74,7 +74,7 @@ class CheckResults:
         return result
 
     def note_use(self, check: SharedCheck) -> None:
-        """The last one used stays, however large, for the other Agents that share it."""
+        """Make room for a result in use. It stays, however large, for others that share it."""
         if check.result_bytes > _ALWAYS_KEPT_BYTES:
             self._bulky.pop(check, None)
             self._evict(check.result_bytes)
