@@ -134,10 +134,10 @@ need_node() {
     unfit "it needs a static busybox (Debian's busybox-static)"
 }
 
-# Debian keeps PostgreSQL's server programs off PATH.
 # The headless shell takes less processor time, but a Chromium that is there will do.
 need_browser() { have chromium || need_system chromium-headless-shell=chromium-headless-shell; }
 
+# Debian keeps PostgreSQL's server programs off PATH.
 need_postgresql() {
   compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || need_system initdb=postgresql
 }

@@ -67,7 +67,7 @@ class ValidationResult(NamedTuple):
         }
 
     def _finding_as_json(self, finding: Finding) -> Json:
-        """With shared directories, a path in the folder no longer tells where the file is."""
+        """With shared directories, a path in the folder does not tell where the file is."""
         return finding._asdict() | ({"file": self.locate(finding).file} if self.shared else {})
 
 

@@ -1,1 +1,1 @@
-"""The commands' output: findings, source excerpts and hints."""
+"""The commands' output: findings, tables, diffs, runs and test results."""
