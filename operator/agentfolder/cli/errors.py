@@ -4,6 +4,9 @@ import click
 
 from agentfolder.cli.output.terminal import printable
 
+INTERRUPTED = 130
+"""The exit status of a command that Ctrl-C has ended."""
+
 
 class CommandError(click.ClickException):
     """An error that ends the command with status 1. Its message names the cause and the fix."""

@@ -7,6 +7,7 @@ import sys
 import click
 
 from agentfolder import __version__
+from agentfolder.cli.errors import INTERRUPTED
 
 SUMMARIES = {
     "init": "Write a small working agent folder.",
@@ -48,7 +49,7 @@ class LazyGroup(click.Group):
             try:
                 command = load_command(command.name or "")
             except KeyboardInterrupt:  # Click would exit with 1, which `test` keeps for a failure.
-                sys.exit(130)
+                sys.exit(INTERRUPTED)
         return name, command, rest
 
 

@@ -57,12 +57,9 @@ class _SharedDirectory(click.ParamType[SharedDirectory]):
 class _RevisionNumber(click.IntRange):
     name = "revision number"
 
-    def __init__(self) -> None:
-        super().__init__(min=1)
-
 
 FOLDER = _AgentFolder(exists=True, file_okay=False, path_type=Path)
-REVISION = _RevisionNumber()
+REVISION = _RevisionNumber(min=1)
 FORMAT = click.Choice(FORMATS, case_sensitive=False)
 
 folder_options = _option_group(
@@ -76,6 +73,10 @@ with_option = click.option(
     type=_SharedDirectory(),
     multiple=True,
     help="Lay the shared directory DIR into the folder at PATH. May be repeated.",
+)
+
+output_option = click.option(
+    "-o", "--output", type=click.Choice(["text", "json"]), default="text", show_default=True
 )
 
 findings_output_option = click.option(

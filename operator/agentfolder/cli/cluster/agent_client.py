@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from agentfolder.cli.agent.client import A2aClient, TokenRefusedError
 from agentfolder.cli.cluster.client import Cluster
+from agentfolder.cli.cluster.fleet import is_true
 from agentfolder.cli.errors import CommandError
 from agentfolder.cli.output.terminal import note
 from agentfolder.plan.names import ADMIN_TOKEN_KEY, HTTP_PORT, agent_of
@@ -44,11 +45,7 @@ def _client(cluster: Cluster, agent: Json, token: str) -> A2aClient:
 
 def _serving_pod(cluster: Cluster, agent: Json) -> Json:
     selector = agent.get("status", {}).get("selector")
-    if (
-        pods := [pod for pod in cluster.select("pods", selector) if _serves(pod)]
-        if selector
-        else []
-    ):
+    if selector and (pods := [pod for pod in cluster.select("pods", selector) if _serves(pod)]):
         return max(pods, key=lambda pod: pod["metadata"]["creationTimestamp"])
     name = agent["metadata"]["name"]
     raise CommandError(
@@ -58,9 +55,7 @@ def _serving_pod(cluster: Cluster, agent: Json) -> Json:
 
 
 def _serves(pod: Json) -> bool:
-    conditions = pod["status"].get("conditions", [])
-    ready = any(c["type"] == "Ready" and c["status"] == "True" for c in conditions)
-    return ready and "deletionTimestamp" not in pod["metadata"]
+    return is_true(pod["status"], "Ready") and "deletionTimestamp" not in pod["metadata"]
 
 
 def _token_reference(pod: Json) -> Json:

@@ -11,7 +11,7 @@ from agentfolder.a2a_client.reply import INPUT_REQUIRED
 from agentfolder.cli.agent.client import expecting_a2a
 from agentfolder.cli.agent.run_report import RunReport
 from agentfolder.cli.agent.target import AgentTarget
-from agentfolder.cli.options import agent_options
+from agentfolder.cli.options import agent_options, output_option
 from agentfolder.cli.output.runs import STEPS_HIDDEN, run_as_json, run_lines, run_table
 from agentfolder.cli.output.terminal import counted, note, visible
 
@@ -28,9 +28,7 @@ from agentfolder.cli.output.terminal import counted, note, visible
     help="The most runs to list.",
 )
 @click.option("--waiting", is_flag=True, help="List only runs that need an approval or an answer.")
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@output_option
 def command(run_id: str | None, limit: int, waiting: bool, output: str, **agent: Any) -> None:
     """List an agent's runs, newest first, or show the steps of one RUN.
 

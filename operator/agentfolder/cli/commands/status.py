@@ -18,7 +18,7 @@ from agentfolder.cli.cluster.fleet import (
     worst_first,
 )
 from agentfolder.cli.errors import CommandError
-from agentfolder.cli.options import cluster_options
+from agentfolder.cli.options import cluster_options, output_option
 from agentfolder.cli.output.excerpts import excerpt, headline
 from agentfolder.cli.output.fleet import fleet_table, fleet_totals, summary_as_json
 from agentfolder.cli.output.revisions import SHORT_DIGEST, rollout_summary
@@ -33,9 +33,7 @@ from agentfolder.typedefs import Json
 @click.argument("name", required=False)
 @click.option("-A", "--all-namespaces", is_flag=True, help="List the Agents of every namespace.")
 @cluster_options
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@output_option
 def command(name: str | None, all_namespaces: bool, output: str, **where: Any) -> None:
     """Show what the Agent NAME serves and rolls out, its conditions, and its findings.
 

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from agentfolder.api.guards import TestsSpec
+from agentfolder.cli.errors import INTERRUPTED
 from agentfolder.cli.options import FOLDER, findings_output_option, folder_options, with_option
 from agentfolder.cli.server_input import (
     require_directory,
@@ -18,8 +19,6 @@ from agentfolder.cli.server_input import (
 )
 from agentfolder.folder.disk.shared import SharedDirectory
 from agentfolder.typedefs import Json
-
-INTERRUPTED = 130
 
 
 @click.command("test")

@@ -9,7 +9,7 @@ from agentfolder.cli.errors import CommandError
 from agentfolder.cli.manifests.folder_checks import FolderChecks
 from agentfolder.cli.manifests.locations import ConfigMapFields, FindingLocator
 from agentfolder.cli.manifests.reading import SourceIndex, read_manifests
-from agentfolder.cli.manifests.yaml_input import YamlDocument, read_map
+from agentfolder.cli.manifests.yaml_input import STANDARD_INPUT, YamlDocument, read_map
 from agentfolder.cli.output.terminal import note
 from agentfolder.cli.results import ValidationResult
 from agentfolder.folder.files import Folder
@@ -43,7 +43,7 @@ def validate_manifests(
     )
     manifests = read_manifests(files, namespace or "default")
     if not manifests.agents:
-        named = ", ".join("standard input" if file == "-" else file for file in files)
+        named = ", ".join("standard input" if file == STANDARD_INPUT else file for file in files)
         raise CommandError(
             f"found no Agent in {named}; for an agent's folder, use validate without -f"
         )

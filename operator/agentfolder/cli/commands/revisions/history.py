@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from agentfolder.cli.cluster.client import Cluster
-from agentfolder.cli.options import cluster_options
+from agentfolder.cli.options import cluster_options, output_option
 from agentfolder.cli.output.revisions import revision_as_json, revision_table
 from agentfolder.cli.output.terminal import note
 from agentfolder.cli.revisions.history import AgentHistory
@@ -17,9 +17,7 @@ from agentfolder.cli.revisions.snapshots import NoSnapshot, read_snapshot
 @click.command("history")
 @click.argument("name")
 @cluster_options
-@click.option(
-    "-o", "--output", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@output_option
 def command(name: str, output: str, **where: Any) -> None:
     """List the revisions of the Agent NAME, newest first.
 
