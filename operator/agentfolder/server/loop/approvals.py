@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from agentfolder.server.conversation import ToolCall
 from agentfolder.server.runs.events import ApprovalAnswered, ApprovalRequested, ToolStarted
-from agentfolder.server.runs.record import RunRecord
+from agentfolder.server.runs.run import Run
 
 
 class Approval(NamedTuple):
@@ -34,7 +34,7 @@ class Approval(NamedTuple):
         return f"Not run: a person refused this call.{reason}"
 
 
-def latest_approval(run: RunRecord, step: str) -> Approval | None:
+def latest_approval(run: Run, step: str) -> Approval | None:
     """The last answered request of a step."""
     requests = {event.id: event for event in run.all(ApprovalRequested) if event.step == step}
     for answer in reversed(run.all(ApprovalAnswered)):

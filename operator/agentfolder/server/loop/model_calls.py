@@ -71,7 +71,7 @@ class ModelCalls:
         Call it only before new work: a final answer may overshoot, and a replay is free.
         """
         budget = self.deps.limits.budget
-        if budget is not None and self.run.record.usage.cost >= budget:
+        if budget is not None and self.run.cost >= budget:
             message = f"The run reached its budget of ${budget:g} (AGENT_MAX_BUDGET_USD)."
             raise TurnFailedError("error_max_budget_usd", message)
         try:

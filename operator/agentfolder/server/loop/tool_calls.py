@@ -21,7 +21,7 @@ from agentfolder.server.loop.rules.effects import Effects
 from agentfolder.server.loop.rules.matching import described
 from agentfolder.server.loop.rules.skill_limits import SkillLimits
 from agentfolder.server.loop.scope import TurnScope
-from agentfolder.server.loop.tool_steps import earlier_starts, record_finish, record_start
+from agentfolder.server.loop.tool_steps import record_finish, record_start
 from agentfolder.server.runs.events import ApprovalRequested, MessageReceived, new_id
 from agentfolder.server.tools import (
     BLANK_MESSAGE,
@@ -101,7 +101,7 @@ class ToolCalls:
         self, step: str, stored: ToolCall, function: ToolFunction, asks: str = ""
     ) -> ToolResult:
         # An answer stands even if the rules have changed since, or a script has changed its mind.
-        approval = latest_approval(self._run.record, step)
+        approval = latest_approval(self._run, step)
         stored = approval.call if approval else stored
         if (call := self.unmasked(stored)) is None:
             return await self._refuse(step, stored, LOST_SECRET)
@@ -136,7 +136,7 @@ class ToolCalls:
             tool=self._toolbox.offered_name(call.name),
             arguments=arguments,
             masked=masked,
-            was_cut_off=bool(earlier_starts(self._run, step)),
+            was_cut_off=bool(self._run.starts_of(step)),
             reason=reason,
         )
         raise InputRequiredError(request)
@@ -153,7 +153,7 @@ class ToolCalls:
         approval: Approval | None,
         effects: Effects,
     ) -> ToolResult:
-        if self._resumes(call) and (starts := earlier_starts(self._run, step)):
+        if self._resumes(call) and (starts := self._run.starts_of(step)):
             start = starts[-1]
         else:
             approval_id = approval.request.id if approval else ""
@@ -217,7 +217,7 @@ class ToolCalls:
 
     def _context(self, step: str, effects: Effects, *, approved: bool) -> CallContext:
         metadata: Json = {}
-        for message in self._run.record.all(MessageReceived):
+        for message in self._run.all(MessageReceived):
             metadata |= message.metadata
         call_nested = self._nested_calls(step)
         starter = Starter(self._scope, step, call_nested, self._run_subagent)

@@ -22,17 +22,13 @@ DETAILED_STEPS = 200
 """Of later calls only the name, the outcome and the time are kept."""
 
 
-def earlier_starts(run: Run, step: str) -> list[ToolStarted]:
-    return [event for event in run.record.all(ToolStarted) if event.step == step]
-
-
 async def record_start(
     run: Run, step: str, tool: str, arguments: str, approval: str, *, whole: bool
 ) -> ToolStarted:
     """Store that a call starts, before it can have any effect. Its texts are already redacted."""
     position = re.sub(r":[^/]*", "", step)
-    attempt = len(earlier_starts(run, step)) + 1
-    is_detailed = whole or len(run.record.all(ToolStarted)) < DETAILED_STEPS
+    attempt = len(run.starts_of(step)) + 1
+    is_detailed = whole or len(run.all(ToolStarted)) < DETAILED_STEPS
     start = ToolStarted(
         id=position if attempt == 1 else f"{position}#{attempt}",
         step=step,

@@ -126,7 +126,7 @@ class Turn:
     async def _ask_model(self) -> Reply:
         if self._system is None:
             self._system = await self._scope.system_prompt()
-        received = self._calls.run.record.all(MessageReceived)
+        received = self._calls.run.all(MessageReceived)
         request = ModelRequest(
             self._scope.model,
             self._system,

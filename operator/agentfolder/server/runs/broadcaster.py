@@ -31,7 +31,7 @@ class RunProgress:
 
     def update(self, stored: RunRecord) -> None:
         if stored.row.revision > self.stored.row.revision:
-            self.stored = stored.outline()
+            self.stored = self.stored.extended(stored.row, stored.events[len(self.stored.events) :])
             for watcher in self.watchers:
                 watcher.set()
 

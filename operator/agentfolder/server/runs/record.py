@@ -48,6 +48,10 @@ class RunRecord(NamedTuple):
         """The record as those who wait for the run keep it."""
         return RunRecord(self.row, tuple(map(outline_of, self.events)))
 
+    def extended(self, row: RunRow, newer: Iterable[RunEvent]) -> "RunRecord":
+        """This outline, brought up to a later row. Only the newer events are looked at."""
+        return RunRecord(row, self.events + tuple(map(outline_of, newer)))
+
     @property
     def usage(self) -> Usage:
         """What the run has used so far, subagents included."""
@@ -85,7 +89,7 @@ def read_records(connection: Connection, rows: Sequence[RunRow]) -> list[RunReco
 def read_newer(connection: Connection, known: RunRecord, row: RunRow) -> RunRecord:
     """Bring an outline up to its row, reading only the events that it lacks."""
     newer = events.read(connection, [row], start=len(known.events))[row.id]
-    return RunRecord(row, known.events + _decoded(newer)).outline()
+    return known.extended(row, _decoded(newer))
 
 
 def write_events(connection: Connection, row: RunRow, latest: Sequence[RunEvent]) -> None:

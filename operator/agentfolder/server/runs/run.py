@@ -3,10 +3,11 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Collection, Mapping
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 from weakref import WeakValueDictionary
 
 from pydantic import BaseModel
@@ -21,11 +22,12 @@ from agentfolder.server.runs.events import (
     Ended,
     InputRequest,
     RunEvent,
+    ToolStarted,
     Usage,
     ended,
     shown_characters,
 )
-from agentfolder.server.runs.record import RunRecord, write_events
+from agentfolder.server.runs.record import Event, RunRecord, write_events
 from agentfolder.server.runs.rules import check_budget
 from agentfolder.server.store import conversations, files, leases
 from agentfolder.server.store.conversations import ConversationChange
@@ -100,10 +102,25 @@ class Run:
         self._journal = claim.journal.steps
         self._steps = len(claim.journal.steps)
         self._stored_bytes = claim.journal.size
-        self._shown_characters = sum(map(shown_characters, record.events))
         self._written_files: set[str] = set()
         self._progress = progress
         self._worker = worker
+        # Kept up to date with each event, so that a step's work does not grow with their number.
+        self._by_kind: defaultdict[str, list[RunEvent]] = defaultdict(list)
+        self._starts: defaultdict[str, list[ToolStarted]] = defaultdict(list)
+        self._shown_characters = 0
+        self.cost = 0.0
+        """In dollars, subagents included."""
+        for event in record.events:
+            self._index(event)
+
+    def all(self, event_type: type[Event]) -> Sequence[Event]:
+        """The events of a type so far."""
+        return cast(Sequence[Event], self._by_kind.get(event_type.kind, ()))
+
+    def starts_of(self, step: str) -> Sequence[ToolStarted]:
+        """Each start of a step's call so far."""
+        return self._starts.get(step, ())
 
     async def conversation(self) -> list[Message]:
         if not self._has_history:
@@ -181,7 +198,15 @@ class Run:
     def add(self, event: RunEvent) -> None:
         """Add an event, which is stored with the next step that finishes or with the outcome."""
         self.record = self.record._replace(events=(*self.record.events, event))
+        self._index(event)
+
+    def _index(self, event: RunEvent) -> None:
+        self._by_kind[event.kind].append(event)
         self._shown_characters += shown_characters(event)
+        if isinstance(event, ToolStarted):
+            self._starts[event.step].append(event)
+        elif isinstance(event, Usage):
+            self.cost += event.cost
 
     async def add_now(self, event: RunEvent) -> None:
         """Add an event, and return once it is stored."""
