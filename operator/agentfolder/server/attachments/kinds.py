@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from agentfolder.server.attachments.memory import return_large_blocks
 from agentfolder.server.conversation import (
     PDF,
     TEXT,
@@ -17,6 +16,7 @@ from agentfolder.server.conversation import (
     FileContent,
     FileReference,
 )
+from agentfolder.server.memory.malloc import return_large_blocks
 from agentfolder.server.memory.pool import FairPool
 from agentfolder.server.memory.request import request_memory
 from agentfolder.server.redaction import Redactor

@@ -7,8 +7,8 @@ import logging
 from collections.abc import Iterable
 
 from agentfolder.server import history
-from agentfolder.server.attachments.memory import return_large_blocks
 from agentfolder.server.conversation import Message
+from agentfolder.server.memory.malloc import return_large_blocks
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from opentelemetry.trace import StatusCode
 
 from agentfolder.server import history
-from agentfolder.server.attachments.memory import return_large_blocks
 from agentfolder.server.conversation import ProviderData, Reply, TokenUsage, ToolCall, encodable
 from agentfolder.server.execution import ExecutionEnvironment
 from agentfolder.server.loop.errors import TurnFailedError
 from agentfolder.server.loop.settings import LoopLimits, ModelSettings
+from agentfolder.server.memory.malloc import return_large_blocks
 from agentfolder.server.models import ModelClient, ModelError, ModelRequest
 from agentfolder.server.models.client import OnFailure
 from agentfolder.server.models.price_tables import listed_cost

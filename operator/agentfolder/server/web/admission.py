@@ -8,7 +8,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from agentfolder.server.attachments.memory import return_large_blocks
+from agentfolder.server.memory.malloc import return_large_blocks
 from agentfolder.server.memory.request import RequestMemory, Stage, new_pools
 from agentfolder.server.memory.weights import SMALL_BYTES, VALUE_BYTES, most_values
 from agentfolder.server.web.adapter import ApiSettings

@@ -1,4 +1,4 @@
-"""Keep the copies of large files from piling up in the process's memory."""
+"""Keep the copies of large files and messages from piling up in the process's memory."""
 
 import ctypes
 import platform
