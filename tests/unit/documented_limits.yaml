@@ -40,7 +40,7 @@ A PDF's text: server.tools.subprocesses.pdf_text MAX_CHARACTERS
 An id: server.web.adapter MAX_ID_LENGTH; server.web.a2a.request_size MAX_ID_CHARACTERS
 A page of `ListTasks`: server.runs.reader PAGE_BYTES PAGE_EVENTS
 A request to `/mcp`: server.web.mcp.messages MAX_REST_BYTES
-The reason for a refusal: server.web.a2a.messages MAX_REASON_CHARACTERS
+The reason for a refusal: server.web.adapter MAX_REASON_CHARACTERS
 A chat at `/v1`: server.web.openai.body MAX_MESSAGES MAX_PARTS
 A retry at `/v1`: server.web.openai.retries DECLARED_RETRY_MS UNDECLARED_RETRY_MS
 Requests that follow one run: server.runs.task_queue MAX_COPYING_WATCHERS

@@ -34,6 +34,12 @@ async def serving(app, **settings):
             await running
 
 
+async def pipe(reader, writer):
+    while chunk := await reader.read(65536):
+        writer.write(chunk)
+    writer.close()
+
+
 @asynccontextmanager
 async def proxy_to(port, monkeypatch):
     """Sets HTTP_PROXY to a proxy that takes every host for our `port`. Yields its request lines."""
@@ -49,11 +55,6 @@ async def proxy_to(port, monkeypatch):
         headers = headers.replace(b"keep-alive", b"close")
         upstream.write(b"%b /%b %b\r\n%b" % (method, path, version, headers))
         await asyncio.gather(pipe(reader, upstream), pipe(answers, writer))
-
-    async def pipe(reader, writer):
-        while chunk := await reader.read(65536):
-            writer.write(chunk)
-        writer.close()
 
     async with await asyncio.start_server(relay, "127.0.0.1", 0) as proxy:
         for name in ("no_proxy", "NO_PROXY"):

@@ -8,6 +8,7 @@ import httpx2
 from openai import AsyncOpenAI
 
 from tests.support.server.agent_servers import PATIENCE, TOKEN
+from tests.support.server.loopback import pipe
 
 OPENAI = {"endpoints": {"openai": True}}
 BAD_GATEWAY = b"HTTP/1.1 502 Bad Gateway\r\nRetry-After-Ms: 1\r\nContent-Length: 0\r\n\r\n"
@@ -55,11 +56,6 @@ async def read_until(stream, text):
 async def losing_first_reply(url, when, *, instead=BAD_GATEWAY):
     """The URL of a proxy that gives up on its first request, once `when(its reply)` returns."""
     requests = []
-
-    async def pipe(reader, writer):
-        while piece := await reader.read(65536):
-            writer.write(piece)
-        writer.close()
 
     async def relay(reader, writer):
         replies, upstream = await asyncio.open_connection("127.0.0.1", urlsplit(url).port)

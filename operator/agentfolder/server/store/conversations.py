@@ -6,7 +6,15 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from agentfolder.server.store.database import execute, insert_rows
-from agentfolder.server.store.records import OWNED, Owner, RunRow, RunState, as_run_row, now_ms
+from agentfolder.server.store.records import (
+    OWNED,
+    WAITS_FOR_APPROVAL,
+    Owner,
+    RunRow,
+    RunState,
+    as_run_row,
+    now_ms,
+)
 
 OF_CONVERSATION = f"{OWNED} AND context_id = :context"
 OPENING_CHARACTERS = 2000
@@ -98,8 +106,8 @@ def awaiting_approval(
     """The latest runs that wait for an approval, in the conversations of one owner or of all."""
     # The `||` keeps SQLite off the owner's index, where it would read every finished run too.
     owned = "" if owner is None else "AND owner || '' = :owner"
-    sql = f"""SELECT * FROM agentfolder_runs WHERE agent = :agent AND state = 'input_required'
-        AND waits_for = 'approval' {owned} ORDER BY updated_at DESC LIMIT :size"""
+    sql = f"""SELECT * FROM agentfolder_runs WHERE agent = :agent AND {WAITS_FOR_APPROVAL}
+        {owned} ORDER BY updated_at DESC LIMIT :size"""
     return list(map(as_run_row, execute(connection, sql, agent=agent, owner=owner, size=size)))
 
 

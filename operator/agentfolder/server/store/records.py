@@ -29,6 +29,7 @@ class RunState(StrEnum):
 
 ACTIVE = "('submitted', 'working')"
 FINISHED = "('completed', 'failed', 'canceled', 'rejected')"
+WAITS_FOR_APPROVAL = "state = 'input_required' AND waits_for = 'approval'"
 OWNED = "agent = :agent AND owner = :owner"
 
 

@@ -10,13 +10,13 @@ from agentfolder.server.store.database import execute
 from agentfolder.server.store.records import (
     ACTIVE,
     FINISHED,
+    OWNED,
+    WAITS_FOR_APPROVAL,
     Owner,
     RunRow,
     as_run_row,
     now_ms,
 )
-
-WAITS_FOR_APPROVAL = "state = 'input_required' AND waits_for = 'approval'"
 
 
 class NewRun(NamedTuple):
@@ -134,8 +134,7 @@ def earlier_receipt(connection: Connection, sender: Owner, digest: str, run_id: 
         VALUES (:agent, :owner, :digest, :id) ON CONFLICT DO NOTHING"""
     if execute(connection, sql, **values, id=run_id).rowcount:
         return None
-    sql = """SELECT run_id FROM agentfolder_receipts
-        WHERE agent = :agent AND owner = :owner AND digest = :digest"""
+    sql = f"SELECT run_id FROM agentfolder_receipts WHERE {OWNED} AND digest = :digest"
     return str(execute(connection, sql, **values).scalar_one())
 
 

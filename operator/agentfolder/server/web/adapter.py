@@ -18,6 +18,8 @@ from agentfolder.server.runs.task_queue import TaskQueue
 
 MAX_ID_LENGTH = 256
 """Of an id that a caller chooses."""
+MAX_REASON_CHARACTERS = 2000
+"""Of a person's reason for refusing a call."""
 TOO_MANY_VALUES = "The request holds too many JSON values (A2A_MAX_REQUEST_BYTES)."
 OPENAI_CONTEXT_PREFIX = "v1:"
 """Of the conversations that came over /v1. Their front end lists them, so the page does not."""

@@ -9,10 +9,9 @@ from agentfolder.a2a_client.reply import data_as_json
 from agentfolder.server.attachments import AttachedFile
 from agentfolder.server.runs.events import ApprovalAnswered, MessageReceived
 from agentfolder.server.runs.requests import IncomingMessage
-from agentfolder.server.web.adapter import MAX_ID_LENGTH
+from agentfolder.server.web.adapter import MAX_ID_LENGTH, MAX_REASON_CHARACTERS
 from agentfolder.typedefs import Json
 
-MAX_REASON_CHARACTERS = 2000
 _OWN_FIELDS = ("contextId", "messageId", "metadata", "role", "taskId")
 
 

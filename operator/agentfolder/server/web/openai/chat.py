@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 
-from agentfolder.server.web.adapter import OPENAI_CONTEXT_PREFIX
+from agentfolder.server.web.adapter import MAX_ID_LENGTH, OPENAI_CONTEXT_PREFIX
 from agentfolder.server.web.openai.body import ChatMessage, CompletionBody, ContentPart
 from agentfolder.server.web.openai.errors import invalid
 
 # A front end's users share its token. These tell their chats apart, if it sends them.
 _SENDER_HEADERS = ("x-openwebui-user-id", "x-openwebui-chat-id")
-_MAX_TRACEPARENT = 256
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def read_chat(body: CompletionBody, headers: Headers, *, model_only: bool) -> Ch
         [each for each in others if each.role in ("user", "assistant") and not _is_empty(each)],
         model_only,
         sender=(body.user, body.safety_identifier, *map(headers.get, _SENDER_HEADERS)),
-        traceparent=headers.get("traceparent", "")[:_MAX_TRACEPARENT],
+        traceparent=headers.get("traceparent", "")[:MAX_ID_LENGTH],
     )
 
 

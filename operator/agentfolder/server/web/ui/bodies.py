@@ -8,7 +8,7 @@ from agentfolder.server.attachments import AttachedFile
 from agentfolder.server.memory.weights import has_more_values
 from agentfolder.server.runs.errors import MessageTooLargeError
 from agentfolder.server.store.conversations import Before
-from agentfolder.server.web.adapter import MAX_ID_LENGTH
+from agentfolder.server.web.adapter import MAX_ID_LENGTH, MAX_REASON_CHARACTERS
 
 Id = Annotated[str, Field(max_length=MAX_ID_LENGTH, pattern=r"^[^\x00-\x1f]*$")]
 
@@ -78,4 +78,4 @@ class SentDecision(SentBody, strict=True):
 
     id: Id
     approved: bool
-    reason: str = Field("", max_length=2000)
+    reason: str = Field("", max_length=MAX_REASON_CHARACTERS)
