@@ -27,7 +27,7 @@ class Stage(Enum):
 
 
 def new_pools() -> dict[Stage, FairPool]:
-    """At its peak, JSON takes about ten times its weight."""
+    """A pool for each stage. At its peak, JSON takes about ten times its weight."""
     return {
         Stage.UPLOAD: FairPool(48 * _MIB, largest=24 * _MIB),
         Stage.PARSE: FairPool(12 * _MIB, largest=9 * _MIB),

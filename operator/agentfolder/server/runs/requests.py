@@ -229,7 +229,7 @@ class RunRequests(NamedTuple):
     def _answer_events(
         self, run: RunRecord, request: InputRequest, incoming: IncomingMessage
     ) -> list[RunEvent]:
-        """The events that answer the request. None if the message is no answer to it."""
+        """The events that answer the request. Empty if the message is no answer to it."""
         if incoming.message.answers not in ("", request.id):
             return []  # A `yes` to an earlier question must not approve what waits now.
         message = incoming.message.model_copy(update={"answers": request.id})

@@ -44,7 +44,7 @@ export const lastSignOut = (userId) => attempt(() => localStorage.getItem(signOu
 // One user's unfinished business in this tab, which outlives a reload.
 export class TabState {
   userId = "";
-  // The user's last one when they signed in here.
+  // The time of the user's last sign-out, as it stood when they signed in here.
   signOut = null;
   // By conversation: the `text`, the `files`, and the `attempt` to send them that got no answer.
   drafts = new Map();
