@@ -4,12 +4,11 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from agentfolder.folder.definition import AllowedTool, Skill
+from agentfolder.folder.definition import SKILL_TOOLS, AllowedTool, Skill
 from agentfolder.typedefs import Json
 
 MAX_MATCHED_CHARACTERS = 10_000
 """A longer command or path matches no pattern, which bounds the time that a check takes."""
-_ALWAYS_ALLOWED = ("load_skill", "read_skill_file")
 _GLOB_TOKEN = re.compile(r"\*\*/|\*\*|.", re.DOTALL)
 # Also refused inside quotes, as many programs hand their arguments to another shell.
 _SHELL_SYNTAX = re.compile(r"[;&|<>`$\x00-\x08\x0a-\x1f]")
@@ -38,7 +37,7 @@ class SkillLimits:
 
     def refusal(self, tool: str, arguments: Json) -> str | None:
         """What to tell the model, if the call may not run. The arguments need not be valid."""
-        if not self._loaded or tool in _ALWAYS_ALLOWED:
+        if not self._loaded or tool in SKILL_TOOLS:
             return None
         entries = [
             entry
