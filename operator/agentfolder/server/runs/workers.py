@@ -26,6 +26,8 @@ from agentfolder.server.telemetry import Telemetry
 # Work that this process queues wakes it at once; polling finds the rest.
 POLL_SECONDS = 0.5
 RENEWALS_PER_LEASE = 4
+# Runs that start together reach the model together, so the first waits for the last.
+CLAIM_BATCH = 16
 # A run that takes its worker down, by exhausting memory say, must not do so for ever.
 MAX_ATTEMPTS = 5
 # Runs that wait without a worker stay in memory. Past this sum, one that waits keeps its worker.
@@ -153,7 +155,10 @@ class RunWorkers:
         async with self._claiming:
             if (free := self._slots.free) <= 0 or self._stopping.is_set():
                 return
-            for claim, record in await self._database.transact(self._claim_and_read, free):
+            claimed = await self._database.transact(self._claim_and_read, min(free, CLAIM_BATCH))
+            if len(claimed) == CLAIM_BATCH:
+                self.wake()
+            for claim, record in claimed:
                 job = self._group.create_task(self._process(claim, record))
                 self._jobs[job] = claim.lease
                 self._slots.reserve(job)
