@@ -3,6 +3,7 @@
 import ssl
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
+from types import AsyncGeneratorType
 from typing import Any, NamedTuple
 
 import httpx2
@@ -74,12 +75,15 @@ def filter_body(response: httpx2.Response, body_filter: BodyFilter) -> None:
 class _FilteredStream(httpx2.AsyncByteStream):
     def __init__(self, source: httpx2.Response, body_filter: BodyFilter) -> None:
         self._source = source
-        self._filter = body_filter
+        self._output = body_filter(source)
 
     def __aiter__(self) -> AsyncIterator[bytes]:
-        return self._filter(self._source)
+        return self._output
 
     async def aclose(self) -> None:
+        # Whoever stops reading may leave the filter unfinished, and with it a task of its own.
+        if isinstance(self._output, AsyncGeneratorType) and not self._output.ag_running:
+            await self._output.aclose()
         await self._source.aclose()
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from agentfolder.server.models import ModelEndpoint, open_model
+from agentfolder.server.models.providers import backlog
 from hack.scripted_model import ScriptedModel
 from tests.support.server.model_calls import execution_in
 
@@ -14,6 +15,12 @@ def api(request):
 def server():
     with ScriptedModel() as scripted:
         yield scripted
+
+
+@pytest.fixture
+def keep_up(monkeypatch):
+    """Call it to read each piece of text before the next arrives, as an idle server does."""
+    return lambda: monkeypatch.setattr(backlog, "_continues", lambda *_: False)
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from tests.support.server.model_calls import HELLO
 SEARCH = ToolSpec(name="search", description="Find things.", parameters={"type": "object"})
 
 
-async def test_text_arrives_in_pieces_and_whole(server, connect):
+async def test_text_arrives_in_pieces_and_whole(server, connect, keep_up):
+    keep_up()
     server.script = in_turn(Say("Grüß dich, 世界", input_tokens=7, output_tokens=3))
     pieces = []
     reply = await connect().complete(HELLO, pieces.append)

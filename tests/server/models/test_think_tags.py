@@ -13,6 +13,12 @@ def api():
     return "openai"
 
 
+@pytest.fixture(autouse=True, params=["busy", "idle"])
+def busy_or_idle(request, keep_up):
+    if request.param == "idle":
+        keep_up()
+
+
 def streamed(text, size):
     pieces = (text[start : start + size] for start in range(0, len(text), size))
     return in_turn(event_stream(*(delta(content=piece) for piece in pieces), "[DONE]"))

@@ -4,6 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 
+from agentfolder.server.models.providers.backlog import TextPiece
 from agentfolder.typedefs import Json
 
 
@@ -27,6 +28,10 @@ class ResponseNormalizer(ABC):
     @abstractmethod
     def added_by(self, event: Json) -> object:
         """The part of a normalized event that joins the reply."""
+
+    @abstractmethod
+    def piece_of(self, event: Json) -> TextPiece | None:
+        """For a normalized event that is only a piece of text or reasoning."""
 
     def missing_before(self, event: Json) -> Iterable[Json]:
         """The events that a stream should have sent before this one."""
@@ -70,6 +75,16 @@ class _ChatCompletions(ResponseNormalizer):
 
     def added_by(self, event: Json) -> object:
         return [choice["delta"] for choice in (event.get("choices") or [])[:1]]
+
+    def piece_of(self, event: Json) -> TextPiece | None:
+        choices = event.get("choices") or []
+        if len(choices) != 1 or choices[0].get("finish_reason") or event.get("usage"):
+            return None
+        delta = choices[0]["delta"]
+        match [(key, value) for key, value in delta.items() if value and key != "role"]:
+            case [("content" | "reasoning" | "reasoning_content" as key, str())]:
+                return TextPiece(delta, key)
+        return None
 
     def end(self) -> None:
         self.ended = True
@@ -122,6 +137,14 @@ class _Messages(ResponseNormalizer):
     def added_by(self, event: Json) -> object:
         return event.get("delta") or event.get("content_block")
 
+    def piece_of(self, event: Json) -> TextPiece | None:
+        match event.get("delta"):
+            case {"type": "text_delta", "text": str()}:
+                return TextPiece(event["delta"], "text", event.get("index"))
+            case {"type": "thinking_delta", "thinking": str()}:
+                return TextPiece(event["delta"], "thinking", event.get("index"))
+        return None
+
 
 class _Responses(ResponseNormalizer):
     _has_output = False
@@ -146,6 +169,12 @@ class _Responses(ResponseNormalizer):
         item = event.get("item") if event["type"] == "response.output_item.added" else None
         # A message's text follows in deltas.
         return item if item and item.get("type") != "message" else event.get("delta")
+
+    def piece_of(self, event: Json) -> TextPiece | None:
+        if not event["type"].endswith("_text.delta") or not isinstance(event.get("delta"), str):
+            return None
+        part = [event.get(key) for key in ("type", "item_id", "content_index", "summary_index")]
+        return TextPiece(event, "delta", part)
 
 
 def _output_events(output: list[Json]) -> Iterator[Json]:

@@ -6,13 +6,14 @@ whole reply.
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, suppress
 from typing import Any, cast
 
 import httpx2
 
 from agentfolder.server.models.errors import UNREADABLE, ModelError, reported_error
+from agentfolder.server.models.providers.backlog import with_backlog_joined
 from agentfolder.server.models.providers.normalizers import normalizer_for
 from agentfolder.server.outbound_http import filter_body
 from agentfolder.typedefs import Json
@@ -54,14 +55,15 @@ class _EventStream:
         streamed = is_streamed(self._source)
         if streamed:
             try:
-                async with aclosing(cast(Any, self._streamed())) as events:
+                events = with_backlog_joined(self._streamed(), self._normalizer.piece_of)
+                async with aclosing(events):
                     async for event in events:
-                        yield event
+                        yield _encoded(event)
             except httpx2.SSEError:
                 raise cut_off(f"{MAX_EVENT_BYTES:,} bytes in one event") from None
         else:
             for event in self._normalizer.events_of(self._parsed(await self._source.aread())):
-                yield self._encoded(event)
+                yield _encoded(self._normalized(event))
         if self._normalizer.complete:
             return
         if streamed:
@@ -69,7 +71,7 @@ class _EventStream:
             raise ModelError(message, "transient", retryable=True)
         raise ModelError(UNREADABLE)
 
-    async def _streamed(self) -> AsyncIterator[bytes]:
+    async def _streamed(self) -> AsyncGenerator[Json]:
         source = httpx2.EventSource(self._source, max_event_size=MAX_EVENT_BYTES)
         async with aclosing(cast(Any, aiter(source))) as events:
             async for event in events:
@@ -78,7 +80,7 @@ class _EventStream:
                 elif event.data:
                     parsed = self._parsed(event.data)
                     for each in (*self._normalizer.missing_before(parsed), parsed):
-                        yield self._encoded(each)
+                        yield self._normalized(each)
                 if self._normalizer.ended:
                     break
             # Only a response that was read to its end leaves a connection for the next call.
@@ -99,11 +101,10 @@ class _EventStream:
                 raise reported_error(event, self._source.request)
         return event
 
-    def _encoded(self, event: Json) -> bytes:
+    def _normalized(self, event: Json) -> Json:
         self._normalizer.normalize(event)
         self._check_size(event)
-        name = f"event: {event['type']}\n" if "type" in event else ""
-        return f"{name}data: {json.dumps(event)}\n\n".encode()
+        return event
 
     def _check_size(self, event: Json) -> None:
         self._characters += _characters(self._normalizer.added_by(event))
@@ -111,6 +112,11 @@ class _EventStream:
             raise cut_off(f"{MAX_REPLY_PARTS:,} tool calls and other parts")
         if self._characters > MAX_REPLY_CHARACTERS:
             raise cut_off(f"{MAX_REPLY_CHARACTERS:,} characters")
+
+
+def _encoded(event: Json) -> bytes:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
 
 
 def _characters(value: Any) -> int:
