@@ -39,7 +39,8 @@ async def with_backlog_joined(
                         await waiting.put(event)
                         last = piece
         except Exception as problem:
-            await waiting.put(problem)
+            if not reader.cancelling():  # Nobody would take it.
+                await waiting.put(problem)
         else:
             await waiting.put(None)
 
@@ -56,5 +57,6 @@ async def with_backlog_joined(
 
 def _continues(earlier: TextPiece, later: TextPiece) -> bool:
     is_same_part = (earlier.key, earlier.part) == (later.key, later.part)
-    # At the start and after `</think>`, pydantic-ai drops blank pieces, but not a word's blanks.
-    return is_same_part and earlier.holder[earlier.key].rstrip()[-1:] not in ("", ">")
+    # At the start and around tags, the blanks that pydantic-ai drops depend on the pieces.
+    end = earlier.holder[earlier.key].rstrip()[-len("</think>") :]
+    return is_same_part and bool(end) and "<" not in end and ">" not in end
